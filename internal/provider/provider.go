@@ -1,0 +1,131 @@
+// Package provider is the boundary between the engine and whatever manages remote objects:
+// the native AWS types, the built-in types and plugins. Values cross it without marks.
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"berth/internal/addr"
+	"berth/internal/schema"
+)
+
+// ErrUnknownType is wrapped by the error for a type or function that a provider does not have.
+var ErrUnknownType = errors.New("the provider has no such type")
+
+// Provider is a provider before it is configured. All methods are safe for concurrent use.
+// A diagnostic points at an attribute with diag.AtPath; the engine finds the source text.
+type Provider interface {
+	// ConfigSchema is the shape of the provider block.
+	ConfigSchema(ctx context.Context) (*schema.Block, error)
+	// Schema is the shape of one type.
+	Schema(ctx context.Context, mode addr.Mode, typeName string) (*schema.Resource, error)
+	// Types lists the types of a mode, sorted.
+	Types(ctx context.Context, mode addr.Mode) ([]string, error)
+	// Function is one of the provider's own functions.
+	Function(ctx context.Context, name string) (function.Function, error)
+
+	// ValidateConfig checks a provider block, which may hold unknown values.
+	ValidateConfig(ctx context.Context, config cty.Value) hcl.Diagnostics
+	// Validate checks a resource's configuration, which may hold unknown values. It needs no network.
+	Validate(ctx context.Context, mode addr.Mode, typeName string, config cty.Value) hcl.Diagnostics
+
+	// Configure returns a client for one provider block. Calls with different blocks are independent.
+	Configure(ctx context.Context, config cty.Value) (Client, hcl.Diagnostics)
+
+	// Close ends every client and process of the provider.
+	Close() error
+}
+
+// Client is a configured provider. All methods are safe for concurrent use.
+// Cancelling the context abandons a call; see Run for the gentle way to stop.
+type Client interface {
+	// Upgrade decodes stored attributes, raising them to the current schema version.
+	Upgrade(ctx context.Context, typeName string, stored Stored) (Upgraded, hcl.Diagnostics)
+	// Read refreshes an object. The result's value is null if, and only if, it is certainly gone.
+	Read(ctx context.Context, typeName string, prior Object) (Object, hcl.Diagnostics)
+	// Plan decides what an object will be once it matches its configuration.
+	Plan(ctx context.Context, req PlanRequest) (Planned, hcl.Diagnostics)
+	// Apply creates, updates or deletes. With an error, a value that is not null is what now exists.
+	Apply(ctx context.Context, req ApplyRequest) (Object, hcl.Diagnostics)
+	// Import turns an id into enough of an object for Read to complete it.
+	Import(ctx context.Context, typeName, id string) (Object, hcl.Diagnostics)
+	// Move converts the stored attributes of another type, for a moved block that changes type.
+	Move(ctx context.Context, req MoveRequest) (Object, hcl.Diagnostics)
+	// ReadData reads a data source whose configuration is wholly known.
+	ReadData(ctx context.Context, typeName string, config cty.Value) (cty.Value, hcl.Diagnostics)
+	// Open opens an ephemeral resource and keeps it alive until its Close.
+	Open(ctx context.Context, typeName string, config cty.Value) (Opened, hcl.Diagnostics)
+}
+
+// Object is a remote object as its provider describes it.
+type Object struct {
+	Value   cty.Value
+	Private []byte // Opaque to the engine, stored in state, and handed back with every call.
+
+	// Legacy is set by plugins on the old SDK, whose answers are known to break the contract.
+	Legacy bool
+}
+
+// Stored is an object's attributes as state holds them: JSON, or the flat map of old states.
+type Stored struct {
+	Version int64
+	JSON    json.RawMessage
+	Flat    map[string]string
+}
+
+// Upgraded is stored attributes in the current schema.
+type Upgraded struct {
+	Value cty.Value
+	// Unrecognized holds attributes that a native type does not know. They go back into state untouched.
+	Unrecognized map[string]json.RawMessage
+}
+
+// PlanRequest asks what a create, update or delete would do.
+type PlanRequest struct {
+	Type     string
+	Prior    Object    // Null for a create.
+	Config   cty.Value // Null for a delete.
+	Proposed cty.Value // Config, with the prior's computed values. Null for a delete.
+}
+
+// Planned is a provider's plan for one object.
+type Planned struct {
+	Object
+	// Replace lists the attributes that cannot change in place.
+	Replace []cty.Path
+}
+
+// ApplyRequest asks for a planned change to be made.
+type ApplyRequest struct {
+	Type    string
+	Prior   cty.Value // Null for a create.
+	Planned Object    // Null for a delete.
+	Config  cty.Value // Null for a delete.
+
+	// Token is unique to this intended create and already in the journal. It is 32 hex digits.
+	Token string
+	// Created, if set, durably records the object as soon as it has an id, before any wait.
+	// Attributes that are still unknown may be left so.
+	Created func(cty.Value)
+}
+
+// MoveRequest asks for an object of one type to become an object of another.
+type MoveRequest struct {
+	FromProvider string // The full source address.
+	FromType     string
+	Stored       Stored
+	Private      []byte
+	Type         string
+}
+
+// Opened is an open ephemeral resource.
+type Opened struct {
+	Value cty.Value
+	Close func(context.Context) hcl.Diagnostics
+}
