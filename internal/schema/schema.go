@@ -19,6 +19,11 @@ type Block struct {
 
 	typeOnce sync.Once
 	implied  cty.Type
+
+	layoutOnce sync.Once
+	layoutMemo *layout
+	traitsOnce sync.Once
+	traitsMemo traits
 }
 
 // Attribute is one argument or result.

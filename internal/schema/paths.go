@@ -1,0 +1,100 @@
+package schema
+
+import "github.com/zclconf/go-cty/cty"
+
+// SensitivePaths lists the attributes that the schema calls sensitive, null ones included.
+// Elements of a set cannot be marked apart, so a set that holds any is listed as a whole.
+func (b *Block) SensitivePaths(v cty.Value) []cty.Path { return b.pathsWith(hasSensitive, v) }
+
+// WriteOnlyPaths lists the write-only arguments that are not null.
+func (b *Block) WriteOnlyPaths(v cty.Value) []cty.Path { return b.pathsWith(hasWriteOnly, v) }
+
+// DeprecatedPaths lists the deprecated arguments and blocks that a configuration certainly sets.
+func (b *Block) DeprecatedPaths(config cty.Value) []cty.Path {
+	return b.pathsWith(hasDeprecated, config)
+}
+
+func (b *Block) pathsWith(trait traits, v cty.Value) []cty.Path {
+	return b.appendPaths(nil, trait, Single, nil, v)
+}
+
+func (b *Block) appendPaths(found []cty.Path, trait traits, nesting Nesting, path cty.Path, v cty.Value) []cty.Path {
+	if !b.traits().has(trait) {
+		return found
+	}
+	before, l := len(found), b.layout()
+	for path, object := range nesting.objects(path, v) {
+		for _, arg := range l.arguments {
+			if arg.ownTraits().has(trait) && trait.appliesTo(field(object, arg.name)) {
+				found = append(found, path.GetAttr(arg.name))
+			} else if arg.Nested != nil {
+				found = arg.Nested.Object.appendPaths(found, trait, arg.Nested.Nesting, path.GetAttr(arg.name), field(object, arg.name))
+			}
+		}
+		for _, child := range l.blocks {
+			blocks := field(object, child.name)
+			if trait == hasDeprecated && child.Block.Deprecated && blocks.IsKnown() && !child.unset(blocks) {
+				found = append(found, path.GetAttr(child.name))
+			} else {
+				found = child.Block.appendPaths(found, trait, child.Nesting, path.GetAttr(child.name), blocks)
+			}
+		}
+	}
+	if trait == hasSensitive && nesting == Set && len(found) > before {
+		return append(found[:before], path)
+	}
+	return found
+}
+
+func (t traits) appliesTo(v cty.Value) bool {
+	switch t {
+	case hasWriteOnly:
+		return !v.IsNull()
+	case hasDeprecated:
+		return present(v)
+	default:
+		return true
+	}
+}
+
+// WithoutWriteOnly replaces each write-only argument with an unmarked null. Other marks stay.
+func (b *Block) WithoutWriteOnly(v cty.Value) cty.Value { return b.withoutWriteOnly(Single, v) }
+
+func (b *Block) withoutWriteOnly(nesting Nesting, v cty.Value) cty.Value {
+	if !b.traits().has(hasWriteOnly) {
+		return v
+	}
+	return nesting.rebuild(v, func(_, object cty.Value) cty.Value {
+		values := fields(object)
+		for name, value := range values {
+			if attr := b.Attributes[name]; attr != nil && attr.WriteOnly {
+				values[name] = cty.NullVal(attr.ValueType())
+			} else if child, nesting, ok := b.Child(name); ok {
+				values[name] = child.withoutWriteOnly(nesting, value)
+			}
+		}
+		return cty.ObjectVal(values)
+	})
+}
+
+// AttributeAt is the attribute that a path leads to or into, or nil if it leads to a block or nowhere.
+func (b *Block) AttributeAt(path cty.Path) *Attribute {
+	if len(path) == 0 {
+		return nil
+	}
+	first, ok := path[0].(cty.GetAttrStep)
+	if !ok {
+		return nil
+	}
+	child, nesting, nested := b.Child(first.Name)
+	rest := path[1:]
+	if nested && !nesting.single() && len(rest) > 0 {
+		if _, indexed := rest[0].(cty.IndexStep); indexed || nesting == Map {
+			rest = rest[1:]
+		}
+	}
+	if !nested || len(rest) == 0 {
+		return b.Attributes[first.Name]
+	}
+	return child.AttributeAt(rest)
+}
