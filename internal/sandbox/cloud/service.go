@@ -1,0 +1,140 @@
+// Package cloud is what the sandbox's service models are written against.
+//
+// An operation is a plain function from the SDK's input to its output. Operations run one at a
+// time, so a model needs no locks, may call another model's functions with the same Call, and may
+// return values that its store still holds. Nothing is rolled back: validate first, then change.
+package cloud
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/aws/smithy-go"
+
+	"berth/internal/sandbox/wire"
+)
+
+// Service is the model of one AWS service.
+type Service struct {
+	// Name is what faults, the call log and Invoke call the service: the aws CLI's name for it.
+	Name string
+	API  wire.API
+
+	Operations []Operation
+
+	// InvalidCode is the code of Call.Invalid's errors, where it is not the protocol's usual one:
+	// ValidationError for awsQuery, InvalidParameterValue for EC2, else ValidationException.
+	InvalidCode string
+	// Throttle is the answer to a call over its limit, where it is not the protocol's usual one.
+	Throttle error
+	// Limits are AWS's rate limits. The first that matches an operation applies.
+	Limits []Limit
+	// Global says that all regions share the limits, as in IAM.
+	Global bool
+}
+
+// Limit is a token bucket.
+type Limit struct {
+	// Operations holds names or patterns such as "Describe*".
+	Operations []string
+	Burst      int
+	PerSecond  float64
+	// Each gives every operation its own bucket. Otherwise they share one.
+	Each bool
+}
+
+// Covers reports whether the limit applies to the operation.
+func (l Limit) Covers(operation string) bool {
+	return slices.ContainsFunc(l.Operations, func(pattern string) bool {
+		matched, _ := path.Match(pattern, operation) // Check reports a bad pattern, as one that matches nothing.
+		return matched
+	})
+}
+
+// Operation is one call of a service. Op makes it.
+type Operation struct {
+	input    reflect.Type
+	run      func(*Call, smithy.Serializable) (smithy.Serializable, error)
+	required []string
+	route    *smithy.Schema
+}
+
+type shape[T any] interface {
+	*T
+	smithy.Serializable
+}
+
+// Op makes an operation of a function, named after its input type. The function runs only if the
+// required fields of the input are set, and may return nil for an empty output.
+func Op[In, Out any, PIn shape[In], POut shape[Out]](run func(*Call, PIn) (POut, error), required ...string) Operation {
+	return Operation{
+		input:    reflect.TypeFor[In](),
+		required: required,
+		run: func(c *Call, in smithy.Serializable) (smithy.Serializable, error) {
+			out, err := run(c, in.(PIn))
+			if out == nil {
+				out = new(Out)
+			}
+			return out, err
+		},
+	}
+}
+
+// At gives a REST operation its route, which is its own schema: Op(getFunction).At(schemas.GetFunction).
+func (o Operation) At(route *smithy.Schema) Operation {
+	o.route = route
+	return o
+}
+
+// Route is what At was given.
+func (o Operation) Route() *smithy.Schema { return o.route }
+
+// Name is AWS's name for the operation.
+func (o Operation) Name() string { return strings.TrimSuffix(o.input.Name(), "Input") }
+
+// NewInput makes an empty input.
+func (o Operation) NewInput() smithy.Serializable {
+	return reflect.New(o.input).Interface().(smithy.Serializable)
+}
+
+// reads reports whether the operation changes nothing that a client was promised.
+func (o Operation) reads() bool {
+	name := o.Name()
+	return strings.HasPrefix(name, "Describe") || strings.HasPrefix(name, "List") || strings.HasPrefix(name, "Get")
+}
+
+// Check finds the mistakes in a declaration that the compiler cannot. A test runs it on every service.
+func (s Service) Check() error {
+	var errs []error
+	report := func(format string, args ...any) { errs = append(errs, fmt.Errorf(s.Name+": "+format, args...)) }
+	var names []string
+	for _, o := range s.Operations {
+		if slices.Contains(names, o.Name()) {
+			report("%s is listed twice", o.Name())
+		}
+		names = append(names, o.Name())
+		for _, field := range o.required {
+			if _, ok := o.input.FieldByName(field); !ok {
+				report("%s requires %s, which is no field of its input", o.Name(), field)
+			}
+		}
+		if s.API.Protocol == wire.RestJSON && (o.route == nil || o.route.ID().Name != o.Name()) {
+			report("%s needs .At(schemas.%[1]s)", o.Name())
+		}
+	}
+	for _, limit := range s.Limits {
+		for _, pattern := range limit.Operations {
+			if !slices.ContainsFunc(names, Limit{Operations: []string{pattern}}.Covers) {
+				report("the limit on %s matches no operation", pattern)
+			}
+		}
+		if limit.Burst < 1 || limit.PerSecond <= 0 {
+			report("the limit on %v lets nothing through", limit.Operations)
+		}
+	}
+	return errors.Join(errs...)
+}

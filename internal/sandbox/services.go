@@ -1,0 +1,13 @@
+package sandbox
+
+import (
+	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/sts"
+)
+
+// Services lists the models that a sandbox serves.
+func Services() []cloud.Service {
+	return []cloud.Service{
+		sts.Service(),
+	}
+}
