@@ -18,6 +18,8 @@ type Tree struct {
 	Call     *ModuleCall // The block in Parent that calls this module.
 	Children map[string]*Tree
 	Version  string // Of a registry module.
+
+	early *earlyValues
 }
 
 // Module is the content of one folder.
