@@ -1,0 +1,138 @@
+package logs
+
+import (
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+)
+
+type group struct {
+	native.Regional
+	native.Tagged
+	ARN                       string              `tf:"arn,output"`
+	Name                      string              `tf:"name,computed,replace" api:"LogGroupName" conflicts:"name_prefix"`
+	NamePrefix                string              `tf:"name_prefix,computed,replace"`
+	LogGroupClass             types.LogGroupClass `tf:"log_group_class,computed,replace"`
+	KMSKeyID                  string              `tf:"kms_key_id"`
+	RetentionInDays           int32               `tf:"retention_in_days"`
+	DeletionProtectionEnabled bool                `tf:"deletion_protection_enabled,computed"`
+	SkipDestroy               bool                `tf:"skip_destroy,local" default:"false"`
+}
+
+var groupResource = native.Resource[group]{
+	Name:   "aws_cloudwatch_log_group",
+	Shapes: []any{logs.CreateLogGroupInput{}, types.LogGroup{}},
+	Find:   func(_ *native.Call, g *group) (string, error) { return g.Name, nil },
+
+	Plan: func(d *native.Diff, old, g *group) {
+		// AWS fixes the retention of a delivery group.
+		if old != nil && g.LogGroupClass == types.LogGroupClassDelivery && !d.Configured("retention_in_days") {
+			d.Keep("retention_in_days")
+		}
+	},
+
+	Create: func(c *native.Call, g *group) error {
+		g.Name = c.Name(g.Name, g.NamePrefix)
+		in := model.ToAPI[logs.CreateLogGroupInput](g)
+		if len(g.TagsAll) > 0 {
+			in.Tags = g.TagsAll
+		}
+		if _, err := Client(c).CreateLogGroup(c, in); err != nil {
+			return err
+		}
+		g.ID = g.Name
+		c.Created()
+		if g.RetentionInDays == 0 {
+			return nil
+		}
+		return putRetention(c, g)
+	},
+
+	Read: func(c *native.Call, g *group) error {
+		found, err := groups.Get(c, "", g.ID)
+		if err != nil {
+			return err
+		}
+		model.FromAPI(g, &found)
+		g.ARN, g.NamePrefix = strings.TrimSuffix(g.ARN, ":*"), native.PrefixOf(g.Name)
+		tags, err := Client(c).ListTagsForResource(c, &logs.ListTagsForResourceInput{ResourceArn: &g.ARN})
+		if err != nil {
+			return native.GoneIf(err, notFound)
+		}
+		g.TagsAll = tags.Tags
+		return nil
+	},
+
+	Update: func(c *native.Call, _, g *group) (err error) {
+		if c.Changed("retention_in_days") {
+			err = putRetention(c, g)
+		}
+		if err == nil && c.Changed("kms_key_id") {
+			err = putKey(c, g)
+		}
+		if err == nil && c.Changed("deletion_protection_enabled") {
+			_, err = Client(c).PutLogGroupDeletionProtection(c, &logs.PutLogGroupDeletionProtectionInput{
+				LogGroupIdentifier: &g.ID, DeletionProtectionEnabled: &g.DeletionProtectionEnabled,
+			})
+		}
+		return err
+	},
+
+	Delete: func(c *native.Call, g *group) error {
+		if g.SkipDestroy {
+			return nil
+		}
+		_, err := retry.Call(c, Client(c).DeleteLogGroup, &logs.DeleteLogGroupInput{LogGroupName: &g.ID}, busy)
+		return native.GoneIf(err, notFound)
+	},
+
+	Tag: func(c *native.Call, g *group, set map[string]string, remove []string) (err error) {
+		if len(remove) > 0 {
+			_, err = Client(c).UntagResource(c, &logs.UntagResourceInput{ResourceArn: &g.ARN, TagKeys: remove})
+		}
+		if err == nil && len(set) > 0 {
+			_, err = Client(c).TagResource(c, &logs.TagResourceInput{ResourceArn: &g.ARN, Tags: set})
+		}
+		return err
+	},
+}
+
+var busy = retry.Rule{Code: "OperationAbortedException", Because: "another change to the log group is under way"}
+
+var groups = &native.Batch[types.LogGroup]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.LogGroup, error) {
+	found := map[string]types.LogGroup{}
+	for pages := logs.NewDescribeLogGroupsPaginator(Client(c), &logs.DescribeLogGroupsInput{LogGroupIdentifiers: names}); pages.HasMorePages(); {
+		page, err := pages.NextPage(c)
+		if err != nil {
+			return nil, native.GoneIf(err, notFound)
+		}
+		for _, g := range page.LogGroups {
+			found[aws.ToString(g.LogGroupName)] = g
+		}
+	}
+	return found, nil
+}}
+
+func putRetention(c *native.Call, g *group) (err error) {
+	if g.RetentionInDays == 0 {
+		_, err = retry.Call(c, Client(c).DeleteRetentionPolicy, model.ToAPI[logs.DeleteRetentionPolicyInput](g), busy)
+	} else {
+		_, err = retry.Call(c, Client(c).PutRetentionPolicy, model.ToAPI[logs.PutRetentionPolicyInput](g), busy)
+	}
+	return err
+}
+
+func putKey(c *native.Call, g *group) (err error) {
+	if g.KMSKeyID == "" {
+		_, err = Client(c).DisassociateKmsKey(c, model.ToAPI[logs.DisassociateKmsKeyInput](g))
+	} else {
+		_, err = Client(c).AssociateKmsKey(c, model.ToAPI[logs.AssociateKmsKeyInput](g))
+	}
+	return err
+}

@@ -1,0 +1,165 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/aws/retry"
+	"berth/internal/provider"
+)
+
+// visibilityLag is how long a new object may stay invisible to reads before that is an error.
+const visibilityLag = 2 * time.Minute
+
+func (r *managed[T]) Apply(ctx context.Context, env Env, req provider.ApplyRequest) (provider.Object, hcl.Diagnostics) {
+	apply := r.update
+	if req.Planned.Value.IsNull() {
+		apply = r.delete
+	} else if req.Prior.IsNull() {
+		apply = r.create
+	}
+	value, diags := apply(ctx, env, req)
+	return provider.Object{Value: value, Private: req.Planned.Private}, diags
+}
+
+// desired is the planned struct, with the write-only values that only the configuration has.
+func (r *managed[T]) desired(req provider.ApplyRequest) *T {
+	attrs := req.Planned.Value.AsValueMap()
+	for name, attr := range r.object().Schema.Attributes {
+		if attr.WriteOnly {
+			attrs[name] = req.Config.GetAttr(name)
+		}
+	}
+	return r.decode(cty.ObjectVal(attrs))
+}
+
+func (r *managed[T]) settle(planned cty.Value, m *T) cty.Value {
+	return r.object().Settle(planned, r.object().Encode(m, planned))
+}
+
+func (r *managed[T]) create(ctx context.Context, env Env, req provider.ApplyRequest) (cty.Value, hcl.Diagnostics) {
+	planned, m, exists := req.Planned.Value, r.desired(req), false
+	diags := r.run(ctx, env, "create", planned, m, func(c *Call) error {
+		c.Token, c.config = req.Token, req.Config
+		c.created = func() {
+			if !exists && req.Created != nil {
+				req.Created(r.settle(planned, m))
+			}
+			exists = true
+		}
+		if tagged := taggedPart(m); tagged != nil {
+			tagged.TagsAll = c.Session.Tags.WithDefaults(tagged.Tags)
+		}
+		if err := r.def.Create(c, m); err != nil {
+			return err
+		}
+		if c.filled {
+			exists = true
+			return nil
+		}
+		c.Created()
+		return r.readBack(c, m)
+	})
+	if !exists {
+		return req.Prior, diags
+	}
+	return r.settle(planned, m), diags
+}
+
+// readBack reads an object that was just written, which AWS may not show at once.
+func (r *managed[T]) readBack(c *Call, m *T) error {
+	start := time.Now()
+	return retry.Until(c, func() (string, error) {
+		err := r.def.Read(c, m)
+		if isGone(err) && time.Since(start) < visibilityLag {
+			return "AWS does not show the new object yet", nil
+		}
+		return "", err
+	})
+}
+
+func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequest) (cty.Value, hcl.Diagnostics) {
+	planned, old, m := req.Planned.Value, r.decode(req.Prior), r.desired(req)
+	changed := r.object().Changed(req.Prior, planned)
+	remote := slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+		return r.object().Local(name) || taggedPart(m) != nil && (name == "tags" || name == "tags_all")
+	})
+	// An attribute that is known after apply starts from its old value, so that Update can use it.
+	r.object().Decode(carried(req.Prior, planned), m)
+
+	diags := r.run(ctx, env, "update", planned, m, func(c *Call) error {
+		c.Token, c.config, c.changed = req.Token, req.Config, changed
+		if len(remote) > 0 {
+			if r.def.Update == nil {
+				return fmt.Errorf("%s cannot change in place; plan again with -replace", remote[0])
+			}
+			if err := r.def.Update(c, old, m); err != nil {
+				return err
+			}
+		}
+		if err := r.retag(c, req.Prior, planned, m); err != nil || c.filled || planned.IsWhollyKnown() {
+			return err
+		}
+		return r.readBack(c, m)
+	})
+	if !diags.HasErrors() {
+		return r.settle(planned, m), diags
+	}
+	// Some of the update may have happened, and state should say which.
+	if now, readDiags := r.Read(ctx, env, provider.Object{Value: req.Prior}); !readDiags.HasErrors() && !now.Value.IsNull() {
+		return now.Value, diags
+	}
+	return req.Prior, diags
+}
+
+// carried holds the prior's value for each attribute that the plan leaves unknown, and null for the rest.
+func carried(prior, planned cty.Value) cty.Value {
+	attrs := prior.AsValueMap()
+	for name, value := range attrs {
+		if planned.GetAttr(name).IsKnown() {
+			attrs[name] = cty.NullVal(value.Type())
+		}
+	}
+	return cty.ObjectVal(attrs)
+}
+
+func (r *managed[T]) retag(c *Call, prior, planned cty.Value, m *T) error {
+	if taggedPart(m) == nil {
+		return nil
+	}
+	before, after := taggedPart(r.decode(prior)).TagsAll, taggedPart(r.decode(planned)).TagsAll
+	set := maps.Clone(after)
+	maps.DeleteFunc(set, func(key, value string) bool {
+		old, had := before[key]
+		return had && old == value
+	})
+	remove := slices.DeleteFunc(slices.Sorted(maps.Keys(before)), func(key string) bool {
+		_, kept := after[key]
+		return kept || c.Session.Tags.Ignored(key)
+	})
+	if len(set)+len(remove) == 0 {
+		return nil
+	}
+	return r.def.Tag(c, m, set, remove)
+}
+
+func (r *managed[T]) delete(ctx context.Context, env Env, req provider.ApplyRequest) (cty.Value, hcl.Diagnostics) {
+	m := r.decode(req.Prior)
+	diags := r.run(ctx, env, "delete", req.Prior, m, func(c *Call) error {
+		if err := r.def.Delete(c, m); !errors.Is(err, ErrGone) {
+			return err
+		}
+		return nil
+	})
+	if diags.HasErrors() {
+		return req.Prior, diags
+	}
+	return req.Planned.Value, diags
+}

@@ -1,0 +1,41 @@
+package native
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+type source[T any] struct {
+	frame[T]
+	read func(*Call, *T) error
+}
+
+// Build gives the data source in the form that the provider lists.
+func (d Data[T]) Build() Source {
+	s := &source[T]{newFrame[T](d.Name, d.Aliases, d.Timeouts, d.ReadOnlyID), d.Read}
+	s.shapes, s.validate = d.Shapes, d.Validate
+	return s
+}
+
+func (s *source[T]) Read(ctx context.Context, env Env, config cty.Value) (cty.Value, hcl.Diagnostics) {
+	object := s.object()
+	planned := object.Plan(object.Schema.Null(), config)
+	m := s.decode(planned)
+	diags := s.run(ctx, env, "read", config, m, func(c *Call) error {
+		c.config = config
+		return s.read(c, m)
+	})
+	if diags.HasErrors() {
+		return object.Schema.Null(), diags
+	}
+	// Unlike a resource's, a computed argument gives what was found, not the filter that found it.
+	attrs, found := planned.AsValueMap(), object.Encode(m, config)
+	for name, attr := range object.Schema.Attributes {
+		if attr.Computed {
+			attrs[name] = found.GetAttr(name)
+		}
+	}
+	return object.Settle(cty.ObjectVal(attrs), found), diags
+}

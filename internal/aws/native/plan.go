@@ -1,0 +1,126 @@
+package native
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/diag"
+	"berth/internal/provider"
+)
+
+type managed[T any] struct {
+	frame[T]
+	def Resource[T]
+}
+
+// Build gives the resource in the form that the provider lists.
+func (r Resource[T]) Build() Managed {
+	m := &managed[T]{newFrame[T](r.Name, r.Aliases, r.Timeouts, r.ReadOnlyID), r}
+	m.version, m.shapes, m.validate = r.Version, r.Shapes, r.Validate
+	return m
+}
+
+func (r *managed[T]) Validate(config cty.Value) hcl.Diagnostics {
+	diags := r.frame.Validate(config)
+	if taggedPart(new(T)) != nil && configured(config, "tags_all") {
+		diags = append(diags, diag.AtPath(cty.GetAttrPath("tags_all"), diag.Error("Invalid tags_all",
+			"tags_all is worked out from tags and the provider's default_tags. Set tags instead."))...)
+	}
+	return diags
+}
+
+func (r *managed[T]) Plan(env Env, req provider.PlanRequest) (provider.Planned, hcl.Diagnostics) {
+	object, prior := r.object(), req.Prior.Value
+	result := provider.Planned{Object: provider.Object{Value: object.Schema.Null(), Private: req.Prior.Private}}
+	if req.Config.IsNull() {
+		return result, nil
+	}
+	d := &Diff{
+		Validation: Validation{config: req.Config},
+		object:     object,
+		prior:      prior,
+		planned:    object.Plan(prior, req.Config).AsValueMap(),
+		replaces:   map[string]bool{},
+	}
+	m := r.decode(cty.ObjectVal(d.planned))
+	d.encode = func() cty.Value { return object.Encode(m, req.Config) }
+	planCommon(env, d, m)
+	if r.def.Plan != nil {
+		var old *T
+		if !prior.IsNull() {
+			old = r.decode(prior)
+		}
+		if err := guard(func() error { r.def.Plan(d, old, m); return nil }); err != nil {
+			return result, diag.From("Could not plan "+r.def.Name, err)
+		}
+	}
+
+	result.Value = cty.ObjectVal(d.planned)
+	if prior.IsNull() {
+		return result, d.diags
+	}
+	if len(object.Changed(prior, result.Value)) == 0 {
+		result.Value = prior
+		return result, d.diags
+	}
+	for _, name := range object.Replaces(prior, result.Value) {
+		d.replaces[name] = true
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.replaces)) {
+		if d.replaces[name] {
+			result.Replace = append(result.Replace, cty.GetAttrPath(name))
+		}
+	}
+	return result, d.diags
+}
+
+// planCommon plans the region and tags_all, which come from the provider block.
+func planCommon(env Env, d *Diff, m any) {
+	if env.Session != nil {
+		d.Region, d.AccountID = env.Session.Region, env.Session.AccountID
+	}
+	if regional := regionalPart(m); regional != nil {
+		switch {
+		case d.Configured("region"):
+			d.Region = regional.Region
+		case env.Session != nil:
+			regional.Region = d.Region
+			d.planned["region"] = cty.StringVal(d.Region)
+		}
+		// State from before the attribute existed has no region, and lies in the provider's.
+		if !d.prior.IsNull() && !configured(d.prior, "region") && env.Session != nil && d.Region == env.Session.Region {
+			d.Keep("region")
+		}
+	}
+	tagged := taggedPart(m)
+	switch {
+	case tagged == nil:
+	case env.Tags == nil || !d.Known("tags"):
+		d.Unknown("tags_all")
+	default:
+		tagged.TagsAll = env.Tags.Visible(env.Tags.WithDefaults(tagged.Tags))
+		d.Set("tags_all")
+		// A null tag is no tag, and a tag that only repeats a default changes nothing in AWS.
+		if !d.Changed("tags_all") {
+			d.Keep("tags_all")
+			if sameBeyondDefaults(env, d.prior.GetAttr("tags"), tagged.Tags) {
+				d.Keep("tags")
+			}
+		}
+	}
+}
+
+func sameBeyondDefaults(env Env, prior cty.Value, planned map[string]string) bool {
+	before := map[string]string{}
+	if !prior.IsNull() {
+		for key, value := range prior.AsValueMap() {
+			if !value.IsNull() {
+				before[key] = value.AsString()
+			}
+		}
+	}
+	return maps.Equal(env.Tags.WithDefaults(before), env.Tags.WithDefaults(planned))
+}

@@ -1,0 +1,97 @@
+// Package native is the frame that every native AWS type is written in. A type is a struct,
+// declared as package model describes, and a handful of functions over it. Region, tags,
+// timeouts, diffs, spelling and the provider contract are dealt with here, once.
+package native
+
+import (
+	"errors"
+	"time"
+
+	"berth/internal/aws/retry"
+)
+
+// ErrGone is what Read returns for an object that certainly does not exist.
+var ErrGone = errors.New("the object does not exist")
+
+// GoneIf turns an AWS error with one of the codes into ErrGone.
+func GoneIf(err error, codes ...string) error {
+	if retry.Is(err, codes...) {
+		return errors.Join(ErrGone, err)
+	}
+	return err
+}
+
+// Global is embedded by a type that lies in no region.
+type Global struct {
+	ID string `tf:"id,computed" api:"-"`
+}
+
+// Regional is embedded by a type that lies in a region.
+type Regional struct {
+	Global
+	Region string `tf:"region,computed,replace" api:"-"`
+}
+
+// Tagged is embedded by a resource that takes tags. Create sends TagsAll, and Read sets
+// TagsAll to what AWS reports; the frame works out Tags.
+type Tagged struct {
+	Tags    map[string]string `tf:"tags" api:"-"`
+	TagsAll map[string]string `tf:"tags_all,computed" api:"-"`
+}
+
+func (g *Global) global() *Global       { return g }
+func (r *Regional) regional() *Regional { return r }
+func (t *Tagged) tagged() *Tagged       { return t }
+
+// Timeouts gives the operations that the timeouts block can limit, with their defaults.
+type Timeouts struct{ Create, Read, Update, Delete time.Duration }
+
+// Resource defines a managed type whose struct is T.
+type Resource[T any] struct {
+	Name     string
+	Aliases  []string
+	Version  int64 // The official provider's schema version.
+	Timeouts Timeouts
+	// ReadOnlyID is for types whose official schema has id and tags_all as computed only.
+	ReadOnlyID bool
+	// Shapes holds a zero value of each SDK struct that T is copied to or from, for the audit.
+	Shapes []any
+
+	// Create makes the object and sets ID. If more steps or waits follow, it calls Call.Created first.
+	Create func(c *Call, m *T) error
+	// Read overwrites m, which holds the prior state, with what AWS has now, or returns ErrGone.
+	Read func(c *Call, m *T) error
+	// Update is called when more than tags and local fields change; see Call.Changed.
+	Update func(c *Call, old, m *T) error
+	// Delete returns once the object is gone. It may return ErrGone.
+	Delete func(c *Call, m *T) error
+	// Tag sets and removes tags; either may be empty. Every Tagged type has one.
+	Tag func(c *Call, m *T, set map[string]string, remove []string) error
+
+	// The rest is optional.
+
+	// Import fills in what Read needs, given m.ID as the user wrote it.
+	Import func(c *Call, m *T) error
+	// Find gives the import id of the object that would collide with creating m, or ErrGone.
+	// The id may be a guess: it is read before it is believed.
+	Find func(c *Call, m *T) (id string, err error)
+	// Validate checks what the declaration cannot express. It runs again once all values are known.
+	Validate func(v *Validation, m *T)
+	// Plan adjusts the plan that the declaration gives.
+	Plan func(d *Diff, old, m *T)
+	// Upgrade edits the decoded JSON attributes of an older schema version, in place.
+	Upgrade func(from int64, attributes map[string]any)
+}
+
+// Data defines a data source whose struct is T.
+type Data[T any] struct {
+	Name       string
+	Aliases    []string
+	Timeouts   Timeouts
+	ReadOnlyID bool
+	Shapes     []any
+
+	// Read completes m, which holds the configuration.
+	Read     func(c *Call, m *T) error
+	Validate func(v *Validation, m *T)
+}

@@ -1,0 +1,195 @@
+package native
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/retry"
+	"berth/internal/aws/session"
+	"berth/internal/diag"
+	"berth/internal/provider"
+	"berth/internal/schema"
+)
+
+// Type is a Resource or Data with its struct type hidden.
+type Type interface {
+	// Names lists the type's name, then its aliases.
+	Names() []string
+	Model() *model.Object
+	Schema() *schema.Resource
+	// Shapes gives the struct type and the SDK structs that it is copied to or from.
+	Shapes() (declared reflect.Type, shapes []reflect.Type)
+	Validate(config cty.Value) hcl.Diagnostics
+}
+
+// Managed is a Resource as the provider uses it.
+type Managed interface {
+	Type
+	Upgrade(stored provider.Stored) (provider.Upgraded, hcl.Diagnostics)
+	Plan(env Env, req provider.PlanRequest) (provider.Planned, hcl.Diagnostics)
+	Read(ctx context.Context, env Env, prior provider.Object) (provider.Object, hcl.Diagnostics)
+	Apply(ctx context.Context, env Env, req provider.ApplyRequest) (provider.Object, hcl.Diagnostics)
+	Import(ctx context.Context, env Env, id string) (provider.Object, hcl.Diagnostics)
+	// Find gives the import id of an object that may collide with the planned one, or "".
+	Find(ctx context.Context, env Env, planned cty.Value) (string, hcl.Diagnostics)
+}
+
+// Source is a Data as the provider uses it.
+type Source interface {
+	Type
+	Read(ctx context.Context, env Env, config cty.Value) (cty.Value, hcl.Diagnostics)
+}
+
+// Env is a provider block, as far as it is known.
+type Env struct {
+	Session *session.Session  // Nil if credentials or region are known only after apply.
+	Tags    *session.TagRules // Nil if default tags are known only after apply.
+}
+
+// defaultTimeout bounds an operation whose type has no timeouts block, as in the official provider.
+const defaultTimeout = 20 * time.Minute
+
+// frame is what resources and data sources have in common.
+type frame[T any] struct {
+	names    []string
+	version  int64
+	timeouts map[string]time.Duration
+	shapes   []any
+	validate func(*Validation, *T)
+	object   func() *model.Object // Declared on first use, so unused types cost nothing.
+}
+
+func newFrame[T any](name string, aliases []string, timeouts Timeouts, readOnlyID bool) frame[T] {
+	f := frame[T]{names: append([]string{name}, aliases...), timeouts: map[string]time.Duration{
+		"create": timeouts.Create, "read": timeouts.Read, "update": timeouts.Update, "delete": timeouts.Delete,
+	}}
+	f.object = sync.OnceValue(func() *model.Object {
+		object := model.Declare(reflect.TypeFor[T]())
+		limits := &schema.Block{Attributes: map[string]*schema.Attribute{}}
+		for operation, limit := range f.timeouts {
+			if limit > 0 {
+				limits.Attributes[operation] = &schema.Attribute{Type: cty.String, Optional: true}
+			}
+		}
+		if len(limits.Attributes) > 0 {
+			object.AddBlock("timeouts", &schema.NestedBlock{Nesting: schema.Single, Block: limits})
+		}
+		for _, name := range []string{"id", "tags_all"} {
+			if attr := object.Schema.Attributes[name]; attr != nil && readOnlyID {
+				attr.Optional = false
+			}
+		}
+		return object
+	})
+	return f
+}
+
+func (f *frame[T]) Names() []string      { return f.names }
+func (f *frame[T]) Model() *model.Object { return f.object() }
+
+func (f *frame[T]) Schema() *schema.Resource {
+	return &schema.Resource{Version: f.version, Block: f.object().Schema}
+}
+
+func (f *frame[T]) Shapes() (declared reflect.Type, shapes []reflect.Type) {
+	for _, shape := range f.shapes {
+		shapes = append(shapes, reflect.TypeOf(shape))
+	}
+	return reflect.TypeFor[T](), shapes
+}
+
+func (f *frame[T]) Validate(config cty.Value) hcl.Diagnostics {
+	v := &Validation{config: config, diags: f.object().Validate(config)}
+	for operation := range f.timeouts {
+		if text := timeoutText(config, operation); text != "" {
+			if err := session.Duration("").Check(text); err != nil {
+				v.Errorf("timeouts", "The %s timeout is not valid: %s.", operation, err)
+			}
+		}
+	}
+	if f.validate != nil && !v.diags.HasErrors() {
+		f.validate(v, f.decode(config))
+	}
+	return v.diags
+}
+
+func (f *frame[T]) decode(v cty.Value) *T {
+	m := new(T)
+	f.object().Decode(v, m)
+	return m
+}
+
+func timeoutText(object cty.Value, operation string) string {
+	text, err := cty.GetAttrPath("timeouts").GetAttr(operation).Apply(object)
+	if err != nil || !text.IsKnown() || text.IsNull() {
+		return ""
+	}
+	return text.AsString()
+}
+
+// run does one operation on m, whose value is object, within its timeout and in its region.
+func (f *frame[T]) run(ctx context.Context, env Env, operation string, object cty.Value, m *T, do func(*Call) error) hcl.Diagnostics {
+	if env.Session == nil {
+		return diag.Error("Provider configuration is not known yet",
+			"The provider block depends on values that are known only after apply, so berth cannot read this %s. "+
+				"Apply what the provider block refers to first, with -target.", f.names[0])
+	}
+	limit := cmp.Or(session.Duration(timeoutText(object, operation)).Length(), f.timeouts[operation], defaultTimeout)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	c := &Call{Context: ctx, Session: env.Session, Region: env.Session.Region}
+	if regional := regionalPart(m); regional != nil {
+		regional.Region = cmp.Or(regional.Region, c.Region)
+		c.Region = regional.Region
+	}
+	err := guard(func() error { return do(c) })
+	if err == nil {
+		return c.warnings
+	}
+	summary := fmt.Sprintf("Could not %s %s", operation, f.names[0])
+	return append(c.warnings, diag.Error(summary, "%s", retry.Describe(err))...)
+}
+
+func isGone(err error) bool { return errors.Is(err, ErrGone) }
+
+func globalPart(m any) *Global { return m.(interface{ global() *Global }).global() }
+
+func regionalPart(m any) *Regional {
+	if holder, ok := m.(interface{ regional() *Regional }); ok {
+		return holder.regional()
+	}
+	return nil
+}
+
+func taggedPart(m any) *Tagged {
+	if holder, ok := m.(interface{ tagged() *Tagged }); ok {
+		return holder.tagged()
+	}
+	return nil
+}
+
+// panicSite names the innermost line of a service package on the panicking stack.
+// A whole stack trace would show argument values.
+func panicSite() string {
+	callers := make([]uintptr, 64)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
+	for more := true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "berth/") {
+			return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
+		}
+	}
+	return "a library"
+}

@@ -1,0 +1,212 @@
+// Package aws is the hashicorp/aws provider. It serves the types of an ECS stack itself and
+// hands every other type, and any argument that it lacks, to the official plugin.
+package aws
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"berth/internal/addr"
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/session"
+	"berth/internal/diag"
+	"berth/internal/provider"
+	"berth/internal/schema"
+)
+
+// Provider routes between the native types and the official plugin.
+type Provider struct {
+	options  session.Options
+	plugin   provider.Provider
+	types    map[addr.Mode]map[string]native.Type
+	settings func() *model.Object
+}
+
+var _ provider.Provider = (*Provider)(nil)
+
+// New returns the provider. The plugin is not touched until something needs it.
+func New(plugin provider.Provider, options session.Options) *Provider {
+	p := &Provider{
+		options:  options,
+		plugin:   plugin,
+		types:    map[addr.Mode]map[string]native.Type{addr.Managed: {}, addr.Data: {}},
+		settings: sync.OnceValue(declareSettings),
+	}
+	for _, t := range NativeTypes() {
+		for _, name := range t.Names() {
+			p.types[ModeOf(t)][name] = t
+		}
+	}
+	return p
+}
+
+// ModeOf tells a native resource from a native data source.
+func ModeOf(t native.Type) addr.Mode {
+	if _, ok := t.(native.Managed); ok {
+		return addr.Managed
+	}
+	return addr.Data
+}
+
+func declareSettings() *model.Object {
+	endpoints := &schema.Block{Attributes: map[string]*schema.Attribute{}}
+	for name := range strings.FieldsSeq(endpointNames) {
+		endpoints.Attributes[name] = &schema.Attribute{Type: cty.String, Optional: true}
+	}
+	settings := model.Declare(reflect.TypeFor[session.Settings]())
+	settings.AddBlock("endpoints", &schema.NestedBlock{Nesting: schema.Set, Block: endpoints})
+	return settings
+}
+
+// PluginArguments reports whether a type is native, and if so which of its arguments need the plugin.
+func (p *Provider) PluginArguments(mode addr.Mode, typeName string) (paths []string, isNative bool) {
+	t, ok := p.types[mode][typeName]
+	if !ok {
+		return nil, false
+	}
+	return t.Model().PluginArguments(), true
+}
+
+// ConfigSchema implements provider.Provider.
+func (p *Provider) ConfigSchema(context.Context) (*schema.Block, error) {
+	return p.settings().Schema, nil
+}
+
+// Schema implements provider.Provider.
+func (p *Provider) Schema(ctx context.Context, mode addr.Mode, typeName string) (*schema.Resource, error) {
+	if t, ok := p.types[mode][typeName]; ok {
+		return t.Schema(), nil
+	}
+	resource, err := p.plugin.Schema(ctx, mode, typeName)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not one of berth's native types.%s Other types need the official AWS plugin: %w",
+			typeName, diag.Suggest(typeName, maps.Keys(p.types[mode])), err)
+	}
+	return resource, nil
+}
+
+// Types lists the native types, and the plugin's if it is installed.
+func (p *Provider) Types(ctx context.Context, mode addr.Mode) ([]string, error) {
+	names, _ := p.plugin.Types(ctx, mode) // Without the plugin, the native types are all there is.
+	names = slices.AppendSeq(slices.Clone(names), maps.Keys(p.types[mode]))
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// Function implements provider.Provider.
+func (p *Provider) Function(ctx context.Context, name string) (function.Function, error) {
+	return p.plugin.Function(ctx, name)
+}
+
+// ValidateConfig implements provider.Provider.
+func (p *Provider) ValidateConfig(_ context.Context, config cty.Value) hcl.Diagnostics {
+	return p.settings().Validate(config)
+}
+
+// Validate implements provider.Provider. The plugin validates a native type only once a plan hands it one.
+func (p *Provider) Validate(ctx context.Context, mode addr.Mode, typeName string, config cty.Value) hcl.Diagnostics {
+	if t, ok := p.types[mode][typeName]; ok {
+		return t.Validate(config)
+	}
+	return p.plugin.Validate(ctx, mode, typeName, config)
+}
+
+// Configure implements provider.Provider.
+func (p *Provider) Configure(ctx context.Context, config cty.Value) (provider.Client, hcl.Diagnostics) {
+	var settings session.Settings
+	p.settings().Decode(config, &settings)
+	settings.Endpoints = endpointsOf(config.GetAttr("endpoints"))
+
+	c := &client{provider: p}
+	tagsKnown, accessKnown := true, true
+	for name, value := range config.AsValueMap() {
+		if name == "default_tags" {
+			tagsKnown = value.IsWhollyKnown()
+		} else if !value.IsWhollyKnown() {
+			// Falling back to the environment here could plan against the wrong account.
+			accessKnown = false
+		}
+	}
+	if tagsKnown {
+		c.env.Tags = new(session.NewTagRules(settings))
+	}
+	if accessKnown {
+		var err error
+		if c.env.Session, err = session.Open(ctx, settings, p.options); err != nil {
+			return nil, diag.Error("Cannot configure the AWS provider", "%s.", sentence(err.Error()))
+		}
+	}
+	c.plugin = sync.OnceValues(func() (provider.Client, hcl.Diagnostics) {
+		return p.configurePlugin(context.WithoutCancel(ctx), config)
+	})
+	return c, nil
+}
+
+func sentence(text string) string {
+	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".")
+}
+
+func endpointsOf(blocks cty.Value) map[string]string {
+	endpoints := map[string]string{}
+	if !blocks.IsWhollyKnown() {
+		return endpoints
+	}
+	for _, block := range blocks.AsValueSlice() {
+		for name, url := range block.AsValueMap() {
+			if !url.IsNull() {
+				endpoints[name] = url.AsString()
+			}
+		}
+	}
+	return endpoints
+}
+
+func (p *Provider) configurePlugin(ctx context.Context, config cty.Value) (provider.Client, hcl.Diagnostics) {
+	block, err := p.plugin.ConfigSchema(ctx)
+	if err != nil {
+		return nil, diag.From("The official AWS plugin is needed", err)
+	}
+	if p.options.Sandbox != "" {
+		config = p.sandboxConfig(config)
+	}
+	config, diags := forPlugin(block, config)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	return p.plugin.Configure(ctx, config)
+}
+
+// sandboxConfig keeps only the settings that cannot lead the plugin to a real account,
+// and points every service at the sandbox.
+func (p *Provider) sandboxConfig(config cty.Value) cty.Value {
+	block := p.settings().Schema
+	attrs := block.Empty().AsValueMap()
+	for _, name := range []string{"region", "default_tags", "ignore_tags", "max_retries", "skip_region_validation"} {
+		attrs[name] = config.GetAttr(name)
+	}
+	if schema.Empty(attrs["region"]) {
+		attrs["region"] = cty.StringVal(session.SandboxRegion)
+	}
+	attrs["access_key"], attrs["secret_key"] = cty.StringVal(session.SandboxKey), cty.StringVal(session.SandboxKey)
+	attrs["skip_metadata_api_check"], attrs["s3_use_path_style"] = cty.StringVal("true"), cty.True
+	// A plugin too old to read AWS_ENDPOINT_URL still reads these. Aliases of one service may all be set.
+	endpoints := map[string]cty.Value{}
+	for name := range block.Blocks["endpoints"].Block.Attributes {
+		endpoints[name] = cty.StringVal(p.options.Sandbox)
+	}
+	attrs["endpoints"] = cty.SetVal([]cty.Value{cty.ObjectVal(endpoints)})
+	return cty.ObjectVal(attrs)
+}
+
+// Close implements provider.Provider.
+func (p *Provider) Close() error { return p.plugin.Close() }

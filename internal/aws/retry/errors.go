@@ -1,0 +1,49 @@
+// Package retry decides which AWS errors are worth waiting out, and waits on conditions.
+// An error is final unless a Rule lists it. Throttling and network faults never get here:
+// the session's retryer deals with those for every call.
+package retry
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/smithy-go"
+)
+
+// Is reports whether AWS answered with one of the error codes.
+func Is(err error, codes ...string) bool {
+	answer, ok := errors.AsType[smithy.APIError](err)
+	return ok && slices.Contains(codes, answer.ErrorCode())
+}
+
+// Says reports whether AWS answered with the code, and a message that contains the fragment.
+func Says(err error, code, fragment string) bool {
+	answer, ok := errors.AsType[smithy.APIError](err)
+	return ok && answer.ErrorCode() == code && strings.Contains(answer.ErrorMessage(), fragment)
+}
+
+// Ignore drops an error that has one of the codes, as when deleting what is already gone.
+func Ignore(err error, codes ...string) error {
+	if Is(err, codes...) {
+		return nil
+	}
+	return err
+}
+
+// Describe gives an error's text with the SDK's wrapping reduced to the operation,
+// AWS's own words and the request id.
+func Describe(err error) string {
+	operation, isCall := errors.AsType[*smithy.OperationError](err)
+	answer, isAnswer := errors.AsType[smithy.APIError](err)
+	if !isCall || !isAnswer {
+		return err.Error()
+	}
+	text := fmt.Sprintf("%s %s: %s: %s", operation.ServiceID, operation.OperationName, answer.ErrorCode(), answer.ErrorMessage())
+	if response, ok := errors.AsType[*awshttp.ResponseError](err); ok && response.RequestID != "" {
+		text += " (request id " + response.RequestID + ")"
+	}
+	return strings.Replace(err.Error(), operation.Error(), text, 1)
+}

@@ -1,0 +1,164 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/aws-sdk-go-v2/service/sts/types"
+	"github.com/aws/smithy-go/logging"
+	"golang.org/x/net/http/httpproxy"
+)
+
+// SandboxRegion is the sandbox's region when the configuration names none.
+const SandboxRegion = "us-west-2"
+
+// SandboxKey serves as both halves of the credentials that the sandbox is called with.
+const SandboxKey = "sandbox"
+
+// sandboxConfig is built by hand, so that no credential, profile or endpoint can leak in.
+func sandboxConfig(endpoint string, settings Settings) aws.Config {
+	return aws.Config{
+		Region:       cmp.Or(settings.Region, SandboxRegion),
+		BaseEndpoint: &endpoint,
+		Credentials:  credentials.NewStaticCredentialsProvider(SandboxKey, SandboxKey, ""),
+		HTTPClient:   httpClient(Settings{HTTPProxy: new(""), HTTPSProxy: new("")}),
+		Logger:       logging.Nop{},
+	}
+}
+
+func loadConfig(ctx context.Context, settings Settings) (aws.Config, error) {
+	if (settings.AccessKey == "") != (settings.SecretKey == "") {
+		return aws.Config{}, errors.New("access_key and secret_key go together: set both, or neither")
+	}
+	var bundle []byte
+	if settings.CustomCABundle != "" {
+		var err error
+		if bundle, err = os.ReadFile(expandHome(settings.CustomCABundle)); err != nil {
+			return aws.Config{}, fmt.Errorf("reading custom_ca_bundle: %w", err)
+		}
+	}
+	return config.LoadDefaultConfig(ctx, func(o *config.LoadOptions) error {
+		o.Region, o.SharedConfigProfile = settings.Region, settings.Profile
+		o.HTTPClient, o.Logger = httpClient(settings), logging.Nop{}
+		for _, path := range settings.SharedConfigFiles {
+			o.SharedConfigFiles = append(o.SharedConfigFiles, expandHome(path))
+		}
+		for _, path := range settings.SharedCredentialsFiles {
+			o.SharedCredentialsFiles = append(o.SharedCredentialsFiles, expandHome(path))
+		}
+		if settings.AccessKey != "" {
+			o.Credentials = credentials.NewStaticCredentialsProvider(settings.AccessKey, settings.SecretKey, settings.Token)
+		}
+		if bundle != nil {
+			o.CustomCABundle = bytes.NewReader(bundle)
+		}
+		if settings.DualStack {
+			o.UseDualStackEndpoint = aws.DualStackEndpointStateEnabled
+		}
+		if settings.FIPS {
+			o.UseFIPSEndpoint = aws.FIPSEndpointStateEnabled
+		}
+		if settings.SkipMetadataAPICheck == "true" {
+			o.EC2IMDSClientEnableState = imds.ClientDisabled
+		}
+		o.EC2IMDSEndpoint = settings.MetadataEndpoint
+		return o.EC2IMDSEndpointMode.SetFromString(settings.MetadataEndpointMode)
+	})
+}
+
+func httpClient(settings Settings) *awshttp.BuildableClient {
+	proxies := httpproxy.FromEnvironment()
+	if settings.HTTPProxy != nil {
+		// As in the official provider, http_proxy also serves HTTPS unless that has its own.
+		proxies.HTTPProxy, proxies.HTTPSProxy = *settings.HTTPProxy, cmp.Or(proxies.HTTPSProxy, *settings.HTTPProxy)
+	}
+	if settings.HTTPSProxy != nil {
+		proxies.HTTPSProxy = *settings.HTTPSProxy
+	}
+	proxies.NoProxy = cmp.Or(settings.NoProxy, proxies.NoProxy)
+	proxyFor := proxies.ProxyFunc()
+
+	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.Proxy = func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) }
+		t.MaxIdleConns, t.MaxIdleConnsPerHost = 0, 4*callsPerService
+		t.ResponseHeaderTimeout = 2 * time.Minute
+		t.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: settings.Insecure}
+	})
+}
+
+func expandHome(path string) string {
+	home, err := os.UserHomeDir()
+	if rest, ok := strings.CutPrefix(path, "~/"); ok && err == nil {
+		return filepath.Join(home, rest)
+	}
+	return path
+}
+
+// assumeRoles replaces the session's credentials with those at the end of its chain of roles.
+func (s *Session) assumeRoles() {
+	renewEarly := func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 2 * time.Minute }
+	for _, role := range s.settings.WebIdentity {
+		arn := cmp.Or(role.RoleARN, os.Getenv("AWS_ROLE_ARN"))
+		var token stscreds.IdentityTokenRetriever = literalToken(role.Token)
+		if role.Token == "" {
+			token = stscreds.IdentityTokenFile(expandHome(cmp.Or(role.TokenFile, os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"))))
+		}
+		s.base.Credentials = aws.NewCredentialsCache(stscreds.NewWebIdentityRoleProvider(s.newSTS(), arn, token, func(o *stscreds.WebIdentityRoleOptions) {
+			o.RoleSessionName, o.Duration = role.SessionName, role.Duration.Length()
+			o.Policy, o.PolicyARNs = optional(role.Policy), descriptors(role.PolicyARNs)
+		}), renewEarly)
+	}
+	for _, role := range s.settings.AssumeRole {
+		if role.RoleARN == "" {
+			continue // Modules switch the block off this way.
+		}
+		s.base.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(s.newSTS(), role.RoleARN, func(o *stscreds.AssumeRoleOptions) {
+			o.RoleSessionName, o.Duration = role.SessionName, role.Duration.Length()
+			o.Policy, o.PolicyARNs = optional(role.Policy), descriptors(role.PolicyARNs)
+			o.ExternalID, o.SourceIdentity = optional(role.ExternalID), optional(role.SourceIdentity)
+			o.TransitiveTagKeys = role.TransitiveTagKeys
+			for key, value := range role.Tags {
+				o.Tags = append(o.Tags, types.Tag{Key: &key, Value: &value})
+			}
+		}), renewEarly)
+	}
+}
+
+func (s *Session) newSTS() *sts.Client {
+	return sts.NewFromConfig(s.Config(Service{"sts"}, cmp.Or(s.settings.STSRegion, s.Region)))
+}
+
+type literalToken string
+
+func (t literalToken) GetIdentityToken() ([]byte, error) { return []byte(t), nil }
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func descriptors(arns []string) (policies []types.PolicyDescriptorType) {
+	for _, arn := range arns {
+		policies = append(policies, types.PolicyDescriptorType{Arn: &arn})
+	}
+	return policies
+}

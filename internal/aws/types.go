@@ -1,0 +1,17 @@
+package aws
+
+import (
+	"slices"
+
+	"berth/internal/aws/logs"
+	"berth/internal/aws/native"
+	"berth/internal/aws/sts"
+)
+
+// NativeTypes lists every resource and data source that berth implements itself.
+func NativeTypes() []native.Type {
+	return slices.Concat(
+		logs.Types(),
+		sts.Types(),
+	)
+}
