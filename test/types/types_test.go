@@ -1,0 +1,198 @@
+// Package types takes every native resource type through its whole life.
+//
+// A row is testdata/TYPE.tf. Its subject is TYPE.it, and var.step is 1, then 2. It has an output
+// import_id. Files in testdata/shared are copied beside it under "shared/", to be called as modules.
+// Comment lines at its top tune the run:
+//
+//	# step 2: replace           the edit replaces the subject; by default it must update in place
+//	# not imported: a b         arguments that AWS does not give back, and so differ after an import
+//	# no import: REASON         the official provider has no import for the type either
+//	# cannot vanish: REASON     destroying the subject leaves the object, as with a VPC's default group
+//	# not on moto: REASON
+//	# no exchange: REASON       the official provider is not quiet on this row's state, whoever wrote it
+package types
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"berth/internal/addr"
+	"berth/internal/aws"
+	"berth/internal/peers"
+	"berth/internal/sandbox"
+	"berth/internal/sandbox/sandboxtest"
+	"berth/test/drive"
+)
+
+type row struct {
+	name, source string
+	notes        map[string]string
+}
+
+var note = regexp.MustCompile(`(?m)^# ([a-z0-9 ]+): (.+)$`)
+
+func rows(t *testing.T) []row {
+	paths, _ := filepath.Glob("testdata/*.tf")
+	var all []row
+	for _, path := range paths {
+		source, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := row{strings.TrimSuffix(filepath.Base(path), ".tf"), string(source), map[string]string{}}
+		for _, match := range note.FindAllStringSubmatch(r.source, -1) {
+			r.notes[match[1]] = match[2]
+		}
+		all = append(all, r)
+	}
+	return all
+}
+
+func (r row) subject() string { return r.name + ".it" }
+
+func (r row) install(tool drive.Tool) {
+	tool.Write("main.tf", r.source)
+	tool.Write("step.tf", "variable \"step\" {\n  type = number\n}\n")
+	if _, err := os.Stat("testdata/shared"); err == nil {
+		if err := os.CopyFS(filepath.Join(tool.Dir, "shared"), os.DirFS("testdata/shared")); err != nil {
+			tool.T.Fatal(err)
+		}
+	}
+}
+
+func steps(tool drive.Tool) (first, second drive.Tool) {
+	return tool.With("TF_VAR_step=1"), tool.With("TF_VAR_step=2")
+}
+
+func TestEveryTypeHasARow(t *testing.T) {
+	var sources strings.Builder
+	for _, r := range rows(t) {
+		sources.WriteString(r.source)
+	}
+	for _, native := range aws.NativeTypes() {
+		name := native.Names()[0]
+		if aws.ModeOf(native) == addr.Data {
+			if !strings.Contains(sources.String(), `data "`+name+`"`) {
+				t.Errorf("no row reads the data source %s", name)
+			}
+		} else if _, err := os.Stat("testdata/" + name + ".tf"); err != nil {
+			t.Errorf("%s has no row", name)
+		}
+	}
+}
+
+func TestSandbox(t *testing.T) {
+	for _, r := range rows(t) {
+		t.Run(r.name, func(t *testing.T) {
+			t.Parallel()
+			r.live(t, drive.Berth(t, t.TempDir(), sandboxtest.Start(t, sandbox.Options{}).URL))
+		})
+	}
+}
+
+// Rows share one moto, and so take turns: each leaves the account as it found it.
+func TestMoto(t *testing.T) {
+	endpoint := peers.Moto(t)
+	for _, r := range rows(t) {
+		t.Run(r.name, func(t *testing.T) {
+			if reason := r.notes["not on moto"]; reason != "" {
+				t.Skip(reason)
+			}
+			r.live(t, drive.Berth(t, t.TempDir(), endpoint))
+		})
+	}
+}
+
+// live makes drift by changing the object and then putting the older state back.
+func (r row) live(t *testing.T, tool drive.Tool) {
+	r.install(tool)
+	first, second := steps(tool)
+	expect := func(stage string, plan drive.Plan, actions ...string) {
+		t.Helper()
+		if got := plan.Action(r.subject()); !slices.Contains(actions, got) {
+			t.Fatalf("%s plans %q, want %q:\n%s", stage, got, actions, plan.Text)
+		}
+	}
+
+	first.Apply()
+	first.Quiet()
+	created := tool.Read("terraform.tfstate")
+
+	if r.notes["step 2"] == "replace" {
+		expect("the edit", second.Plan(), "delete,create", "create,delete")
+		second.Apply(drive.PlanFile)
+	} else {
+		expect("the edit", second.Plan(), "update")
+		second.Apply(drive.PlanFile)
+		edited := tool.Read("terraform.tfstate")
+		tool.Write("terraform.tfstate", created)
+		expect("drift", first.Plan("-target="+r.subject()), "update")
+		tool.Write("terraform.tfstate", edited)
+	}
+	second.Quiet()
+
+	if r.notes["no import"] == "" {
+		id := second.Run("output", "-raw", "import_id")
+		second.Run("state", "rm", r.subject())
+		second.Run("import", r.subject(), id)
+		r.checkImported(t, second.Plan("-target="+r.subject()))
+		second.Apply()
+		second.Quiet()
+	}
+
+	whole := tool.Read("terraform.tfstate")
+	second.Apply("-destroy")
+	if left := second.Run("state", "list"); left != "" {
+		t.Fatalf("destroy left:\n%s", left)
+	}
+	if r.notes["cannot vanish"] == "" {
+		tool.Write("terraform.tfstate", whole)
+		expect("a deleted object", second.Plan("-target="+r.subject()), "create")
+	}
+}
+
+func (r row) checkImported(t *testing.T, plan drive.Plan) {
+	t.Helper()
+	excused := strings.Fields(r.notes["not imported"])
+	for _, change := range plan.ResourceChanges {
+		for name, after := range change.Change.After {
+			if before := change.Change.Before[name]; change.Address == r.subject() && !reflect.DeepEqual(before, after) && !slices.Contains(excused, name) {
+				t.Fatalf("after an import, %s is %v, want %v:\n%s", name, before, after, plan.Text)
+			}
+		}
+	}
+	if action := plan.Action(r.subject()); len(excused) == 0 && action != "no-op" {
+		t.Fatalf("an imported object plans %q:\n%s", action, plan.Text)
+	}
+}
+
+// The official provider judges the sandbox, and each tool must be quiet on the other's state.
+func TestOfficial(t *testing.T) {
+	peers.NeedLong(t)
+	for _, r := range rows(t) {
+		t.Run(r.name, func(t *testing.T) {
+			t.Parallel()
+			dir, endpoint := t.TempDir(), sandboxtest.Start(t, sandbox.Options{}).URL
+			tofu := drive.Peer(t, "tofu", dir, endpoint)
+			r.install(tofu)
+			first, second := steps(tofu)
+			tofu.Run("init")
+			first.Apply()
+			first.Quiet()
+
+			if r.notes["no exchange"] == "" {
+				ours, oursNext := steps(drive.Berth(t, dir, endpoint))
+				ours.Quiet()
+				oursNext.Apply()
+				second.Quiet()
+				first.Apply()
+			}
+			first.Apply("-destroy")
+		})
+	}
+}
