@@ -1,0 +1,119 @@
+package state
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"berth/internal/addr"
+)
+
+// MaxSize is the largest state that berth reads, in bytes.
+const MaxSize = 1 << 30
+
+// ErrUnsupported is wrapped by the error for a state that is intact but not for this berth.
+var ErrUnsupported = errors.New("berth cannot read this kind of state")
+
+// Decode reads a state. No bytes at all are an empty one, as for the peers. Errors show no values.
+func Decode(raw []byte) (*State, error) {
+	if len(raw) == 0 {
+		return New(), nil
+	}
+	if len(raw) > MaxSize {
+		return nil, fmt.Errorf("%w: it is larger than the limit of %d MiB", ErrUnsupported, MaxSize>>20)
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
+		return nil, err
+	}
+	var header struct {
+		Version    *int   `json:"version"`
+		Writer     string `json:"terraform_version"`
+		Encryption string `json:"encryption_version"`
+	}
+	switch err := json.Unmarshal(data, &header); {
+	case err != nil:
+		return nil, describeJSON(data, err)
+	case header.Encryption != "":
+		return nil, fmt.Errorf("%w: it uses OpenTofu's state encryption; decrypt it with OpenTofu first", ErrUnsupported)
+	case header.Version == nil:
+		return nil, errors.New(`it has no "version" field, so it is not a state`)
+	case *header.Version > Format:
+		return nil, fmt.Errorf("%w: it has format %d, written by version %q, and this berth reads formats up to %d; use a newer berth, or the tool that wrote it",
+			ErrUnsupported, *header.Version, header.Writer, Format)
+	case *header.Version < Format:
+		return nil, fmt.Errorf("%w: it has format %d; refresh it once with Terraform 0.12", ErrUnsupported, *header.Version)
+	}
+	return decodeCurrent(data)
+}
+
+// describeJSON gives the line of a fault, without the text there, which may be secret.
+func describeJSON(data []byte, err error) error {
+	line := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("line %d is not valid JSON: %w", line(syntax.Offset), err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("on line %d, the field %q has the wrong type", line(mismatch.Offset), mismatch.Field)
+	}
+	return err
+}
+
+func decodeCurrent(data []byte) (*State, error) {
+	var file fileJSON
+	if err := json.Unmarshal(data, &file); err != nil {
+		return nil, describeJSON(data, err)
+	}
+	s := New()
+	s.Lineage, s.Serial, s.Writer, s.Format, s.Checks = file.Lineage, file.Serial, file.Writer, Format, file.Checks
+	for name, output := range file.Outputs {
+		ty, err := ctyjson.UnmarshalType(output.Type)
+		if err != nil {
+			return nil, fmt.Errorf("output %q has no valid type", name)
+		}
+		value, err := ctyjson.Unmarshal(output.Value, ty)
+		if err != nil {
+			return nil, fmt.Errorf("the value of output %q does not fit its type", name)
+		}
+		s.Outputs[name] = Output{value, output.Sensitive}
+	}
+	reader := newInstanceReader(s.Registries)
+	for _, resource := range file.Resources {
+		block, err := resource.block()
+		if err != nil {
+			return nil, err
+		}
+		if block.Mode == addr.Ephemeral {
+			continue // OpenTofu 1.11.0 left such entries, which hold nothing.
+		}
+		for _, raw := range resource.Instances {
+			at, object, err := reader.read(block, resource.Provider, raw)
+			if err != nil {
+				return nil, fmt.Errorf("an instance of %s is damaged: %w", block, err)
+			}
+			if s.Objects[at] != nil {
+				return nil, fmt.Errorf("it records %s twice", at)
+			}
+			s.Objects[at] = object
+		}
+	}
+	return s, nil
+}
+
+func (r resourceJSON) block() (addr.Block, error) {
+	module, err := addr.ParseModule(r.Module)
+	if err != nil {
+		return addr.Block{}, fmt.Errorf("%q is not a module address: %w", r.Module, err)
+	}
+	for _, mode := range []addr.Mode{addr.Managed, addr.Data, addr.Ephemeral} {
+		if mode.String() == r.Mode && r.Type != "" && r.Name != "" {
+			return addr.Resource{Mode: mode, Type: r.Type, Name: r.Name}.In(module), nil
+		}
+	}
+	return addr.Block{}, fmt.Errorf("a resource has the mode %q, the type %q and the name %q", r.Mode, r.Type, r.Name)
+}

@@ -1,0 +1,84 @@
+package state
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"berth/internal/addr"
+)
+
+// Encode writes format 4. Equal states give equal bytes.
+func (s *State) Encode() ([]byte, error) {
+	file := fileJSON{
+		Version: Format, Writer: WriterVersion, Serial: s.Serial, Lineage: s.Lineage,
+		Outputs: map[string]outputJSON{}, Resources: []resourceJSON{}, Checks: s.Checks,
+	}
+	for name, output := range s.Outputs {
+		value, err := ctyjson.Marshal(output.Value, output.Value.Type())
+		if err != nil {
+			return nil, fmt.Errorf("encoding output %q: %w", name, err)
+		}
+		ty, err := ctyjson.MarshalType(output.Value.Type())
+		if err != nil {
+			return nil, fmt.Errorf("encoding output %q: %w", name, err)
+		}
+		file.Outputs[name] = outputJSON{value, ty, output.Sensitive}
+	}
+	for rest := s.Addresses(); len(rest) > 0; {
+		count := 1
+		for count < len(rest) && rest[count].Block == rest[0].Block {
+			count++
+		}
+		resource, err := s.encodeResource(rest[:count])
+		if err != nil {
+			return nil, fmt.Errorf("encoding %s: %w", rest[0].Block, err)
+		}
+		file.Resources, rest = append(file.Resources, resource), rest[count:]
+	}
+	data, err := json.MarshalIndent(file, "", "  ")
+	return append(data, '\n'), err
+}
+
+func (s *State) encodeResource(objects []addr.Object) (resourceJSON, error) {
+	block := objects[0].Block
+	resource := resourceJSON{Module: block.Module.String(), Mode: block.Mode.String(), Type: block.Type, Name: block.Name}
+	source := func(at addr.Object) string {
+		config := s.Objects[at].Provider
+		return config.Source(s.Registries[config.Provider])
+	}
+	// Only a provider block with for_each is named on each instance: Terraform reads no other form.
+	perInstance := false
+	for _, at := range objects {
+		perInstance = perInstance || s.Objects[at].Provider.Key != addr.NoKey
+	}
+	if !perInstance {
+		resource.Provider = source(objects[0])
+	}
+	for _, at := range objects {
+		own := ""
+		if perInstance {
+			own = source(at)
+		}
+		instance, err := encodeInstance(at, s.Objects[at], own)
+		if err != nil {
+			return resource, err
+		}
+		resource.Instances = append(resource.Instances, instance)
+	}
+	return resource, nil
+}
+
+// Same reports whether two states record the same things, whatever their lineage and serial.
+func Same(a, b *State) bool {
+	if len(a.Objects) != len(b.Objects) || len(a.Outputs) != len(b.Outputs) {
+		return false
+	}
+	twin := *b
+	twin.Lineage, twin.Serial = a.Lineage, a.Serial
+	first, errFirst := a.Encode()
+	second, errSecond := twin.Encode()
+	return errFirst == nil && errSecond == nil && bytes.Equal(first, second)
+}

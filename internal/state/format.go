@@ -1,0 +1,192 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"berth/internal/addr"
+	"berth/internal/provider"
+)
+
+// Format is the version of the state format that berth writes.
+const Format = 4
+
+// WriterVersion is the terraform_version that berth writes: the language level that it implements.
+const WriterVersion = "1.11.0"
+
+type fileJSON struct {
+	Version   int                   `json:"version"`
+	Writer    string                `json:"terraform_version"`
+	Serial    uint64                `json:"serial"`
+	Lineage   string                `json:"lineage"`
+	Outputs   map[string]outputJSON `json:"outputs"`
+	Resources []resourceJSON        `json:"resources"`
+	Checks    []Check               `json:"check_results"`
+}
+
+type outputJSON struct {
+	Value     json.RawMessage `json:"value"`
+	Type      json.RawMessage `json:"type"`
+	Sensitive bool            `json:"sensitive,omitempty"`
+}
+
+type resourceJSON struct {
+	Module    string            `json:"module,omitempty"`
+	Mode      string            `json:"mode"`
+	Type      string            `json:"type"`
+	Name      string            `json:"name"`
+	Provider  string            `json:"provider,omitempty"`
+	Instances []json.RawMessage `json:"instances"`
+}
+
+type instanceJSON struct {
+	Key                 json.RawMessage   `json:"index_key,omitempty"`
+	Status              string            `json:"status,omitempty"`
+	Deposed             addr.DeposedKey   `json:"deposed,omitempty"`
+	Provider            string            `json:"provider,omitempty"`
+	SchemaVersion       int64             `json:"schema_version"`
+	Attributes          json.RawMessage   `json:"attributes,omitempty"`
+	Flat                map[string]string `json:"attributes_flat,omitempty"`
+	Sensitive           Paths             `json:"sensitive_attributes"`
+	Private             []byte            `json:"private,omitempty"`
+	Dependencies        []string          `json:"dependencies,omitempty"`
+	CreateBeforeDestroy bool              `json:"create_before_destroy,omitempty"`
+	Berth               ownJSON           `json:"berth,omitzero"`
+}
+
+// ownJSON is what berth adds to an instance. The peers skip it, and drop it when they write.
+type ownJSON struct {
+	After   []addr.Instance `json:"after,omitempty"`
+	Adopted bool            `json:"adopted,omitempty"`
+}
+
+var instanceFields = []string{
+	"index_key", "status", "deposed", "provider", "schema_version", "attributes", "attributes_flat",
+	"sensitive_attributes", "private", "dependencies", "create_before_destroy", "berth",
+}
+
+// encodeInstance writes one element of a resource's instances. providerText may be empty.
+func encodeInstance(at addr.Object, o *Object, providerText string) (json.RawMessage, error) {
+	out := instanceJSON{
+		Deposed: at.Deposed, Provider: providerText, SchemaVersion: o.Version, Attributes: o.JSON, Flat: o.Flat,
+		Sensitive: o.Sensitive, Private: o.Private, CreateBeforeDestroy: o.CreateBeforeDestroy,
+		Berth: ownJSON{Adopted: o.Adopted},
+	}
+	if len(o.After) > 0 {
+		out.Berth.After = o.After
+	}
+	if o.Tainted {
+		out.Status = "tainted"
+	}
+	for _, block := range o.Dependencies {
+		out.Dependencies = append(out.Dependencies, block.String())
+	}
+	slices.Sort(out.Dependencies)
+	var err error
+	switch at.Key.Kind() {
+	case addr.KindInt:
+		out.Key, err = json.Marshal(at.Key.Index())
+	case addr.KindString:
+		out.Key, err = json.Marshal(at.Key.Name())
+	}
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(out)
+	if err != nil || len(o.Foreign) == 0 {
+		return encoded, err
+	}
+	foreign, err := json.Marshal(o.Foreign)
+	return slices.Concat(encoded[:len(encoded)-1], []byte(","), foreign[1:]), err
+}
+
+// instanceReader decodes instances, parsing each address that they repeat only once.
+type instanceReader struct {
+	registries addr.Registries
+	providers  map[string]addr.ProviderConfig
+	blocks     map[string]addr.Block
+}
+
+func newInstanceReader(registries addr.Registries) *instanceReader {
+	return &instanceReader{registries, map[string]addr.ProviderConfig{}, map[string]addr.Block{}}
+}
+
+func (r *instanceReader) read(block addr.Block, providerText string, data json.RawMessage) (at addr.Object, o *Object, err error) {
+	var in instanceJSON
+	var fields map[string]json.RawMessage
+	if err := errors.Join(json.Unmarshal(data, &in), json.Unmarshal(data, &fields)); err != nil {
+		return at, nil, err
+	}
+	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool { return slices.Contains(instanceFields, name) })
+	o = &Object{
+		Tainted: in.Status == "tainted", Stored: provider.Stored{Version: in.SchemaVersion, JSON: in.Attributes, Flat: in.Flat},
+		Sensitive: in.Sensitive, Private: in.Private, Adopted: in.Berth.Adopted,
+		Order: Order{After: in.Berth.After, CreateBeforeDestroy: in.CreateBeforeDestroy},
+	}
+	if len(fields) > 0 {
+		o.Foreign = fields
+	}
+	switch {
+	case in.Status != "" && !o.Tainted:
+		return at, nil, fmt.Errorf("it has the unknown status %q", in.Status)
+	case in.Deposed != "" && len(in.Deposed) != 8:
+		return at, nil, fmt.Errorf("its deposed key %q is not eight characters long", in.Deposed)
+	case in.Flat == nil && (len(in.Attributes) == 0 || in.Attributes[0] != '{'):
+		return at, nil, errors.New("it has no attributes")
+	case in.Provider != "":
+		providerText = in.Provider
+	}
+	key, err := decodeKey(in.Key)
+	if err != nil {
+		return at, nil, err
+	}
+	if o.Provider, err = r.provider(providerText); err != nil {
+		return at, nil, fmt.Errorf("its provider %q is not valid: %w", providerText, err)
+	}
+	for _, text := range in.Dependencies {
+		dependency, known := r.blocks[text]
+		if !known {
+			instance, err := addr.ParseInstance(text) // Terraform 0.12 wrote keys here.
+			if err != nil {
+				return at, nil, fmt.Errorf("its dependency %q is not an address: %w", text, err)
+			}
+			dependency = instance.Static()
+			r.blocks[text] = dependency
+		}
+		o.Dependencies = append(o.Dependencies, dependency)
+	}
+	slices.SortFunc(o.Dependencies, addr.Block.Compare)
+	o.Dependencies = slices.Compact(o.Dependencies)
+	return addr.Object{Instance: block.Instance(key), Deposed: in.Deposed}, o, nil
+}
+
+func (r *instanceReader) provider(text string) (addr.ProviderConfig, error) {
+	if config, known := r.providers[text]; known {
+		return config, nil
+	}
+	config, registry, err := addr.ParseProviderConfig(text)
+	if err != nil {
+		return config, err
+	}
+	if r.providers[text] = config; registry != "" {
+		r.registries[config.Provider] = registry
+	}
+	return config, nil
+}
+
+func decodeKey(raw json.RawMessage) (addr.Key, error) {
+	var index int
+	var name string
+	switch {
+	case raw == nil || string(raw) == "null":
+		return addr.NoKey, nil
+	case json.Unmarshal(raw, &name) == nil:
+		return addr.StringKey(name), nil
+	case json.Unmarshal(raw, &index) == nil && index >= 0:
+		return addr.IntKey(index), nil
+	}
+	return addr.NoKey, errors.New("its index_key is neither a string nor a whole number")
+}

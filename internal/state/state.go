@@ -1,0 +1,180 @@
+// Package state is the record of what exists: Terraform's format 4, and the journal of edits to it.
+package state
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"berth/internal/addr"
+	"berth/internal/mark"
+	"berth/internal/provider"
+	"berth/internal/schema"
+)
+
+// State is one snapshot.
+type State struct {
+	Lineage string
+	Serial  uint64
+	Writer  string // The terraform_version of whatever wrote it.
+	Format  int    // The format that it was read from; zero if it has never been stored.
+
+	Objects    map[addr.Object]*Object
+	Outputs    map[string]Output
+	Checks     []Check
+	Registries addr.Registries
+}
+
+// Object is the record of one remote object. It never changes once it is in a state: edit a copy.
+type Object struct {
+	Provider addr.ProviderConfig
+	Tainted  bool
+	provider.Stored
+	Sensitive []cty.Path
+	Private   []byte
+	Order
+
+	// Adopted says that the object existed before this configuration took it over.
+	Adopted bool
+	// Foreign holds the fields that only the peers understand, such as a resource identity.
+	Foreign map[string]json.RawMessage
+}
+
+// Order is what must be remembered to delete an object at the right time once its block is gone.
+type Order struct {
+	// Dependencies lists, sorted, the static blocks that the object depends on, directly or not.
+	Dependencies []addr.Block `json:"dependencies,omitempty"`
+	// After narrows Dependencies: of a block that has instances here, only those count.
+	After               []addr.Instance `json:"after,omitempty"`
+	CreateBeforeDestroy bool            `json:"create_before_destroy,omitempty"`
+}
+
+// Output is the value of a root output, without marks.
+type Output struct {
+	Value     cty.Value
+	Sensitive bool
+}
+
+// Marked is the value, marked if the output is sensitive.
+func (o Output) Marked() cty.Value {
+	if o.Sensitive {
+		return o.Value.Mark(mark.Sensitive)
+	}
+	return o.Value
+}
+
+// Check is how the conditions of one block came out.
+type Check struct {
+	Kind    string        `json:"object_kind"`
+	Address string        `json:"config_addr"`
+	Status  string        `json:"status"`
+	Objects []CheckObject `json:"objects"`
+}
+
+// CheckObject is how the conditions of one instance came out.
+type CheckObject struct {
+	Address  string   `json:"object_addr"`
+	Status   string   `json:"status"`
+	Failures []string `json:"failure_messages,omitempty"`
+}
+
+// New returns a state that has never been stored.
+func New() *State {
+	return &State{Objects: map[addr.Object]*Object{}, Outputs: map[string]Output{}, Registries: addr.Registries{}}
+}
+
+// Clone returns a state that can be edited apart from s.
+func (s *State) Clone() *State {
+	clone := *s
+	clone.Objects, clone.Outputs, clone.Registries = maps.Clone(s.Objects), maps.Clone(s.Outputs), maps.Clone(s.Registries)
+	return &clone
+}
+
+// Addresses lists every object, sorted.
+func (s *State) Addresses() []addr.Object {
+	return slices.SortedFunc(maps.Keys(s.Objects), addr.Object.Compare)
+}
+
+// Empty reports whether the state records nothing.
+func (s *State) Empty() bool { return len(s.Objects) == 0 && len(s.Outputs) == 0 }
+
+// Set stores an object, or removes the record if the object is nil.
+func (s *State) Set(at addr.Object, object *Object) {
+	if object == nil {
+		delete(s.Objects, at)
+	} else {
+		s.Objects[at] = object
+	}
+}
+
+// WithValue returns a copy of the object that holds the value. Unknown parts are stored as null,
+// and write-only ones not at all. unrecognized holds attributes that the schema lacks.
+func (o Object) WithValue(resource *schema.Resource, value cty.Value, unrecognized map[string]json.RawMessage) (*Object, error) {
+	value = resource.Block.WithoutWriteOnly(value)
+	if !value.IsWhollyKnown() {
+		value = schema.UnknownAsNull(value)
+	}
+	o.Sensitive = SortPaths(mark.Sensitive.Paths(value))
+	encoded, err := ctyjson.Marshal(mark.Strip(value), resource.Block.Type())
+	if err != nil {
+		return nil, fmt.Errorf("encoding attributes: %w", err)
+	}
+	if len(unrecognized) > 0 {
+		merged := maps.Clone(unrecognized)
+		if err := json.Unmarshal(encoded, &merged); err != nil {
+			return nil, err
+		}
+		if encoded, err = json.Marshal(merged); err != nil {
+			return nil, err
+		}
+	}
+	o.Stored = provider.Stored{Version: resource.Version, JSON: encoded}
+	return &o, nil
+}
+
+// Value decodes the attributes without the provider's help, and marks what is sensitive.
+// It serves for showing an object: attributes that the schema lacks are left out.
+func (o *Object) Value(resource *schema.Resource) (cty.Value, error) {
+	var attributes map[string]json.RawMessage
+	if o.JSON == nil {
+		return cty.NilVal, fmt.Errorf(`its attributes are in the flat form of Terraform 0.11; run "berth refresh" to upgrade them`)
+	}
+	if err := json.Unmarshal(o.JSON, &attributes); err != nil {
+		return cty.NilVal, err
+	}
+	values := map[string]cty.Value{}
+	for name, ty := range resource.Block.Type().AttributeTypes() {
+		raw, stored := attributes[name]
+		if !stored {
+			continue
+		}
+		value, err := ctyjson.Unmarshal(raw, ty)
+		if err != nil { // Another version of the provider may have had other nested attributes.
+			var loose ctyjson.SimpleJSONValue
+			if err := loose.UnmarshalJSON(raw); err != nil {
+				return cty.NilVal, err
+			}
+			value = loose.Value
+		}
+		values[name] = value
+	}
+	value, err := resource.Block.Conform(cty.ObjectVal(values))
+	if err != nil {
+		return cty.NilVal, fmt.Errorf(`it does not fit the provider's schema (%w); run "berth refresh" to upgrade it`, err)
+	}
+	return mark.Sensitive.On(value, slices.Concat(o.Sensitive, resource.Block.SensitivePaths(value))), nil
+}
+
+// Providers lists, sorted, the providers that the objects belong to.
+func (s *State) Providers() []addr.Provider {
+	used := map[addr.Provider]bool{}
+	for _, object := range s.Objects {
+		used[object.Provider.Provider] = true
+	}
+	return slices.SortedFunc(maps.Keys(used), addr.Provider.Compare)
+}
+
