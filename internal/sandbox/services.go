@@ -2,12 +2,16 @@ package sandbox
 
 import (
 	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/iam"
+	"berth/internal/sandbox/logs"
 	"berth/internal/sandbox/sts"
 )
 
 // Services lists the models that a sandbox serves.
 func Services() []cloud.Service {
 	return []cloud.Service{
+		iam.Service(),
+		logs.Service(),
 		sts.Service(),
 	}
 }

@@ -1,0 +1,85 @@
+// Package iam models roles, their policies and instance profiles. It has no users or groups.
+package iam
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam/schemas"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/wire"
+)
+
+// Service declares the model.
+func Service() cloud.Service {
+	return cloud.Service{
+		Name:       "iam",
+		API:        wire.API{Protocol: wire.Query, Schema: schemas.AWSIdentityManagementV20100508},
+		Operations: slices.Concat(roleOperations(), rolePolicyOperations(), policyOperations(), profileOperations(), tagOperations()),
+		// AWS publishes no rate for IAM; this is the order of magnitude that its users report.
+		Limits: []cloud.Limit{{Operations: []string{"*"}, Burst: 20, PerSecond: 20}},
+		Global: true,
+	}
+}
+
+// entities are keyed by lower-case name, since IAM ignores case.
+type entities struct {
+	Roles    map[string]*role
+	Policies map[string]*policy
+	Profiles map[string]*profile
+}
+
+var store = cloud.Global("iam", func(*cloud.Call) *entities {
+	return &entities{Roles: map[string]*role{}, Policies: map[string]*policy{}, Profiles: map[string]*profile{}}
+})
+
+func key(name string) string { return strings.ToLower(name) }
+
+// lastSegment is the name in a name, /path/name or ARN.
+func lastSegment(reference string) string { return reference[strings.LastIndex(reference, "/")+1:] }
+
+func sorted[T any](records map[string]T) []T {
+	list := make([]T, 0, len(records))
+	for _, name := range slices.Sorted(maps.Keys(records)) {
+		list = append(list, records[name])
+	}
+	return list
+}
+
+func page[T any](c *cloud.Call, items []T, key func(T) string, marker *string, size *int32) ([]T, *string, error) {
+	return cloud.Page(c, cloud.Paging{Default: 100, Max: 1000}, items, key, marker, size)
+}
+
+func itself(name string) string { return name }
+
+func checkName(c *cloud.Call, parameter string, name *string, most int) error {
+	return cmp.Or(c.Length(parameter, name, 1, most), c.Pattern(parameter, name, `[\w+=,.@-]+`))
+}
+
+func checkPath(c *cloud.Call, path *string) error {
+	if c.Length("path", path, 1, 512) != nil || c.Pattern("path", path, `/|/[!-~]+/`) != nil {
+		return c.Invalid("The specified value for path is invalid. It must begin and end with / and contain only alphanumeric characters and/or / characters.")
+	}
+	return nil
+}
+
+func pathOf(path *string) string { return cmp.Or(aws.ToString(path), "/") }
+
+func missing(format string, args ...any) error {
+	return &types.NoSuchEntityException{Message: cloud.Message(format, args...)}
+}
+
+func exists(format string, args ...any) error {
+	return &types.EntityAlreadyExistsException{Message: cloud.Message(format, args...)}
+}
+
+func conflict(message string) error { return &types.DeleteConflictException{Message: &message} }
+
+func overLimit(format string, args ...any) error {
+	return &types.LimitExceededException{Message: cloud.Message(format, args...)}
+}

@@ -1,0 +1,284 @@
+package iam
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"berth/internal/sandbox/cloud"
+)
+
+func policyOperations() []cloud.Operation {
+	return []cloud.Operation{
+		cloud.Op(createPolicy, "PolicyName", "PolicyDocument"),
+		cloud.Op(getPolicy, "PolicyArn"),
+		cloud.Op(listPolicies),
+		cloud.Op(listEntitiesForPolicy, "PolicyArn"),
+		cloud.Op(deletePolicy, "PolicyArn"),
+		cloud.Op(createPolicyVersion, "PolicyArn", "PolicyDocument"),
+		cloud.Op(getPolicyVersion, "PolicyArn", "VersionId"),
+		cloud.Op(listPolicyVersions, "PolicyArn"),
+		cloud.Op(setDefaultPolicyVersion, "PolicyArn", "VersionId"),
+		cloud.Op(deletePolicyVersion, "PolicyArn", "VersionId"),
+	}
+}
+
+const (
+	maxPolicySize = 6144
+	maxVersions   = 5
+)
+
+type policy struct {
+	Name, Path, ARN, ID string
+	Description         *string
+	Created             time.Time
+	Tags                cloud.Tags
+	Versions            []version // Newest first.
+	Default             string
+	VersionsMade        int
+}
+
+type version struct {
+	ID, Document string
+	Created      time.Time
+}
+
+func findPolicy(c *cloud.Call, policyARN *string) (*policy, error) {
+	if parsed, err := arn.Parse(*policyARN); err != nil || parsed.Service != "iam" || !strings.HasPrefix(parsed.Resource, "policy/") {
+		return nil, &types.InvalidInputException{Message: cloud.Message("ARN %s is not valid.", *policyARN)}
+	}
+	if p := awsPolicy(c, *policyARN); p != nil {
+		return p, nil
+	}
+	if p := store.In(c).Policies[key(lastSegment(*policyARN))]; p != nil && strings.EqualFold(p.ARN, *policyARN) {
+		return p, nil
+	}
+	return nil, missing("Policy %s does not exist or is not attachable.", *policyARN)
+}
+
+func editablePolicy(c *cloud.Call, policyARN *string) (*policy, error) {
+	p, err := findPolicy(c, policyARN)
+	if err == nil && p.byAWS() {
+		return nil, c.Error("AccessDenied", "Cannot modify policies outside your own account.").WithStatus(http.StatusForbidden)
+	}
+	return p, err
+}
+
+func rolesWhere(c *cloud.Call, match func(*role) bool) (roles []*role) {
+	for _, r := range store.In(c).Roles {
+		if match(r) {
+			roles = append(roles, r)
+		}
+	}
+	slices.SortFunc(roles, func(a, b *role) int { return cmp.Compare(a.Name, b.Name) })
+	return roles
+}
+
+func holdersOf(c *cloud.Call, p *policy) []*role {
+	return rolesWhere(c, func(r *role) bool { return r.Attached[p.ARN].Name != "" })
+}
+
+func boundedBy(c *cloud.Call, p *policy) []*role {
+	return rolesWhere(c, func(r *role) bool { return r.Boundary == p.ARN })
+}
+
+func (p *policy) describe(c *cloud.Call) types.Policy {
+	return types.Policy{
+		PolicyName: &p.Name, Path: &p.Path, Arn: &p.ARN, PolicyId: &p.ID, Description: p.Description, IsAttachable: true,
+		CreateDate: &p.Created, UpdateDate: &p.Versions[0].Created, DefaultVersionId: &p.Default, Tags: tagsIfAny(p.Tags),
+		AttachmentCount: new(int32(len(holdersOf(c, p)))), PermissionsBoundaryUsageCount: new(int32(len(boundedBy(c, p)))),
+	}
+}
+
+func (p *policy) detail(c *cloud.Call) types.ManagedPolicyDetail {
+	d := p.describe(c)
+	detail := types.ManagedPolicyDetail{
+		PolicyName: d.PolicyName, Path: d.Path, Arn: d.Arn, PolicyId: d.PolicyId, IsAttachable: true, CreateDate: d.CreateDate, UpdateDate: d.UpdateDate,
+		DefaultVersionId: d.DefaultVersionId, AttachmentCount: d.AttachmentCount, PermissionsBoundaryUsageCount: d.PermissionsBoundaryUsageCount,
+	}
+	for _, v := range p.Versions {
+		detail.PolicyVersionList = append(detail.PolicyVersionList, p.describeVersion(v, encoded(v.Document)))
+	}
+	return detail
+}
+
+func (p *policy) describeVersion(v version, document *string) types.PolicyVersion {
+	return types.PolicyVersion{VersionId: &v.ID, CreateDate: &v.Created, IsDefaultVersion: v.ID == p.Default, Document: document}
+}
+
+func (p *policy) version(id string) (version, error) {
+	for _, v := range p.Versions {
+		if v.ID == id {
+			return v, nil
+		}
+	}
+	return version{}, missing("Policy %s version %s does not exist or is not attachable.", p.ARN, id)
+}
+
+func (p *policy) addVersion(c *cloud.Call, document string, asDefault bool) {
+	p.VersionsMade++
+	p.Versions = slices.Insert(p.Versions, 0, version{ID: fmt.Sprint("v", p.VersionsMade), Document: document, Created: c.Now.Truncate(time.Second)})
+	if asDefault {
+		p.Default = p.Versions[0].ID
+	}
+}
+
+func checkManaged(document string) error {
+	if sizeOf(document) > maxPolicySize {
+		return overLimit("Cannot exceed quota for PolicySize: %d", maxPolicySize)
+	}
+	return checkPermissions(document)
+}
+
+func createPolicy(c *cloud.Call, in *iam.CreatePolicyInput) (*iam.CreatePolicyOutput, error) {
+	tags, err := addTags(c, nil, in.Tags)
+	if err := cmp.Or(checkName(c, "policyName", in.PolicyName, 128), checkPath(c, in.Path), c.Length("description", in.Description, 0, 1000),
+		err, checkManaged(*in.PolicyDocument)); err != nil {
+		return nil, err
+	}
+	if store.In(c).Policies[key(*in.PolicyName)] != nil {
+		return nil, exists("A policy called %s already exists. Duplicate names are not allowed.", *in.PolicyName)
+	}
+	p := &policy{
+		Name: *in.PolicyName, Path: pathOf(in.Path), ARN: c.GlobalARN("iam", "policy"+pathOf(in.Path)+*in.PolicyName), ID: c.UniqueID("ANPA"),
+		Created: c.Now.Truncate(time.Second), Tags: tags,
+	}
+	if aws.ToString(in.Description) != "" {
+		p.Description = in.Description
+	}
+	p.addVersion(c, *in.PolicyDocument, true)
+	store.In(c).Policies[key(p.Name)] = p
+	created := p.describe(c)
+	created.Description = nil // Only GetPolicy gives it.
+	return &iam.CreatePolicyOutput{Policy: &created}, nil
+}
+
+func getPolicy(c *cloud.Call, in *iam.GetPolicyInput) (*iam.GetPolicyOutput, error) {
+	p, err := findPolicy(c, in.PolicyArn)
+	if err != nil {
+		return nil, err
+	}
+	return &iam.GetPolicyOutput{Policy: new(p.describe(c))}, nil
+}
+
+// usersOf lists the roles that use a policy in the way that a filter names, or in any way.
+func usersOf(c *cloud.Call, p *policy, usage types.PolicyUsageType) []*role {
+	return rolesWhere(c, func(r *role) bool {
+		return usage != types.PolicyUsageTypePermissionsBoundary && r.Attached[p.ARN].Name != "" || usage != types.PolicyUsageTypePermissionsPolicy && r.Boundary == p.ARN
+	})
+}
+
+func listPolicies(c *cloud.Call, in *iam.ListPoliciesInput) (*iam.ListPoliciesOutput, error) {
+	if err := cmp.Or(cloud.Enum(c, "scope", in.Scope), cloud.Enum(c, "policyUsageFilter", in.PolicyUsageFilter)); err != nil {
+		return nil, err
+	}
+	policies := slices.DeleteFunc(allPolicies(c), func(p *policy) bool {
+		return in.Scope == types.PolicyScopeTypeLocal && p.byAWS() || in.Scope == types.PolicyScopeTypeAws && !p.byAWS() ||
+			!strings.HasPrefix(p.Path, pathOf(in.PathPrefix)) || (in.OnlyAttached || in.PolicyUsageFilter != "") && len(usersOf(c, p, in.PolicyUsageFilter)) == 0
+	})
+	policies, next, err := page(c, policies, func(p *policy) string { return p.ARN }, in.Marker, in.MaxItems)
+	out := &iam.ListPoliciesOutput{Policies: []types.Policy{}, Marker: next, IsTruncated: next != nil}
+	for _, p := range policies {
+		listed := p.describe(c)
+		listed.Description, listed.Tags = nil, nil
+		out.Policies = append(out.Policies, listed)
+	}
+	return out, err
+}
+
+func listEntitiesForPolicy(c *cloud.Call, in *iam.ListEntitiesForPolicyInput) (*iam.ListEntitiesForPolicyOutput, error) {
+	p, err := findPolicy(c, in.PolicyArn)
+	if err := cmp.Or(cloud.Enum(c, "entityFilter", in.EntityFilter), cloud.Enum(c, "policyUsageFilter", in.PolicyUsageFilter), err); err != nil {
+		return nil, err
+	}
+	var roles []types.PolicyRole
+	for _, r := range usersOf(c, p, in.PolicyUsageFilter) {
+		if cmp.Or(in.EntityFilter, types.EntityTypeRole) == types.EntityTypeRole && strings.HasPrefix(r.Path, pathOf(in.PathPrefix)) {
+			roles = append(roles, types.PolicyRole{RoleName: &r.Name, RoleId: &r.ID})
+		}
+	}
+	roles, next, err := page(c, roles, func(r types.PolicyRole) string { return *r.RoleId }, in.Marker, in.MaxItems)
+	return &iam.ListEntitiesForPolicyOutput{
+		PolicyRoles: roles, PolicyUsers: []types.PolicyUser{}, PolicyGroups: []types.PolicyGroup{}, Marker: next, IsTruncated: next != nil,
+	}, err
+}
+
+func deletePolicy(c *cloud.Call, in *iam.DeletePolicyInput) (*iam.DeletePolicyOutput, error) {
+	p, err := editablePolicy(c, in.PolicyArn)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(usersOf(c, p, "")) > 0:
+		return nil, conflict("Cannot delete a policy attached to entities.")
+	case len(p.Versions) > 1:
+		return nil, conflict("This policy has more than one version. Before you delete a policy, you must delete the policy's versions. The default version is deleted with the policy.")
+	}
+	delete(store.In(c).Policies, key(p.Name))
+	return nil, nil
+}
+
+func createPolicyVersion(c *cloud.Call, in *iam.CreatePolicyVersionInput) (*iam.CreatePolicyVersionOutput, error) {
+	p, err := editablePolicy(c, in.PolicyArn)
+	if err := cmp.Or(err, checkManaged(*in.PolicyDocument)); err != nil {
+		return nil, err
+	}
+	if len(p.Versions) >= maxVersions {
+		return nil, overLimit("A managed policy can have up to %d versions. Before you create a new version, you must delete an existing version.", maxVersions)
+	}
+	p.addVersion(c, *in.PolicyDocument, in.SetAsDefault)
+	return &iam.CreatePolicyVersionOutput{PolicyVersion: new(p.describeVersion(p.Versions[0], nil))}, nil
+}
+
+func getPolicyVersion(c *cloud.Call, in *iam.GetPolicyVersionInput) (*iam.GetPolicyVersionOutput, error) {
+	p, err := findPolicy(c, in.PolicyArn)
+	if err != nil {
+		return nil, err
+	}
+	v, err := p.version(*in.VersionId)
+	return &iam.GetPolicyVersionOutput{PolicyVersion: new(p.describeVersion(v, encoded(v.Document)))}, err
+}
+
+func listPolicyVersions(c *cloud.Call, in *iam.ListPolicyVersionsInput) (*iam.ListPolicyVersionsOutput, error) {
+	p, err := findPolicy(c, in.PolicyArn)
+	if err != nil {
+		return nil, err
+	}
+	versions, next, err := page(c, p.Versions, func(v version) string { return v.ID }, in.Marker, in.MaxItems)
+	out := &iam.ListPolicyVersionsOutput{Marker: next, IsTruncated: next != nil}
+	for _, v := range versions {
+		out.Versions = append(out.Versions, p.describeVersion(v, nil))
+	}
+	return out, err
+}
+
+func setDefaultPolicyVersion(c *cloud.Call, in *iam.SetDefaultPolicyVersionInput) (*iam.SetDefaultPolicyVersionOutput, error) {
+	p, err := editablePolicy(c, in.PolicyArn)
+	if err != nil {
+		return nil, err
+	}
+	if _, err = p.version(*in.VersionId); err == nil {
+		p.Default = *in.VersionId
+	}
+	return nil, err
+}
+
+func deletePolicyVersion(c *cloud.Call, in *iam.DeletePolicyVersionInput) (*iam.DeletePolicyVersionOutput, error) {
+	p, err := editablePolicy(c, in.PolicyArn)
+	if err != nil {
+		return nil, err
+	}
+	if *in.VersionId == p.Default {
+		return nil, conflict("Cannot delete the default version of a policy.")
+	}
+	_, err = p.version(*in.VersionId)
+	p.Versions = slices.DeleteFunc(p.Versions, func(v version) bool { return v.ID == *in.VersionId })
+	return nil, err
+}

@@ -1,0 +1,139 @@
+package iam
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"berth/internal/sandbox/cloud"
+)
+
+func rolePolicyOperations() []cloud.Operation {
+	return []cloud.Operation{
+		cloud.Op(putRolePolicy, "RoleName", "PolicyName", "PolicyDocument"),
+		cloud.Op(getRolePolicy, "RoleName", "PolicyName"),
+		cloud.Op(listRolePolicies, "RoleName"),
+		cloud.Op(deleteRolePolicy, "RoleName", "PolicyName"),
+		cloud.Op(attachRolePolicy, "RoleName", "PolicyArn"),
+		cloud.Op(listAttachedRolePolicies, "RoleName"),
+		cloud.Op(detachRolePolicy, "RoleName", "PolicyArn"),
+	}
+}
+
+const (
+	maxInlineSize = 10240
+	maxAttached   = 20 // The quota once raised, which AWS grants on request.
+)
+
+func putRolePolicy(c *cloud.Call, in *iam.PutRolePolicyInput) (*iam.PutRolePolicyOutput, error) {
+	r, err := editableRole(c, in.RoleName)
+	if err := cmp.Or(checkName(c, "policyName", in.PolicyName, 128), checkPermissions(*in.PolicyDocument), err); err != nil {
+		return nil, err
+	}
+	total := sizeOf(*in.PolicyDocument)
+	for name, other := range r.Inline {
+		if name != key(*in.PolicyName) {
+			total += sizeOf(other.Document)
+		}
+	}
+	if total > maxInlineSize {
+		return nil, overLimit("Maximum policy size of %d bytes exceeded for role %s", maxInlineSize, r.Name)
+	}
+	r.Inline[key(*in.PolicyName)] = grant{Name: *in.PolicyName, Document: *in.PolicyDocument, Seen: c.After(cloud.Propagation)}
+	return nil, nil
+}
+
+func (r *role) inline(name string) (grant, error) {
+	inline, ok := r.Inline[key(name)]
+	if !ok {
+		return inline, missing("The role policy with name %s cannot be found.", name)
+	}
+	return inline, nil
+}
+
+func getRolePolicy(c *cloud.Call, in *iam.GetRolePolicyInput) (*iam.GetRolePolicyOutput, error) {
+	r, err := findRole(c, in.RoleName)
+	if err != nil {
+		return nil, err
+	}
+	inline, err := r.inline(*in.PolicyName)
+	return &iam.GetRolePolicyOutput{RoleName: &r.Name, PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)}, err
+}
+
+func listRolePolicies(c *cloud.Call, in *iam.ListRolePoliciesInput) (*iam.ListRolePoliciesOutput, error) {
+	r, err := findRole(c, in.RoleName)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, inline := range sorted(r.Inline) {
+		names = append(names, inline.Name)
+	}
+	names, next, err := page(c, names, itself, in.Marker, in.MaxItems)
+	return &iam.ListRolePoliciesOutput{PolicyNames: names, Marker: next, IsTruncated: next != nil}, err
+}
+
+func deleteRolePolicy(c *cloud.Call, in *iam.DeleteRolePolicyInput) (*iam.DeleteRolePolicyOutput, error) {
+	r, err := editableRole(c, in.RoleName)
+	if err != nil {
+		return nil, err
+	}
+	_, err = r.inline(*in.PolicyName)
+	delete(r.Inline, key(*in.PolicyName))
+	return nil, err
+}
+
+func attachRolePolicy(c *cloud.Call, in *iam.AttachRolePolicyInput) (*iam.AttachRolePolicyOutput, error) {
+	r, err := editableRole(c, in.RoleName)
+	p, policyErr := findPolicy(c, in.PolicyArn)
+	if err := cmp.Or(err, policyErr); err != nil {
+		return nil, err
+	}
+	switch _, attached := r.Attached[p.ARN]; {
+	case attached:
+	case p.byAWS() && p.Path == linkedPath:
+		return nil, &types.PolicyNotAttachableException{Message: cloud.Message("Cannot attach a Service Role Policy to a Customer Role.")}
+	case len(r.Attached) >= maxAttached:
+		return nil, overLimit("Cannot exceed quota for PoliciesPerRole: %d", maxAttached)
+	default:
+		r.Attached[p.ARN] = grant{Name: p.ARN, Seen: c.After(cloud.Propagation)}
+	}
+	return nil, nil
+}
+
+func (r *role) attachedList() []types.AttachedPolicy {
+	list := []types.AttachedPolicy{}
+	for _, attached := range sorted(r.Attached) {
+		list = append(list, types.AttachedPolicy{PolicyArn: &attached.Name, PolicyName: new(lastSegment(attached.Name))})
+	}
+	return list
+}
+
+func listAttachedRolePolicies(c *cloud.Call, in *iam.ListAttachedRolePoliciesInput) (*iam.ListAttachedRolePoliciesOutput, error) {
+	r, err := findRole(c, in.RoleName)
+	if err != nil {
+		return nil, err
+	}
+	var list []types.AttachedPolicy
+	for _, attached := range r.attachedList() {
+		if strings.Contains(*attached.PolicyArn, ":policy"+pathOf(in.PathPrefix)) {
+			list = append(list, attached)
+		}
+	}
+	list, next, err := page(c, list, func(p types.AttachedPolicy) string { return *p.PolicyArn }, in.Marker, in.MaxItems)
+	return &iam.ListAttachedRolePoliciesOutput{AttachedPolicies: list, Marker: next, IsTruncated: next != nil}, err
+}
+
+func detachRolePolicy(c *cloud.Call, in *iam.DetachRolePolicyInput) (*iam.DetachRolePolicyOutput, error) {
+	r, err := editableRole(c, in.RoleName)
+	if err != nil {
+		return nil, err
+	}
+	if _, attached := r.Attached[*in.PolicyArn]; !attached {
+		return nil, missing("Policy %s was not found.", *in.PolicyArn)
+	}
+	delete(r.Attached, *in.PolicyArn)
+	return nil, nil
+}
