@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"berth/internal/nesting"
 )
 
 // Format rewrites native syntax in the canonical style. The result is UTF-8, and keeps its line ends.
@@ -18,7 +20,7 @@ func Format(src []byte, filename string) ([]byte, hcl.Diagnostics) {
 	if err != nil {
 		return nil, unreadable(filename, err)
 	}
-	if diags := checkDepth(hclsyntax.LexConfig, text, filename, hcl.InitialPos); diags != nil {
+	if diags := nesting.Check(hclsyntax.LexConfig, text, filename, hcl.InitialPos); diags != nil {
 		return nil, diags
 	}
 	file, diags := hclwrite.ParseConfig(text, filename, hcl.InitialPos)

@@ -9,6 +9,7 @@ import (
 	hcljson "github.com/hashicorp/hcl/v2/json"
 
 	"berth/internal/diag"
+	"berth/internal/nesting"
 )
 
 // parse reads decoded text in the syntax that its name implies. Everything after this point
@@ -17,10 +18,10 @@ func parse(text []byte, filename string) (hcl.Body, hcl.Diagnostics) {
 	var file *hcl.File
 	var diags hcl.Diagnostics
 	if strings.HasSuffix(filename, ".json") {
-		if diags = checkJSONDepth(text, filename); diags == nil {
+		if diags = nesting.CheckJSON(text, filename); diags == nil {
 			file, diags = hcljson.Parse(text, filename)
 		}
-	} else if diags = checkDepth(hclsyntax.LexConfig, text, filename, hcl.InitialPos); diags == nil {
+	} else if diags = nesting.Check(hclsyntax.LexConfig, text, filename, hcl.InitialPos); diags == nil {
 		file, diags = hclsyntax.ParseConfig(text, filename, hcl.InitialPos)
 	}
 	if diags.HasErrors() {
@@ -31,7 +32,7 @@ func parse(text []byte, filename string) (hcl.Body, hcl.Diagnostics) {
 
 // ParseExpression reads one expression, such as the text of a -var flag, within the loader's limits.
 func ParseExpression(text, filename string, start hcl.Pos) (hclsyntax.Expression, hcl.Diagnostics) {
-	if diags := checkDepth(hclsyntax.LexExpression, []byte(text), filename, start); diags != nil {
+	if diags := nesting.Check(hclsyntax.LexExpression, []byte(text), filename, start); diags != nil {
 		return nil, diags
 	}
 	return hclsyntax.ParseExpression([]byte(text), filename, start)

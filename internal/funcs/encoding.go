@@ -1,0 +1,137 @@
+package funcs
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/ianaindex"
+)
+
+// MaxText is the most bytes that a function reads from a file or unpacks into one string.
+const MaxText = 256 << 20
+
+var errTooLong = fmt.Errorf("it is larger than %d MiB, the limit for one string", MaxText>>20)
+
+func readText(source io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(source, MaxText+1))
+	if len(content) > MaxText {
+		return nil, errTooLong
+	}
+	return content, err
+}
+
+func base64Value(content []byte) cty.Value {
+	return cty.StringVal(base64.StdEncoding.EncodeToString(content))
+}
+
+func (t text) decodeBase64() ([]byte, error) {
+	content, err := base64.StdEncoding.DecodeString(t.value)
+	if err != nil {
+		return nil, fmt.Errorf("failed to decode base64 data %s", t)
+	}
+	return content, nil
+}
+
+var base64EncodeFunc = mapText("str", func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) })
+
+var base64DecodeFunc = fromText("str", cty.String, func(encoded text) (cty.Value, error) {
+	content, err := encoded.decodeBase64()
+	if err == nil && !utf8.Valid(content) {
+		err = errors.New("the result of decoding the provided string is not valid UTF-8")
+	}
+	return cty.StringVal(string(content)), err
+})
+
+var base64GzipFunc = returning(cty.String, texts("str"), func(args []cty.Value) (cty.Value, error) {
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	_, err := io.WriteString(packer, args[0].AsString())
+	// The flush adds an empty block. The peers write one, and other bytes would replace instances.
+	err = errors.Join(err, packer.Flush(), packer.Close())
+	return base64Value(packed.Bytes()), err
+})
+
+var base64GunzipFunc = fromText("str", cty.String, func(encoded text) (cty.Value, error) {
+	packed, err := encoded.decodeBase64()
+	if err != nil {
+		return cty.NilVal, err
+	}
+	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return cty.NilVal, fmt.Errorf("failed to gunzip bytestream: %w", err)
+	}
+	content, err := readText(unpacker)
+	if err != nil {
+		return cty.NilVal, fmt.Errorf("failed to read gunzip raw data: %w", err)
+	}
+	return cty.StringVal(string(content)), nil
+})
+
+func charset(arg cty.Value) (codec encoding.Encoding, name string, err error) {
+	if codec, _ = ianaindex.IANA.Encoding(arg.AsString()); codec == nil {
+		return nil, "", function.NewArgErrorf(1, "%q is not a supported IANA encoding name or alias in this berth version", arg.AsString())
+	}
+	name, err = ianaindex.IANA.Name(codec)
+	return codec, name, err
+}
+
+var textEncodeFunc = returning(cty.String, texts("string", "encoding"), func(args []cty.Value) (cty.Value, error) {
+	codec, name, err := charset(args[1])
+	if err != nil {
+		return cty.NilVal, err
+	}
+	encoded, err := codec.NewEncoder().Bytes([]byte(args[0].AsString()))
+	if err != nil {
+		return cty.NilVal, function.NewArgErrorf(0, "the given string contains characters that cannot be represented in %s", name)
+	}
+	return base64Value(encoded), nil
+})
+
+var textDecodeFunc = returning(cty.String, texts("source", "encoding"), func(args []cty.Value) (cty.Value, error) {
+	codec, name, err := charset(args[1])
+	if err != nil {
+		return cty.NilVal, err
+	}
+	encoded, err := base64.StdEncoding.DecodeString(args[0].AsString())
+	if offset, corrupt := errors.AsType[base64.CorruptInputError](err); corrupt {
+		return cty.NilVal, function.NewArgErrorf(0, "the given value has an invalid base64 symbol at offset %d", int64(offset))
+	}
+	decoded, err := codec.NewDecoder().String(string(encoded))
+	if err != nil || strings.ContainsRune(decoded, utf8.RuneError) {
+		return cty.NilVal, function.NewArgErrorf(0, "the given string contains symbols that are not defined for %s", name)
+	}
+	return cty.StringVal(decoded), nil
+})
+
+var urlEncodeFunc = mapText("str", url.QueryEscape)
+
+var urlDecodeFunc = returning(cty.String, texts("str"), func(args []cty.Value) (cty.Value, error) {
+	decoded, err := url.QueryUnescape(args[0].AsString())
+	if err != nil {
+		return cty.NilVal, fmt.Errorf("failed to decode URL '%s': %w", args[0].AsString(), err)
+	}
+	return cty.StringVal(decoded), nil
+})
+
+// cty recurses into JSON without a limit, so the standard library's limit is applied first.
+var jsonDecodeFunc = function.New(facade(stdlib.JSONDecodeFunc, func(args []cty.Value) (cty.Value, error) {
+	if source, _ := args[0].Unmark(); source.IsKnown() && !source.IsNull() {
+		err := json.Unmarshal([]byte(source.AsString()), new(json.RawMessage))
+		if err != nil && strings.HasSuffix(err.Error(), "exceeded max depth") {
+			return cty.NilVal, function.NewArgErrorf(0, "JSON may nest 10,000 deep")
+		}
+	}
+	return stdlib.JSONDecodeFunc.Call(args)
+}))

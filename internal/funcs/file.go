@@ -1,0 +1,168 @@
+package funcs
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+)
+
+var (
+	baseNameFunc = mapText("path", filepath.Base)
+	dirNameFunc  = mapText("path", filepath.Dir)
+)
+
+var absPathFunc = returning(cty.String, texts("path"), func(args []cty.Value) (cty.Value, error) {
+	absolute, err := filepath.Abs(args[0].AsString())
+	return cty.StringVal(filepath.ToSlash(absolute)), err
+})
+
+var pathExpandFunc = returning(cty.String, texts("path"), func(args []cty.Value) (cty.Value, error) {
+	expanded, err := expandHome(args[0].AsString())
+	return cty.StringVal(expanded), err
+})
+
+func expandHome(path string) (string, error) {
+	rest, inHome := strings.CutPrefix(path, "~")
+	if !inHome {
+		return path, nil
+	}
+	if rest != "" && rest[0] != '/' && rest[0] != '\\' {
+		return "", errors.New("cannot expand user-specific home dir")
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, rest), err
+}
+
+// folder is where relative paths start.
+type folder string
+
+func (dir folder) functions() map[string]function.Function {
+	return map[string]function.Function{
+		"file": fromText("path", cty.String, func(path text) (cty.Value, error) {
+			content, err := dir.readUTF8(path)
+			return cty.StringVal(string(content)), err
+		}),
+		"filebase64": fromText("path", cty.String, func(path text) (cty.Value, error) {
+			content, err := dir.read(path)
+			return base64Value(content), err
+		}),
+		"fileexists":       fromText("path", cty.Bool, dir.exists),
+		"fileset":          discreet(returning(cty.Set(cty.String), texts("path", "pattern"), dir.glob)),
+		"filebase64sha256": digest{sha256.New, base64.StdEncoding.EncodeToString}.ofFile(dir),
+		"filebase64sha512": digest{sha512.New, base64.StdEncoding.EncodeToString}.ofFile(dir),
+		"filemd5":          digest{md5.New, hex.EncodeToString}.ofFile(dir),
+		"filesha1":         digest{sha1.New, hex.EncodeToString}.ofFile(dir),
+		"filesha256":       digest{sha256.New, hex.EncodeToString}.ofFile(dir),
+		"filesha512":       digest{sha512.New, hex.EncodeToString}.ofFile(dir),
+	}
+}
+
+func (dir folder) join(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Clean(filepath.Join(string(dir), path))
+}
+
+func (dir folder) resolve(path string) (string, error) {
+	expanded, err := expandHome(path)
+	if err != nil {
+		return "", fmt.Errorf("failed to expand ~: %w", err)
+	}
+	return dir.join(expanded), nil
+}
+
+func (dir folder) open(path string) (*os.File, error) {
+	resolved, err := dir.resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(resolved)
+}
+
+// about keeps a secret path out of the operating system's error.
+func about(path text, err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && secrecy(path.marks) != "" {
+		return &fs.PathError{Op: failure.Op, Path: path.String(), Err: failure.Err}
+	}
+	return err
+}
+
+func (dir folder) read(path text) ([]byte, error) {
+	file, err := dir.open(path.value)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, function.NewArgErrorf(0, "no file exists at %s; this function works only with files that are distributed as part of the configuration source code, so if this file will be created by a resource in this configuration you must instead obtain this result from an attribute of that resource", path)
+	} else if err != nil {
+		return nil, function.NewArgError(0, about(path, err))
+	}
+	defer func() { _ = file.Close() }()
+	content, err := readText(file)
+	if err != nil {
+		return nil, function.NewArgErrorf(0, "failed to read file: %s", about(path, err))
+	}
+	return content, nil
+}
+
+func (dir folder) readUTF8(path text) ([]byte, error) {
+	content, err := dir.read(path)
+	if !utf8.Valid(content) {
+		return nil, fmt.Errorf("contents of %s are not valid UTF-8; use the filebase64 function to obtain the Base64 encoded contents or the other file functions (e.g. filemd5, filesha256) to obtain file hashing results instead", path)
+	}
+	return content, err
+}
+
+func (dir folder) exists(path text) (cty.Value, error) {
+	var err error
+	if path.value, err = dir.resolve(path.value); err != nil {
+		return cty.NilVal, err
+	}
+	switch info, err := os.Stat(path.value); {
+	case errors.Is(err, fs.ErrNotExist):
+		return cty.False, nil
+	case err != nil:
+		return cty.NilVal, fmt.Errorf("failed to stat %s", path)
+	case info.IsDir():
+		return cty.NilVal, fmt.Errorf("%s is a directory, not a file", path)
+	case !info.Mode().IsRegular():
+		return cty.NilVal, fmt.Errorf("%s is not a regular file", path)
+	}
+	return cty.True, nil
+}
+
+func (dir folder) glob(args []cty.Value) (cty.Value, error) {
+	root := dir.join(args[0].AsString())
+	pattern := filepath.Join(root, args[1].AsString())
+	matches, err := doublestar.FilepathGlob(pattern)
+	if err != nil {
+		return cty.NilVal, fmt.Errorf("failed to glob pattern %q: %w", pattern, err)
+	}
+	names := cty.NewValueSet(cty.String)
+	for _, match := range matches {
+		info, err := os.Stat(match)
+		if err != nil {
+			return cty.NilVal, fmt.Errorf("failed to stat %q: %w", match, err)
+		}
+		name, err := filepath.Rel(root, match)
+		if err != nil {
+			return cty.NilVal, err
+		}
+		if info.Mode().IsRegular() {
+			names.Add(cty.StringVal(filepath.ToSlash(name)))
+		}
+	}
+	return cty.SetValFromValueSet(names), nil
+}

@@ -1,0 +1,42 @@
+package funcs
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+var endsWithFunc = returning(cty.Bool, texts("str", "suffix"), func(args []cty.Value) (cty.Value, error) {
+	return cty.BoolVal(strings.HasSuffix(args[0].AsString(), args[1].AsString())), nil
+})
+
+var strContainsFunc = returning(cty.Bool, texts("str", "substr"), func(args []cty.Value) (cty.Value, error) {
+	return cty.BoolVal(strings.Contains(args[0].AsString(), args[1].AsString())), nil
+})
+
+// The known start of an unknown string, such as "arn:${id}", is often enough to decide.
+var startsWithFunc = returning(cty.Bool, params{{Name: "str", Type: cty.String, AllowUnknown: true}, param("prefix", cty.String)},
+	func(args []cty.Value) (cty.Value, error) {
+		start, prefix := args[0].Range().StringPrefix(), args[1].AsString()
+		if args[0].IsKnown() {
+			start = args[0].AsString()
+		} else if len(start) < len(prefix) {
+			return cty.UnknownVal(cty.Bool), nil
+		}
+		return cty.BoolVal(strings.HasPrefix(start, prefix)), nil
+	})
+
+var replaceFunc = returning(cty.String, texts("str", "substr", "replace"), func(args []cty.Value) (cty.Value, error) {
+	subject, old, replacement := args[0].AsString(), args[1].AsString(), args[2].AsString()
+	opened, slashBefore := strings.CutPrefix(old, "/")
+	source, slashAfter := strings.CutSuffix(opened, "/")
+	if !slashBefore || !slashAfter {
+		return cty.StringVal(strings.ReplaceAll(subject, old, replacement)), nil
+	}
+	pattern, err := regexp.Compile(source)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return cty.StringVal(pattern.ReplaceAllString(subject, replacement)), nil
+})
