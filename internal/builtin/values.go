@@ -1,0 +1,82 @@
+package builtin
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"berth/internal/diag"
+	"berth/internal/provider"
+	"berth/internal/schema"
+)
+
+type attrs = map[string]cty.Value
+
+// with is an object with some attributes changed.
+func with(object cty.Value, changes attrs) cty.Value {
+	all := object.AsValueMap()
+	maps.Copy(all, changes)
+	return cty.ObjectVal(all)
+}
+
+// textOf is a known string attribute, or empty if it is null.
+func textOf(object cty.Value, name string) string {
+	if value := object.GetAttr(name); !value.IsNull() {
+		return value.AsString()
+	}
+	return ""
+}
+
+func errorAt(attribute, summary, format string, args ...any) hcl.Diagnostics {
+	return diag.AtPath(cty.GetAttrPath(attribute), diag.Error(summary, format, args...))
+}
+
+func decodeStored(shape *schema.Block, typeName string, stored provider.Stored) (cty.Value, hcl.Diagnostics) {
+	if stored.Version != 0 {
+		return shape.Null(), diag.Error("Resource instance managed by newer provider version",
+			"State holds this %s at schema version %d, and berth knows only version 0. Use the tool that wrote it.", typeName, stored.Version)
+	}
+	var value cty.Value
+	var err error
+	if len(stored.JSON) > 0 {
+		value, err = ctyjson.Unmarshal(stored.JSON, shape.Type())
+	} else {
+		value, err = shape.Conform(unflatten(shape, stored.Flat, ""))
+	}
+	if err != nil {
+		return shape.Null(), diag.Error("Invalid object in state", "The stored %s cannot be read: %s.", typeName, err)
+	}
+	return shape.Normalize(value), nil
+}
+
+// unflatten reads Terraform 0.11's flat attributes, for the few shapes that these providers have.
+func unflatten(shape *schema.Block, flat map[string]string, prefix string) cty.Value {
+	object := attrs{}
+	for name, attribute := range shape.Attributes {
+		if text, ok := flat[prefix+name]; ok {
+			object[name] = cty.StringVal(text)
+		}
+		entries := attrs{}
+		for key, text := range flat {
+			if key, inside := strings.CutPrefix(key, prefix+name+"."); inside && key != "%" && key != "#" {
+				entries[key] = cty.StringVal(text)
+			}
+		}
+		if attribute.Type.IsMapType() && len(entries) > 0 {
+			object[name] = cty.MapVal(entries)
+		}
+	}
+	for name, nested := range shape.Blocks {
+		count, _ := strconv.Atoi(flat[prefix+name+".#"])
+		var blocks []cty.Value
+		for i := range min(count, len(flat)) {
+			blocks = append(blocks, unflatten(nested.Block, flat, prefix+name+"."+strconv.Itoa(i)+"."))
+		}
+		object[name] = cty.TupleVal(blocks)
+	}
+	return cty.ObjectVal(object)
+}
