@@ -3,6 +3,7 @@ package aws
 import (
 	"slices"
 
+	"berth/internal/aws/iam"
 	"berth/internal/aws/logs"
 	"berth/internal/aws/native"
 	"berth/internal/aws/sts"
@@ -11,6 +12,7 @@ import (
 // NativeTypes lists every resource and data source that berth implements itself.
 func NativeTypes() []native.Type {
 	return slices.Concat(
+		iam.Types(),
 		logs.Types(),
 		sts.Types(),
 	)

@@ -31,6 +31,10 @@ var groupResource = native.Resource[group]{
 	Find:   func(_ *native.Call, g *group) (string, error) { return g.Name, nil },
 
 	Plan: func(d *native.Diff, old, g *group) {
+		if old == nil && g.Name != "" {
+			g.ID = g.Name
+			d.Set("id")
+		}
 		// AWS fixes the retention of a delivery group.
 		if old != nil && g.LogGroupClass == types.LogGroupClassDelivery && !d.Configured("retention_in_days") {
 			d.Keep("retention_in_days")

@@ -1,0 +1,103 @@
+package iam
+
+import (
+	"errors"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"berth/internal/aws/native"
+)
+
+// policyAttachment claims every attachment of its policy in the account. Its name exists only in state.
+type policyAttachment struct {
+	native.Global
+	Name      string    `tf:"name,required,replace"`
+	PolicyARN policyARN `tf:"policy_arn,required,replace"`
+	Roles     []name    `tf:"roles,set"`
+	Users     []name    `tf:"users,set"`
+	Groups    []name    `tf:"groups,set"`
+}
+
+func (a *policyAttachment) empty() bool { return len(a.Roles)+len(a.Users)+len(a.Groups) == 0 }
+
+var policyAttachmentResource = native.Resource[policyAttachment]{
+	Name: "aws_iam_policy_attachment",
+	Plan: func(d *native.Diff, _, a *policyAttachment) { planID(d, &a.Global, a.Name) },
+
+	Validate: func(v *native.Validation, a *policyAttachment) {
+		if v.Known("name") && a.Name == "" {
+			v.Errorf("name", "The name must not be empty.")
+		}
+		if v.Known("roles", "users", "groups") && a.empty() {
+			v.Errorf("roles", "The policy is attached to nothing. Set roles, users or groups.")
+		}
+	},
+
+	Create: func(c *native.Call, a *policyAttachment) error {
+		a.ID = a.Name
+		c.Filled()
+		return a.moveFrom(c, &policyAttachment{})
+	},
+
+	Read: func(c *native.Call, a *policyAttachment) error {
+		a.Roles, a.Users, a.Groups = nil, nil, nil
+		in := &iam.ListEntitiesForPolicyInput{PolicyArn: new(string(a.PolicyARN)), PolicyUsageFilter: types.PolicyUsageTypePermissionsPolicy}
+		err := eachPage(c, iam.NewListEntitiesForPolicyPaginator(Client(c), in), func(page *iam.ListEntitiesForPolicyOutput) {
+			for _, r := range page.PolicyRoles {
+				a.Roles = append(a.Roles, name(aws.ToString(r.RoleName)))
+			}
+			for _, u := range page.PolicyUsers {
+				a.Users = append(a.Users, name(aws.ToString(u.UserName)))
+			}
+			for _, g := range page.PolicyGroups {
+				a.Groups = append(a.Groups, name(aws.ToString(g.GroupName)))
+			}
+		})
+		if err == nil && a.empty() {
+			return native.ErrGone
+		}
+		return err
+	},
+
+	Update: func(c *native.Call, old, a *policyAttachment) error { return a.moveFrom(c, old) },
+
+	Delete: func(c *native.Call, a *policyAttachment) error {
+		return (&policyAttachment{PolicyARN: a.PolicyARN}).moveFrom(c, a)
+	},
+
+	Import: func(*native.Call, *policyAttachment) error {
+		return errors.New("it has no id in AWS. Apply it instead, which leaves attachments that exist as they are")
+	},
+}
+
+func (a *policyAttachment) moveFrom(c *native.Call, old *policyAttachment) error {
+	arn := new(string(a.PolicyARN))
+	// Once anything is attached, state must know of it, whatever fails next.
+	recorded := func(err error) error {
+		if err == nil && old.ID == "" {
+			c.Created()
+		}
+		return err
+	}
+	return errors.Join(
+		reconcile(old.Roles, a.Roles,
+			func(role name) error { return detach(c, string(role), a.PolicyARN) },
+			func(role name) error { return recorded(attach(c, string(role), a.PolicyARN)) }),
+		reconcile(old.Users, a.Users,
+			func(user name) error {
+				return undo(c, Client(c).DetachUserPolicy, &iam.DetachUserPolicyInput{UserName: new(string(user)), PolicyArn: arn})
+			},
+			func(user name) error {
+				return recorded(write(c, Client(c).AttachUserPolicy, &iam.AttachUserPolicyInput{UserName: new(string(user)), PolicyArn: arn}, managedPolicy(*arn)))
+			}),
+		reconcile(old.Groups, a.Groups,
+			func(group name) error {
+				return undo(c, Client(c).DetachGroupPolicy, &iam.DetachGroupPolicyInput{GroupName: new(string(group)), PolicyArn: arn})
+			},
+			func(group name) error {
+				return recorded(write(c, Client(c).AttachGroupPolicy, &iam.AttachGroupPolicyInput{GroupName: new(string(group)), PolicyArn: arn}, managedPolicy(*arn)))
+			}),
+	)
+}

@@ -1,0 +1,84 @@
+package iam
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+
+	"berth/internal/aws/native"
+)
+
+type roleAttachment struct {
+	native.Global
+	Role      reference `tf:"role,required,replace"`
+	PolicyARN policyARN `tf:"policy_arn,required,replace"`
+}
+
+// id is empty until both of its parts are known.
+func (a *roleAttachment) id() string {
+	if a.Role == "" || a.PolicyARN == "" {
+		return ""
+	}
+	return string(a.Role) + "/" + string(a.PolicyARN)
+}
+
+var roleAttachmentResource = native.Resource[roleAttachment]{
+	Name: "aws_iam_role_policy_attachment",
+	Find: func(_ *native.Call, a *roleAttachment) (string, error) { return a.id(), nil },
+
+	Create: func(c *native.Call, a *roleAttachment) error {
+		a.ID = a.id()
+		c.Filled()
+		return attach(c, string(a.Role), a.PolicyARN)
+	},
+
+	// Older versions of the official provider generated the id, so it is not read.
+	Read: func(c *native.Call, a *roleAttachment) error {
+		attached, err := attachedTo(c, string(a.Role))
+		if err == nil && !slices.Contains(attached, a.PolicyARN) {
+			return native.ErrGone
+		}
+		return err
+	},
+
+	Delete: func(c *native.Call, a *roleAttachment) error { return detach(c, string(a.Role), a.PolicyARN) },
+
+	Import: func(_ *native.Call, a *roleAttachment) error {
+		roleName, arn, _ := strings.Cut(a.ID, "/")
+		if a.Role, a.PolicyARN = reference(roleName), policyARN(arn); a.Role.Check(roleName) != nil || a.PolicyARN.Check(arn) != nil {
+			return errors.New("the id must be ROLE/POLICY_ARN")
+		}
+		return nil
+	},
+}
+
+func attach(c *native.Call, roleName string, arn policyARN) error {
+	err := write(c, Client(c).AttachRolePolicy, &iam.AttachRolePolicyInput{RoleName: &roleName, PolicyArn: new(string(arn))}, Role(roleName), managedPolicy(string(arn)))
+	if err == nil {
+		c.Touch(Role(roleName))
+	}
+	return err
+}
+
+func detach(c *native.Call, roleName string, arn policyARN) error {
+	return undo(c, Client(c).DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &roleName, PolicyArn: new(string(arn))})
+}
+
+// attachments lets a role and its attachments, which are read side by side, share one listing.
+var attachments = &native.Batch[[]policyARN]{Max: 2, Fetch: func(c *native.Call, roleName string, _ []string) (map[string][]policyARN, error) {
+	var arns []policyARN
+	err := eachPage(c, iam.NewListAttachedRolePoliciesPaginator(Client(c), &iam.ListAttachedRolePoliciesInput{RoleName: &roleName}),
+		func(page *iam.ListAttachedRolePoliciesOutput) {
+			for _, attached := range page.AttachedPolicies {
+				arns = append(arns, policyARN(aws.ToString(attached.PolicyArn)))
+			}
+		})
+	return map[string][]policyARN{roleName: arns}, err
+}}
+
+func attachedTo(c *native.Call, roleName string) ([]policyARN, error) {
+	return attachments.Get(c, roleName, roleName)
+}
