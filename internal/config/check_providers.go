@@ -11,7 +11,7 @@ import (
 )
 
 // IsProxy reports whether the block sets nothing. In a child module such a block is the old way
-// to declare a configuration that the caller passes in, or that is inherited.
+// to declare a configuration that the caller passes in.
 func (p *Provider) IsProxy() bool { return p.Version == "" && len(argumentNames(p.Body)) == 0 }
 
 // checkProviders checks how provider configurations are named, keyed and passed down.

@@ -15,7 +15,7 @@ import (
 const Format = 4
 
 // WriterVersion is the terraform_version that berth writes: the language level that it implements.
-const WriterVersion = "1.11.0"
+const WriterVersion = "1.11.5"
 
 type fileJSON struct {
 	Version   int                   `json:"version"`

@@ -177,4 +177,3 @@ func (s *State) Providers() []addr.Provider {
 	}
 	return slices.SortedFunc(maps.Keys(used), addr.Provider.Compare)
 }
-

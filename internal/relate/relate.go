@@ -1,0 +1,154 @@
+// Package relate lets a provider tell the engine how its objects bear on each other, beyond what
+// references say. The provider brings facts, keyed by type and attribute name; the engine brings
+// the objects, and acts on the answers. Nothing here knows any provider's types.
+package relate
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/addr"
+)
+
+// Expert is a provider.Provider that has facts.
+type Expert interface {
+	Facts() *Facts
+}
+
+// Locator is a provider.Client that knows where its objects live.
+type Locator interface {
+	// Place is the client's account and default region. Either is empty if it is not known.
+	Place(ctx context.Context) Place
+	// Find gives the import id of an object that may stand in the way of creating the planned one, or "".
+	Find(ctx context.Context, typeName string, planned cty.Value) (id string, diags hcl.Diagnostics)
+}
+
+// Place is where a provider block puts its objects.
+type Place struct {
+	Account string `json:"account,omitempty"`
+	Region  string `json:"region,omitempty"`
+}
+
+// Action is what is about to happen to an object.
+type Action uint8
+
+// The actions. In validation, every object is a Create.
+const (
+	Keep Action = iota
+	Create
+	Update
+	Replace
+	Delete
+	Read   // A data source that has been read, or whose read failed.
+	Unread // A data source that is read at apply.
+)
+
+// Object is one resource instance as facts see it. Values have no marks, may be unknown in any part,
+// and must never be put into a message unless Sensitive says that they may.
+type Object struct {
+	Addr   addr.Instance
+	Type   string // With "data." before the name of a data source.
+	Action Action
+	Place  Place
+	// Value is the object in this world: as it will be, or for the world before the plan, as it is.
+	// In validation, and for a data source whose read failed, it is the configuration with the rest unknown.
+	Value cty.Value
+	// Before is the object as it is; null if it does not exist.
+	Before cty.Value
+	// Config is the arguments; cty.NilVal for an object that is not being planned from its block.
+	Config cty.Value
+	// CreateFirst says that a replacement is created before the old object is deleted.
+	CreateFirst bool
+	// Sensitive lists the parts of Value that are secret.
+	Sensitive []cty.Path
+}
+
+// Changing reports whether the object is created, updated or replaced.
+func (o *Object) Changing() bool {
+	return o.Action == Create || o.Action == Update || o.Action == Replace
+}
+
+// Facts is all that a provider knows about its types.
+type Facts struct {
+	Types  map[string]TypeFacts
+	Orders []Order
+	Rules  []Rule
+	// Advise looks at a draft plan, in the worlds before and after it, and may ask for another.
+	Advise func(before, after *World, advice Advisor)
+}
+
+// TypeFacts is what holds for every object of one type.
+type TypeFacts struct {
+	// Identity names the remote object, in a way that no two objects can share at one time and that
+	// is the same for aliases of the type. It is empty if that is not known yet, or if the name is generated.
+	Identity func(o *Object) string
+	// Shareable says that identical declarations stand for one object.
+	Shareable bool
+	// Overwrites says that creating an object that exists succeeds, and takes it over.
+	Overwrites bool
+	// Revivable says that an object which vanished after a plan was saved is created again by its apply.
+	Revivable bool
+	// Held says that the object cannot be deleted while others use it, so its users are moved first.
+	Held bool
+}
+
+// Order is an inferred dependency. Objects of the types are made after those that Needs gives,
+// and deleted before them.
+type Order struct {
+	Types  []string
+	Reason string // Completes "it waits for X, ...", as in "which attaches its target group".
+	Needs  func(w *World, o *Object) []*Object
+}
+
+// Advisor takes a provider's advice on a draft plan. Each reason is a whole sentence for the user.
+// Advice that the draft already follows changes nothing, so it may be given again in every round.
+type Advisor interface {
+	// Recreate asks for an object that exists to be replaced.
+	Recreate(o *Object, reason string)
+	// Defer asks for a data source to be read at apply, after the given objects.
+	Defer(o *Object, after []*Object, reason string)
+	// Touch asks for an object to be updated, after the given objects, though its arguments stay the same.
+	Touch(o *Object, after []*Object, reason string)
+	// CreateFirst asks for an object's replacement to be made before the old one is deleted.
+	CreateFirst(o *Object, reason string)
+	// Ignore asks for an argument to keep its present value, as ignore_changes would.
+	Ignore(o *Object, argument, reason string)
+	// Override asks for an argument to be planned and applied with another value.
+	Override(o *Object, argument string, value cty.Value, reason string)
+	// Note adds a remark to the object's entry in the plan.
+	Note(o *Object, remark string)
+	// Downtime is Note for an interruption of service, which the plan shows first.
+	Downtime(o *Object, remark string)
+	// Wants reports whether the user has set an option, such as "keep-images".
+	Wants(option string) bool
+}
+
+// Rule is a check on objects of some types. It runs when validating, when planning, and again just
+// before each call of an apply. It says nothing about a value that is unknown.
+type Rule struct {
+	Name    string // For the flag that turns it off.
+	Types   []string
+	Summary string // One sentence, for the documentation.
+	// Unverified marks a rule that rests on a fact that could not be confirmed. It only ever warns.
+	Unverified bool
+	Check      func(w *World, o *Object) []Finding
+}
+
+// Finding is one way in which an object breaks a rule.
+type Finding struct {
+	Title  string
+	Reason string // Whole sentences.
+	Remedy string
+	// At lists the arguments involved, the main one first. A nil Object is the one being checked.
+	At []Argument
+	// Warning marks a finding that would not make the apply fail.
+	Warning bool
+}
+
+// Argument is a place in the configuration.
+type Argument struct {
+	Object *Object
+	Path   cty.Path
+}
