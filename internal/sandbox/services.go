@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/ec2"
 	"berth/internal/sandbox/iam"
 	"berth/internal/sandbox/logs"
 	"berth/internal/sandbox/sts"
@@ -10,6 +11,7 @@ import (
 // Services lists the models that a sandbox serves.
 func Services() []cloud.Service {
 	return []cloud.Service{
+		ec2.Service(),
 		iam.Service(),
 		logs.Service(),
 		sts.Service(),
