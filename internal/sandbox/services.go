@@ -3,6 +3,8 @@ package sandbox
 import (
 	"berth/internal/sandbox/cloud"
 	"berth/internal/sandbox/ec2"
+	"berth/internal/sandbox/elb"
+	"berth/internal/sandbox/elbv2"
 	"berth/internal/sandbox/iam"
 	"berth/internal/sandbox/logs"
 	"berth/internal/sandbox/sts"
@@ -12,6 +14,8 @@ import (
 func Services() []cloud.Service {
 	return []cloud.Service{
 		ec2.Service(),
+		elb.Service(),
+		elbv2.Service(),
 		iam.Service(),
 		logs.Service(),
 		sts.Service(),

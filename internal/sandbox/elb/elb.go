@@ -1,0 +1,62 @@
+// Package elb models Classic Load Balancers.
+//
+// Other models look one up with Balancer, and fill it with Register, SetHealth and Deregister.
+package elb
+
+import (
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/schemas"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
+
+	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/wire"
+)
+
+// Service declares the model.
+func Service() cloud.Service {
+	const name = "LoadBalancerName"
+	return cloud.Service{
+		Name: "elb",
+		API:  wire.API{Protocol: wire.Query, Schema: schemas.ElasticLoadBalancing_v7},
+		Operations: []cloud.Operation{
+			cloud.Op(createBalancer, name, "Listeners"), cloud.Op(describeBalancers), cloud.Op(deleteBalancer, name),
+			cloud.Op(createListeners, name, "Listeners"), cloud.Op(deleteListeners, name, "LoadBalancerPorts"),
+			cloud.Op(setCertificate, name, "SSLCertificateId"), cloud.Op(configureHealthCheck, name, "HealthCheck"),
+			cloud.Op(describeAttributes, name), cloud.Op(modifyAttributes, name, "LoadBalancerAttributes"),
+			cloud.Op(applyGroups, name, "SecurityGroups"), cloud.Op(attachSubnets, name, "Subnets"), cloud.Op(detachSubnets, name, "Subnets"),
+			cloud.Op(enableZones, name, "AvailabilityZones"), cloud.Op(disableZones, name, "AvailabilityZones"),
+			cloud.Op(registerInstances, name, "Instances"), cloud.Op(deregisterInstances, name, "Instances"), cloud.Op(describeInstanceHealth, name),
+			cloud.Op(addTags, "LoadBalancerNames", "Tags"), cloud.Op(removeTags, "LoadBalancerNames", "Tags"), cloud.Op(describeTags, "LoadBalancerNames"),
+		},
+		Limits: []cloud.Limit{
+			{Operations: []string{"Describe*"}, Burst: 40, PerSecond: 10},
+			{Operations: []string{"*"}, Burst: 20, PerSecond: 3},
+		},
+	}
+}
+
+type region struct{ ByName map[string]*balancer }
+
+var store = cloud.Regional("elb", func(*cloud.Call) *region { return &region{ByName: map[string]*balancer{}} })
+
+func get(c *cloud.Call, name string) (*balancer, error) {
+	if b := store.In(c).ByName[name]; b != nil {
+		return b, nil
+	}
+	return nil, &types.AccessPointNotFoundException{Message: cloud.Message("There is no ACTIVE Load Balancer named '%s'", name)}
+}
+
+// getAll fails as a whole if one of the names is unknown.
+func getAll(c *cloud.Call, names []string) (found []*balancer, err error) {
+	for _, name := range names {
+		b, err := get(c, name)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, b)
+	}
+	return found, nil
+}
+
+func misconfigured(format string, args ...any) error {
+	return &types.InvalidConfigurationRequestException{Message: cloud.Message(format, args...)}
+}

@@ -1,0 +1,152 @@
+package elbv2
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/sandbox/cloud"
+)
+
+func attributeOperations() []cloud.Operation {
+	return []cloud.Operation{
+		cloud.Op(describeBalancerAttributes, "LoadBalancerArn"), cloud.Op(modifyBalancerAttributes, "LoadBalancerArn", "Attributes"),
+		cloud.Op(describeListenerAttributes, "ListenerArn"), cloud.Op(modifyListenerAttributes, "ListenerArn", "Attributes"),
+		cloud.Op(describeGroupAttributes, "TargetGroupArn"), cloud.Op(modifyGroupAttributes, "TargetGroupArn", "Attributes"),
+	}
+}
+
+func (a attribute) allows(value string) bool {
+	n, err := strconv.Atoi(value)
+	return a.words == nil && a.most == 0 || slices.Contains(a.words, value) || a.most > 0 && err == nil && a.least <= n && n <= a.most
+}
+
+// effective gives every attribute of the table: as it was set, or else at its default.
+func (t attributeTable) effective(set map[string]string) map[string]string {
+	values := map[string]string{}
+	for key, a := range t {
+		values[key] = cmp.Or(set[key], a.fallback)
+	}
+	return values
+}
+
+// changed gives a copy of the attributes that were set, with the changes made.
+func (t attributeTable) changed(c *cloud.Call, noun string, set, changes map[string]string) (map[string]string, error) {
+	for _, key := range slices.Sorted(maps.Keys(changes)) {
+		switch a, known := t[key]; {
+		case !known:
+			return nil, c.Invalid("%s attribute key '%s' is not recognized", noun, key)
+		case a.allows(changes[key]):
+		case a.most > 0:
+			return nil, c.Invalid("The value of '%s' must be between '%d' and '%d' inclusive, but was '%s'", key, a.least, a.most, changes[key])
+		default:
+			return nil, c.Invalid("The value of '%s' must be one of '%s', but was '%s'", key, strings.Join(a.words, "', '"), changes[key])
+		}
+	}
+	return cloud.Tags(set).With(changes), nil
+}
+
+func (b *balancer) attributes() []types.LoadBalancerAttribute {
+	return cloud.TagList(b.attributeTable().effective(b.Attributes), func(key, value *string) types.LoadBalancerAttribute {
+		return types.LoadBalancerAttribute{Key: key, Value: value}
+	})
+}
+
+func describeBalancerAttributes(c *cloud.Call, in *elbv2.DescribeLoadBalancerAttributesInput) (*elbv2.DescribeLoadBalancerAttributesOutput, error) {
+	b, err := get(c, store.In(c).Balancers, balancerKind, *in.LoadBalancerArn)
+	if err != nil {
+		return nil, err
+	}
+	return &elbv2.DescribeLoadBalancerAttributesOutput{Attributes: b.attributes()}, nil
+}
+
+// modifyBalancerAttributes takes any bucket to exist and to accept logs.
+func modifyBalancerAttributes(c *cloud.Call, in *elbv2.ModifyLoadBalancerAttributesInput) (*elbv2.ModifyLoadBalancerAttributesOutput, error) {
+	b, err := get(c, store.In(c).Balancers, balancerKind, *in.LoadBalancerArn)
+	if err != nil {
+		return nil, err
+	}
+	changes := cloud.TagsOf(in.Attributes, func(a types.LoadBalancerAttribute) (key, value *string) { return a.Key, a.Value })
+	set, err := b.attributeTable().changed(c, "Load balancer", b.Attributes, changes)
+	if err != nil {
+		return nil, err
+	}
+	for _, log := range logKinds {
+		if set[log+".s3.enabled"] == "true" && set[log+".s3.bucket"] == "" {
+			return nil, c.Invalid("The value of '%s.s3.bucket' cannot be empty", log)
+		}
+	}
+	b.Attributes = set
+	return &elbv2.ModifyLoadBalancerAttributesOutput{Attributes: b.attributes()}, nil
+}
+
+func (l *listener) attributes() []types.ListenerAttribute {
+	return cloud.TagList(l.attributeTable().effective(l.Attributes), func(key, value *string) types.ListenerAttribute {
+		return types.ListenerAttribute{Key: key, Value: value}
+	})
+}
+
+func describeListenerAttributes(c *cloud.Call, in *elbv2.DescribeListenerAttributesInput) (*elbv2.DescribeListenerAttributesOutput, error) {
+	l, err := get(c, store.In(c).Listeners, listenerKind, *in.ListenerArn)
+	if err != nil {
+		return nil, err
+	}
+	return &elbv2.DescribeListenerAttributesOutput{Attributes: l.attributes()}, nil
+}
+
+func modifyListenerAttributes(c *cloud.Call, in *elbv2.ModifyListenerAttributesInput) (*elbv2.ModifyListenerAttributesOutput, error) {
+	l, err := get(c, store.In(c).Listeners, listenerKind, *in.ListenerArn)
+	if err != nil {
+		return nil, err
+	}
+	changes := cloud.TagsOf(in.Attributes, func(a types.ListenerAttribute) (key, value *string) { return a.Key, a.Value })
+	set, err := l.attributeTable().changed(c, "Listener", l.Attributes, changes)
+	if err != nil {
+		return nil, err
+	}
+	l.Attributes = set
+	return &elbv2.ModifyListenerAttributesOutput{Attributes: l.attributes()}, nil
+}
+
+func (g *group) attributes() []types.TargetGroupAttribute {
+	return cloud.TagList(g.attributeTable().effective(g.Attributes), func(key, value *string) types.TargetGroupAttribute {
+		return types.TargetGroupAttribute{Key: key, Value: value}
+	})
+}
+
+func describeGroupAttributes(c *cloud.Call, in *elbv2.DescribeTargetGroupAttributesInput) (*elbv2.DescribeTargetGroupAttributesOutput, error) {
+	g, err := get(c, store.In(c).Groups, groupKind, *in.TargetGroupArn)
+	if err != nil {
+		return nil, err
+	}
+	return &elbv2.DescribeTargetGroupAttributesOutput{Attributes: g.attributes()}, nil
+}
+
+func modifyGroupAttributes(c *cloud.Call, in *elbv2.ModifyTargetGroupAttributesInput) (*elbv2.ModifyTargetGroupAttributesOutput, error) {
+	g, err := get(c, store.In(c).Groups, groupKind, *in.TargetGroupArn)
+	if err != nil {
+		return nil, err
+	}
+	changes := cloud.TagsOf(in.Attributes, func(a types.TargetGroupAttribute) (key, value *string) { return a.Key, a.Value })
+	set, err := g.attributeTable().changed(c, "Target group", g.Attributes, changes)
+	if err != nil {
+		return nil, err
+	}
+	switch algorithm := cmp.Or(set["load_balancing.algorithm.type"], "round_robin"); {
+	case algorithm != "round_robin" && cmp.Or(set["slow_start.duration_seconds"], "0") != "0":
+		return nil, misconfigured("You cannot enable slow start on a target group with the '%s' algorithm", algorithm)
+	case algorithm != "weighted_random" && set["load_balancing.algorithm.anomaly_mitigation"] == "on":
+		return nil, misconfigured("You cannot enable anomaly mitigation on a target group with the '%s' algorithm", algorithm)
+	case set["stickiness.enabled"] == "true" && set["stickiness.type"] == "app_cookie" && set["stickiness.app_cookie.cookie_name"] == "":
+		return nil, misconfigured("You must set an application cookie name to enable stickiness of type 'app_cookie'")
+	case set["stickiness.enabled"] == "true" && g.Group.Protocol == types.ProtocolEnumTls:
+		return nil, misconfigured("You cannot enable stickiness on target groups with the TLS protocol")
+	}
+	g.Attributes = set
+	return &elbv2.ModifyTargetGroupAttributesOutput{Attributes: g.attributes()}, nil
+}

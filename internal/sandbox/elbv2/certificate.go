@@ -1,0 +1,88 @@
+package elbv2
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/sandbox/cloud"
+)
+
+func certificateOperations() []cloud.Operation {
+	return []cloud.Operation{
+		cloud.Op(addCertificates, "ListenerArn", "Certificates"), cloud.Op(removeCertificates, "ListenerArn", "Certificates"),
+		cloud.Op(describeCertificates, "ListenerArn"),
+	}
+}
+
+const maxCertificates = 25
+
+var certificateARN = regexp.MustCompile(`^arn:[a-z-]+:(acm:[a-z0-9-]+:\d{12}:certificate|iam::\d{12}:server-certificate)/.+$`)
+
+// checkCertificate takes any well-formed ARN to exist.
+func checkCertificate(c *cloud.Call, certificate types.Certificate) error {
+	if arn := aws.ToString(certificate.CertificateArn); !certificateARN.MatchString(arn) {
+		return c.Invalid("Certificate ARN '%s' is not valid", arn)
+	}
+	return nil
+}
+
+func addCertificates(c *cloud.Call, in *elbv2.AddListenerCertificatesInput) (*elbv2.AddListenerCertificatesOutput, error) {
+	l, err := get(c, store.In(c).Listeners, listenerKind, *in.ListenerArn)
+	if err != nil {
+		return nil, err
+	} else if !isSecure(l.Listener.Protocol) {
+		return nil, c.Invalid("A certificate cannot be specified for %s listeners", l.Listener.Protocol)
+	}
+	all := slices.Clone(l.Certificates)
+	for _, certificate := range in.Certificates {
+		if err := checkCertificate(c, certificate); err != nil {
+			return nil, err
+		} else if !slices.Contains(all, *certificate.CertificateArn) {
+			all = append(all, *certificate.CertificateArn)
+		}
+	}
+	if len(all) > maxCertificates {
+		return nil, &types.TooManyCertificatesException{Message: cloud.Message("The quota for the number of certificates per load balancer has been reached")}
+	}
+	l.Certificates = all
+	return &elbv2.AddListenerCertificatesOutput{Certificates: in.Certificates}, nil
+}
+
+func removeCertificates(c *cloud.Call, in *elbv2.RemoveListenerCertificatesInput) (*elbv2.RemoveListenerCertificatesOutput, error) {
+	l, err := get(c, store.In(c).Listeners, listenerKind, *in.ListenerArn)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Clone(l.Certificates)
+	for _, certificate := range in.Certificates {
+		arn := aws.ToString(certificate.CertificateArn)
+		if at := slices.Index(all, arn); at >= 0 {
+			all = slices.Delete(all, at, at+1)
+		} else if len(l.Listener.Certificates) > 0 && *l.Listener.Certificates[0].CertificateArn == arn {
+			return nil, notPermitted("Default certificate '%s' cannot be removed", arn)
+		}
+	}
+	l.Certificates = all
+	return nil, nil
+}
+
+func describeCertificates(c *cloud.Call, in *elbv2.DescribeListenerCertificatesInput) (*elbv2.DescribeListenerCertificatesOutput, error) {
+	l, err := get(c, store.In(c).Listeners, listenerKind, *in.ListenerArn)
+	if err != nil {
+		return nil, err
+	}
+	var all []types.Certificate
+	for _, certificate := range l.Listener.Certificates {
+		all = append(all, types.Certificate{CertificateArn: certificate.CertificateArn, IsDefault: new(true)})
+	}
+	for _, arn := range l.Certificates {
+		all = append(all, types.Certificate{CertificateArn: &arn, IsDefault: new(false)})
+	}
+	all, next, err := page(c, all, func(one types.Certificate) string { return fmt.Sprint(*one.CertificateArn, *one.IsDefault) }, in.Marker, in.PageSize)
+	return &elbv2.DescribeListenerCertificatesOutput{Certificates: all, NextMarker: next}, err
+}
