@@ -25,8 +25,9 @@ func (r *managed[T]) Apply(ctx context.Context, env Env, req provider.ApplyReque
 	} else if req.Prior.IsNull() {
 		apply = r.create
 	}
-	value, diags := apply(ctx, env, req)
-	return provider.Object{Value: value, Private: req.Planned.Private}, diags
+	noted := notesIn(req.Planned.Private)
+	value, diags := apply(ctx, env, req, noted)
+	return provider.Object{Value: value, Private: noted.into(req.Planned.Private)}, diags
 }
 
 // desired is the planned struct, with the write-only values that only the configuration has.
@@ -44,10 +45,10 @@ func (r *managed[T]) settle(planned cty.Value, m *T) cty.Value {
 	return r.object().Settle(planned, r.object().Encode(m, planned))
 }
 
-func (r *managed[T]) create(ctx context.Context, env Env, req provider.ApplyRequest) (cty.Value, hcl.Diagnostics) {
+func (r *managed[T]) create(ctx context.Context, env Env, req provider.ApplyRequest, noted notes) (cty.Value, hcl.Diagnostics) {
 	planned, m, exists := req.Planned.Value, r.desired(req), false
 	diags := r.run(ctx, env, "create", planned, m, func(c *Call) error {
-		c.Token, c.config = req.Token, req.Config
+		c.Token, c.config, c.notes = req.Token, req.Config, noted
 		c.created = func() {
 			if !exists && req.Created != nil {
 				req.Created(r.settle(planned, m))
@@ -85,7 +86,7 @@ func (r *managed[T]) readBack(c *Call, m *T) error {
 	})
 }
 
-func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequest) (cty.Value, hcl.Diagnostics) {
+func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequest, noted notes) (cty.Value, hcl.Diagnostics) {
 	planned, old, m := req.Planned.Value, r.decode(req.Prior), r.desired(req)
 	changed := r.object().Changed(req.Prior, planned)
 	remote := slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
@@ -94,13 +95,15 @@ func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequ
 	// An attribute that is known after apply starts from its old value, so that Update can use it.
 	r.object().Decode(carried(req.Prior, planned), m)
 
+	described := false
 	diags := r.run(ctx, env, "update", planned, m, func(c *Call) error {
-		c.Token, c.config, c.changed = req.Token, req.Config, changed
-		if len(remote) > 0 {
+		c.Token, c.config, c.changed, c.notes = req.Token, req.Config, changed, noted
+		if len(remote) > 0 || r.def.AlwaysUpdate {
 			if r.def.Update == nil {
 				return fmt.Errorf("%s cannot change in place; plan again with -replace", remote[0])
 			}
 			if err := r.def.Update(c, old, m); err != nil {
+				described = c.filled
 				return err
 			}
 		}
@@ -111,6 +114,12 @@ func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequ
 	})
 	if !diags.HasErrors() {
 		return r.settle(planned, m), diags
+	}
+	if described {
+		if tagged := taggedPart(m); tagged != nil {
+			*tagged = *taggedPart(old)
+		}
+		return r.object().Respell(req.Prior, r.object().Encode(m, planned)), diags
 	}
 	// Some of the update may have happened, and state should say which.
 	if now, readDiags := r.Read(ctx, env, provider.Object{Value: req.Prior}); !readDiags.HasErrors() && !now.Value.IsNull() {
@@ -150,7 +159,7 @@ func (r *managed[T]) retag(c *Call, prior, planned cty.Value, m *T) error {
 	return r.def.Tag(c, m, set, remove)
 }
 
-func (r *managed[T]) delete(ctx context.Context, env Env, req provider.ApplyRequest) (cty.Value, hcl.Diagnostics) {
+func (r *managed[T]) delete(ctx context.Context, env Env, req provider.ApplyRequest, _ notes) (cty.Value, hcl.Diagnostics) {
 	m := r.decode(req.Prior)
 	diags := r.run(ctx, env, "delete", req.Prior, m, func(c *Call) error {
 		if err := r.def.Delete(c, m); !errors.Is(err, ErrGone) {

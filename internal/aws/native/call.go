@@ -29,6 +29,7 @@ type Call struct {
 	changed  []string
 	created  func()
 	filled   bool
+	notes    notes
 	warnings hcl.Diagnostics
 }
 
@@ -36,6 +37,7 @@ type Call struct {
 func (c *Call) Created() { c.created() }
 
 // Filled says that the struct holds all that Read would give, which saves that read.
+// After an update that fails, it is what state records.
 func (c *Call) Filled() { c.filled = true }
 
 // Changed reports whether an update changes any of the named top-level fields.
@@ -49,6 +51,14 @@ func (c *Call) Changed(names ...string) bool {
 // Configured reports whether the configuration sets a top-level field. Only a create,
 // an update and a data source have a configuration.
 func (c *Call) Configured(name string) bool { return configured(c.config, name) }
+
+// Written gives a top-level string as the configuration spells it, where the plan may have kept the prior spelling.
+func (c *Call) Written(name string) string {
+	if !c.Configured(name) {
+		return ""
+	}
+	return c.config.GetAttr(name).AsString()
+}
 
 func configured(config cty.Value, name string) bool {
 	if config == cty.NilVal || config.IsNull() {

@@ -50,6 +50,7 @@ type Diff struct {
 	planned  map[string]cty.Value
 	encode   func() cty.Value
 	replaces map[string]bool
+	notes    notes
 }
 
 // Changed reports whether any of the fields is planned to change, or is unknown.

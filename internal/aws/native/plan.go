@@ -44,6 +44,7 @@ func (r *managed[T]) Plan(env Env, req provider.PlanRequest) (provider.Planned, 
 		prior:      prior,
 		planned:    object.Plan(prior, req.Config).AsValueMap(),
 		replaces:   map[string]bool{},
+		notes:      notesIn(req.Prior.Private),
 	}
 	m := r.decode(cty.ObjectVal(d.planned))
 	d.encode = func() cty.Value { return object.Encode(m, req.Config) }

@@ -21,6 +21,7 @@ func (r *managed[T]) Read(ctx context.Context, env Env, prior provider.Object) (
 		if globalPart(m).ID == "" {
 			return errors.New("its record in state has no id. Remove it with \"berth state rm\" and import it again")
 		}
+		c.notes = notesIn(prior.Private)
 		err := r.def.Read(c, m)
 		if isGone(err) {
 			result.Value = object.Schema.Null()
@@ -32,6 +33,7 @@ func (r *managed[T]) Read(ctx context.Context, env Env, prior provider.Object) (
 			tagged.Tags, tagged.TagsAll = c.Session.Tags.Own(tagged.TagsAll, tagged.Tags), c.Session.Tags.Visible(tagged.TagsAll)
 		}
 		result.Value = object.Respell(prior.Value, object.Encode(m, prior.Value))
+		result.Private = c.notes.into(prior.Private)
 		return nil
 	})
 	return result, diags

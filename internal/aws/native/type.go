@@ -149,7 +149,7 @@ func (f *frame[T]) run(ctx context.Context, env Env, operation string, object ct
 	limit := cmp.Or(session.Duration(timeoutText(object, operation)).Length(), f.timeouts[operation], defaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	c := &Call{Context: ctx, Session: env.Session, Region: env.Session.Region}
+	c := &Call{Context: ctx, Session: env.Session, Region: env.Session.Region, notes: notes{}}
 	if regional := regionalPart(m); regional != nil {
 		regional.Region = cmp.Or(regional.Region, c.Region)
 		c.Region = regional.Region
