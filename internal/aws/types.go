@@ -3,6 +3,7 @@ package aws
 import (
 	"slices"
 
+	"berth/internal/aws/ecs"
 	"berth/internal/aws/iam"
 	"berth/internal/aws/logs"
 	"berth/internal/aws/native"
@@ -12,6 +13,7 @@ import (
 // NativeTypes lists every resource and data source that berth implements itself.
 func NativeTypes() []native.Type {
 	return slices.Concat(
+		ecs.Types(),
 		iam.Types(),
 		logs.Types(),
 		sts.Types(),

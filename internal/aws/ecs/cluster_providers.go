@@ -1,0 +1,97 @@
+package ecs
+
+import (
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	"berth/internal/aws/same"
+)
+
+type clusterProviders struct {
+	native.Regional
+	ClusterName       same.Name      `tf:"cluster_name,required,replace" api:"ClusterName,Cluster"`
+	CapacityProviders []same.Name    `tf:"capacity_providers,set"`
+	Strategy          []strategyItem `tf:"default_capacity_provider_strategy,set" api:"DefaultCapacityProviderStrategy"`
+}
+
+type strategyItem struct {
+	CapacityProvider same.Name `tf:"capacity_provider,required"`
+	Base             int32     `tf:"base" default:"0" range:"0..100000"`
+	Weight           int32     `tf:"weight" default:"0" range:"0..1000"`
+}
+
+var clusterProvidersResource = native.Resource[clusterProviders]{
+	Name:   "aws_ecs_cluster_capacity_providers",
+	Shapes: []any{ecs.PutClusterCapacityProvidersInput{}, types.Cluster{}},
+
+	// A cluster always has a list; it belongs to someone once it is not empty.
+	Find: func(c *native.Call, m *clusterProviders) (string, error) {
+		if m.ClusterName == "" {
+			return "", nil
+		}
+		found, err := FindCluster(c, string(m.ClusterName))
+		if err != nil || len(found.CapacityProviders) == 0 {
+			return "", err
+		}
+		return m.ClusterName.Short(), nil
+	},
+
+	Plan: func(d *native.Diff, old, m *clusterProviders) {
+		if old == nil && m.ClusterName != "" {
+			m.ID = m.ClusterName.Short()
+			d.Set("id")
+		}
+	},
+
+	Create: func(c *native.Call, m *clusterProviders) error {
+		m.ID = m.ClusterName.Short()
+		c.Filled()
+		answered, err := m.put(c)
+		if err != nil {
+			return err
+		}
+		c.Created()
+		return awaitCluster(c, answered)
+	},
+
+	Read: func(c *native.Call, m *clusterProviders) error {
+		found, err := FindCluster(c, m.ID)
+		model.FromAPI(m, &found)
+		return err
+	},
+
+	Update: func(c *native.Call, _, m *clusterProviders) error { return m.putAndWait(c) },
+
+	Delete: func(c *native.Call, m *clusterProviders) error {
+		if _, err := FindCluster(c, m.ID); err != nil {
+			return err
+		}
+		return (&clusterProviders{ClusterName: m.ClusterName}).putAndWait(c)
+	},
+}
+
+func (m *clusterProviders) put(c *native.Call) (*types.Cluster, error) {
+	in := model.ToAPI[ecs.PutClusterCapacityProvidersInput](m)
+	in.CapacityProviders = append([]string{}, in.CapacityProviders...)
+	in.DefaultCapacityProviderStrategy = model.ToAPIList[types.CapacityProviderStrategyItem](m.Strategy)
+	out, err := retry.Call(c, Client(c).PutClusterCapacityProviders, in, clusterBusy, linkedRoleIsNew,
+		retry.Rule{Code: clientFault, Contains: "Cluster was not ACTIVE", Because: "the cluster is not active yet", For: 2 * time.Minute},
+		retry.Rule{Code: "ResourceInUseException", Because: "a service or task still uses a capacity provider", For: 10 * time.Minute})
+	if err != nil {
+		return nil, err
+	}
+	return out.Cluster, nil
+}
+
+func (m *clusterProviders) putAndWait(c *native.Call) error {
+	answered, err := m.put(c)
+	if err != nil {
+		return err
+	}
+	return awaitCluster(c, answered)
+}

@@ -1,0 +1,102 @@
+// Package ecs holds the native types of ECS, and the watcher that follows a service's deployment.
+package ecs
+
+import (
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/session"
+)
+
+// Types lists the package's resources and data sources.
+func Types() []native.Type {
+	return []native.Type{
+		clusterResource.Build(), clusterProvidersResource.Build(), capacityProviderResource.Build(),
+		taskDefinitionResource.Build(), serviceResource.Build(),
+		clusterData.Build(), serviceData.Build(), taskDefinitionData.Build(), containerData.Build(),
+	}
+}
+
+// Client is the SDK client for a call.
+func Client(c *native.Call) *ecs.Client {
+	return native.Client(c, session.Service{"ecs"}, ecs.NewFromConfig)
+}
+
+const (
+	invalidParameter = "InvalidParameterException"
+	clientFault      = "ClientException"
+	clusterNotFound  = "ClusterNotFoundException"
+
+	active   = "ACTIVE"
+	inactive = "INACTIVE"
+)
+
+// name is the name of a cluster, service, family or capacity provider.
+type name string
+
+var nameSyntax = regexp.MustCompile(`^[\w-]{1,255}$`)
+
+// Check implements model.Checker.
+func (name) Check(text string) error {
+	if !nameSyntax.MatchString(text) {
+		return errors.New("a name in ECS holds 1 to 255 letters, digits, underscores and hyphens")
+	}
+	return nil
+}
+
+// tagList is nil for no tags, since ECS refuses an empty list.
+func tagList(tags map[string]string) (list []types.Tag) {
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
+	}
+	return list
+}
+
+func tagMap(list []types.Tag) map[string]string {
+	tags := map[string]string{}
+	for _, tag := range list {
+		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return tags
+}
+
+func retag(c *native.Call, arn string, set map[string]string, remove []string) (err error) {
+	if len(remove) > 0 {
+		_, err = Client(c).UntagResource(c, &ecs.UntagResourceInput{ResourceArn: &arn, TagKeys: remove})
+	}
+	if err == nil && len(set) > 0 {
+		_, err = Client(c).TagResource(c, &ecs.TagResourceInput{ResourceArn: &arn, Tags: tagList(set)})
+	}
+	return err
+}
+
+// unexpected is the error for a failure in a batch answer that does not simply say "no such thing".
+func unexpected(failures []types.Failure) error {
+	for _, failure := range failures {
+		if reason := aws.ToString(failure.Reason); reason != "MISSING" {
+			return errors.New(strings.TrimSpace("ECS could not describe " + aws.ToString(failure.Arn) + ": " + reason + " " + aws.ToString(failure.Detail)))
+		}
+	}
+	return nil
+}
+
+// index files the records of a batch answer under both their name and their ARN.
+// A name can have an inactive record beside a live one, and the live one counts.
+func index[T any](records []T, describe func(T) (name, arn *string, status string)) map[string]T {
+	found := map[string]T{}
+	for _, record := range records {
+		name, arn, status := describe(record)
+		if _, taken := found[aws.ToString(name)]; !taken || status != inactive {
+			found[aws.ToString(name)], found[aws.ToString(arn)] = record, record
+		}
+	}
+	return found
+}

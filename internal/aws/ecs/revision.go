@@ -1,0 +1,77 @@
+package ecs
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	"berth/internal/aws/session"
+)
+
+type revision struct {
+	*types.TaskDefinition
+	tags map[string]string
+}
+
+func (r revision) arn() TaskRef { return TaskRef(aws.ToString(r.TaskDefinitionArn)) }
+
+func describeRevision(c *native.Call, ref TaskRef) (revision, error) {
+	out, err := Client(c).DescribeTaskDefinition(c, &ecs.DescribeTaskDefinitionInput{
+		TaskDefinition: new(string(ref)), Include: []types.TaskDefinitionField{types.TaskDefinitionFieldTags},
+	})
+	if retry.Says(err, clientFault, "Unable to describe task definition") {
+		return revision{}, errors.Join(native.ErrGone, err)
+	} else if err != nil {
+		return revision{}, err
+	}
+	return revision{out.TaskDefinition, tagMap(out.Tags)}, nil
+}
+
+// FindTaskDefinition reads a revision, which may be inactive, or returns native.ErrGone.
+func FindTaskDefinition(c *native.Call, ref TaskRef) (*types.TaskDefinition, error) {
+	found, err := describeRevision(c, ref)
+	return found.TaskDefinition, err
+}
+
+// newestLife is how long the newest revision of a family is remembered: about one refresh, in which
+// the task definition and each service on it ask. The call has no batch form and a low rate limit.
+const newestLife = 15 * time.Second
+
+type familyKey struct{ region, family string }
+
+type newest struct {
+	sync.Mutex
+	expires time.Time
+	found   revision
+	err     error
+}
+
+func newestOf(c *native.Call, family string) *newest {
+	return session.Shared(c.Session, familyKey{c.Region, family}, func() *newest { return new(newest) })
+}
+
+// newestRevision gives a family's newest ACTIVE revision, which its callers share and must not change.
+func newestRevision(c *native.Call, family string) (revision, error) {
+	n := newestOf(c, family)
+	n.Lock()
+	defer n.Unlock()
+	if time.Now().After(n.expires) {
+		if n.found, n.err = describeRevision(c, TaskRef(family)); n.err == nil || errors.Is(n.err, native.ErrGone) {
+			n.expires = time.Now().Add(newestLife)
+		}
+	}
+	return n.found, n.err
+}
+
+func forgetNewest(c *native.Call, family string) {
+	n := newestOf(c, family)
+	n.Lock()
+	defer n.Unlock()
+	n.expires = time.Time{}
+}

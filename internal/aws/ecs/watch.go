@@ -1,0 +1,236 @@
+package ecs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	"berth/internal/provider"
+)
+
+// visibilityLag is how long reads may go on showing what there was before a write.
+const visibilityLag = 2 * time.Minute
+
+// Primary is the deployment that a service is moving to or has reached. It is nil under a controller other than ECS's own.
+func Primary(s *types.Service) *types.Deployment {
+	return deploymentWhere(s, func(d types.Deployment) bool { return aws.ToString(d.Status) == "PRIMARY" })
+}
+
+func deploymentWhere(s *types.Service, match func(types.Deployment) bool) *types.Deployment {
+	if at := slices.IndexFunc(s.Deployments, match); at >= 0 {
+		return &s.Deployments[at]
+	}
+	return nil
+}
+
+// Serving is the revision that really runs: that of the oldest deployment that still has tasks
+// and has not failed, since ECS stops those only once their successors are healthy. It is empty if there is none.
+func Serving(s *types.Service) TaskRef {
+	var oldest *types.Deployment
+	for i, d := range s.Deployments {
+		if d.RunningCount > 0 && d.RolloutState != types.DeploymentRolloutStateFailed && (oldest == nil || aws.ToTime(d.CreatedAt).Before(aws.ToTime(oldest.CreatedAt))) {
+			oldest = &s.Deployments[i]
+		}
+	}
+	if oldest == nil {
+		return ""
+	}
+	return TaskRef(aws.ToString(oldest.TaskDefinition))
+}
+
+// FailureThreshold is the number of failed tasks at which ECS's circuit breaker trips by default.
+func FailureThreshold(desired int32) int { return min(max((int(desired)+1)/2, 3), 200) }
+
+// Watch follows the primary deployment of a service, given as CreateService, UpdateService or
+// FindService has just answered, until it is steady. It reports counts, target health and events
+// through provider.Report. A deployment that fails, is rolled back or is overtaken gives a *RolloutError.
+//
+// A caller outside a resource builds its own native.Call from a context, a session and a region.
+func Watch(c *native.Call, answered *types.Service) error {
+	w := &watcher{c: c, start: time.Now(), answered: answered, ours: Primary(answered), seen: map[string]bool{}}
+	for _, event := range answered.Events {
+		w.seen[aws.ToString(event.Id)] = true
+	}
+	// Without a rollout to complete, as after scaling or behind a Classic load balancer, only this
+	// event says that the tasks are healthy as well as running.
+	w.needsEvent = w.ours != nil && w.ours.RolloutState != types.DeploymentRolloutStateInProgress && w.ours.RunningCount != answered.DesiredCount
+	err := retry.Until(c, w.poll)
+	if _, failed := errors.AsType[*RolloutError](err); err != nil && !failed && w.lastEvent != "" {
+		return fmt.Errorf("%w. ECS last said: %s", err, strings.TrimSuffix(w.lastEvent, "."))
+	}
+	return err
+}
+
+type watcher struct {
+	c        *native.Call
+	start    time.Time
+	answered *types.Service
+	ours     *types.Deployment
+
+	seen       map[string]bool // Event ids.
+	lastEvent  string
+	needsEvent bool
+	shown      bool // A read has shown our deployment, or an event about it.
+	failedAt   time.Time
+	stopped    []types.Task // Our deployment's tasks that have failed since the call.
+}
+
+func (w *watcher) poll() (pending string, err error) {
+	found, err := FindService(w.c, aws.ToString(w.answered.ClusterArn), aws.ToString(w.answered.ServiceName))
+	lagging := !w.shown && time.Since(w.start) < visibilityLag
+	switch gone := errors.Is(err, native.ErrGone); {
+	case gone && lagging:
+		return "ECS does not show the service yet", nil
+	case gone:
+		return "", errors.New("the service was deleted while its deployment was under way")
+	case err != nil:
+		return "", err
+	}
+	s, news := &found, w.reportEvents(&found)
+	if w.ours == nil {
+		w.shown = true
+		if s.RunningCount == s.DesiredCount {
+			return "", nil
+		}
+		return fmt.Sprintf("%d of %d tasks are running", s.RunningCount, s.DesiredCount), nil
+	}
+
+	now := deploymentWhere(s, func(d types.Deployment) bool { return aws.ToString(d.Id) == aws.ToString(w.ours.Id) })
+	primary := Primary(s)
+	overtaken := primary != nil && aws.ToTime(primary.CreatedAt).After(aws.ToTime(w.ours.CreatedAt))
+	if w.shown = w.shown || now != nil || overtaken; !w.shown && lagging {
+		return "ECS does not show the deployment yet", nil
+	}
+	if now == nil || now != primary || now.RolloutState == types.DeploymentRolloutStateFailed {
+		return w.ended(s, now, overtaken)
+	}
+	if !w.needsEvent && len(s.Deployments) == 1 && now.RunningCount == s.DesiredCount && now.RolloutState != types.DeploymentRolloutStateInProgress {
+		return "", nil
+	}
+	if news || now.FailedTasks > w.ours.FailedTasks {
+		w.findStopped()
+	}
+	guarded := breakerOf(s).Enable && now.RolloutState == types.DeploymentRolloutStateInProgress
+	if failures := max(int(now.FailedTasks-w.ours.FailedTasks), len(w.stopped)); !guarded && failures >= FailureThreshold(s.DesiredCount) {
+		return "", w.failure(s, fmt.Sprintf("failed: %d tasks have stopped, which would trip a circuit breaker. With none to stop it, ECS keeps trying", failures))
+	}
+	return w.progress(s, now), nil
+}
+
+func breakerOf(s *types.Service) *types.DeploymentCircuitBreaker {
+	return cmp.Or(cmp.Or(s.DeploymentConfiguration, &types.DeploymentConfiguration{}).DeploymentCircuitBreaker, &types.DeploymentCircuitBreaker{})
+}
+
+// reportEvents shows the events that are new, oldest first.
+func (w *watcher) reportEvents(s *types.Service) (news bool) {
+	for _, event := range slices.Backward(s.Events) {
+		if w.seen[aws.ToString(event.Id)] {
+			continue
+		}
+		w.seen[aws.ToString(event.Id)], w.lastEvent, news = true, Printable(aws.ToString(event.Message)), true
+		provider.Report(w.c, w.lastEvent)
+		w.needsEvent = w.needsEvent && !strings.Contains(w.lastEvent, "has reached a steady state")
+		w.shown = w.shown || w.ours != nil && strings.Contains(w.lastEvent, aws.ToString(w.ours.Id))
+	}
+	return news
+}
+
+// ended explains a deployment that ECS no longer pursues. Now is nil if ECS has dropped it.
+func (w *watcher) ended(s *types.Service, now *types.Deployment, overtaken bool) (pending string, err error) {
+	if w.failedAt.IsZero() {
+		w.failedAt = time.Now()
+	}
+	stillPrimary := now != nil && now == Primary(s)
+	// State must record where the rollback leads, and it starts a moment after the failure.
+	if stillPrimary && breakerOf(s).Rollback && len(s.Deployments) > 1 && time.Since(w.failedAt) < time.Minute {
+		return "the deployment has failed, and ECS is about to roll it back", nil
+	}
+	w.findStopped()
+	reason := ""
+	if now != nil && now.RolloutState == types.DeploymentRolloutStateFailed {
+		reason = ": " + strings.TrimSuffix(Printable(aws.ToString(now.RolloutStateReason)), ".")
+	}
+	switch {
+	case stillPrimary:
+		return "", w.failure(s, "failed"+reason)
+	case overtaken && reason == "" && len(w.stopped) == 0:
+		return "", w.failure(s, "was overtaken by a newer one, of "+string(TaskRef(aws.ToString(s.TaskDefinition)).Short()))
+	}
+	return "", w.failure(s, "failed and was rolled back"+reason)
+}
+
+func (w *watcher) progress(s *types.Service, now *types.Deployment) string {
+	parts := []string{fmt.Sprintf("%d of %d tasks of %s are running", now.RunningCount, s.DesiredCount, TaskRef(aws.ToString(now.TaskDefinition)).Short())}
+	count := func(n int32, what string) {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", what))
+		}
+	}
+	count(now.PendingCount, "pending")
+	count(max(now.FailedTasks, int32(len(w.stopped))), "failed")
+	count(s.RunningCount-now.RunningCount, "old")
+	if now.RunningCount > 0 {
+		// Health is only shown, so a caller that may not read it still gets its wait.
+		if health, err := TargetHealth(w.c, s); err == nil && len(health) > 0 {
+			parts = append(parts, "targets: "+health.String())
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// findStopped is content with what it knew if the tasks cannot be read: ECS's own count still ends the wait.
+func (w *watcher) findStopped() {
+	tasks, err := StoppedTasks(w.c, w.answered)
+	if err != nil {
+		return
+	}
+	w.stopped = slices.DeleteFunc(tasks, func(t types.Task) bool {
+		stoppedAt := aws.ToTime(cmp.Or(t.StoppingAt, t.StoppedAt))
+		return aws.ToString(t.StartedBy) != aws.ToString(w.ours.Id) || !Failed(t) || stoppedAt.Before(aws.ToTime(w.ours.UpdatedAt))
+	})
+}
+
+func (w *watcher) failure(s *types.Service, outcome string) *RolloutError {
+	failure := &RolloutError{Service: s, Revision: TaskRef(aws.ToString(w.ours.TaskDefinition)), Outcome: outcome, LastEvent: w.lastEvent}
+	if len(w.stopped) > 0 {
+		// A task that is still stopping has no exit code yet.
+		at := slices.IndexFunc(w.stopped, func(t types.Task) bool { return t.StoppedAt != nil })
+		failure.Task = new(Explain(w.c, w.stopped[max(at, 0)]))
+	}
+	return failure
+}
+
+// RolloutError is a deployment that did not become steady. All its text is safe to print.
+type RolloutError struct {
+	Service   *types.Service // As last read; see Serving.
+	Revision  TaskRef        // What was being deployed.
+	Outcome   string         // Completes "The deployment of web:2".
+	Task      *Stop          // The latest task that failed, if any did.
+	LastEvent string
+}
+
+func (e *RolloutError) Error() string {
+	text := fmt.Sprintf("The deployment of %s %s. %s", e.Revision.Short(), e.Outcome, describeServing(e.Service))
+	switch {
+	case e.Task != nil:
+		return text + "\n\n" + e.Task.String()
+	case e.LastEvent != "":
+		return text + "\n\nECS last said: " + e.LastEvent
+	}
+	return text
+}
+
+func describeServing(s *types.Service) string {
+	if serving := Serving(s); serving != "" && (len(s.Deployments) > 1 || s.Deployments[0].FailedTasks == 0) {
+		return fmt.Sprintf("The service runs %s.", serving.Short())
+	}
+	return "The service has no healthy tasks."
+}
