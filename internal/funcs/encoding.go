@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	yaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -125,13 +126,33 @@ var urlDecodeFunc = returning(cty.String, texts("str"), func(args []cty.Value) (
 	return cty.StringVal(decoded), nil
 })
 
-// cty recurses into JSON without a limit, so the standard library's limit is applied first.
-var jsonDecodeFunc = function.New(facade(stdlib.JSONDecodeFunc, func(args []cty.Value) (cty.Value, error) {
-	if source, _ := args[0].Unmark(); source.IsKnown() && !source.IsNull() {
-		err := json.Unmarshal([]byte(source.AsString()), new(json.RawMessage))
-		if err != nil && strings.HasSuffix(err.Error(), "exceeded max depth") {
-			return cty.NilVal, function.NewArgErrorf(0, "JSON may nest 10,000 deep")
+// maxDepth is encoding/json's limit. cty's decoders recurse with none.
+const maxDepth = 10_000
+
+func shallow(decode function.Function, tooDeep func(source string) bool) function.Function {
+	return function.New(facade(decode, func(args []cty.Value) (cty.Value, error) {
+		if source, _ := args[0].Unmark(); source.IsKnown() && !source.IsNull() && len(source.AsString()) > maxDepth && tooDeep(source.AsString()) {
+			return cty.NilVal, function.NewArgErrorf(0, "a document may nest 10,000 deep")
+		}
+		return decode.Call(args)
+	}))
+}
+
+var jsonDecodeFunc = shallow(stdlib.JSONDecodeFunc, func(source string) bool {
+	err := json.Unmarshal([]byte(source), new(json.RawMessage))
+	return err != nil && strings.HasSuffix(err.Error(), "exceeded max depth")
+})
+
+// The YAML count is rough, as it includes brackets in strings: it takes 10,000 unclosed ones to matter.
+var yamlDecodeFunc = shallow(yaml.YAMLDecodeFunc, func(source string) bool {
+	depth := 0
+	for i := 0; i < len(source) && depth <= maxDepth; i++ {
+		switch source[i] {
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth = max(0, depth-1)
 		}
 	}
-	return stdlib.JSONDecodeFunc.Call(args)
-}))
+	return depth > maxDepth || strings.Contains(source, strings.Repeat("- ", maxDepth+1))
+})

@@ -72,6 +72,11 @@ var cidrSubnetFunc = returning(cty.String, params{param("prefix", cty.String), p
 		if err != nil {
 			return cty.NilVal, err
 		}
+		for i := 1; i < len(args); i++ {
+			if args[i].AsBigFloat().Sign() < 0 { // go-cidr would panic, or give nonsense.
+				return cty.NilVal, function.NewArgError(i, errNegative)
+			}
+		}
 		subnet, err := cidr.SubnetBig(network, extra, &number)
 		if err != nil {
 			return cty.NilVal, err

@@ -10,6 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 )
 
+var errNegative = errors.New("must not be negative")
+
 // cty's signum takes any number, and OpenTofu 1.11's only a whole one.
 var signumFunc = returning(cty.Number, params{param("num", cty.Number)}, func(args []cty.Value) (cty.Value, error) {
 	if err := gocty.FromCtyValue(args[0], new(int)); err != nil {

@@ -1,10 +1,13 @@
 package funcs
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
 var endsWithFunc = returning(cty.Bool, texts("str", "suffix"), func(args []cty.Value) (cty.Value, error) {
@@ -39,4 +42,16 @@ var replaceFunc = returning(cty.String, texts("str", "substr", "replace"), func(
 		return cty.NilVal, err
 	}
 	return cty.StringVal(pattern.ReplaceAllString(subject, replacement)), nil
+})
+
+// cty's indent panics on a negative width, and asks for any amount of memory.
+var indentFunc = returning(cty.String, params{param("spaces", cty.Number), param("str", cty.String)}, func(args []cty.Value) (cty.Value, error) {
+	spaces, _ := args[0].AsBigFloat().Float64()
+	switch {
+	case spaces < 0:
+		return cty.NilVal, function.NewArgError(0, errNegative)
+	case spaces*float64(1+strings.Count(args[1].AsString(), "\n")) > MaxText:
+		return cty.NilVal, fmt.Errorf("the result cannot be made: %w", errTooLong)
+	}
+	return stdlib.IndentFunc.Call(args)
 })

@@ -72,7 +72,7 @@ func selfContained() map[string]function.Function {
 		"endswith":    endsWithFunc,
 		"format":      stdlib.FormatFunc,
 		"formatlist":  stdlib.FormatListFunc,
-		"indent":      stdlib.IndentFunc,
+		"indent":      indentFunc,
 		"join":        stdlib.JoinFunc,
 		"lower":       stdlib.LowerFunc,
 		"regex":       discreet(stdlib.RegexFunc),
@@ -119,7 +119,7 @@ func selfContained() map[string]function.Function {
 		"setunion":        stdlib.SetUnionFunc,
 		"slice":           stdlib.SliceFunc,
 		"sort":            stdlib.SortFunc,
-		"transpose":       transposeFunc,
+		"transpose":       discreet(transposeFunc),
 		"values":          stdlib.ValuesFunc,
 		"zipmap":          stdlib.ZipmapFunc,
 
@@ -135,7 +135,7 @@ func selfContained() map[string]function.Function {
 		"textencodebase64": discreet(textEncodeFunc),
 		"urldecode":        discreet(urlDecodeFunc),
 		"urlencode":        urlEncodeFunc,
-		"yamldecode":       discreet(yaml.YAMLDecodeFunc),
+		"yamldecode":       discreet(yamlDecodeFunc),
 		"yamlencode":       yaml.YAMLEncodeFunc,
 
 		// Paths.

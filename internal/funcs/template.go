@@ -34,27 +34,30 @@ type templates struct {
 }
 
 func (t templates) functions() map[string]function.Function {
-	define := func(source string, run body) function.Function {
+	define := func(source, vars function.Parameter, run body) function.Function {
 		return function.New(&function.Spec{
-			Params: params{
-				{Name: source, Type: cty.String, AllowMarked: true},
-				{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true},
-			},
-			Type: function.StaticReturnType(cty.DynamicPseudoType),
-			Impl: ignoringType(run),
+			Params: params{source, vars},
+			Type:   function.StaticReturnType(cty.DynamicPseudoType),
+			Impl:   ignoringType(run),
 		})
 	}
-	fromFile := define("path", func(args []cty.Value) (cty.Value, error) {
+	path := function.Parameter{Name: "path", Type: cty.String, AllowMarked: true, AllowUnknown: true}
+	vars := function.Parameter{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true, AllowUnknown: true, AllowDynamicType: true}
+	fromFile := define(path, vars, func(args []cty.Value) (cty.Value, error) {
+		// A mark on any variable marks the whole result, used or not.
+		vars, marks := args[1].UnmarkDeep()
+		if !args[0].IsKnown() || !vars.IsKnown() {
+			return cty.DynamicVal.WithMarks(marks), nil
+		}
 		path := textOf(args[0])
 		content, err := t.dir.readUTF8(path)
 		if err != nil {
 			return cty.NilVal, err
 		}
-		// A mark on any variable marks the whole result, used or not.
-		vars, marks := args[1].UnmarkDeep()
 		return t.render(text{string(content), path.marks}, path.value, vars.WithMarks(marks))
 	})
-	fromString := define("data", func(args []cty.Value) (cty.Value, error) {
+	data := function.Parameter{Name: "data", Type: cty.String, AllowMarked: true}
+	fromString := define(data, function.Parameter{Name: "vars", Type: cty.DynamicPseudoType, AllowMarked: true}, func(args []cty.Value) (cty.Value, error) {
 		return t.render(textOf(args[0]), stringSource, args[1])
 	})
 	return map[string]function.Function{
@@ -114,7 +117,7 @@ func (t templates) evaluate(source, name string, vars cty.Value) (cty.Value, err
 		return cty.NilVal, diags
 	}
 	plain, marks := vars.Unmark()
-	variables, err := variablesFor(template, plain)
+	variables, err := variablesFor(template, plain, marks)
 	if err != nil {
 		return cty.NilVal, function.NewArgError(1, err)
 	}
@@ -139,14 +142,14 @@ func ParseTemplate(source, name string) (hcl.Expression, hcl.Diagnostics) {
 	return hclsyntax.ParseTemplate([]byte(source), name, hcl.InitialPos)
 }
 
-func variablesFor(template hcl.Expression, vars cty.Value) (map[string]cty.Value, error) {
+func variablesFor(template hcl.Expression, vars cty.Value, marks cty.ValueMarks) (map[string]cty.Value, error) {
 	if !vars.Type().IsMapType() && !vars.Type().IsObjectType() {
 		return nil, fmt.Errorf("invalid vars value: must be a map")
 	}
 	variables := vars.AsValueMap()
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if !hclsyntax.ValidIdentifier(name) {
-			return nil, fmt.Errorf("invalid template variable name %q: must start with a letter, followed by zero or more letters, digits, and underscores", name)
+			return nil, fmt.Errorf("invalid template variable name %s: must start with a letter, followed by zero or more letters, digits, and underscores", text{name, marks})
 		}
 	}
 	for _, reference := range template.Variables() {

@@ -118,6 +118,7 @@ func (c *client) Upgrade(ctx context.Context, typeName string, stored provider.S
 
 func (c *client) Read(ctx context.Context, typeName string, prior provider.Object) (provider.Object, hcl.Diagnostics) {
 	a := c.ask(ctx, readResource, addr.Managed, typeName, fields{"current_state": prior.Value, "private": prior.Private})
+	a.require("new_state")
 	value := a.stored(a.child("new_state"))
 	if a.diags.HasErrors() {
 		return prior, a.diags

@@ -86,6 +86,10 @@ func (o *output) logRecord(line []byte) {
 func (o *output) quote() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if len(o.partial) > 0 {
+		o.take(o.partial)
+		o.partial = nil
+	}
 	if text := strings.TrimSpace(strings.Join(o.lines, "\n")); text != "" {
 		return "\n\nIts output:\n\n" + text
 	}

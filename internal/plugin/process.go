@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -63,6 +64,10 @@ func start(executable string, opts Options) (*process, error) {
 	p := &process{name: opts.Provider.String(), log: log, output: &output{log: log}, turns: make(chan struct{}, opts.Parallelism)}
 	cmd := exec.Command(executable)
 	cmd.Env = slices.Clone(opts.Env)
+	if !log.Enabled(context.Background(), slog.LevelError) { // Else a plugin formats a trace of every call.
+		own := "TF_LOG_PROVIDER_" + strings.ToUpper(strings.ReplaceAll(opts.Provider.Type, "-", "_"))
+		cmd.Env = append(cmd.Env, "TF_LOG_SDK=off", own+"=off")
+	}
 	cmd.SysProcAttr = processAttributes()
 	plugins := goplugin.PluginSet{"provider": connector{process: p}}
 	client := goplugin.NewClient(&goplugin.ClientConfig{
