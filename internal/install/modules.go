@@ -158,9 +158,6 @@ func (m *Modules) Finish(tree *config.Tree) hcl.Diagnostics {
 
 func localSource(written string) string {
 	cleaned := path.Clean(strings.ReplaceAll(written, `\`, "/"))
-	if cleaned == "." || cleaned == ".." {
-		return cleaned + "/"
-	}
 	if strings.HasPrefix(cleaned, "../") {
 		return cleaned
 	}
