@@ -63,6 +63,13 @@ type Client interface {
 	Open(ctx context.Context, typeName string, config cty.Value) (Opened, hcl.Diagnostics)
 }
 
+// Recoverer is a Client that can find out what became of a create that was never answered.
+type Recoverer interface {
+	// Recover gives the object that the create with this token made, or a null value if it made none.
+	// The planned value has null for what was unknown. known is false if the client cannot tell.
+	Recover(ctx context.Context, typeName string, planned cty.Value, token string) (made Object, known bool, diags hcl.Diagnostics)
+}
+
 // Object is a remote object as its provider describes it.
 type Object struct {
 	Value   cty.Value
@@ -108,6 +115,8 @@ type ApplyRequest struct {
 	Planned Object    // Null for a delete.
 	Config  cty.Value // Null for a delete.
 
+	// Wait asks for the call to last until the change has taken effect, for types that can tell.
+	Wait bool
 	// Token is unique to this intended create and already in the journal. It is 32 hex digits.
 	Token string
 	// Created, if set, durably records the object as soon as it has an id, before any wait.

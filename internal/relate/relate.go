@@ -40,7 +40,7 @@ const (
 	Create
 	Update
 	Replace
-	Delete
+	Delete // Never for a holder of a shared object that lives on: that is a Keep.
 	Read   // A data source that has been read, or whose read failed.
 	Unread // A data source that is read at apply.
 )
@@ -57,12 +57,19 @@ type Object struct {
 	Value cty.Value
 	// Before is the object as it is; null if it does not exist.
 	Before cty.Value
-	// Config is the arguments; cty.NilVal for an object that is not being planned from its block.
+	// Stored is the object as state had it before the refresh; null if there was none.
+	Stored cty.Value
+	// Remembered is what the arguments in TypeFacts.Remember were at the last apply, if berth made it.
+	Remembered map[string]cty.Value
+	// Config is the arguments as written; cty.NilVal for an object that is not being planned from its block.
 	Config cty.Value
 	// CreateFirst says that a replacement is created before the old object is deleted.
 	CreateFirst bool
 	// Sensitive lists the parts of Value that are secret.
 	Sensitive []cty.Path
+	// Fetch reads any object in the same place by its import id, once in a run. It gives null for one
+	// that does not exist, and an unknown value if it cannot tell, as in validation.
+	Fetch func(typeName, id string) cty.Value
 }
 
 // Changing reports whether the object is created, updated or replaced.
@@ -92,6 +99,9 @@ type TypeFacts struct {
 	Revivable bool
 	// Held says that the object cannot be deleted while others use it, so its users are moved first.
 	Held bool
+	// Remember lists arguments of primitive type whose configured values are kept in state,
+	// so that an edit can be told from drift.
+	Remember []string
 }
 
 // Order is an inferred dependency. Objects of the types are made after those that Needs gives,

@@ -29,6 +29,10 @@ type Tracer func(of addr.Instance, argument string, types []string) []addr.Insta
 
 // World is a set of objects at one moment. It is safe for concurrent use. Results are sorted by address.
 type World struct {
+	// Partial says that objects are missing, or their links untraced: in validation, with -target, and
+	// at apply. A rule must then conclude nothing from not finding an object.
+	Partial bool
+
 	trace Tracer
 
 	mu      sync.Mutex

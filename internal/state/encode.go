@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 
@@ -69,6 +70,39 @@ func (s *State) encodeResource(objects []addr.Object) (resourceJSON, error) {
 		resource.Instances = append(resource.Instances, instance)
 	}
 	return resource, nil
+}
+
+// Diff lists the edits that turn one state's objects into another's.
+func Diff(from, to *State) (edits []Edit) {
+	for _, at := range from.Addresses() {
+		if to.Objects[at] == nil {
+			edits = append(edits, Edit{At: at})
+		}
+	}
+	for _, at := range to.Addresses() {
+		if old, next := from.Objects[at], to.Objects[at]; !sameObject(at, old, next) {
+			edits = append(edits, Edit{at, next})
+		}
+	}
+	return edits
+}
+
+func sameObject(at addr.Object, a, b *Object) bool {
+	if a == nil || a == b {
+		return a == b
+	}
+	first, errFirst := encodeInstance(at, a, a.Provider.String())
+	second, errSecond := encodeInstance(at, b, b.Provider.String())
+	return errFirst == nil && errSecond == nil && bytes.Equal(first, second)
+}
+
+// Digest identifies the whole of a state, so that any edit to it can be noticed. All empty states have one digest.
+func (s *State) Digest() (string, error) {
+	if s.Empty() && s.Serial == 0 {
+		return "", nil
+	}
+	data, err := s.Encode()
+	return fmt.Sprintf("%x", sha256.Sum256(data)), err
 }
 
 // Same reports whether two states record the same things, whatever their lineage and serial.

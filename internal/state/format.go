@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
 	"berth/internal/addr"
 	"berth/internal/provider"
 )
@@ -59,8 +61,9 @@ type instanceJSON struct {
 
 // ownJSON is what berth adds to an instance. The peers skip it, and drop it when they write.
 type ownJSON struct {
-	After   []addr.Instance `json:"after,omitempty"`
-	Adopted bool            `json:"adopted,omitempty"`
+	After      []addr.Instance                    `json:"after,omitempty"`
+	Adopted    bool                               `json:"adopted,omitempty"`
+	Configured map[string]ctyjson.SimpleJSONValue `json:"configured,omitempty"`
 }
 
 var instanceFields = []string{
@@ -77,6 +80,9 @@ func encodeInstance(at addr.Object, o *Object, providerText string) (json.RawMes
 	}
 	if len(o.After) > 0 {
 		out.Berth.After = o.After
+	}
+	if len(o.Configured) > 0 {
+		out.Berth.Configured = o.Configured
 	}
 	if o.Tainted {
 		out.Status = "tainted"
@@ -123,7 +129,7 @@ func (r *instanceReader) read(block addr.Block, providerText string, data json.R
 	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool { return slices.Contains(instanceFields, name) })
 	o = &Object{
 		Tainted: in.Status == "tainted", Stored: provider.Stored{Version: in.SchemaVersion, JSON: in.Attributes, Flat: in.Flat},
-		Sensitive: in.Sensitive, Private: in.Private, Adopted: in.Berth.Adopted,
+		Sensitive: in.Sensitive, Private: in.Private, Adopted: in.Berth.Adopted, Configured: in.Berth.Configured,
 		Order: Order{After: in.Berth.After, CreateBeforeDestroy: in.CreateBeforeDestroy},
 	}
 	if len(fields) > 0 {

@@ -40,6 +40,8 @@ type Object struct {
 
 	// Adopted says that the object existed before this configuration took it over.
 	Adopted bool
+	// Configured holds what some arguments were set to, where the object's own values may drift on purpose.
+	Configured map[string]ctyjson.SimpleJSONValue
 	// Foreign holds the fields that only the peers understand, such as a resource identity.
 	Foreign map[string]json.RawMessage
 }

@@ -1,0 +1,283 @@
+// Package apply carries out a plan. It starts each step when the steps before it have ended,
+// and puts every outcome on record before anything builds on it.
+package apply
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/addr"
+	"berth/internal/broker"
+	"berth/internal/dag"
+	"berth/internal/diag"
+	"berth/internal/eval"
+	"berth/internal/plan"
+	"berth/internal/relate"
+	"berth/internal/state"
+)
+
+// Options describes one apply.
+type Options struct {
+	plan.Inputs
+	Plan    *plan.Plan
+	Stored  *state.State // What the journal's edits are made to.
+	Journal *state.Journal
+	// Saved says that time may have passed since the plan was made.
+	Saved bool
+	// Wait asks providers to wait until what they change has taken effect, where they can tell.
+	Wait bool
+	// Observe is told of each step's progress, from many goroutines.
+	Observe func(Event)
+}
+
+// EventKind is what an event reports.
+type EventKind uint8
+
+// The kinds of event. Each step that starts ends with Finished or Failed; one that never starts is Skipped.
+const (
+	Started EventKind = iota + 1
+	Waiting
+	Output
+	Finished
+	Failed
+	Skipped
+)
+
+// Event is news of one step.
+type Event struct {
+	Kind   EventKind
+	Step   int
+	Change *plan.Change
+	// Action is the part of the change that this step does; never Replace.
+	Action plan.Action
+	// Shared says that the step only adds or drops a record of an object that has other holders.
+	Shared  bool
+	Text    string    // What it waits for, or a line from a provisioner.
+	Value   cty.Value // The object, where there is one.
+	Elapsed time.Duration
+}
+
+// Result is what an apply did.
+type Result struct {
+	State  *state.State
+	Counts plan.Counts
+	// Unsettled lists the creates that failed without an answer, so that an object may exist.
+	Unsettled []state.Intent
+	Diags     hcl.Diagnostics
+}
+
+type applier struct {
+	Options
+	evaluator *eval.Evaluator
+	records   *recorder
+	shared    *sharedObjects
+	changes   map[addr.Object]*plan.Change
+	puts      map[addr.Instance]*step
+	worlds    map[addr.Provider]func() *relate.World
+
+	mu     sync.Mutex
+	result Result
+}
+
+// step is one step of the plan while it runs.
+type step struct {
+	*applier
+	index  int
+	change *plan.Change
+	action plan.Action
+	began  time.Time
+	bound  bool // No call was needed, because the object is shared.
+
+	done    chan struct{}
+	value   cty.Value // What a put left, once done is closed; cty.NilVal if it failed.
+	deposed addr.DeposedKey
+}
+
+// Run applies a plan as far as it can. The result's state is right whatever went wrong.
+func Run(options Options) Result {
+	a := &applier{
+		Options: options, records: newRecorder(options), shared: newSharedObjects(options.Plan),
+		changes: map[addr.Object]*plan.Change{}, puts: map[addr.Instance]*step{}, worlds: map[addr.Provider]func() *relate.World{},
+	}
+	a.evaluator = a.Evaluator(eval.Applying, a.Plan.Workspace, a.resolve)
+	for _, c := range a.Plan.Changes {
+		if a.changes[c.Addr] = c; c.ImportID != "" {
+			a.result.Counts.Import++
+		}
+		if at := c.Provider.Provider; a.worlds[at] == nil {
+			a.worlds[at] = sync.OnceValue(func() *relate.World { return a.newWorld(at) })
+		}
+	}
+	complete := a.drain()
+	a.conclude(complete)
+	a.report(a.Broker.CloseEphemeral())
+
+	diags := slices.DeleteFunc(slices.Concat(a.result.Diags, a.evaluator.Diagnostics()), func(d *hcl.Diagnostic) bool { return d.Summary == broker.Interrupted })
+	if a.Broker.Stopped() && !complete {
+		diags = append(diags, diag.Error(broker.Interrupted, "The apply was stopped before its end. State records all that was done; apply again to go on.")...)
+	}
+	a.result.State, a.result.Diags = a.records.live, diag.Sorted(diags)
+	return a.result
+}
+
+func (a *applier) report(diags hcl.Diagnostics) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.result.Diags = append(a.result.Diags, diags...)
+}
+
+// drain runs the steps, and reports whether all succeeded.
+func (a *applier) drain() (complete bool) {
+	planned := a.Plan.Steps
+	steps, graph, waiting := make([]*step, len(planned)), make(dag.Graph, len(planned)), make([]int, len(planned))
+	for i, p := range planned {
+		steps[i], graph[i], waiting[i] = a.newStep(i, p), p.After, len(p.After)
+	}
+	type ending struct {
+		index int
+		ok    bool
+	}
+	endings, blocked, followers := make(chan ending, len(steps)), make([]bool, len(steps)), graph.Reversed()
+	start := func(s *step) {
+		switch {
+		case blocked[s.index] || a.Broker.Stopped() || a.records.halted():
+			s.tell(Skipped, "")
+			close(s.done)
+			endings <- ending{s.index, false}
+		case s.change == nil:
+			endings <- ending{s.index, true}
+		default:
+			go func() { endings <- ending{s.index, s.run()} }()
+		}
+	}
+	for i, s := range steps {
+		if waiting[i] == 0 {
+			start(s)
+		}
+	}
+	complete = true
+	for range steps {
+		ended := <-endings
+		complete = complete && ended.ok
+		for _, next := range followers[ended.index] {
+			blocked[next] = blocked[next] || !ended.ok
+			if waiting[next]--; waiting[next] == 0 {
+				start(steps[next])
+			}
+		}
+	}
+	return complete
+}
+
+func (a *applier) newStep(index int, planned plan.Step) *step {
+	s := &step{applier: a, index: index, done: make(chan struct{})}
+	if planned.Kind == plan.Join {
+		return s
+	}
+	s.change = a.Plan.Changes[planned.Change]
+	if s.action = s.change.Action; s.action == plan.Replace {
+		s.action = map[plan.StepKind]plan.Action{plan.Put: plan.Create, plan.Del: plan.Delete}[planned.Kind]
+	}
+	if planned.Kind == plan.Put {
+		a.puts[s.change.Addr.Instance] = s
+	}
+	return s
+}
+
+func (s *step) run() (ok bool) {
+	defer close(s.done)
+	var diags hcl.Diagnostics
+	do := s.del
+	if s.action.Puts() {
+		do = s.put
+	}
+	if fault := diag.Guard(func() { ok, diags = do() }); fault != nil {
+		diags = diag.About(s.change.Addr, fault)
+	}
+	s.report(diags)
+	switch ok = ok && !diags.HasErrors(); {
+	case ok:
+		s.begin()
+		s.tell(Finished, "")
+		s.count()
+	case s.began.IsZero():
+		s.tell(Skipped, "")
+	default:
+		s.tell(Failed, "")
+	}
+	if !ok {
+		s.value = cty.NilVal
+	}
+	return ok
+}
+
+// begin announces the step, once. That waits until it has a parallelism slot, so that times mean something.
+func (s *step) begin() {
+	if s.began.IsZero() {
+		s.began = time.Now()
+		s.tell(Started, "")
+	}
+}
+
+func (s *step) tell(kind EventKind, text string) {
+	if s.Observe == nil || s.change == nil {
+		return
+	}
+	event := Event{Kind: kind, Step: s.index, Change: s.change, Action: s.action, Text: s.Broker.Secrets.Scrub(text)}
+	if kind != Skipped {
+		event.Shared, event.Elapsed, event.Value = s.bound, time.Since(s.began), s.change.Before
+	}
+	if kind == Finished || kind == Started && s.action == plan.Create {
+		event.Value = s.value
+	}
+	s.Observe(event)
+}
+
+func (s *step) count() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch counts := &s.result.Counts; {
+	case s.action == plan.Create && s.bound:
+		counts.Share++
+	case s.action == plan.Create:
+		counts.Add++
+	case s.action == plan.Update:
+		counts.Change++
+	case s.action == plan.Delete && s.bound:
+		counts.Release++
+	case s.action == plan.Delete:
+		counts.Destroy++
+	case s.action == plan.Forget:
+		counts.Forget++
+	}
+}
+
+// resolve gives an instance's value to whatever reads it: the result of its step, or else what the plan found.
+func (a *applier) resolve(instance *eval.Instance) eval.Outcome {
+	if instance.Addr.Mode == addr.Ephemeral {
+		return a.Broker.Ephemeral(instance)
+	}
+	if s := a.puts[instance.Addr]; s != nil {
+		<-s.done
+		return eval.Outcome{Value: s.value}
+	}
+	c := a.changes[instance.Addr.Current()]
+	var outcome eval.Outcome
+	if c != nil {
+		outcome.Value = c.After
+		if c.Action != plan.NoOp {
+			outcome.Value = c.Before
+		}
+	} else {
+		outcome = plan.FromState(a.Broker, a.Plan.Prior, instance)
+	}
+	// A condition on an object that stays as it is may read one that has changed.
+	if a.Plan.Mode == plan.Normal && instance.HasConditions() && outcome.Value != cty.NilVal && (c != nil || !a.Plan.Partial()) {
+		outcome.Diags = slices.Concat(outcome.Diags, instance.Preconditions(), instance.Postconditions(outcome.Value))
+	}
+	return outcome
+}

@@ -1,0 +1,44 @@
+package apply
+
+import (
+	"berth/internal/addr"
+	"berth/internal/eval"
+	"berth/internal/mark"
+	"berth/internal/plan"
+	"berth/internal/state"
+)
+
+// conclude works out what depends on the apply as a whole: outputs and checks.
+func (a *applier) conclude(complete bool) {
+	live, p := a.records.live, a.Plan
+	if complete && p.Mode == plan.Normal && !p.Partial() && len(p.Checks) > 0 && len(p.Steps) > 0 {
+		a.evaluator.Walk(eval.Selection{Values: true, Block: func(block addr.Block) bool { return block.Mode != addr.Ephemeral }})
+		live.Checks = plan.Checks(a.evaluator)
+	} else if complete && !p.Partial() {
+		live.Checks = p.Checks
+	}
+	for _, output := range p.Outputs {
+		value := output.After
+		switch {
+		case output.Action == plan.Delete:
+			delete(live.Outputs, output.Name)
+			continue
+		case !complete || !value.IsWhollyKnown() || len(p.Steps) > 0 && output.Action != plan.NoOp:
+			node := a.evaluator.Output(output.Name)
+			if value = mark.Strip(node.Value); node.Failed || !value.IsWhollyKnown() {
+				continue // It keeps its last value.
+			}
+		}
+		if live.Outputs[output.Name] = (state.Output{Value: value, Sensitive: output.AfterSensitive}); value.IsNull() {
+			delete(live.Outputs, output.Name)
+		}
+	}
+	if complete && p.Mode == plan.Destroy && !p.Partial() {
+		live.Checks = nil
+		for at := range live.Objects {
+			if at.Mode == addr.Data {
+				delete(live.Objects, at)
+			}
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package apply
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/config"
+	"berth/internal/diag"
+	"berth/internal/plan"
+	"berth/internal/provision"
+)
+
+func onCreate(provisioner *config.Provisioner) bool { return !provisioner.OnDestroy }
+
+// provision runs the creation-time provisioners, up to the first that fails.
+func (p *putting) provision(self cty.Value) (diags hcl.Diagnostics) {
+	for position, provisioner := range p.instance.Config.Provisioners {
+		if onCreate(provisioner) && !diags.HasErrors() {
+			arguments, argumentDiags := p.instance.Provisioner(position, provision.Schema, self)
+			diags = append(diags, p.runProvisioner(provisioner, arguments, argumentDiags)...)
+		}
+	}
+	return diags
+}
+
+// provisionDestroy runs the destroy-time provisioners of the object's block, or of the removed block that stands for it.
+func (s *step) provisionDestroy() (diags hcl.Diagnostics) {
+	at := s.change.Addr
+	var provisioners []*config.Provisioner
+	declaredIn := at.Module.Static()
+	if block := s.Program.Tree.Resource(at.Block); block != nil {
+		provisioners = block.Provisioners
+	} else if removed, module := plan.RemovedBlock(s.Program.Tree, at.Instance); removed != nil {
+		provisioners, declaredIn = removed.Provisioners, module
+	}
+	for _, provisioner := range provisioners {
+		if provisioner.OnDestroy && !diags.HasErrors() {
+			arguments, argumentDiags := s.evaluator.DestroyProvisioner(declaredIn, provisioner, at.Key, provision.Schema, s.change.Before)
+			diags = append(diags, s.runProvisioner(provisioner, arguments, argumentDiags)...)
+		}
+	}
+	return diags
+}
+
+func (s *step) runProvisioner(provisioner *config.Provisioner, arguments cty.Value, diags hcl.Diagnostics) hcl.Diagnostics {
+	if diags.HasErrors() {
+		return diags
+	}
+	return s.Broker.Call(nil, func(ctx context.Context) hcl.Diagnostics {
+		s.begin()
+		err := provision.Run(ctx, arguments, func(line string) { s.tell(Output, line) })
+		failure := diag.At(provisioner.Range, diag.From("local-exec provisioner error", err))
+		if provisioner.Continue {
+			return diag.AsWarnings(failure)
+		}
+		return failure
+	})
+}

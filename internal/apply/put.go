@@ -1,0 +1,276 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/addr"
+	"berth/internal/broker"
+	"berth/internal/diag"
+	"berth/internal/eval"
+	"berth/internal/mark"
+	"berth/internal/plan"
+	"berth/internal/provider"
+	"berth/internal/relate"
+	"berth/internal/schema"
+	"berth/internal/state"
+)
+
+// putting is a put step with its instance evaluated.
+type putting struct {
+	*step
+	instance *eval.Instance
+	handle   *broker.Handle
+	config   cty.Value
+	facts    relate.TypeFacts
+	token    string // Of the open intent, if there is one.
+}
+
+// put evaluates the instance again, now that all it reads is known, and does what the plan says.
+// ok is false without an error if the cause has been reported elsewhere.
+func (s *step) put() (ok bool, diags hcl.Diagnostics) {
+	c := s.change
+	instance := s.evaluator.Find(c.Addr.Instance)
+	if instance == nil {
+		return false, diag.About(c.Addr, diag.Error("The configuration no longer gives this instance",
+			"count or for_each came out differently than in the plan, as when it reads a file that has changed. Make a new plan."))
+	}
+	defer func() { diags = instance.Place(diags) }()
+	config, h, diags := s.Broker.Prepare(instance)
+	if h == nil {
+		return false, diags
+	}
+	if !config.IsWhollyKnown() {
+		return false, append(diags, diag.Error("Configuration contains unknown value", "An argument is still unknown, because it reads an object that does not exist and that this plan leaves out.")...)
+	}
+	h.Status = func(text string) { s.tell(Waiting, text) }
+	p := &putting{step: s, instance: instance, handle: h, config: config, facts: plan.FactsOf(s.Broker, h.Type.Provider).Types[plan.FactType(c.Addr.Resource)]}
+	// Any warnings so far were shown with the plan.
+	if c.Action == plan.Read {
+		diags = p.read()
+	} else {
+		diags = p.write()
+	}
+	if diags.HasErrors() {
+		return instance.Config.Check != nil, diags
+	}
+	s.learn()
+	return true, append(diags, instance.Postconditions(s.value)...)
+}
+
+func (p *putting) read() hcl.Diagnostics {
+	p.begin()
+	value, diags := p.handle.ReadData(p.config)
+	if diags.HasErrors() {
+		return diags
+	}
+	p.value = value
+	return append(diags, p.record(provider.Object{Value: value}, false)...)
+}
+
+func (p *putting) write() hcl.Diagnostics {
+	c, h := p.change, p.handle
+	prior := provider.Object{Value: h.Schema.Block.Null()}
+	if p.action == plan.Update {
+		prior = provider.Object{Value: c.Before, Private: p.Plan.Prior.Objects[c.Addr].Private}
+	}
+	if c.Touched && p.action == plan.Update {
+		now, diags := h.Read(prior)
+		if diags.HasErrors() {
+			return diags
+		}
+		if !now.Value.IsNull() {
+			prior = provider.Object{Value: h.Marked(now.Value, mark.Sensitive.Paths(c.Before)), Private: now.Private}
+		}
+	}
+	planned, diags := plan.Propose(h, p.instance.Config, c.Advice, prior, p.config)
+	if diags.HasErrors() {
+		return diags
+	}
+	identity := plan.Identity(p.facts, c, planned.Value)
+	if p.action == plan.Create && c.CreateFirst && identity != "" && identity == c.OldIdentity {
+		return diag.Error("The replacement would collide with the object that it replaces",
+			"It turns out to keep its name, so it cannot be created before the old one is destroyed. Make a new plan.")
+	}
+	if p.facts.Shareable && identity != "" {
+		object := p.shared.lock(identity)
+		defer object.Unlock()
+		defer func() { object.note(c, p.records.object(c.Addr), p.value) }()
+		if object.made != nil || p.action == plan.Create && len(object.holders) > 0 {
+			return p.join(object)
+		}
+	}
+	if diags := p.checkPromise(planned); diags.HasErrors() {
+		return diags
+	}
+	if diags := slices.Concat(p.checkRules(planned.Value), p.checkVacant(identity, planned.Value)); diags.HasErrors() {
+		return diags
+	}
+	return p.call(prior, planned)
+}
+
+// checkPromise holds the final plan to the one that the user saw.
+func (p *putting) checkPromise(planned provider.Planned) hcl.Diagnostics {
+	var faults []error
+	if len(planned.Replace) > 0 {
+		faults = append(faults, errors.New(mark.PathString(planned.Replace[0])+" now forces replacement"))
+	}
+	if !p.change.Touched && p.change.Joins == nil {
+		faults = append(faults, p.handle.Schema.Block.CheckCompatible(mark.Strip(p.change.After), mark.Strip(planned.Value))...)
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	return diag.Error("Provider produced inconsistent final plan",
+		"Now that all its arguments are known, this object would not become what the plan showed: %s. It has been left alone. "+
+			"A file that the configuration reads may have changed; otherwise this is a fault in the provider. Make a new plan.", errors.Join(faults...))
+}
+
+// checkVacant looks for someone else's object just before a create that would silently take it over.
+func (p *putting) checkVacant(identity string, planned cty.Value) hcl.Diagnostics {
+	if p.action != plan.Create || !p.facts.Overwrites || identity == "" || p.shared.wasOurs[identity] || p.change.Searched && !p.Saved {
+		return nil
+	}
+	id, diags := plan.Search(p.handle, planned, func(id string) (bool, hcl.Diagnostics) {
+		object, diags := p.handle.Import(id)
+		return !diags.HasErrors() && !object.Value.IsNull(), diags
+	})
+	if id != "" {
+		return plan.Collision([]string{"  - " + p.change.Addr.String() + " (" + id + ")"})
+	}
+	return diags
+}
+
+// call has the provider make the change, and records whatever comes of it.
+func (p *putting) call(prior provider.Object, planned provider.Planned) hcl.Diagnostics {
+	c, h, creating := p.change, p.handle, prior.Value.IsNull()
+	if !creating && plan.Equal(prior.Value, planned.Value) { // Only what is sensitive has changed, or nothing after all.
+		p.value = planned.Value
+		return p.record(provider.Object{Value: planned.Value, Private: prior.Private}, false)
+	}
+	sensitive := mark.Sensitive.Paths(planned.Value)
+	arguments, _, _ := plan.Arguments(h.Schema.Block, p.instance.Config, c.Advice, prior.Value, p.config) // Propose has reported any error.
+	request := provider.ApplyRequest{Prior: prior.Value, Planned: planned.Object, Config: arguments, Token: randomHex(16), Wait: p.Wait}
+	var early cty.Value
+	if creating {
+		request.Created = func(value cty.Value) {
+			early = value
+			p.report(p.record(provider.Object{Value: h.Marked(value, sensitive), Private: planned.Private}, true))
+		}
+	}
+	result, diags := h.Apply(request, func() hcl.Diagnostics {
+		if p.begin(); creating {
+			return p.announce(request.Token, planned.Object)
+		}
+		return nil
+	})
+	missing := result.Value == cty.NilVal || result.Value.IsNull()
+	switch {
+	case missing && !diags.HasErrors():
+		diags = append(diags, h.Fault("Provider produced inconsistent result after apply", errors.New("it returned no object"))...)
+	case !diags.HasErrors():
+		diags = append(diags, p.checkResult(planned, result)...)
+	}
+	if missing {
+		if early == cty.NilVal && p.token != "" {
+			diags = append(diags, p.settleUnanswered(planned.Object)...)
+		}
+		return diags
+	}
+	result.Value = h.Marked(schema.UnknownAsNull(result.Value), sensitive)
+	provisioned := p.action == plan.Create && slices.ContainsFunc(p.instance.Config.Provisioners, onCreate)
+	if diags = append(diags, p.record(result, creating && diags.HasErrors() || provisioned)...); diags.HasErrors() {
+		return diags
+	}
+	if provisioned {
+		if diags = append(diags, p.provision(result.Value)...); diags.HasErrors() {
+			return diags
+		}
+		diags = append(diags, p.record(result, false)...)
+	}
+	p.value = result.Value
+	return diags
+}
+
+func (p *putting) checkResult(planned provider.Planned, result provider.Object) hcl.Diagnostics {
+	var faults []error
+	if !result.Value.IsWhollyKnown() {
+		faults = append(faults, errors.New("some attributes are still unknown"))
+	} else if !result.Legacy {
+		faults = p.handle.Schema.Block.CheckCompatible(mark.Strip(planned.Value), p.handle.Schema.Block.WithoutWriteOnly(result.Value))
+	}
+	return p.handle.Fault("Provider produced inconsistent result after apply", faults...)
+}
+
+// announce puts a create on record before it is sent.
+func (p *putting) announce(token string, planned provider.Object) hcl.Diagnostics {
+	object, diags := p.encode(planned, true)
+	if diags.HasErrors() {
+		return diags
+	}
+	if diags = p.records.commit(state.Entry{Intent: &state.Intent{Edit: state.Edit{At: p.change.Addr, Object: object}, Token: token}}); !diags.HasErrors() {
+		p.token = token
+	}
+	return diags
+}
+
+// settleUnanswered finds out whether a create that failed left an object after all, as one does whose answer was lost.
+func (p *putting) settleUnanswered(planned provider.Object) hcl.Diagnostics {
+	recoverer, able := p.handle.Client.(provider.Recoverer)
+	if !able {
+		return p.records.commit(state.Entry{Closes: p.token})
+	}
+	var made provider.Object
+	diags := p.handle.Call(func(ctx context.Context) (diags hcl.Diagnostics) {
+		made, _, diags = recoverer.Recover(ctx, p.handle.Type.Name, schema.UnknownAsNull(mark.Strip(planned.Value)), p.token)
+		return diags
+	})
+	switch {
+	case diags.HasErrors():
+		object, diags := p.encode(planned, true)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.result.Unsettled = append(p.result.Unsettled, state.Intent{Edit: state.Edit{At: p.change.Addr, Object: object}, Token: p.token})
+		return diags
+	case made.Value == cty.NilVal || made.Value.IsNull():
+		return p.records.commit(state.Entry{Closes: p.token})
+	default:
+		made.Value = p.handle.Marked(made.Value, mark.Sensitive.Paths(planned.Value))
+		return p.record(made, true)
+	}
+}
+
+func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, hcl.Diagnostics) {
+	c := p.change
+	record := state.Object{Provider: c.Provider, Tainted: tainted, Private: object.Private, Order: c.Order, Configured: plan.Remember(p.facts.Remember, p.config)}
+	unrecognized := c.Unrecognized
+	if old := p.Plan.Prior.Objects[c.Addr]; p.action == plan.Update {
+		record.Adopted, record.Foreign = old.Adopted, old.Foreign
+		if !plan.Equal(object.Value, c.After) && p.value == cty.NilVal && plan.Equal(object.Value, c.Before) {
+			record.Order, record.Configured = old.Order, old.Configured // The update did not happen.
+		}
+	} else {
+		unrecognized = nil
+	}
+	encoded, err := record.WithValue(p.handle.Schema, object.Value, unrecognized)
+	return encoded, diag.From("Cannot record the object", err)
+}
+
+// record stores the instance's object. The one that it replaces, if that is still there, is set aside in the same entry.
+func (p *putting) record(object provider.Object, tainted bool) hcl.Diagnostics {
+	encoded, diags := p.encode(object, tainted)
+	if diags.HasErrors() {
+		return diags
+	}
+	c := p.change
+	entry := state.Entry{Edits: []state.Edit{{At: c.Addr, Object: encoded}}, Closes: p.token}
+	if c.Action == plan.Replace && c.CreateFirst && p.deposed == "" {
+		p.deposed = NewDeposedKey()
+		entry.Edits = append(entry.Edits, state.Edit{At: addr.Object{Instance: c.Addr.Instance, Deposed: p.deposed}, Object: p.records.object(c.Addr)})
+	}
+	return p.records.commit(entry)
+}

@@ -1,0 +1,66 @@
+package apply
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"berth/internal/addr"
+	"berth/internal/diag"
+	"berth/internal/state"
+)
+
+// recorder keeps the state in memory and the journal in step.
+type recorder struct {
+	journal *state.Journal
+	broken  atomic.Bool
+
+	mu   sync.Mutex
+	live *state.State
+}
+
+func newRecorder(options Options) *recorder {
+	r := &recorder{journal: options.Journal, live: options.Plan.Prior.Clone()}
+	r.live.Lineage, r.live.Serial = options.Stored.Lineage, options.Stored.Serial
+	if len(options.Plan.Steps) > 0 {
+		// Moves and imports go first. They become durable with the first step's entry.
+		r.journal.Queue(state.Entry{Edits: state.Diff(options.Stored, r.live)})
+	}
+	return r
+}
+
+// halted reports whether the journal has failed, after which no step may start.
+func (r *recorder) halted() bool { return r.broken.Load() }
+
+func (r *recorder) object(at addr.Object) *state.Object {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.live.Objects[at]
+}
+
+// commit makes an entry's edits, and returns once they are durable. They hold in memory even if that fails.
+func (r *recorder) commit(entry state.Entry) hcl.Diagnostics {
+	r.mu.Lock()
+	for _, edit := range entry.Edits {
+		r.live.Set(edit.At, edit.Object)
+	}
+	flush := r.journal.Queue(entry)
+	r.mu.Unlock()
+	if err := flush(); err != nil {
+		r.broken.Store(true)
+		return diag.Error("Cannot write the journal", "berth starts no more steps, because it could not record them: %s. Remove the cause, then apply again.", err)
+	}
+	return nil
+}
+
+func randomHex(bytes int) string {
+	random := make([]byte, bytes)
+	_, _ = rand.Read(random) // It never fails.
+	return hex.EncodeToString(random)
+}
+
+// NewDeposedKey makes a key for an object that is set aside.
+func NewDeposedKey() addr.DeposedKey { return addr.DeposedKey(randomHex(4)) }

@@ -1,0 +1,82 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"berth/internal/config"
+	"berth/internal/eval"
+	"berth/internal/schema"
+)
+
+// generateBlock writes a resource block that describes an imported object.
+func generateBlock(root *config.Module, one eval.Import, shape *schema.Block, value cty.Value) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "resource %q %q {\n", one.To.Type, one.To.Name)
+	name := config.ProviderName{Local: config.ImpliedProviderName(one.To.Type), Alias: one.Provider.Alias}
+	for _, local := range slices.Sorted(maps.Keys(root.RequiredProviders)) {
+		if root.ProviderFor(name.Local) != one.Provider.Provider && root.ProviderFor(local) == one.Provider.Provider {
+			name.Local = local
+		}
+	}
+	if name.String() != config.ImpliedProviderName(one.To.Type) {
+		fmt.Fprintf(&text, "provider = %s\n", name)
+	}
+	generateBody(&text, shape, value, true)
+	return string(hclwrite.Format([]byte(text.String() + "}\n")))
+}
+
+// generateBody leaves out what is empty, since old providers refuse the zero values that they store.
+func generateBody(text *strings.Builder, shape *schema.Block, object cty.Value, top bool) {
+	object, marks := object.Unmark()
+	for _, name := range slices.Sorted(maps.Keys(shape.Attributes)) {
+		attr, value := shape.Attributes[name], object.GetAttr(name).WithMarks(marks)
+		plain, _ := value.UnmarkDeep()
+		switch {
+		case !attr.Required && (!attr.Optional || attr.Deprecated || top && (name == "id" || name == "tags_all")):
+		case !attr.Required && schema.Empty(plain) && (plain.IsNull() || plain.Type() != cty.Bool):
+		case value.ContainsMarked():
+			fmt.Fprintf(text, "%s = null # sensitive\n", name)
+		default:
+			fmt.Fprintf(text, "%s = %s\n", name, generateValue(plain))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(shape.Blocks)) {
+		nested := shape.Blocks[name]
+		blocks, blockMarks := object.GetAttr(name).Unmark()
+		write := func(label string, block cty.Value) {
+			fmt.Fprintf(text, "%s %s{\n", name, label)
+			generateBody(text, nested.Block, block.WithMarks(marks, blockMarks), false)
+			text.WriteString("}\n")
+		}
+		switch {
+		case blocks.IsNull():
+		case nested.Nesting == schema.Single || nested.Nesting == schema.Group:
+			write("", blocks)
+		default:
+			for key, block := range blocks.Elements() {
+				if nested.Nesting == schema.Map {
+					write(generateValue(key)+" ", block)
+				} else {
+					write("", block)
+				}
+			}
+		}
+	}
+}
+
+func generateValue(value cty.Value) string {
+	if value.Type() == cty.String && !value.IsNull() && strings.ContainsAny(value.AsString(), "[{") {
+		var document ctyjson.SimpleJSONValue
+		if document.UnmarshalJSON([]byte(value.AsString())) == nil && !document.Type().IsPrimitiveType() {
+			return "jsonencode(" + generateValue(document.Value) + ")"
+		}
+	}
+	return string(hclwrite.TokensForValue(value).Bytes())
+}

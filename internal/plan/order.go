@@ -1,0 +1,373 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"berth/internal/addr"
+	"berth/internal/dag"
+	"berth/internal/diag"
+	"berth/internal/eval"
+)
+
+// Where edges come from, strongest first. In a cycle the weakest gives way; the first may never.
+const (
+	fromConfig = iota
+	fromIdentity
+	fromState
+	fromInference
+)
+
+const noStep = -1
+
+// orderer lowers changes to one flat graph. With B depending on A:
+//
+//	configuration   put A, then put B
+//	same instance   del A, then put A   reversed if A is created first
+//	state           del B, then del A
+//	state           del B, then put A   reversed if B is created first
+//	state           del A, then put B   reversed if A is created first
+type orderer struct {
+	*round
+	steps      []Step
+	edges      []dag.Edge
+	put, del   map[addr.Object]int
+	byNode     map[*eval.Node]int
+	byBlock    map[addr.Block][]*entry
+	byInstance map[addr.Instance][]*entry
+	gates      map[gateKey]int
+	inferred   map[int]inferredEdge // By position in edges.
+}
+
+type inferredEdge struct {
+	waiter *entry
+	wait   Wait
+}
+
+func (r *round) order(listed []*entry) ([]Step, hcl.Diagnostics) {
+	o := &orderer{
+		round: r, put: map[addr.Object]int{}, del: map[addr.Object]int{}, byNode: map[*eval.Node]int{},
+		byBlock: map[addr.Block][]*entry{}, byInstance: map[addr.Instance][]*entry{}, gates: map[gateKey]int{}, inferred: map[int]inferredEdge{},
+	}
+	var active []*entry
+	for position, e := range listed {
+		if e.Action.Puts() {
+			o.put[e.Addr] = o.step(Put, position)
+		}
+		if e.Action.Removes() {
+			o.del[e.Addr] = o.step(Del, position)
+		}
+		if e.Action != NoOp {
+			active = append(active, e)
+		}
+		if e.Action != NoOp && e.Action != Forget && e.Addr.Mode == addr.Managed {
+			o.byBlock[e.Addr.Static()] = append(o.byBlock[e.Addr.Static()], e)
+			o.byInstance[e.Addr.Instance] = append(o.byInstance[e.Addr.Instance], e)
+		}
+	}
+	o.spreadCreateFirst(active)
+	for _, e := range active {
+		o.orderByConfig(e)
+		o.orderByState(e)
+		o.orderByInference(e)
+	}
+	o.orderByIdentity()
+	o.orderChecksLast(active)
+	return o.untangle(listed)
+}
+
+func (o *orderer) step(kind StepKind, change int) int {
+	o.steps = append(o.steps, Step{Kind: kind, Change: change})
+	return len(o.steps) - 1
+}
+
+func (o *orderer) edge(first, then, weakness int) {
+	if first != noStep && then != noStep && first != then {
+		o.edges = append(o.edges, dag.Edge{First: first, Then: then, Weakness: weakness})
+	}
+}
+
+func stepOf(steps map[addr.Object]int, at addr.Object) int {
+	if step, ok := steps[at]; ok {
+		return step
+	}
+	return noStep
+}
+
+// join gives a step that ends when all the given ones have.
+func (o *orderer) join(steps []int, weakness int) int {
+	steps = slices.DeleteFunc(steps, func(step int) bool { return step == noStep })
+	slices.Sort(steps)
+	switch steps = slices.Compact(steps); len(steps) {
+	case 0:
+		return noStep
+	case 1:
+		return steps[0]
+	}
+	joined := o.step(Join, 0)
+	for _, step := range steps {
+		o.edge(step, joined, weakness)
+	}
+	return joined
+}
+
+// ready is the step after which a node has its final value. Chains pass through idle instances.
+func (o *orderer) ready(node *eval.Node) int {
+	step, known := o.byNode[node]
+	if known {
+		return step
+	}
+	if step = noStep; node.Instance != nil {
+		step = stepOf(o.put, node.Instance.Current())
+	}
+	if step == noStep {
+		step = o.inputs(node)
+	}
+	o.byNode[node] = step
+	return step
+}
+
+func (o *orderer) inputs(node *eval.Node) int {
+	steps := make([]int, len(node.Reads))
+	for i, read := range node.Reads {
+		steps[i] = o.ready(read.Node)
+	}
+	return o.join(steps, fromConfig)
+}
+
+func (o *orderer) orderByConfig(e *entry) {
+	put, del := stepOf(o.put, e.Addr), stepOf(o.del, e.Addr)
+	if put != noStep {
+		for _, read := range e.instance.Node.Reads {
+			o.edge(o.ready(read.Node), put, fromConfig)
+		}
+	}
+	if del != noStep && e.provider != nil {
+		o.edge(o.ready(e.provider), del, fromConfig)
+	}
+	switch {
+	case e.Addr.Deposed != "":
+		o.edge(stepOf(o.put, e.Addr.Instance.Current()), del, fromState)
+	case e.CreateFirst:
+		o.edge(put, del, fromConfig)
+	default:
+		o.edge(del, put, fromConfig)
+	}
+}
+
+// dependencies is what an object that exists was made from. A destroy also heeds its block, which may say more.
+func (o *orderer) dependencies(e *entry) (blocks []addr.Block, after []addr.Instance) {
+	if !e.record.exists() || e.Action == Forget {
+		return nil, nil
+	}
+	blocks = e.record.stored.Dependencies
+	if o.Mode == Destroy {
+		blocks = slices.Concat(blocks, o.Program.Dependencies(e.Addr.Block))
+	}
+	if e.Action.Removes() {
+		blocks = slices.Concat(blocks, o.Program.ProviderDependencies(e.Provider))
+	}
+	return blocks, e.record.stored.After
+}
+
+// spreadCreateFirst keeps an object that is only deleted until the deletes that come late have ended.
+func (o *orderer) spreadCreateFirst(active []*entry) {
+	spread := map[addr.Block]bool{}
+	for _, e := range active {
+		if blocks, _ := o.dependencies(e); e.CreateFirst {
+			for _, block := range blocks {
+				spread[block] = true
+			}
+		}
+	}
+	for _, e := range active {
+		e.CreateFirst = e.CreateFirst || e.Action == Delete && spread[e.Addr.Static()]
+	}
+}
+
+// side picks some of a dependency's steps, and says whether they come before or after the dependent's.
+type side uint8
+
+const (
+	delsAfter side = iota
+	putsAfter
+	putsBefore
+	earlyDelsBefore
+	lateDelsAfter
+)
+
+func (s side) before() bool { return s == putsBefore || s == earlyDelsBefore }
+
+func (o *orderer) stepOn(s side, e *entry) int {
+	switch {
+	case s == putsAfter || s == putsBefore:
+		return stepOf(o.put, e.Addr)
+	case s == delsAfter || e.CreateFirst == (s == lateDelsAfter):
+		return stepOf(o.del, e.Addr)
+	default:
+		return noStep
+	}
+}
+
+type gateKey struct {
+	block addr.Block
+	side  side
+}
+
+// link orders a step against one side of some dependencies.
+func (o *orderer) link(step int, s side, others []*entry) {
+	for _, other := range others {
+		if s.before() {
+			o.edge(o.stepOn(s, other), step, fromState)
+		} else {
+			o.edge(step, o.stepOn(s, other), fromState)
+		}
+	}
+}
+
+// linkBlock is link for all of a block, through one join, so that N dependents of N instances cost 2N edges.
+func (o *orderer) linkBlock(step int, s side, block addr.Block) {
+	if step == noStep || len(o.byBlock[block]) < 2 {
+		o.link(step, s, o.byBlock[block])
+		return
+	}
+	gate, built := o.gates[gateKey{block, s}]
+	if !built {
+		gate = o.step(Join, 0)
+		o.gates[gateKey{block, s}] = gate
+		o.link(gate, s, o.byBlock[block])
+	}
+	if s.before() {
+		o.edge(gate, step, fromState)
+	} else {
+		o.edge(step, gate, fromState)
+	}
+}
+
+func (o *orderer) orderByState(e *entry) {
+	put, del, puts := stepOf(o.put, e.Addr), stepOf(o.del, e.Addr), putsAfter
+	if e.CreateFirst {
+		puts = putsBefore
+	}
+	blocks, after := o.dependencies(e)
+	for _, block := range blocks {
+		if len(o.byBlock[block]) == 0 {
+			continue
+		}
+		link := func(step int, s side) { o.linkBlock(step, s, block) }
+		if narrowed, ok := o.narrow(block, after); ok {
+			link = func(step int, s side) { o.link(step, s, narrowed) }
+		} else if block == e.Addr.Static() {
+			continue
+		}
+		link(del, delsAfter)
+		link(del, puts)
+		link(put, earlyDelsBefore)
+		link(put, lateDelsAfter)
+	}
+}
+
+// narrow gives the changes to those instances of a block that an object depends on, if state knows them.
+func (o *orderer) narrow(block addr.Block, after []addr.Instance) (narrowed []*entry, ok bool) {
+	for _, at := range after {
+		if at.Static() == block {
+			if o.moved.Objects[at.Current()] == nil {
+				return nil, false
+			}
+			narrowed, ok = append(narrowed, o.byInstance[at]...), true
+		}
+	}
+	return narrowed, ok
+}
+
+func (o *orderer) orderByInference(e *entry) {
+	waits := e.Waits
+	e.Waits = nil
+	for _, wait := range waits {
+		steps, weakness := o.put, fromInference
+		if wait.Deleting {
+			steps = o.del
+		} else if e.Touched || e.Addr.Mode == addr.Data {
+			weakness = fromIdentity // The step exists only to come after this.
+		}
+		first, then := stepOf(steps, wait.For.Current()), stepOf(steps, e.Addr)
+		if first != noStep && then != noStep && first != then {
+			o.inferred[len(o.edges)] = inferredEdge{e, wait}
+			o.edge(first, then, weakness)
+		}
+	}
+}
+
+// orderByIdentity lets a name be freed before it is used again, and a shared object gain holders before it loses any.
+func (o *orderer) orderByIdentity() {
+	for _, g := range o.sortedGroups() {
+		var dels, puts []int
+		for _, e := range g.leaving {
+			dels = append(dels, stepOf(o.del, e.Addr))
+		}
+		for _, e := range g.coming {
+			puts = append(puts, stepOf(o.put, e.Addr))
+		}
+		first, then := dels, puts
+		if g.source != nil {
+			if len(g.staying) > 0 {
+				continue
+			}
+			first, then = puts, dels
+		}
+		if len(then) > 0 {
+			gate := o.join(first, fromIdentity)
+			for _, step := range then {
+				o.edge(gate, step, fromIdentity)
+			}
+		}
+	}
+}
+
+func (o *orderer) orderChecksLast(active []*entry) {
+	var changes, checks []int
+	for _, e := range active {
+		if e.Addr.Mode == addr.Managed {
+			changes = append(changes, stepOf(o.put, e.Addr), stepOf(o.del, e.Addr))
+		} else if e.instance.Config.Check != nil {
+			checks = append(checks, o.put[e.Addr])
+		}
+	}
+	if len(checks) > 0 {
+		gate := o.join(changes, fromState)
+		for _, step := range checks {
+			o.edge(gate, step, fromState)
+		}
+	}
+}
+
+func (o *orderer) untangle(listed []*entry) ([]Step, hcl.Diagnostics) {
+	graph, dropped := dag.Untangle(len(o.steps), o.edges)
+	for i := range o.steps {
+		o.steps[i].After = graph[i]
+	}
+	name := func(step int) string {
+		if o.steps[step].Kind == Join {
+			return "a group of steps"
+		}
+		return map[StepKind]string{Put: "applying ", Del: "deleting "}[o.steps[step].Kind] + listed[o.steps[step].Change].Addr.String()
+	}
+	var diags hcl.Diagnostics
+	for _, position := range dropped {
+		edge := o.edges[position]
+		delete(o.inferred, position)
+		switch edge.Weakness {
+		case fromConfig, fromIdentity:
+			diags = append(diags, diag.Error("Cycle in the order of changes", "No order works: %s must come both before and after %s. Apply one part first, with -target.", name(edge.First), name(edge.Then))...)
+		default:
+			diags = append(diags, diag.Warning("An ordering was given up", "%s should come before %s, but other dependencies need the opposite, and they win.", name(edge.First), name(edge.Then))...)
+		}
+	}
+	for position := range o.edges {
+		if kept, ok := o.inferred[position]; ok && !slices.Contains(kept.waiter.Waits, kept.wait) {
+			kept.waiter.Waits = append(kept.waiter.Waits, kept.wait)
+		}
+	}
+	return o.steps, diags
+}

@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/addr"
+	"berth/internal/mark"
+)
+
+func (r *round) planOutputs() {
+	declared := r.Program.Tree.Module.Outputs
+	planned := map[addr.Block]bool{}
+	for at := range r.entries {
+		planned[at.Static()] = true
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(declared)), maps.Keys(r.moved.Outputs))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if r.Partial() && (declared[name] == nil || !r.coversOutput(name, planned)) {
+			continue
+		}
+		stored, had := r.moved.Outputs[name]
+		none := cty.NullVal(cty.DynamicPseudoType)
+		change := &OutputChange{Name: name, Action: Delete, Before: none, After: none, BeforeSensitive: stored.Sensitive}
+		if had {
+			change.Before = stored.Value
+		}
+		if declared[name] != nil && r.Mode != Destroy {
+			change.After, change.AfterSensitive = mark.Strip(r.evaluator.Output(name).Value), declared[name].Sensitive
+			switch {
+			case r.Mode == RefreshOnly && !change.After.IsWhollyKnown():
+				continue // It needs an object that does not exist yet.
+			case Equal(change.Before, change.After) && (!had || change.BeforeSensitive == change.AfterSensitive):
+				change.Action = NoOp
+			case !had:
+				change.Action = Create
+			default:
+				change.Action = Update
+			}
+		} else if !had {
+			continue
+		}
+		r.outputs = append(r.outputs, change)
+	}
+}
+
+// coversOutput reports whether a partial plan decides an output: it destroys something that the
+// output reads, or plans all of it.
+func (r *round) coversOutput(name string, planned map[addr.Block]bool) bool {
+	dependencies := r.Program.OutputDependencies(name)
+	if r.Mode == Destroy {
+		return slices.ContainsFunc(dependencies, func(block addr.Block) bool { return planned[block] && block.Mode == addr.Managed })
+	}
+	return (len(dependencies) > 0 || len(r.Excludes) > 0) && !slices.ContainsFunc(dependencies, func(block addr.Block) bool { return !r.scope.mayInclude(block) })
+}
