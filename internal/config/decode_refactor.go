@@ -143,9 +143,12 @@ func (d *decoder) checkImports() {
 			seen[instance] = block.Range
 		}
 		resource := d.module.Resources[block.To.Block.Resource]
-		if block.Provider != nil && resource != nil && resource.Provider.Name != block.Provider.Name {
+		if block.Provider == nil || resource == nil {
+			continue
+		}
+		if implied := resource.Provider.Range == resource.TypeRange; implied || resource.Provider.Name != block.Provider.Name {
 			d.fail(block.Provider.Range, "Invalid import provider argument",
-				"%s is configured with the provider %s, and is imported with that one. Remove this argument, or set it in the resource block.", resource.Addr, resource.Provider.Name)
+				"%s is configured with the provider %s, and is imported with that one. Remove this argument, or set the same in the resource block.", resource.Addr, resource.Provider.Name)
 		}
 	}
 }

@@ -114,6 +114,9 @@ func stepsOf(expr hcl.Expression) (steps []step, ok bool) {
 	switch expr := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
 		tail, ok = expr.Traversal, true
+	case *hclsyntax.LiteralValueExpr: // The null provider's name parses as a value.
+		tail = expr.AsTraversal()
+		ok = tail != nil
 	case *hclsyntax.RelativeTraversalExpr:
 		steps, ok = stepsOf(expr.Source)
 		tail = expr.Traversal

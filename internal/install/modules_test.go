@@ -263,6 +263,7 @@ func TestThePeersShareInstalledModules(t *testing.T) {
 			w.publishModule("1.0.0")
 			w.handle("/modules/acme/net/aws/1.0.0/download", func(response http.ResponseWriter, _ *http.Request) {
 				response.Header().Set("X-Terraform-Get", "/archives/1.0.0.zip//top")
+				response.WriteHeader(http.StatusNoContent)
 			})
 			w.call("acme/net/aws//parts/a", "~> 1.0")
 			w.write(files{

@@ -77,6 +77,9 @@ func (c *Config) readEnvironment() error {
 		readCount("TF_REGISTRY_CLIENT_TIMEOUT", &seconds),
 	)
 	c.Timeout = time.Duration(seconds) * time.Second
+	if os.Getenv("TF_REATTACH_PROVIDERS") != "" {
+		err = errors.Join(err, errors.New("berth does not support TF_REATTACH_PROVIDERS; unset it, and use dev_overrides to run your own build"))
+	}
 	return err
 }
 
