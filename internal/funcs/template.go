@@ -128,8 +128,7 @@ func (t templates) evaluate(source, name string, vars cty.Value) (cty.Value, err
 		return result, nil
 	}
 	if secrecy(marks) != "" { // The functions inside saw no marks, and may have quoted a secret.
-		first := diags.Errs()[0].(*hcl.Diagnostic)
-		return cty.NilVal, fmt.Errorf("%s: %s; %w", first.Subject, first.Summary, errWithheld)
+		return cty.NilVal, fmt.Errorf("%s: %s; %w", diags[0].Subject, diags[0].Summary, errWithheld)
 	}
 	return cty.NilVal, diags
 }

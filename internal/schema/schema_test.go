@@ -140,7 +140,7 @@ func TestDecode(t *testing.T) {
 		`dynamic list {; for_each = ports; content { port = 5 }; }`:                                         "(list=(!(port=!5)))",
 		`list { port = 1 }; list { port = 1 }; dynamic list {; for_each = unknown; content { port = 1 }; }`: "(list=?)",
 
-		`nmae = 1`:                          "1: Unsupported argument",
+		`nope = 1`:                          "1: Unsupported argument",
 		`name = []`:                         "1: Incorrect attribute value type",
 		`tags = { (secret) = [] }`:          "1: Incorrect attribute value type",
 		`id = "a"`:                          "1: Value for unconfigurable attribute",
