@@ -74,6 +74,11 @@ func newServer(o Options, snapshot map[string]json.RawMessage) *Server {
 	}
 	s.codec = wire.NewCodec(apis...)
 	s.account = cloud.NewAccount(s.codec, o.Now, o.LagScale, snapshot)
+	for _, model := range o.Services {
+		if model.Tick != nil {
+			s.account.AddTick(model.Tick)
+		}
+	}
 	if o.RateLimits {
 		s.limiter = newLimiter()
 	}

@@ -22,6 +22,7 @@ type Account struct {
 	codec    *wire.Codec
 	now      func() time.Time
 	lagScale float64
+	ticks    []func(*Call) bool
 
 	mu       sync.Mutex
 	live     map[string]any             // The stores in use, by key.
@@ -49,6 +50,9 @@ func NewAccount(codec *wire.Codec, now func() time.Time, lagScale float64, snaps
 	return a
 }
 
+// AddTick has a Service.Tick run before each operation. Call it before the first.
+func (a *Account) AddTick(tick func(*Call) (changed bool)) { a.ticks = append(a.ticks, tick) }
+
 // Request is an operation to run.
 type Request struct {
 	Service           *Service
@@ -73,6 +77,7 @@ func (a *Account) Run(r Request, answer func(out smithy.Serializable, err error)
 		service:   r.Service,
 		operation: r.Operation.Name(),
 	}
+	ticked := false
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -82,11 +87,14 @@ func (a *Account) Run(r Request, answer func(out smithy.Serializable, err error)
 			err = fmt.Errorf("%s:%s panicked at %s: %v", r.Service.Name, c.operation, panicSite(), cause)
 		}
 		// A read that seeded a store has shown ids, such as the default VPC's, that must last.
-		if c.seeded || !r.Operation.reads() {
+		if c.seeded || ticked || !r.Operation.reads() {
 			a.revision++
 			mustSave = a.revision
 		}
 	}()
+	for _, tick := range a.ticks {
+		ticked = tick(c) || ticked
+	}
 	if err := c.Require(r.Input, r.Operation.required...); err != nil {
 		answer(nil, err)
 	} else {

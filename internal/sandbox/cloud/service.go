@@ -25,6 +25,9 @@ type Service struct {
 	API  wire.API
 
 	Operations []Operation
+	// Tick does the work that has come due in the call's region, for a model that acts on others
+	// between its own operations. It runs before every operation of every service, so it must be cheap.
+	Tick func(*Call) (changed bool)
 
 	// InvalidCode is the code of Call.Invalid's errors, where it is not the protocol's usual one:
 	// ValidationError for awsQuery, InvalidParameterValue for EC2, else ValidationException.

@@ -28,13 +28,21 @@ func Global[T any](name string, seed func(*Call) *T) Store[T] {
 	return Store[T]{name: name, seed: seed}
 }
 
+func (s Store[T]) key(c *Call) string {
+	if s.regional {
+		return s.name + "/" + c.Region
+	}
+	return s.name
+}
+
+// Exists reports whether the store has been used, without seeding it.
+func (s Store[T]) Exists(c *Call) bool {
+	return c.account.live[s.key(c)] != nil || c.account.saved[s.key(c)] != nil
+}
+
 // In gives the store's data for the call's account and region.
 func (s Store[T]) In(c *Call) *T {
-	key := s.name
-	if s.regional {
-		key += "/" + c.Region
-	}
-	a := c.account
+	key, a := s.key(c), c.account
 	data, loaded := a.live[key]
 	if !loaded {
 		data = s.load(c, key)

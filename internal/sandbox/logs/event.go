@@ -77,7 +77,6 @@ func putLogEvents(c *cloud.Call, in *logs.PutLogEventsInput) (*logs.PutLogEvents
 
 // getLogEvents always gives tokens. At the end of the stream, the forward one is the one it was given.
 func getLogEvents(c *cloud.Call, in *logs.GetLogEventsInput) (*logs.GetLogEventsOutput, error) {
-	catchUp(c)
 	s, err := findStream(c, in.LogGroupName, in.LogGroupIdentifier, in.LogStreamName)
 	if err := cmp.Or(c.Range("limit", in.Limit, 1, maxEvents), err); err != nil {
 		return nil, err
@@ -111,7 +110,6 @@ func getLogEvents(c *cloud.Call, in *logs.GetLogEventsInput) (*logs.GetLogEvents
 }
 
 func filterLogEvents(c *cloud.Call, in *logs.FilterLogEventsInput) (*logs.FilterLogEventsOutput, error) {
-	catchUp(c)
 	g, err := findGroup(c, in.LogGroupName, in.LogGroupIdentifier)
 	matches, patternErr := parseFilter(c, aws.ToString(in.FilterPattern))
 	if err := cmp.Or(c.Count("logStreamNames", len(in.LogStreamNames), 0, 100), err, patternErr); err != nil {

@@ -50,18 +50,6 @@ type region struct {
 
 var store = cloud.Regional("logs", func(*cloud.Call) *region { return &region{Groups: map[string]*group{}} })
 
-// writers are the models whose work may have produced log lines since they were last called.
-var writers []func(*cloud.Call)
-
-// OnRead registers, at start-up, a function that brings a model's log lines up to date before any are read.
-func OnRead(catchUp func(*cloud.Call)) { writers = append(writers, catchUp) }
-
-func catchUp(c *cloud.Call) {
-	for _, writer := range writers {
-		writer(c)
-	}
-}
-
 func missing(kind string) error {
 	return &types.ResourceNotFoundException{Message: cloud.Message("The specified %s does not exist.", kind)}
 }

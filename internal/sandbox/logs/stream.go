@@ -42,7 +42,6 @@ func createLogStream(c *cloud.Call, in *logs.CreateLogStreamInput) (*logs.Create
 }
 
 func describeLogStreams(c *cloud.Call, in *logs.DescribeLogStreamsInput) (*logs.DescribeLogStreamsOutput, error) {
-	catchUp(c)
 	g, err := findGroup(c, in.LogGroupName, in.LogGroupIdentifier)
 	if err := cmp.Or(cloud.Enum(c, "orderBy", in.OrderBy), err); err != nil {
 		return nil, err
