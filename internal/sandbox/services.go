@@ -1,8 +1,10 @@
 package sandbox
 
 import (
+	"berth/internal/sandbox/appautoscaling"
 	"berth/internal/sandbox/cloud"
 	"berth/internal/sandbox/ec2"
+	"berth/internal/sandbox/ecs"
 	"berth/internal/sandbox/elb"
 	"berth/internal/sandbox/elbv2"
 	"berth/internal/sandbox/iam"
@@ -13,7 +15,9 @@ import (
 // Services lists the models that a sandbox serves.
 func Services() []cloud.Service {
 	return []cloud.Service{
+		appautoscaling.Service(),
 		ec2.Service(),
+		ecs.Service(),
 		elb.Service(),
 		elbv2.Service(),
 		iam.Service(),
