@@ -3,6 +3,7 @@ package aws
 import (
 	"slices"
 
+	"berth/internal/aws/appautoscaling"
 	"berth/internal/aws/ecs"
 	"berth/internal/aws/iam"
 	"berth/internal/aws/logs"
@@ -13,6 +14,7 @@ import (
 // NativeTypes lists every resource and data source that berth implements itself.
 func NativeTypes() []native.Type {
 	return slices.Concat(
+		appautoscaling.Types(),
 		ecs.Types(),
 		iam.Types(),
 		logs.Types(),

@@ -1,0 +1,165 @@
+package appautoscaling
+
+import (
+	"github.com/aws/aws-sdk-go-v2/aws"
+	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+)
+
+type policy struct {
+	native.Regional
+	scaled
+	ARN        string           `tf:"arn,output" api:"PolicyARN"`
+	AlarmARNs  []string         `tf:"alarm_arns,output"`
+	Name       string           `tf:"name,required,replace" api:"PolicyName"`
+	PolicyType types.PolicyType `tf:"policy_type" default:"StepScaling"`
+	Step       *stepScaling     `tf:"step_scaling_policy_configuration" api:"StepScalingPolicyConfiguration"`
+	Tracking   *targetTracking  `tf:"target_tracking_scaling_policy_configuration" api:"TargetTrackingScalingPolicyConfiguration"`
+	Predictive *predictive      `tf:"predictive_scaling_policy_configuration" api:"PredictiveScalingPolicyConfiguration"`
+}
+
+type stepScaling struct {
+	AdjustmentType         types.AdjustmentType        `tf:"adjustment_type"`
+	Cooldown               *int32                      `tf:"cooldown"`
+	MetricAggregationType  types.MetricAggregationType `tf:"metric_aggregation_type"`
+	MinAdjustmentMagnitude int32                       `tf:"min_adjustment_magnitude"`
+	StepAdjustments        []struct {
+		MetricIntervalLowerBound model.Decimal `tf:"metric_interval_lower_bound"`
+		MetricIntervalUpperBound model.Decimal `tf:"metric_interval_upper_bound"`
+		ScalingAdjustment        int32         `tf:"scaling_adjustment,required"`
+	} `tf:"step_adjustment,set"`
+}
+
+type targetTracking struct {
+	TargetValue      float64           `tf:"target_value,required"`
+	DisableScaleIn   bool              `tf:"disable_scale_in" default:"false"`
+	ScaleInCooldown  *int32            `tf:"scale_in_cooldown"`
+	ScaleOutCooldown *int32            `tf:"scale_out_cooldown"`
+	Predefined       *predefinedMetric `tf:"predefined_metric_specification" api:"PredefinedMetricSpecification" conflicts:"customized_metric_specification"`
+	Customized       *struct {
+		MetricName string                `tf:"metric_name"`
+		Namespace  string                `tf:"namespace"`
+		Statistic  types.MetricStatistic `tf:"statistic"`
+		Unit       string                `tf:"unit"`
+		Dimensions []dimension           `tf:"dimensions,set"`
+		Metrics    []query[struct {
+			MetricName string      `tf:"metric_name,required"`
+			Namespace  string      `tf:"namespace,required"`
+			Dimensions []dimension `tf:"dimensions,set"`
+		}] `tf:"metrics,set" conflicts:"metric_name namespace statistic unit dimensions"`
+	} `tf:"customized_metric_specification" api:"CustomizedMetricSpecification"`
+}
+
+type predefinedMetric struct {
+	PredefinedMetricType string `tf:"predefined_metric_type,required"`
+	ResourceLabel        string `tf:"resource_label"`
+}
+
+type dimension struct {
+	Name  string `tf:"name,required"`
+	Value string `tf:"value,required"`
+}
+
+type query[Metric any] struct {
+	ID         string `tf:"id,required"`
+	Expression string `tf:"expression"`
+	Label      string `tf:"label"`
+	ReturnData bool   `tf:"return_data" default:"true"`
+	MetricStat *struct {
+		Stat   string  `tf:"stat,required"`
+		Unit   string  `tf:"unit"`
+		Metric *Metric `tf:"metric,required"`
+	} `tf:"metric_stat"`
+}
+
+type predictive struct {
+	MaxCapacityBreachBehavior types.PredictiveScalingMaxCapacityBreachBehavior `tf:"max_capacity_breach_behavior"`
+	MaxCapacityBuffer         *int32                                           `tf:"max_capacity_buffer" range:"0..100"`
+	Mode                      types.PredictiveScalingMode                      `tf:"mode,computed"`
+	SchedulingBufferTime      *int32                                           `tf:"scheduling_buffer_time,computed" range:"0..3600"`
+	MetricSpecifications      []struct {
+		TargetValue                           model.Decimal     `tf:"target_value,required"`
+		CustomizedCapacityMetricSpecification *queries          `tf:"customized_capacity_metric_specification"`
+		CustomizedLoadMetricSpecification     *queries          `tf:"customized_load_metric_specification"`
+		CustomizedScalingMetricSpecification  *queries          `tf:"customized_scaling_metric_specification"`
+		PredefinedLoadMetricSpecification     *predefinedMetric `tf:"predefined_load_metric_specification"`
+		PredefinedMetricPairSpecification     *predefinedMetric `tf:"predefined_metric_pair_specification"`
+		PredefinedScalingMetricSpecification  *predefinedMetric `tf:"predefined_scaling_metric_specification"`
+	} `tf:"metric_specification,required"`
+}
+
+type queries struct {
+	MetricDataQueries []query[struct {
+		MetricName string      `tf:"metric_name"`
+		Namespace  string      `tf:"namespace"`
+		Dimensions []dimension `tf:"dimension,set"`
+	}] `tf:"metric_data_query,required"`
+}
+
+var policyResource = native.Resource[policy]{
+	Name:   "aws_appautoscaling_policy",
+	Shapes: []any{scaling.PutScalingPolicyInput{}, types.ScalingPolicy{}},
+	Find:   func(_ *native.Call, p *policy) (string, error) { return p.importID(p.Name), nil },
+	Create: putPolicy,
+	Update: func(c *native.Call, _, p *policy) error { return putPolicy(c, p) },
+
+	Plan: func(d *native.Diff, old, p *policy) {
+		if old == nil && p.Name != "" {
+			p.ID = p.Name
+			d.Set("id")
+		}
+		// AWS makes a tracking policy's alarms anew with each change.
+		if d.Changed("target_tracking_scaling_policy_configuration") {
+			d.Unknown("alarm_arns")
+		}
+	},
+
+	Read: func(c *native.Call, p *policy) error {
+		found, err := policies.Get(c, p.scope(), p.Name)
+		if err != nil {
+			return err
+		}
+		model.FromAPI(p, &found)
+		p.ID, p.AlarmARNs = p.Name, nil
+		for _, alarm := range found.Alarms {
+			p.AlarmARNs = append(p.AlarmARNs, aws.ToString(alarm.AlarmARN))
+		}
+		return nil
+	},
+
+	Delete: func(c *native.Call, p *policy) error {
+		_, err := retry.Call(c, Client(c).DeleteScalingPolicy, model.ToAPI[scaling.DeleteScalingPolicyInput](p), busy)
+		return native.GoneIf(err, notFound)
+	},
+
+	Import: func(_ *native.Call, p *policy) (err error) {
+		p.Name, err = p.parse(p.ID, true)
+		return err
+	},
+}
+
+func putPolicy(c *native.Call, p *policy) error {
+	p.ID = p.Name
+	_, err := retry.Call(c, Client(c).PutScalingPolicy, model.ToAPI[scaling.PutScalingPolicyInput](p), p.childRules(c)...)
+	return err
+}
+
+var policies = &native.Batch[types.ScalingPolicy]{Max: 50, Fetch: func(c *native.Call, scope string, names []string) (map[string]types.ScalingPolicy, error) {
+	in := model.ToAPI[scaling.DescribeScalingPoliciesInput](new(unscope(scope)))
+	in.PolicyNames = names
+	found := map[string]types.ScalingPolicy{}
+	for pages := scaling.NewDescribeScalingPoliciesPaginator(Client(c), in); pages.HasMorePages(); {
+		page, err := pages.NextPage(c)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range page.ScalingPolicies {
+			found[aws.ToString(p.PolicyName)] = p
+		}
+	}
+	return found, nil
+}}
