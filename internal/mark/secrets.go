@@ -16,14 +16,17 @@ import (
 const Hidden = "(sensitive value)"
 
 // minSecret is the shortest text that is hidden. Shorter ones would match parts of ordinary words.
-const minSecret = 5
+const (
+	minSecret   = 5
+	minEmbedded = 12
+)
 
 // Secrets remembers sensitive text so that it can be taken out of what providers, AWS and
 // commands say, where no mark follows it. The zero value is ready, and safe for concurrent use.
 type Secrets struct {
-	mu       sync.Mutex
-	known    map[string]bool
-	replacer *strings.Replacer
+	mu        sync.Mutex
+	known     map[string]bool
+	replacers map[int]*strings.Replacer // By the shortest secret that they hide.
 }
 
 // Add remembers every string in the marked parts of a value.
@@ -52,7 +55,7 @@ func (s *Secrets) AddText(text string) {
 	if s.known[text] {
 		return
 	}
-	if s.replacer = nil; s.known == nil {
+	if s.replacers = map[int]*strings.Replacer{}; s.known == nil {
 		s.known = map[string]bool{}
 	}
 	inJSON, _ := json.Marshal(text) // A string always encodes.
@@ -60,16 +63,29 @@ func (s *Secrets) AddText(text string) {
 	s.known[text], s.known[string(inJSON[1:len(inJSON)-1])], s.known[inGo[1:len(inGo)-1]] = true, true, true
 }
 
-// Scrub hides the secrets in a text.
-func (s *Secrets) Scrub(text string) string {
+// Scrub hides the secrets in a message.
+func (s *Secrets) Scrub(text string) string { return s.scrub(text, minSecret) }
+
+// ScrubValue hides the secrets in a value that a plan shows. A short secret is hidden only if it is the
+// whole value: inside another it is more likely chance, and a plan must stay readable.
+func (s *Secrets) ScrubValue(text string) string { return s.scrub(text, minEmbedded) }
+
+func (s *Secrets) scrub(text string, shortest int) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.replacer == nil {
+	switch {
+	case len(s.known) == 0 || text == "":
+		return text
+	case s.known[text]:
+		return Hidden
+	case s.replacers[shortest] == nil:
 		var pairs []string
 		for _, secret := range slices.SortedFunc(maps.Keys(s.known), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-			pairs = append(pairs, secret, Hidden)
+			if len(secret) >= shortest {
+				pairs = append(pairs, secret, Hidden)
+			}
 		}
-		s.replacer = strings.NewReplacer(pairs...)
+		s.replacers[shortest] = strings.NewReplacer(pairs...)
 	}
-	return s.replacer.Replace(text)
+	return s.replacers[shortest].Replace(text)
 }

@@ -99,6 +99,8 @@ type TypeFacts struct {
 	Revivable bool
 	// Held says that the object cannot be deleted while others use it, so its users are moved first.
 	Held bool
+	// Document gives the meaning of an attribute that holds JSON, in a canonical form for showing an edit.
+	Document func(attribute, text string) (canonical string, ok bool)
 	// Remember lists arguments of primitive type whose configured values are kept in state,
 	// so that an edit can be told from drift.
 	Remember []string

@@ -61,14 +61,6 @@ type Output struct {
 	Sensitive bool
 }
 
-// Marked is the value, marked if the output is sensitive.
-func (o Output) Marked() cty.Value {
-	if o.Sensitive {
-		return o.Value.Mark(mark.Sensitive)
-	}
-	return o.Value
-}
-
 // Check is how the conditions of one block came out.
 type Check struct {
 	Kind    string        `json:"object_kind"`
@@ -169,6 +161,22 @@ func (o *Object) Value(resource *schema.Resource) (cty.Value, error) {
 		return cty.NilVal, fmt.Errorf(`it does not fit the provider's schema (%w); run "berth refresh" to upgrade it`, err)
 	}
 	return mark.Sensitive.On(value, slices.Concat(o.Sensitive, resource.Block.SensitivePaths(value))), nil
+}
+
+// Loose decodes the attributes with no schema at all, marking only what state says is sensitive.
+func (o *Object) Loose() (cty.Value, error) {
+	if o.JSON == nil {
+		flat := make(map[string]cty.Value, len(o.Flat))
+		for name, text := range o.Flat {
+			flat[name] = cty.StringVal(text)
+		}
+		return cty.ObjectVal(flat), nil
+	}
+	var loose ctyjson.SimpleJSONValue
+	if err := loose.UnmarshalJSON(o.JSON); err != nil {
+		return cty.NilVal, err
+	}
+	return mark.Sensitive.On(loose.Value, o.Sensitive), nil
 }
 
 // Providers lists, sorted, the providers that the objects belong to.

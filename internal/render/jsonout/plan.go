@@ -1,0 +1,154 @@
+package jsonout
+
+import (
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/addr"
+	"berth/internal/config"
+	"berth/internal/plan"
+	"berth/internal/state"
+)
+
+// Plan is the form of "show -json" for a plan.
+type Plan struct {
+	FormatVersion    string              `json:"format_version"`
+	TerraformVersion string              `json:"terraform_version"`
+	Variables        map[string]variable `json:"variables,omitempty"`
+	PlannedValues    *values             `json:"planned_values"`
+	ResourceDrift    []resourceChange    `json:"resource_drift,omitempty"`
+	ResourceChanges  []resourceChange    `json:"resource_changes,omitempty"`
+	OutputChanges    map[string]change   `json:"output_changes,omitempty"`
+	PriorState       *State              `json:"prior_state,omitempty"`
+	Configuration    configuration       `json:"configuration"`
+	Checks           []check             `json:"checks,omitempty"`
+	Timestamp        string              `json:"timestamp"`
+	Errored          bool                `json:"errored"`
+}
+
+type variable struct {
+	Value any `json:"value"`
+}
+
+type resourceChange struct {
+	identity
+	PreviousAddress *addr.Instance  `json:"previous_address,omitempty"`
+	ModuleAddress   string          `json:"module_address,omitempty"`
+	Deposed         addr.DeposedKey `json:"deposed,omitempty"`
+	Change          change          `json:"change"`
+	ActionReason    plan.Reason     `json:"action_reason,omitempty"`
+	Berth           own             `json:"berth,omitzero"`
+}
+
+// own is what berth adds to the peers' form.
+type own struct {
+	Shares   *addr.Instance `json:"shares,omitempty"`
+	KeptBy   *addr.Instance `json:"kept_by,omitempty"`
+	Adopted  bool           `json:"adopted,omitempty"`
+	Waits    []plan.Wait    `json:"waits,omitempty"`
+	Notes    []string       `json:"notes,omitempty"`
+	Downtime []string       `json:"downtime,omitempty"`
+}
+
+type change struct {
+	Actions         []plan.Action `json:"actions"`
+	Before          any           `json:"before"`
+	After           any           `json:"after"`
+	AfterUnknown    any           `json:"after_unknown"`
+	BeforeSensitive any           `json:"before_sensitive"`
+	AfterSensitive  any           `json:"after_sensitive"`
+	ReplacePaths    [][]any       `json:"replace_paths,omitempty"`
+	Importing       *importing    `json:"importing,omitempty"`
+	GeneratedConfig string        `json:"generated_config,omitempty"`
+}
+
+type importing struct {
+	ID string `json:"id"`
+}
+
+func actionsOf(c *plan.Change) []plan.Action {
+	removal := plan.Delete
+	if c.KeptBy != nil {
+		removal = plan.Forget
+	}
+	switch {
+	case c.Action == plan.Replace && c.CreateFirst:
+		return []plan.Action{plan.Create, plan.Delete}
+	case c.Action == plan.Replace:
+		return []plan.Action{plan.Delete, plan.Create}
+	case c.Action == plan.Delete:
+		return []plan.Action{removal}
+	default:
+		return []plan.Action{c.Action}
+	}
+}
+
+func changesOf(changes []*plan.Change, registries addr.Registries) (encoded []resourceChange) {
+	for _, c := range changes {
+		one := resourceChange{
+			identity: identify(c.Addr.Instance, c.Provider.Provider, registries), PreviousAddress: c.MovedFrom,
+			ModuleAddress: c.Addr.Module.String(), Deposed: c.Addr.Deposed, ActionReason: c.Reason,
+			Berth: own{c.Joins, c.KeptBy, c.Adopted, c.Waits, c.Notes, c.Downtime},
+			Change: change{
+				Actions: actionsOf(c), Before: known(c.Before), After: known(c.After), AfterUnknown: struct{}{},
+				BeforeSensitive: sensitiveParts(c.Before), AfterSensitive: sensitiveParts(c.After),
+				ReplacePaths: pathsOf(c.ReplacePaths), GeneratedConfig: c.Generated,
+			},
+		}
+		if !c.After.IsWhollyKnown() {
+			one.Change.AfterUnknown = unknownParts(c.After)
+		}
+		if c.ImportID != "" {
+			one.Change.Importing = &importing{c.ImportID}
+		}
+		encoded = append(encoded, one)
+	}
+	return encoded
+}
+
+// NewPlan describes a plan, secrets included.
+func NewPlan(p *plan.Plan, root *config.Tree) (*Plan, error) {
+	registries := p.Prior.Registries
+	encoded := &Plan{
+		FormatVersion: "1.2", TerraformVersion: state.WriterVersion, Variables: map[string]variable{}, PlannedValues: newValues(),
+		ResourceDrift: changesOf(p.Drift, registries), ResourceChanges: changesOf(p.Changes, registries), OutputChanges: map[string]change{},
+		Configuration: newConfiguration(root, p.Schemas, registries), Checks: checksOf(p.Checks), Timestamp: p.Time.UTC().Format(time.RFC3339),
+	}
+	for name, declared := range root.Module.Variables {
+		if value, given := p.Variables[name]; given {
+			encoded.Variables[name] = variable{known(value)}
+		} else if declared.Default != cty.NilVal && !declared.Ephemeral {
+			encoded.Variables[name] = variable{known(declared.Default)}
+		}
+	}
+	for _, c := range p.Changes {
+		if !c.After.IsNull() {
+			r := resource{identity: identify(c.Addr.Instance, c.Provider.Provider, registries), SchemaVersion: p.Schemas[c.Type()].Version}
+			encoded.PlannedValues.add(c.Addr.Instance, r, c.After)
+		}
+	}
+	for _, output := range p.Outputs {
+		encoded.addOutput(output)
+	}
+	var err error
+	if !p.Prior.Empty() {
+		encoded.PriorState, err = NewState(p.Prior, p.Schemas)
+	}
+	return encoded, err
+}
+
+func (p *Plan) addOutput(output *plan.OutputChange) {
+	// The peers give one answer for both sides, so that a value which was sensitive stays hidden.
+	sensitive := output.BeforeSensitive || output.AfterSensitive
+	one := change{Actions: []plan.Action{output.Action}, Before: known(output.Before), After: known(output.After), AfterUnknown: false, BeforeSensitive: sensitive, AfterSensitive: sensitive}
+	planned := Output{Sensitive: sensitive}
+	if output.After.IsWhollyKnown() {
+		planned.Type, planned.Value = typeOf(output.After), known(output.After)
+	} else {
+		one.AfterUnknown = unknownParts(output.After)
+	}
+	if p.OutputChanges[output.Name] = one; output.Action != plan.Delete {
+		p.PlannedValues.Outputs[output.Name] = planned
+	}
+}

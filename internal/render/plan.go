@@ -1,0 +1,191 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/addr"
+	"berth/internal/mark"
+	"berth/internal/plan"
+	"berth/internal/render/diff"
+	"berth/internal/term"
+)
+
+// Plan implements View.
+func (h *Human) Plan(p *plan.Plan) {
+	var text strings.Builder
+	h.drift(&text, p)
+	if p.Empty() {
+		headline, detail := "No changes. Your infrastructure matches the configuration.", "berth has compared what exists with your configuration, and found no differences."
+		switch {
+		case p.Mode == plan.Destroy:
+			headline, detail = "No changes. No objects need to be destroyed.", "Either nothing has been created yet, or it has all been deleted already."
+		case p.Mode == plan.RefreshOnly:
+			headline, detail = "No changes. Your infrastructure still matches the configuration.", "berth has compared what exists with the state, and found no differences."
+		case p.SkipRefresh:
+			detail = "berth has compared the state with your configuration, and found no differences."
+		}
+		h.Print(text.String() + "\n" + h.Color.Bold(h.Color.Green(headline)) + "\n\n" + detail + "\n")
+		return
+	}
+	if changes := Listed(p); len(changes) > 0 {
+		h.legend(&text, changes)
+		text.WriteString("\nberth will perform the following actions:\n")
+		for _, c := range changes {
+			text.WriteString("\n" + h.Change(p, c))
+		}
+		if downtime := Downtime(p); len(downtime) > 0 {
+			text.WriteString("\n" + h.Color.Bold(h.Color.Red("This plan interrupts service:")) + "\n")
+			for _, line := range downtime {
+				text.WriteString("  - " + term.Line(line) + "\n")
+			}
+		}
+		summary, _ := strings.CutPrefix(PlanSummary(p.Counts()), "Plan:")
+		text.WriteString("\n" + h.Color.Bold("Plan:") + summary + "\n")
+	}
+	if outputs := h.OutputChanges(p); outputs != "" {
+		text.WriteString("\nChanges to Outputs:\n" + outputs)
+	}
+	h.Print(text.String())
+}
+
+// Listed gives the changes that a plan shows.
+func Listed(p *plan.Plan) []*plan.Change {
+	return slices.DeleteFunc(slices.Clone(p.Changes), (*plan.Change).Idle)
+}
+
+// Downtime lists the interruptions of service that a plan brings.
+func Downtime(p *plan.Plan) (lines []string) {
+	for _, c := range p.Changes {
+		for _, remark := range c.Downtime {
+			lines = append(lines, c.Addr.String()+": "+remark)
+		}
+	}
+	return lines
+}
+
+func (h *Human) drift(text *strings.Builder, p *plan.Plan) {
+	if p.Mode == plan.RefreshOnly && len(p.Drift) > 0 {
+		text.WriteString("\n" + h.Color.Bold(h.Color.Cyan("Note: Objects have changed outside of berth")) + "\n")
+		for _, c := range p.Drift {
+			headline := map[plan.Action]string{plan.Delete: "has been deleted", plan.Update: "has changed"}[c.Action]
+			if c.Action == plan.NoOp {
+				headline = "has moved here from " + c.MovedFrom.String()
+			}
+			text.WriteString("\n" + h.entry(p, c, headline, nil))
+		}
+		text.WriteString("\nThis is a refresh-only plan. Applying it records these in state, and changes no remote object.\n")
+		return
+	}
+	if vanished := Vanished(p); len(vanished) > 0 {
+		text.WriteString("\n" + h.Color.Bold(h.Color.Cyan("Note: Objects have been deleted outside of berth")) + "\n\n")
+		for _, at := range vanished {
+			text.WriteString(h.Color.Bold("  # "+term.Line(at.String())) + " has been deleted\n")
+		}
+	}
+}
+
+// Vanished lists the objects that the refresh found gone.
+func Vanished(p *plan.Plan) (gone []addr.Object) {
+	for _, c := range p.Drift {
+		if c.Action == plan.Delete {
+			gone = append(gone, c.Addr)
+		}
+	}
+	return gone
+}
+
+// Symbol is the sign of a change, and what it means.
+func Symbol(c *plan.Change) (symbol, meaning string) {
+	switch {
+	case c.Action == plan.Create && c.Joins != nil:
+		return "+=", "share an object that another instance holds"
+	case c.Action == plan.Delete && c.KeptBy != nil:
+		return "-=", "release an object that another instance keeps"
+	case c.Action == plan.Replace && c.CreateFirst:
+		return "+/-", "create replacement and then destroy"
+	}
+	sign := map[plan.Action][2]string{
+		plan.Create: {"+", "create"}, plan.Update: {"~", "update in-place"}, plan.Delete: {"-", "destroy"},
+		plan.Replace: {"-/+", "destroy and then create replacement"}, plan.Read: {"<=", "read (data resources)"}, plan.Forget: {".", "forget"},
+	}[c.Action]
+	return sign[0], sign[1]
+}
+
+func (h *Human) symbol(symbol string) string {
+	var text strings.Builder
+	for _, r := range fmt.Sprintf("%3s", symbol) {
+		if tint := map[rune]func(string) string{'+': h.Color.Green, '-': h.Color.Red, '.': h.Color.Red, '~': h.Color.Yellow, '<': h.Color.Cyan, '=': h.Color.Cyan}[r]; tint != nil {
+			text.WriteString(tint(string(r)))
+		} else {
+			text.WriteRune(r)
+		}
+	}
+	return text.String()
+}
+
+func (h *Human) legend(text *strings.Builder, changes []*plan.Change) {
+	meanings := map[string]string{}
+	for _, c := range changes {
+		symbol, meaning := Symbol(c)
+		meanings[symbol] = meaning
+	}
+	if delete(meanings, ""); len(meanings) > 0 {
+		text.WriteString("\nResource actions are indicated with the following symbols:\n")
+	}
+	for _, symbol := range []string{"+", "+=", "~", "-", "-=", "-/+", "+/-", "<=", "."} {
+		if meaning, used := meanings[symbol]; used {
+			text.WriteString(h.symbol(symbol) + " " + meaning + "\n")
+		}
+	}
+}
+
+// Change is one object's entry in a plan.
+func (h *Human) Change(p *plan.Plan, c *plan.Change) string {
+	return h.entry(p, c, Headline(c), Remarks(c))
+}
+
+func (h *Human) entry(p *plan.Plan, c *plan.Change, headline string, remarks []string) string {
+	var text strings.Builder
+	text.WriteString(h.Color.Bold("  # "+term.Line(c.Addr.String())) + " " + term.Line(headline) + "\n")
+	for _, remark := range remarks {
+		text.WriteString("  # " + strings.ReplaceAll(h.wrap("("+term.Line(h.Secrets.ScrubValue(remark))+")", 5), "\n", "\n  #  ") + "\n")
+	}
+	keyword := "resource"
+	if c.Addr.Mode == addr.Data {
+		keyword = "data"
+	}
+	symbol, _ := Symbol(c)
+	fmt.Fprintf(&text, "%s %s %q %q {", h.symbol(symbol), keyword, c.Addr.Type, c.Addr.Name)
+	if symbol == "+=" || symbol == "-=" || c.Action == plan.Forget {
+		return text.String() + "}\n" // The object itself does not change.
+	}
+	printer := diff.Printer{Color: h.Color, Replace: c.ReplacePaths, Secrets: h.Secrets}
+	if h.Document != nil {
+		printer.Document = func(attribute, text string) (string, bool) { return h.Document(c, attribute, text) }
+	}
+	printer.Body(p.Schemas[c.Type()].Block, c.Before, c.After, c.ImportID != "" && c.Action == plan.NoOp)
+	return text.String() + "\n" + printer.String() + "    }\n"
+}
+
+// OutputChanges is the lines for the outputs that change.
+func (h *Human) OutputChanges(p *plan.Plan) string {
+	printer, width := diff.Printer{Color: h.Color}, 0
+	changed := slices.DeleteFunc(slices.Clone(p.Outputs), func(o *plan.OutputChange) bool { return o.Action == plan.NoOp })
+	for _, output := range changed {
+		width = max(width, len(output.Name))
+	}
+	side := func(value cty.Value, sensitive bool) cty.Value {
+		if sensitive {
+			return value.Mark(mark.Sensitive)
+		}
+		return value
+	}
+	for _, output := range changed {
+		printer.Attribute(output.Name, width, side(output.Before, output.BeforeSensitive), side(output.After, output.AfterSensitive))
+	}
+	return printer.String()
+}
