@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"berth/internal/aws/appautoscaling"
+	"berth/internal/aws/ec2"
 	"berth/internal/aws/ecs"
 	"berth/internal/aws/iam"
 	"berth/internal/aws/logs"
@@ -16,6 +17,7 @@ func NativeTypes() []native.Type {
 	return slices.Concat(
 		appautoscaling.Types(),
 		ecs.Types(),
+		ec2.Types(),
 		iam.Types(),
 		logs.Types(),
 		sts.Types(),

@@ -1,0 +1,167 @@
+package ec2
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+)
+
+type address struct {
+	native.Regional
+	native.Tagged
+	Domain             types.DomainType `tf:"domain,computed,replace"`
+	Address            string           `tf:"address,replace"`
+	NetworkBorderGroup string           `tf:"network_border_group,computed,replace"`
+	PublicIPv4Pool     string           `tf:"public_ipv4_pool,computed,replace"`
+	IPAMPoolID         *string          `tf:"ipam_pool_id,computed,replace"`
+	Instance           string           `tf:"instance,computed" api:"InstanceId"`
+	NetworkInterface   string           `tf:"network_interface,computed" api:"NetworkInterfaceId"`
+	WithPrivateIP      string           `tf:"associate_with_private_ip"`
+
+	ARN             string  `tf:"arn,output"`
+	AllocationID    string  `tf:"allocation_id,output"`
+	AssociationID   string  `tf:"association_id,output"`
+	PublicIP        string  `tf:"public_ip,output"`
+	PublicDNS       string  `tf:"public_dns,output"`
+	PrivateIP       string  `tf:"private_ip,output" api:"PrivateIpAddress"`
+	PrivateDNS      *string `tf:"private_dns,output"`
+	PTRRecord       string  `tf:"ptr_record,output"`
+	CarrierIP       string  `tf:"carrier_ip,output"`
+	CustomerOwnedIP string  `tf:"customer_owned_ip,output"`
+
+	CustomerOwnedIPv4Pool string `tf:"customer_owned_ipv4_pool,plugin"`
+}
+
+func listAddresses(c *native.Call, filters ...types.Filter) ([]types.Address, error) {
+	out, err := Client(c).DescribeAddresses(c, &ec2.DescribeAddressesInput{Filters: filters})
+	if err != nil {
+		return nil, err
+	}
+	return out.Addresses, nil
+}
+
+var addresses = byID(listAddresses, "allocation-id", func(a types.Address) *string { return a.AllocationId })
+
+var addressResource = native.Resource[address]{
+	Name:     "aws_eip",
+	Timeouts: native.Timeouts{Read: 15 * time.Minute, Update: 5 * time.Minute, Delete: 3 * time.Minute},
+	Shapes:   []any{ec2.AllocateAddressInput{}, types.Address{}},
+
+	Plan: func(d *native.Diff, old, _ *address) {
+		if old != nil && d.Changed("instance", "network_interface", "associate_with_private_ip") {
+			d.Unknown("instance", "network_interface", "association_id", "private_ip", "private_dns")
+		}
+	},
+
+	Import: func(c *native.Call, a *address) error {
+		if _, err := netip.ParseAddr(a.ID); err != nil {
+			return nil
+		}
+		found, err := first(listAddresses(c, filter("public-ip", a.ID)))
+		a.ID = aws.ToString(found.AllocationId)
+		return err
+	},
+
+	Create: func(c *native.Call, a *address) error {
+		in := model.ToAPI[ec2.AllocateAddressInput](a)
+		in.Domain, in.TagSpecifications = cmp.Or(in.Domain, types.DomainTypeVpc), tagSpecifications(types.ResourceTypeElasticIp, a.TagsAll)
+		out, err := Client(c).AllocateAddress(c, in)
+		if err != nil {
+			return err
+		}
+		created(c, &a.Global, out.AllocationId)
+		return associateAddress(c, a)
+	},
+
+	Read: readAddress,
+
+	Update: func(c *native.Call, old, a *address) error {
+		if old.AssociationID != "" {
+			_, err := Client(c).DisassociateAddress(c, &ec2.DisassociateAddressInput{AssociationId: &old.AssociationID})
+			if err := retry.Ignore(err, "InvalidAssociationID.NotFound"); err != nil {
+				return err
+			}
+		}
+		return associateAddress(c, a)
+	},
+
+	Delete: func(c *native.Call, a *address) error {
+		return removeWhenFree(c, a.ID, func() error { return releaseAddress(c, a) }, func() ([]holder, error) {
+			return interfaceHolders(c, "association.allocation-id", a.ID)
+		}, "InvalidIPAddress.InUse")
+	},
+
+	Tag: func(c *native.Call, a *address, set map[string]string, remove []string) error {
+		return retag(c, a.ID, set, remove)
+	},
+}
+
+func readAddress(c *native.Call, a *address) error {
+	found, err := addresses.Get(c, "", a.ID)
+	if err != nil {
+		return err
+	}
+	model.FromAPI(a, &found)
+	a.TagsAll, a.ARN = tagMap(found.Tags), c.ARN("ec2", "elastic-ip/"+a.ID)
+	public, private := c.Region+".compute", c.Region+".compute"
+	if c.Region == "us-east-1" {
+		public, private = "compute-1", "ec2"
+	}
+	a.PublicDNS, a.PrivateDNS = "", nil
+	if a.PublicIP != "" {
+		a.PublicDNS = fmt.Sprintf("ec2-%s.%s.%s", strings.ReplaceAll(a.PublicIP, ".", "-"), public, c.Partition().DNSSuffix)
+	}
+	if a.PrivateIP != "" {
+		a.PrivateDNS = new(fmt.Sprintf("ip-%s.%s.internal", strings.ReplaceAll(a.PrivateIP, ".", "-"), private))
+	}
+	names, err := Client(c).DescribeAddressesAttribute(c, &ec2.DescribeAddressesAttributeInput{AllocationIds: []string{a.ID}, Attribute: types.AddressAttributeNameDomainName})
+	if err != nil {
+		return native.GoneIf(err, notFound["eipalloc"])
+	}
+	if a.PTRRecord = ""; len(names.Addresses) > 0 {
+		a.PTRRecord = aws.ToString(names.Addresses[0].PtrRecord)
+	}
+	return nil
+}
+
+func associateAddress(c *native.Call, a *address) error {
+	in := &ec2.AssociateAddressInput{AllocationId: &a.ID, PrivateIpAddress: optional(a.WithPrivateIP)}
+	switch {
+	case c.Configured("network_interface"):
+		in.NetworkInterfaceId = &a.NetworkInterface
+	case c.Configured("instance"):
+		in.InstanceId = &a.Instance
+	default:
+		return nil
+	}
+	out, err := retry.Call(c, Client(c).AssociateAddress, in, whileNew(c, a.ID)...)
+	if err != nil {
+		return err
+	}
+	_, err = await(c, addresses, a.ID, func(found types.Address) (string, error) {
+		return unless(aws.ToString(found.AssociationId) == aws.ToString(out.AssociationId), "EC2 does not show the association yet")
+	})
+	return err
+}
+
+func releaseAddress(c *native.Call, a *address) error {
+	if a.AssociationID != "" {
+		// Only a NAT gateway or load balancer itself can let go of its address. The release then fails, and the holder is named.
+		_, err := Client(c).DisassociateAddress(c, &ec2.DisassociateAddressInput{AssociationId: &a.AssociationID})
+		if err := retry.Ignore(err, "InvalidAssociationID.NotFound", "AuthFailure"); err != nil {
+			return err
+		}
+	}
+	_, err := Client(c).ReleaseAddress(c, &ec2.ReleaseAddressInput{AllocationId: &a.ID, NetworkBorderGroup: optional(a.NetworkBorderGroup)})
+	return native.GoneIf(err, notFound["eipalloc"])
+}

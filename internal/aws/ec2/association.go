@@ -1,0 +1,205 @@
+package ec2
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+)
+
+type association struct {
+	native.Regional
+	RouteTableID string `tf:"route_table_id,required"`
+	SubnetID     string `tf:"subnet_id,replace"`
+	GatewayID    string `tf:"gateway_id,replace"`
+}
+
+var associations = &native.Batch[types.RouteTableAssociation]{Max: 200, Fetch: func(c *native.Call, _ string, ids []string) (map[string]types.RouteTableAssociation, error) {
+	all, err := listAssociations(c, func(types.RouteTableAssociation) bool { return true }, filter("association.route-table-association-id", ids...))
+	found := map[string]types.RouteTableAssociation{}
+	for _, a := range all {
+		found[aws.ToString(a.RouteTableAssociationId)] = a
+	}
+	return found, err
+}}
+
+// listAssociations gives the matching associations of the tables that pass the filters, but for those that have ended.
+func listAssociations(c *native.Call, match func(types.RouteTableAssociation) bool, filters ...types.Filter) (found []types.RouteTableAssociation, _ error) {
+	tables, err := listRouteTables(c, filters...)
+	for _, table := range tables {
+		for _, a := range table.Associations {
+			if match(a) && stateOf(a) != types.RouteTableAssociationStateCodeDisassociated {
+				found = append(found, a)
+			}
+		}
+	}
+	return found, err
+}
+
+func stateOf(a types.RouteTableAssociation) types.RouteTableAssociationStateCode {
+	if a.AssociationState == nil {
+		return types.RouteTableAssociationStateCodeAssociated
+	}
+	return a.AssociationState.State
+}
+
+func isMain(a types.RouteTableAssociation) bool { return aws.ToBool(a.Main) }
+
+func mainAssociationOf(c *native.Call, vpcID string) (types.RouteTableAssociation, error) {
+	return first(listAssociations(c, isMain, filter("vpc-id", vpcID), filter("association.main", "true")))
+}
+
+func associationOf(member string) func(types.RouteTableAssociation) bool {
+	return func(a types.RouteTableAssociation) bool {
+		return aws.ToString(cmp.Or(a.SubnetId, a.GatewayId)) == member
+	}
+}
+
+var associationTimeouts = native.Timeouts{Create: 5 * time.Minute, Update: 2 * time.Minute, Delete: 5 * time.Minute}
+
+var associationResource = native.Resource[association]{
+	Name:     "aws_route_table_association",
+	Timeouts: associationTimeouts,
+	Shapes:   []any{ec2.AssociateRouteTableInput{}, types.RouteTableAssociation{}},
+
+	Validate: func(v *native.Validation, _ *association) { exactlyOne(v, "subnet_id", "gateway_id") },
+
+	Plan: func(d *native.Diff, _, _ *association) { planNewAssociation(d) },
+
+	Find: func(c *native.Call, a *association) (string, error) {
+		if a.SubnetID == "" {
+			return "", native.ErrGone
+		}
+		found, err := first(listAssociations(c, associationOf(a.SubnetID), filter("association.subnet-id", a.SubnetID)))
+		return a.SubnetID + "/" + aws.ToString(found.RouteTableId), err
+	},
+
+	Import: func(c *native.Call, a *association) error {
+		member, table, ok := strings.Cut(a.ID, "/")
+		if !ok {
+			return errors.New("the id must be SUBNETID/ROUTETABLEID or GATEWAYID/ROUTETABLEID")
+		}
+		found, err := first(listAssociations(c, associationOf(member), filter("route-table-id", table)))
+		a.ID = aws.ToString(found.RouteTableAssociationId)
+		return err
+	},
+
+	Create: func(c *native.Call, a *association) error {
+		out, err := retry.Call(c, Client(c).AssociateRouteTable, model.ToAPI[ec2.AssociateRouteTableInput](a), whileNew(c, a.RouteTableID, a.SubnetID, a.GatewayID)...)
+		if err != nil {
+			return err
+		}
+		created(c, &a.Global, out.AssociationId)
+		c.Filled()
+		return awaitAssociation(c, a.ID, out.AssociationState)
+	},
+
+	Read: func(c *native.Call, a *association) error {
+		found, err := associations.Get(c, "", a.ID)
+		if err == nil {
+			model.FromAPI(a, &found)
+		}
+		return err
+	},
+
+	Update: func(c *native.Call, _, a *association) error {
+		c.Filled()
+		return reassociate(c, &a.ID, a.RouteTableID)
+	},
+
+	Delete: func(c *native.Call, a *association) error { return disassociate(c, a.ID) },
+}
+
+// planNewAssociation tells the plan that moving to another table gives the association a new id.
+func planNewAssociation(d *native.Diff) {
+	if d.Changed("route_table_id") {
+		d.Unknown("id")
+	}
+}
+
+func awaitAssociation(c *native.Call, id string, reported *types.RouteTableAssociationState) error {
+	if reported != nil && reported.State == types.RouteTableAssociationStateCodeAssociated {
+		return nil
+	}
+	_, err := await(c, associations, id, func(found types.RouteTableAssociation) (string, error) {
+		if stateOf(found) == types.RouteTableAssociationStateCodeFailed {
+			return "", fmt.Errorf("the association failed: %s", aws.ToString(found.AssociationState.StatusMessage))
+		}
+		return unless(stateOf(found) == types.RouteTableAssociationStateCodeAssociated, "the association is "+string(stateOf(found)))
+	})
+	return err
+}
+
+// reassociate moves an association to a table, and overwrites its id with the new one.
+func reassociate(c *native.Call, id *string, tableID string) error {
+	in := &ec2.ReplaceRouteTableAssociationInput{AssociationId: new(*id), RouteTableId: &tableID}
+	out, err := retry.Call(c, Client(c).ReplaceRouteTableAssociation, in, whileNew(c, tableID)...)
+	if err != nil {
+		return err
+	}
+	c.Touch(withdrawal(*id))
+	*id = aws.ToString(out.NewAssociationId)
+	c.Touch(newObject(*id))
+	return awaitAssociation(c, *id, out.AssociationState)
+}
+
+func disassociate(c *native.Call, id string) error {
+	c.Touch(withdrawal(id))
+	_, err := Client(c).DisassociateRouteTable(c, &ec2.DisassociateRouteTableInput{AssociationId: &id})
+	return retry.Ignore(err, notFound["rtbassoc"])
+}
+
+type mainAssociation struct {
+	native.Regional
+	VPCID                string `tf:"vpc_id,required,replace"`
+	RouteTableID         string `tf:"route_table_id,required"`
+	OriginalRouteTableID string `tf:"original_route_table_id,output"`
+}
+
+var mainAssociationResource = native.Resource[mainAssociation]{
+	Name:     "aws_main_route_table_association",
+	Timeouts: associationTimeouts,
+
+	Plan: func(d *native.Diff, _, _ *mainAssociation) { planNewAssociation(d) },
+
+	Import: func(*native.Call, *mainAssociation) error {
+		return errors.New("AWS does not record which table was the main one before, so a destroy could not put it back. Apply the resource instead")
+	},
+
+	Create: func(c *native.Call, a *mainAssociation) error {
+		main, err := mainAssociationOf(c, a.VPCID)
+		if errors.Is(err, native.ErrGone) {
+			return fmt.Errorf("the VPC %s does not exist, or its main route table cannot be seen", a.VPCID)
+		} else if err != nil {
+			return err
+		}
+		a.ID, a.OriginalRouteTableID = aws.ToString(main.RouteTableAssociationId), aws.ToString(main.RouteTableId)
+		if err = reassociate(c, &a.ID, a.RouteTableID); a.ID != aws.ToString(main.RouteTableAssociationId) {
+			c.Created()
+		}
+		return err
+	},
+
+	Read: func(c *native.Call, a *mainAssociation) error {
+		found, err := associations.Get(c, "", a.ID)
+		if err == nil {
+			a.RouteTableID = aws.ToString(found.RouteTableId)
+		}
+		return err
+	},
+
+	Update: func(c *native.Call, _, a *mainAssociation) error { return reassociate(c, &a.ID, a.RouteTableID) },
+
+	Delete: func(c *native.Call, a *mainAssociation) error {
+		return native.GoneIf(reassociate(c, &a.ID, a.OriginalRouteTableID), notFound["rtbassoc"])
+	},
+}

@@ -1,0 +1,224 @@
+package ec2
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/same"
+)
+
+type defaultACL struct {
+	native.Regional
+	native.Tagged
+	DefaultNetworkACLID string     `tf:"default_network_acl_id,required,replace"`
+	ARN                 string     `tf:"arn,output"`
+	OwnerID             string     `tf:"owner_id,output"`
+	VPCID               string     `tf:"vpc_id,output"`
+	SubnetIDs           []string   `tf:"subnet_ids,set"`
+	Ingress             []aclEntry `tf:"ingress,set"`
+	Egress              []aclEntry `tf:"egress,set"`
+}
+
+type aclEntry struct {
+	RuleNumber    int32     `tf:"rule_no,required" range:"1..32766"`
+	Action        same.Fold `tf:"action,required" api:"RuleAction"`
+	Protocol      protocol  `tf:"protocol,required"`
+	CIDRBlock     same.CIDR `tf:"cidr_block"`
+	IPv6CIDRBlock same.CIDR `tf:"ipv6_cidr_block"`
+	FromPort      int32     `tf:"from_port,required" range:"0..65535"`
+	ToPort        int32     `tf:"to_port,required" range:"0..65535"`
+	ICMPType      int32     `tf:"icmp_type"`
+	ICMPCode      int32     `tf:"icmp_code"`
+}
+
+// lastOwnEntry is the highest number of an entry that can be changed. AWS's final denials come after it.
+const lastOwnEntry = 32766
+
+func listACLs(c *native.Call, filters ...types.Filter) ([]types.NetworkAcl, error) {
+	pages := ec2.NewDescribeNetworkAclsPaginator(Client(c), &ec2.DescribeNetworkAclsInput{Filters: filters})
+	return native.Collect(c, pages, func(page *ec2.DescribeNetworkAclsOutput) []types.NetworkAcl { return page.NetworkAcls })
+}
+
+var acls = byID(listACLs, "network-acl-id", func(acl types.NetworkAcl) *string { return acl.NetworkAclId })
+
+// defaultACLResource takes over an ACL that AWS made, and leaves it as it is when destroyed.
+var defaultACLResource = native.Resource[defaultACL]{
+	Name:   "aws_default_network_acl",
+	Shapes: []any{types.NetworkAclEntry{}},
+
+	Validate: func(v *native.Validation, a *defaultACL) {
+		validateEntries(v, ingress, a.Ingress)
+		validateEntries(v, egress, a.Egress)
+	},
+
+	Create: func(c *native.Call, a *defaultACL) error {
+		found, err := acls.Get(c, "", a.DefaultNetworkACLID)
+		if errors.Is(err, native.ErrGone) || err == nil && !aws.ToBool(found.IsDefault) {
+			return fmt.Errorf("%s is not the default network ACL of any VPC", a.DefaultNetworkACLID)
+		} else if err != nil {
+			return err
+		}
+		a.ID = a.DefaultNetworkACLID
+		c.Created()
+		if err := a.impose(c, found); err != nil {
+			return err
+		}
+		return adoptTags(c, a.ID, found.Tags, a.TagsAll)
+	},
+
+	Read: func(c *native.Call, a *defaultACL) error {
+		found, err := acls.Get(c, "", a.ID)
+		if err != nil {
+			return err
+		}
+		// Every new subnet joins the default ACL and none can be taken out, so only those on record count.
+		imported := a.DefaultNetworkACLID == ""
+		a.SubnetIDs = slices.DeleteFunc(subnetsIn(found), func(id string) bool { return !imported && !slices.Contains(a.SubnetIDs, id) })
+		a.DefaultNetworkACLID, a.OwnerID, a.VPCID, a.TagsAll = a.ID, aws.ToString(found.OwnerId), aws.ToString(found.VpcId), tagMap(found.Tags)
+		a.ARN, a.Ingress, a.Egress = ownedARN(c, a.OwnerID, "network-acl/"+a.ID), entriesOf(found, ingress, a.Ingress), entriesOf(found, egress, a.Egress)
+		return nil
+	},
+
+	Update: func(c *native.Call, _, a *defaultACL) error {
+		found, err := acls.Get(c, "", a.ID)
+		if err != nil {
+			return err
+		}
+		return a.impose(c, found)
+	},
+
+	Delete: func(*native.Call, *defaultACL) error { return nil },
+
+	Tag: func(c *native.Call, a *defaultACL, set map[string]string, remove []string) error {
+		return retag(c, a.ID, set, remove)
+	},
+}
+
+func validateEntries(v *native.Validation, way direction, entries []aclEntry) {
+	seen := map[int32]bool{}
+	for _, e := range entries {
+		switch action := e.canonical().Action; {
+		case !v.Known(string(way)):
+		case action != "allow" && action != "deny":
+			v.Errorf(string(way), "The action of an entry must be allow or deny.")
+		case e.Protocol.number() == allProtocols && (e.FromPort != 0 || e.ToPort != 0):
+			v.Errorf(string(way), "An entry for all protocols covers every port. Set from_port and to_port to 0, or name a protocol.")
+		case seen[e.RuleNumber]:
+			v.Errorf(string(way), "Two %s entries have the same rule_no. Give each its own.", way)
+		}
+		seen[e.RuleNumber] = true
+	}
+}
+
+func subnetsIn(acl types.NetworkAcl) (ids []string) {
+	for _, a := range acl.Associations {
+		ids = append(ids, aws.ToString(a.SubnetId))
+	}
+	return ids
+}
+
+func (e aclEntry) isICMP() bool { return strings.HasPrefix(e.Protocol.canonical(), "icmp") }
+
+// canonical is the entry as AWS reports it.
+func (e aclEntry) canonical() aclEntry {
+	if !e.isICMP() {
+		e.ICMPType, e.ICMPCode = 0, 0
+	}
+	if e.isICMP() || !e.Protocol.hasPorts() {
+		e.FromPort, e.ToPort = 0, 0
+	}
+	e.Action, e.Protocol = same.Fold(strings.ToLower(string(e.Action))), protocol(e.Protocol.number())
+	e.CIDRBlock, e.IPv6CIDRBlock = same.CIDR(canonicalRange(string(e.CIDRBlock))), same.CIDR(canonicalRange(string(e.IPv6CIDRBlock)))
+	return e
+}
+
+func entriesOf(acl types.NetworkAcl, way direction, prior []aclEntry) (entries []aclEntry) {
+	for _, found := range acl.Entries {
+		e := *model.NewFromAPI[aclEntry](&found)
+		if aws.ToBool(found.Egress) != (way == egress) || e.RuleNumber > lastOwnEntry {
+			continue
+		}
+		if ports := found.PortRange; ports != nil {
+			e.FromPort, e.ToPort = aws.ToInt32(ports.From), aws.ToInt32(ports.To)
+		}
+		if icmp := found.IcmpTypeCode; icmp != nil {
+			e.ICMPType, e.ICMPCode = aws.ToInt32(icmp.Type), aws.ToInt32(icmp.Code)
+		}
+		if at := slices.IndexFunc(prior, func(old aclEntry) bool { return old.canonical() == e.canonical() }); at >= 0 {
+			e = prior[at]
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// impose makes the ACL match the configuration, adding before it removes so that no traffic is cut in between.
+func (a *defaultACL) impose(c *native.Call, found types.NetworkAcl) error {
+	for way, wanted := range map[direction][]aclEntry{ingress: a.Ingress, egress: a.Egress} {
+		stale := map[int32]aclEntry{}
+		for _, e := range entriesOf(found, way, nil) {
+			stale[e.RuleNumber] = e
+		}
+		for _, e := range wanted {
+			if old, taken := stale[e.RuleNumber]; old.canonical() != e.canonical() {
+				if err := putEntry(c, a.ID, way, e.canonical(), taken); err != nil {
+					return err
+				}
+			}
+			delete(stale, e.RuleNumber)
+		}
+		for number := range stale {
+			if _, err := Client(c).DeleteNetworkAclEntry(c, &ec2.DeleteNetworkAclEntryInput{NetworkAclId: &a.ID, Egress: new(way == egress), RuleNumber: &number}); err != nil {
+				return err
+			}
+		}
+	}
+	for _, id := range a.SubnetIDs {
+		if !slices.Contains(subnetsIn(found), id) {
+			if err := moveToACL(c, a.ID, id); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func putEntry(c *native.Call, aclID string, way direction, e aclEntry, taken bool) (err error) {
+	in := model.ToAPI[ec2.CreateNetworkAclEntryInput](&e)
+	if in.NetworkAclId, in.Egress = &aclID, new(way == egress); e.isICMP() {
+		in.IcmpTypeCode = &types.IcmpTypeCode{Type: &e.ICMPType, Code: &e.ICMPCode}
+	} else if e.Protocol.hasPorts() {
+		in.PortRange = &types.PortRange{From: &e.FromPort, To: &e.ToPort}
+	}
+	if !taken {
+		_, err = Client(c).CreateNetworkAclEntry(c, in)
+		return err
+	}
+	_, err = Client(c).ReplaceNetworkAclEntry(c, &ec2.ReplaceNetworkAclEntryInput{
+		NetworkAclId: in.NetworkAclId, Egress: in.Egress, RuleNumber: in.RuleNumber, RuleAction: in.RuleAction, Protocol: in.Protocol,
+		CidrBlock: in.CidrBlock, Ipv6CidrBlock: in.Ipv6CidrBlock, PortRange: in.PortRange, IcmpTypeCode: in.IcmpTypeCode,
+	})
+	return err
+}
+
+func moveToACL(c *native.Call, aclID, subnetID string) error {
+	current, err := listACLs(c, filter("association.subnet-id", subnetID))
+	if err != nil {
+		return err
+	}
+	for _, acl := range current {
+		if at := slices.Index(subnetsIn(acl), subnetID); at >= 0 {
+			_, err := Client(c).ReplaceNetworkAclAssociation(c, &ec2.ReplaceNetworkAclAssociationInput{NetworkAclId: &aclID, AssociationId: acl.Associations[at].NetworkAclAssociationId})
+			return err
+		}
+	}
+	return fmt.Errorf("the subnet %s does not exist", subnetID)
+}

@@ -1,0 +1,158 @@
+package ec2
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+)
+
+type group struct {
+	native.Regional
+	native.Tagged
+	groupRules
+	Name        string `tf:"name,computed,replace" conflicts:"name_prefix"`
+	NamePrefix  string `tf:"name_prefix,computed,replace"`
+	Description string `tf:"description,replace" default:"Managed by Terraform"`
+}
+
+const defaultGroupName = "default"
+
+func listGroups(c *native.Call, filters ...types.Filter) ([]types.SecurityGroup, error) {
+	pages := ec2.NewDescribeSecurityGroupsPaginator(Client(c), &ec2.DescribeSecurityGroupsInput{Filters: filters})
+	return native.Collect(c, pages, func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
+}
+
+var groups = byID(listGroups, "group-id", func(g types.SecurityGroup) *string { return g.GroupId })
+
+// groupNamed looks in the default VPC if it is given none.
+func groupNamed(c *native.Call, vpcID, name string) (types.SecurityGroup, error) {
+	if vpcID == "" {
+		found, err := first(listVPCs(c, filter("is-default", "true")))
+		if err != nil {
+			return types.SecurityGroup{}, err
+		}
+		vpcID = aws.ToString(found.VpcId)
+	}
+	all, err := listGroups(c, filter("vpc-id", vpcID), filter("group-name", name))
+	// A * in the name matches others too.
+	return first(slices.DeleteFunc(all, func(g types.SecurityGroup) bool { return aws.ToString(g.GroupName) != name }), err)
+}
+
+// GroupID gives the id of the group with the name in a VPC, or ErrGone.
+func GroupID(c *native.Call, vpcID, name string) (string, error) {
+	found, err := groupNamed(c, vpcID, name)
+	return aws.ToString(found.GroupId), err
+}
+
+var groupResource = native.Resource[group]{
+	Name:     "aws_security_group",
+	Version:  1,
+	Timeouts: native.Timeouts{Create: 10 * time.Minute, Delete: 15 * time.Minute},
+
+	Validate: func(v *native.Validation, g *group) { g.validate(v) },
+
+	Plan: func(d *native.Diff, old, g *group) {
+		if old != nil {
+			g.keepEquivalent(d, old.ID, &old.groupRules)
+		}
+	},
+
+	Find: func(c *native.Call, g *group) (string, error) {
+		if g.Name == "" {
+			return "", native.ErrGone
+		}
+		return GroupID(c, g.VPCID, g.Name)
+	},
+
+	Create: func(c *native.Call, g *group) error {
+		g.Name = c.Name(g.Name, g.NamePrefix)
+		out, err := retry.Call(c, Client(c).CreateSecurityGroup, &ec2.CreateSecurityGroupInput{
+			GroupName: &g.Name, Description: &g.Description, VpcId: optional(g.VPCID),
+			TagSpecifications: tagSpecifications(types.ResourceTypeSecurityGroup, g.TagsAll),
+		}, whileNew(c, g.VPCID)...)
+		if err != nil {
+			return err
+		}
+		created(c, &g.Global, out.GroupId)
+		found, err := await(c, groups, g.ID, visible)
+		if err != nil {
+			return err
+		}
+		g.NamePrefix = native.PrefixOf(g.Name)
+		c.Filled()
+		return g.adopt(c, found)
+	},
+
+	Read: func(c *native.Call, g *group) error {
+		found, err := groups.Get(c, "", g.ID)
+		if err != nil {
+			return err
+		}
+		g.fill(c, found)
+		g.Name, g.Description, g.TagsAll = aws.ToString(found.GroupName), aws.ToString(found.Description), tagMap(found.Tags)
+		g.NamePrefix = native.PrefixOf(g.Name)
+		return nil
+	},
+
+	Update: func(c *native.Call, old, g *group) error { return g.update(c, g.ID, &old.groupRules) },
+
+	Delete: func(c *native.Call, g *group) error {
+		if g.RevokeOnDelete {
+			if err := revokeReferences(c, g.ID); err != nil {
+				return err
+			}
+		}
+		return removeWhenFree(c, g.ID, func() error {
+			_, err := Client(c).DeleteSecurityGroup(c, &ec2.DeleteSecurityGroupInput{GroupId: &g.ID})
+			return native.GoneIf(err, notFound["sg"])
+		}, func() ([]holder, error) { return groupHolders(c, g.ID) }, dependencyViolation, "InvalidGroup.InUse")
+	},
+
+	Tag: func(c *native.Call, g *group, set map[string]string, remove []string) error {
+		return retag(c, g.ID, set, remove)
+	},
+}
+
+// referrers lists the other groups that have a rule with the group as its peer.
+func referrers(c *native.Call, id string) ([]types.SecurityGroup, error) {
+	inbound, inboundErr := listGroups(c, filter("ip-permission.group-id", id))
+	outbound, outboundErr := listGroups(c, filter("egress.ip-permission.group-id", id))
+	return slices.DeleteFunc(append(inbound, outbound...), func(g types.SecurityGroup) bool { return aws.ToString(g.GroupId) == id }), cmp.Or(inboundErr, outboundErr)
+}
+
+func groupHolders(c *native.Call, id string) ([]holder, error) {
+	holders, interfaceErr := interfaceHolders(c, "group-id", id)
+	others, err := referrers(c, id)
+	for _, other := range others {
+		holders = append(holders, lasting(c, "a rule of the security group "+strconv.Quote(aws.ToString(other.GroupName))+",", aws.ToString(other.GroupId)))
+	}
+	return holders, cmp.Or(interfaceErr, err)
+}
+
+// revokeReferences removes the rules that tie the group to others, in either direction, so that groups in a cycle can go.
+func revokeReferences(c *native.Call, id string) error {
+	own, ownErr := groups.Get(c, "", id)
+	others, err := referrers(c, id)
+	if err := cmp.Or(ownErr, err); err != nil {
+		return err
+	}
+	for _, g := range append(others, own) {
+		for _, way := range []direction{ingress, egress} {
+			ties := grantsOf(g, way)
+			maps.DeleteFunc(ties, func(one grant, _ string) bool { return one.peer != id && aws.ToString(g.GroupId) != id })
+			if err := retry.Ignore(revokeAll(c, aws.ToString(g.GroupId), way, ties), notFound["sg"]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package ec2
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/session"
+)
+
+func listInterfaces(c *native.Call, filters ...types.Filter) ([]types.NetworkInterface, error) {
+	pages := ec2.NewDescribeNetworkInterfacesPaginator(Client(c), &ec2.DescribeNetworkInterfacesInput{Filters: filters})
+	return native.Collect(c, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []types.NetworkInterface {
+		return page.NetworkInterfaces
+	})
+}
+
+// interfaceHolders names the owners of the interfaces that the filter finds for a subnet, group or
+// address, and asks each owner's service whether it still means to use that object.
+func interfaceHolders(c *native.Call, filterName, id string) ([]holder, error) {
+	interfaces, err := listInterfaces(c, filter(filterName, id))
+	byOwner := map[owner]holder{}
+	for _, nic := range interfaces {
+		o := ownerOf(nic)
+		if _, asked := byOwner[o]; !asked {
+			byOwner[o] = o.judge(c, id)
+		}
+	}
+	return slices.Collect(maps.Values(byOwner)), err
+}
+
+// owner is what a network interface belongs to.
+type owner struct{ kind, name string }
+
+const (
+	balancerOwner = "the load balancer"
+	classicOwner  = "the classic load balancer"
+	natOwner      = "the NAT gateway"
+	taskOwner     = "ECS tasks"
+	instanceOwner = "the instance"
+	lambdaOwner   = "Lambda's network interface"
+	serviceOwner  = "a service's network interface"
+	noOwner       = "the network interface"
+)
+
+func (o owner) String() string { return strings.TrimSpace(o.kind + " " + o.name) }
+
+// ownerOf reads the descriptions that services give their interfaces.
+func ownerOf(nic types.NetworkInterface) owner {
+	description, name := aws.ToString(nic.Description), aws.ToString(nic.NetworkInterfaceId)
+	if description != "" {
+		name += " (" + strconv.Quote(description) + ")"
+	}
+	balancer, isBalancer := strings.CutPrefix(description, "ELB ")
+	nat, isNAT := strings.CutPrefix(description, "Interface for NAT Gateway ")
+	switch parts := strings.Split(balancer, "/"); {
+	case isBalancer && len(parts) == 3:
+		return owner{balancerOwner, parts[1]}
+	case isBalancer:
+		return owner{classicOwner, balancer}
+	case isNAT:
+		return owner{natOwner, nat}
+	case strings.HasPrefix(description, "arn:") && strings.Contains(description, ":ecs:"):
+		return owner{kind: taskOwner}
+	case strings.HasPrefix(description, "AWS Lambda VPC ENI"):
+		return owner{lambdaOwner, name}
+	case nic.Attachment != nil && nic.Attachment.InstanceId != nil:
+		return owner{instanceOwner, *nic.Attachment.InstanceId}
+	case aws.ToBool(nic.RequesterManaged):
+		return owner{serviceOwner, name}
+	}
+	return owner{noOwner, name}
+}
+
+// judge takes an owner to be leaving unless its service says otherwise: interfaces outlive
+// their owners by minutes, and the caller may not be allowed to ask.
+func (o owner) judge(c *native.Call, id string) holder {
+	stays := false
+	switch o.kind {
+	case balancerOwner:
+		stays = balancerUses(c, o.name, id)
+	case classicOwner:
+		stays = classicUses(c, o.name, id)
+	case natOwner:
+		g, err := natGateways.Get(c, "", o.name)
+		stays = err == nil && (g.State == types.NatGatewayStateAvailable || g.State == types.NatGatewayStatePending)
+	case instanceOwner:
+		stays = instanceLives(c, o.name)
+	case taskOwner:
+		if names := servicesUsing(c, id); len(names) > 0 {
+			return holder{"the tasks of the ECS service " + enumerate(names), staying}
+		}
+	case serviceOwner:
+		return holder{o.String(), unknownPatience}
+	case noOwner:
+		stays = true
+	}
+	if stays {
+		return holder{o.String(), staying}
+	}
+	return holder{o.String(), leaving}
+}
+
+func balancerUses(c *native.Call, name, id string) bool {
+	client := native.Client(c, session.Service{"elbv2", "elasticloadbalancingv2"}, elbv2.NewFromConfig)
+	out, err := client.DescribeLoadBalancers(c, &elbv2.DescribeLoadBalancersInput{Names: []string{name}})
+	if err != nil || len(out.LoadBalancers) == 0 {
+		return false
+	}
+	used := out.LoadBalancers[0].SecurityGroups
+	for _, zone := range out.LoadBalancers[0].AvailabilityZones {
+		used = append(used, aws.ToString(zone.SubnetId))
+		for _, address := range zone.LoadBalancerAddresses {
+			used = append(used, aws.ToString(address.AllocationId))
+		}
+	}
+	return slices.Contains(used, id)
+}
+
+func classicUses(c *native.Call, name, id string) bool {
+	client := native.Client(c, session.Service{"elb", "elasticloadbalancing"}, elb.NewFromConfig)
+	out, err := client.DescribeLoadBalancers(c, &elb.DescribeLoadBalancersInput{LoadBalancerNames: []string{name}})
+	if err != nil || len(out.LoadBalancerDescriptions) == 0 {
+		return false
+	}
+	found := out.LoadBalancerDescriptions[0]
+	return slices.Contains(found.SecurityGroups, id) || slices.Contains(found.Subnets, id)
+}
+
+func instanceLives(c *native.Call, id string) bool {
+	out, err := Client(c).DescribeInstances(c, &ec2.DescribeInstancesInput{
+		InstanceIds: []string{id}, Filters: []types.Filter{filter("instance-state-name", "pending", "running", "stopping", "stopped")},
+	})
+	return err == nil && len(out.Reservations) > 0
+}
+
+// servicesUsing names the ECS services that go on starting tasks in a subnet or group. It gives those that it could see.
+func servicesUsing(c *native.Call, id string) (names []string) {
+	client := native.Client(c, session.Service{"ecs"}, ecs.NewFromConfig)
+	clusters, _ := native.Collect(c, ecs.NewListClustersPaginator(client, &ecs.ListClustersInput{}), func(page *ecs.ListClustersOutput) []string { return page.ClusterArns })
+	for _, cluster := range clusters {
+		pages := ecs.NewListServicesPaginator(client, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
+		services, _ := native.Collect(c, pages, func(page *ecs.ListServicesOutput) []string { return page.ServiceArns })
+		for batch := range slices.Chunk(services, 10) {
+			out, err := client.DescribeServices(c, &ecs.DescribeServicesInput{Cluster: &cluster, Services: batch})
+			if err != nil {
+				return names
+			}
+			for _, service := range out.Services {
+				if serviceUses(service, id) {
+					names = append(names, aws.ToString(service.ServiceName))
+				}
+			}
+		}
+	}
+	return names
+}
+
+func serviceUses(service ecstypes.Service, id string) bool {
+	network := service.NetworkConfiguration
+	if aws.ToString(service.Status) != "ACTIVE" || service.DesiredCount == 0 || network == nil || network.AwsvpcConfiguration == nil {
+		return false
+	}
+	return slices.Contains(network.AwsvpcConfiguration.SecurityGroups, id) || slices.Contains(network.AwsvpcConfiguration.Subnets, id)
+}

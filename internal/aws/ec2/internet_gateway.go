@@ -1,0 +1,134 @@
+package ec2
+
+import (
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+)
+
+type internetGateway struct {
+	native.Regional
+	native.Tagged
+	ARN     string `tf:"arn,output"`
+	OwnerID string `tf:"owner_id,output"`
+	VPCID   string `tf:"vpc_id,computed"`
+}
+
+func listInternetGateways(c *native.Call, filters ...types.Filter) ([]types.InternetGateway, error) {
+	pages := ec2.NewDescribeInternetGatewaysPaginator(Client(c), &ec2.DescribeInternetGatewaysInput{Filters: filters})
+	return native.Collect(c, pages, func(page *ec2.DescribeInternetGatewaysOutput) []types.InternetGateway { return page.InternetGateways })
+}
+
+var internetGateways = byID(listInternetGateways, "internet-gateway-id", func(g types.InternetGateway) *string { return g.InternetGatewayId })
+
+var internetGatewayResource = native.Resource[internetGateway]{
+	Name:     "aws_internet_gateway",
+	Timeouts: native.Timeouts{Create: 20 * time.Minute, Update: 20 * time.Minute, Delete: 20 * time.Minute},
+
+	Find: func(c *native.Call, g *internetGateway) (string, error) {
+		if g.VPCID == "" {
+			return "", native.ErrGone
+		}
+		found, err := first(listInternetGateways(c, filter("attachment.vpc-id", g.VPCID)))
+		return aws.ToString(found.InternetGatewayId), err
+	},
+
+	Create: func(c *native.Call, g *internetGateway) error {
+		out, err := Client(c).CreateInternetGateway(c, &ec2.CreateInternetGatewayInput{TagSpecifications: tagSpecifications(types.ResourceTypeInternetGateway, g.TagsAll)})
+		if err != nil {
+			return err
+		}
+		created(c, &g.Global, out.InternetGateway.InternetGatewayId)
+		return attachGateway(c, g)
+	},
+
+	Read: func(c *native.Call, g *internetGateway) error {
+		found, err := internetGateways.Get(c, "", g.ID)
+		if err == nil {
+			g.fill(c, found)
+		}
+		return err
+	},
+
+	Update: func(c *native.Call, old, g *internetGateway) error {
+		if err := detachGateway(c, old); err != nil {
+			return err
+		}
+		return attachGateway(c, g)
+	},
+
+	Delete: func(c *native.Call, g *internetGateway) error {
+		if err := detachGateway(c, g); err != nil {
+			return err
+		}
+		return removeWhenFree(c, g.ID, func() error {
+			_, err := Client(c).DeleteInternetGateway(c, &ec2.DeleteInternetGatewayInput{InternetGatewayId: &g.ID})
+			return native.GoneIf(err, notFound["igw"])
+		}, func() ([]holder, error) {
+			found, err := internetGateways.Get(c, "", g.ID)
+			if id := attachedVPC(found); id != "" && id != g.VPCID {
+				return []holder{{"the VPC " + id, staying}}, nil
+			}
+			return nil, err
+		}, dependencyViolation)
+	},
+
+	Tag: func(c *native.Call, g *internetGateway, set map[string]string, remove []string) error {
+		return retag(c, g.ID, set, remove)
+	},
+}
+
+func attachedVPC(g types.InternetGateway) string {
+	if len(g.Attachments) == 0 {
+		return ""
+	}
+	return aws.ToString(g.Attachments[0].VpcId)
+}
+
+func (g *internetGateway) fill(c *native.Call, found types.InternetGateway) {
+	g.OwnerID, g.VPCID, g.TagsAll = aws.ToString(found.OwnerId), attachedVPC(found), tagMap(found.Tags)
+	g.ARN = ownedARN(c, g.OwnerID, "internet-gateway/"+g.ID)
+}
+
+func attachGateway(c *native.Call, g *internetGateway) error {
+	if g.VPCID == "" {
+		return nil
+	}
+	in := &ec2.AttachInternetGatewayInput{InternetGatewayId: &g.ID, VpcId: &g.VPCID}
+	if _, err := retry.Call(c, Client(c).AttachInternetGateway, in, whileNew(c, g.ID, g.VPCID)...); err != nil {
+		return err
+	}
+	found, err := await(c, internetGateways, g.ID, func(found types.InternetGateway) (string, error) {
+		return unless(attachedVPC(found) == g.VPCID && found.Attachments[0].State != types.AttachmentStatusAttaching, "the gateway is attaching")
+	})
+	if err == nil {
+		g.fill(c, found)
+		c.Filled()
+	}
+	return err
+}
+
+// detachGateway waits for whatever has a public address. Configurations seldom make those
+// depend on the gateway, so the same run may be on its way to deleting them.
+func detachGateway(c *native.Call, g *internetGateway) error {
+	if g.VPCID == "" {
+		return nil
+	}
+	return removeWhenFree(c, g.ID, func() error {
+		_, err := Client(c).DetachInternetGateway(c, &ec2.DetachInternetGatewayInput{InternetGatewayId: &g.ID, VpcId: &g.VPCID})
+		return retry.Ignore(err, "Gateway.NotAttached", notFound["igw"], notFound["vpc"])
+	}, func() (holders []holder, _ error) {
+		interfaces, err := listInterfaces(c, filter("vpc-id", g.VPCID))
+		for _, nic := range interfaces {
+			if nic.Association != nil {
+				holders = append(holders, holder{"the public address of " + ownerOf(nic).String(), leaving})
+			}
+		}
+		return holders, err
+	}, dependencyViolation)
+}

@@ -1,0 +1,197 @@
+package ec2
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/same"
+)
+
+// permission is an aws_security_group_rule: one kind of traffic with any number of peers.
+type permission struct {
+	native.Regional
+	SecurityGroupID string      `tf:"security_group_id,required,replace"`
+	Type            direction   `tf:"type,required,replace" oneof:"ingress egress"`
+	Protocol        protocol    `tf:"protocol,required,replace"`
+	FromPort        int32       `tf:"from_port,required,replace"`
+	ToPort          int32       `tf:"to_port,required,replace"`
+	Description     string      `tf:"description"`
+	CIDRBlocks      []same.CIDR `tf:"cidr_blocks,replace"`
+	IPv6CIDRBlocks  []same.CIDR `tf:"ipv6_cidr_blocks,replace"`
+	PrefixListIDs   []string    `tf:"prefix_list_ids,replace"`
+	SourceGroupID   *string     `tf:"source_security_group_id,computed,replace" conflicts:"cidr_blocks ipv6_cidr_blocks self"`
+	Self            bool        `tf:"self,replace" default:"false" conflicts:"cidr_blocks ipv6_cidr_blocks"`
+	RuleID          string      `tf:"security_group_rule_id,output"`
+}
+
+var rulesByGroup = &native.Batch[[]types.SecurityGroupRule]{Max: 200, Fetch: func(c *native.Call, _ string, ids []string) (map[string][]types.SecurityGroupRule, error) {
+	all, err := listRules(c, filter("group-id", ids...))
+	found := map[string][]types.SecurityGroupRule{}
+	for _, r := range all {
+		found[aws.ToString(r.GroupId)] = append(found[aws.ToString(r.GroupId)], r)
+	}
+	return found, err
+}}
+
+// rulesGranting finds the rules of a group that make any of the grants.
+func rulesGranting(c *native.Call, groupID string, way direction, wanted grants) ([]types.SecurityGroupRule, error) {
+	all, err := rulesByGroup.Get(c, "", groupID)
+	return slices.DeleteFunc(slices.Clone(all), func(r types.SecurityGroupRule) bool {
+		_, match := wanted[grantOfRule(r)]
+		return !match || aws.ToBool(r.IsEgress) != (way == egress)
+	}), err
+}
+
+var permissionResource = native.Resource[permission]{
+	Name:     "aws_security_group_rule",
+	Version:  2,
+	Timeouts: native.Timeouts{Create: 5 * time.Minute},
+
+	Validate: func(v *native.Validation, p *permission) {
+		if v.Known("self") && !p.Self && !slices.ContainsFunc([]string{"cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids", "source_security_group_id"}, v.Configured) {
+			v.Errorf("cidr_blocks", "A rule needs a peer: set cidr_blocks, ipv6_cidr_blocks, prefix_list_ids, source_security_group_id or self.")
+		}
+	},
+
+	Plan: func(d *native.Diff, old, p *permission) {
+		spelling := []string{"from_port", "to_port", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids"}
+		if old == nil || !d.Known(spelling...) || !slices.Equal(old.grants(d.AccountID).sorted(), p.grants(d.AccountID).sorted()) {
+			return
+		}
+		// Peers in another order, or ports that the protocol has no use for, are no reason to cut traffic.
+		for _, name := range spelling {
+			if d.Configured(name) {
+				d.Keep(name)
+			}
+		}
+	},
+
+	Find: func(c *native.Call, p *permission) (string, error) {
+		wanted := p.grants(c.Session.AccountID)
+		if p.SecurityGroupID == "" || len(wanted) == 0 {
+			return "", native.ErrGone
+		}
+		peers := slices.Sorted(slices.Values(wanted.peers()))
+		if p.Self {
+			peers[slices.Index(peers, p.SecurityGroupID)] = "self"
+		}
+		return fmt.Sprintf("%s_%s_%s_%d_%d_%s", p.SecurityGroupID, p.Type, p.Protocol, p.FromPort, p.ToPort, strings.Join(peers, "_")), nil
+	},
+
+	Import: importPermission,
+
+	Create: func(c *native.Call, p *permission) error {
+		rules, err := authorize(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID), nil)
+		if err != nil {
+			return err
+		}
+		if p.ID = p.officialID(); len(rules) == 1 {
+			p.RuleID = aws.ToString(rules[0].SecurityGroupRuleId)
+		}
+		c.Filled()
+		return nil
+	},
+
+	Read: readPermission,
+
+	Update: func(c *native.Call, _, p *permission) error {
+		return redescribe(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID))
+	},
+
+	Delete: func(c *native.Call, p *permission) error {
+		return native.GoneIf(revokeAll(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID)), notFound["sg"])
+	},
+}
+
+func (p *permission) grants(account string) grants {
+	return groupIdentity{p.SecurityGroupID, account}.grants(inlineRule{
+		Protocol: p.Protocol, FromPort: p.FromPort, ToPort: p.ToPort, Description: p.Description, Self: p.Self,
+		CIDRBlocks: p.CIDRBlocks, IPv6CIDRBlocks: p.IPv6CIDRBlocks, PrefixListIDs: p.PrefixListIDs, SecurityGroups: []string{aws.ToString(p.SourceGroupID)},
+	})
+}
+
+// officialID is the official provider's checksum of the rule.
+func (p *permission) officialID() string {
+	parts, t := []string{p.SecurityGroupID}, trafficOf(p.Protocol, p.FromPort, p.ToPort)
+	for _, port := range []int32{t.from, t.to} {
+		if port > 0 {
+			parts = append(parts, strconv.Itoa(int(port)))
+		}
+	}
+	parts = append(parts, t.protocol, string(p.Type))
+	peers := p.grants("").peers()
+	slices.SortFunc(peers, func(a, b string) int { return cmp.Or(cmp.Compare(kindOfPeer(a), kindOfPeer(b)), cmp.Compare(a, b)) })
+	for _, peer := range peers {
+		if kindOfPeer(peer) == groupPeer {
+			peer = path.Base(peer) + "-" // An empty name follows the id.
+		}
+		parts = append(parts, peer)
+	}
+	return fmt.Sprintf("sgrule-%d", crc32.ChecksumIEEE([]byte(strings.Join(parts, "-")+"-")))
+}
+
+// readPermission drops the peers that are gone, so that the plan restores the rule and the rest stay on record.
+func readPermission(c *native.Call, p *permission) error {
+	account := c.Session.AccountID
+	wanted := p.grants(account)
+	rules, err := rulesGranting(c, p.SecurityGroupID, p.Type, wanted)
+	if _, err := first(rules, err); err != nil {
+		return err
+	}
+	var peers []string
+	before := p.Description
+	for _, r := range rules {
+		peers = append(peers, grantOfRule(r).peer)
+		if description := aws.ToString(r.Description); description != before {
+			p.Description = description
+		}
+	}
+	if p.RuleID = ""; len(wanted) == 1 {
+		p.RuleID = aws.ToString(rules[0].SecurityGroupRuleId)
+	}
+	gone := func(peer string) bool { return !slices.Contains(peers, canonicalPeer(account, peer)) }
+	rangeGone := func(block same.CIDR) bool { return gone(string(block)) }
+	p.CIDRBlocks, p.IPv6CIDRBlocks = slices.DeleteFunc(p.CIDRBlocks, rangeGone), slices.DeleteFunc(p.IPv6CIDRBlocks, rangeGone)
+	p.PrefixListIDs, p.Self = slices.DeleteFunc(p.PrefixListIDs, gone), p.Self && !gone(p.SecurityGroupID)
+	if gone(aws.ToString(p.SourceGroupID)) {
+		p.SourceGroupID = nil
+	}
+	return nil
+}
+
+func importPermission(_ *native.Call, p *permission) error {
+	malformed := errors.New("the id must be GROUPID_TYPE_PROTOCOL_FROMPORT_TOPORT_PEER[_PEER...], such as sg-6e616f6d69_ingress_tcp_8000_8000_10.0.3.0/24")
+	parts := strings.Split(p.ID, "_")
+	if len(parts) < 6 {
+		return malformed
+	}
+	from, fromErr := strconv.ParseInt(parts[3], 10, 32)
+	to, toErr := strconv.ParseInt(parts[4], 10, 32)
+	p.SecurityGroupID, p.Type, p.Protocol = parts[0], direction(parts[1]), protocol(protocol(parts[2]).canonical())
+	if fromErr != nil || toErr != nil || p.Type != ingress && p.Type != egress {
+		return malformed
+	}
+	var r inlineRule
+	for _, peer := range parts[5:] {
+		r.addPeer("self", peer)
+	}
+	if len(r.SecurityGroups) > 1 {
+		return errors.New("a rule has at most one source group. Import each as its own rule")
+	}
+	t := trafficOf(p.Protocol, int32(from), int32(to))
+	p.FromPort, p.ToPort, p.Self, p.SourceGroupID = t.from, t.to, r.Self, optional(cmp.Or(r.SecurityGroups...))
+	p.CIDRBlocks, p.IPv6CIDRBlocks, p.PrefixListIDs = r.CIDRBlocks, r.IPv6CIDRBlocks, r.PrefixListIDs
+	p.ID = p.officialID()
+	return nil
+}

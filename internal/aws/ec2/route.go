@@ -1,0 +1,164 @@
+package ec2
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	"berth/internal/aws/same"
+)
+
+type route struct {
+	native.Regional
+	routeTargets
+	RouteTableID             string    `tf:"route_table_id,required,replace"`
+	DestinationCIDRBlock     same.CIDR `tf:"destination_cidr_block,replace"`
+	DestinationIPv6CIDRBlock same.CIDR `tf:"destination_ipv6_cidr_block,replace"`
+	DestinationPrefixListID  string    `tf:"destination_prefix_list_id,replace"`
+	CarrierGatewayID         string    `tf:"carrier_gateway_id"`
+	LocalGatewayID           string    `tf:"local_gateway_id"`
+	NetworkInterfaceID       string    `tf:"network_interface_id,computed"`
+	InstanceID               string    `tf:"instance_id,output"`
+	InstanceOwnerID          string    `tf:"instance_owner_id,output"`
+	Origin                   string    `tf:"origin,output"`
+	State                    string    `tf:"state,output"`
+}
+
+var targetArguments = []string{
+	"carrier_gateway_id", "core_network_arn", "egress_only_gateway_id", "gateway_id", "local_gateway_id", "nat_gateway_id",
+	"network_interface_id", "transit_gateway_id", "vpc_endpoint_id", "vpc_peering_connection_id",
+}
+
+var routeResource = native.Resource[route]{
+	Name:     "aws_route",
+	Timeouts: native.Timeouts{Create: 5 * time.Minute, Update: 2 * time.Minute, Delete: 5 * time.Minute},
+	Shapes:   []any{ec2.CreateRouteInput{}, types.Route{}},
+
+	Validate: func(v *native.Validation, _ *route) {
+		exactlyOne(v, "destination_cidr_block", "destination_ipv6_cidr_block", "destination_prefix_list_id")
+		exactlyOne(v, targetArguments...)
+	},
+
+	Plan: func(d *native.Diff, old, _ *route) {
+		if old != nil && d.Changed(targetArguments...) {
+			d.Unknown("network_interface_id", "instance_id", "instance_owner_id", "state")
+		}
+	},
+
+	Find: func(_ *native.Call, r *route) (string, error) {
+		if destination := hopOf(r).destination; r.RouteTableID != "" && destination != "" {
+			return r.RouteTableID + "_" + destination, nil
+		}
+		return "", native.ErrGone
+	},
+
+	Import: func(_ *native.Call, r *route) error {
+		table, destination, _ := strings.Cut(r.ID, "_")
+		switch {
+		case table == "" || destination == "":
+			return errors.New("the id must be ROUTETABLEID_DESTINATION, such as rtb-656c65616e6f72_10.42.0.0/16")
+		case strings.Contains(destination, ":"):
+			r.DestinationIPv6CIDRBlock = same.CIDR(destination)
+		case strings.Contains(destination, "."):
+			r.DestinationCIDRBlock = same.CIDR(destination)
+		default:
+			r.DestinationPrefixListID = destination
+		}
+		r.RouteTableID = table
+		r.ID = r.officialID()
+		return nil
+	},
+
+	Create: func(c *native.Call, r *route) error {
+		// CreateRoute succeeds on a route that is there already, which would then have two owners.
+		table, err := await(c, routeTables, r.RouteTableID, visible)
+		if errors.Is(err, native.ErrGone) {
+			return fmt.Errorf("the route table %s does not exist", r.RouteTableID)
+		} else if err != nil {
+			return err
+		}
+		h := hopOf(r)
+		if _, taken := routeTo(table, h.destination); taken {
+			return fmt.Errorf("%s already has a route to %s. To manage it here, import it with the id %[1]s_%[2]s", r.RouteTableID, h.destination)
+		}
+		if err := h.create(c, r.RouteTableID); err != nil {
+			return err
+		}
+		r.ID = r.officialID()
+		c.Created()
+		return r.await(c)
+	},
+
+	Read: func(c *native.Call, r *route) error {
+		table, err := routeTables.Get(c, "", r.RouteTableID)
+		if err != nil {
+			return err
+		}
+		return r.fill(table)
+	},
+
+	Update: func(c *native.Call, _, r *route) error {
+		if !c.Configured("network_interface_id") {
+			r.NetworkInterfaceID = ""
+		}
+		if err := hopOf(r).replace(c, r.RouteTableID); err != nil {
+			return err
+		}
+		return r.await(c)
+	},
+
+	Delete: func(c *native.Call, r *route) error {
+		in := hopOf(r).request
+		if err := removeRoute(c, r.RouteTableID, types.Route{
+			DestinationCidrBlock: in.DestinationCidrBlock, DestinationIpv6CidrBlock: in.DestinationIpv6CidrBlock,
+			DestinationPrefixListId: in.DestinationPrefixListId, GatewayId: in.GatewayId, Origin: types.RouteOrigin(r.Origin),
+		}); err != nil {
+			return err
+		}
+		// A replacement looks at the table next, and must not find the old route there.
+		return retry.Until(c, func() (string, error) {
+			table, err := routeTables.Get(c, "", r.RouteTableID)
+			if err != nil {
+				return "", err
+			}
+			left, found := routeTo(table, hopOf(r).destination)
+			return unless(!found || left.Origin == types.RouteOriginCreateRouteTable || !hopOf(r).is(left), "EC2 still shows the route")
+		})
+	},
+}
+
+func (r *route) officialID() string {
+	destination := cmp.Or(string(r.DestinationCIDRBlock), string(r.DestinationIPv6CIDRBlock), r.DestinationPrefixListID)
+	return fmt.Sprintf("r-%s%d", r.RouteTableID, crc32.ChecksumIEEE([]byte(destination)))
+}
+
+func (r *route) await(c *native.Call) error {
+	table, err := awaitHops(c, r.RouteTableID, hopOf(r))
+	if err != nil {
+		return err
+	}
+	c.Filled()
+	return r.fill(table)
+}
+
+func (r *route) fill(table types.RouteTable) error {
+	h, spelled := hopOf(r), r.routeTargets
+	found, ok := routeTo(table, h.destination)
+	if !ok {
+		return native.ErrGone
+	}
+	model.FromAPI(r, &found)
+	if r.moveEndpoint(); h.is(found) {
+		r.routeTargets = spelled
+	}
+	return nil
+}

@@ -1,0 +1,200 @@
+package ec2
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	"berth/internal/aws/same"
+)
+
+type routeTable struct {
+	native.Regional
+	native.Tagged
+	ARN             string       `tf:"arn,output"`
+	OwnerID         string       `tf:"owner_id,output"`
+	VPCID           string       `tf:"vpc_id,required,replace"`
+	Routes          []tableRoute `tf:"route,set,attr,computed"`
+	PropagatingVGWs []string     `tf:"propagating_vgws,set,computed,plugin"`
+}
+
+// inlineRoute is what the routes of both kinds of table have.
+type inlineRoute struct {
+	routeTargets
+	CIDRBlock               same.CIDR `tf:"cidr_block" api:"DestinationCidrBlock"`
+	IPv6CIDRBlock           same.CIDR `tf:"ipv6_cidr_block" api:"DestinationIpv6CidrBlock"`
+	DestinationPrefixListID string    `tf:"destination_prefix_list_id"`
+	NetworkInterfaceID      string    `tf:"network_interface_id"`
+}
+
+type tableRoute struct {
+	inlineRoute
+	CarrierGatewayID string `tf:"carrier_gateway_id"`
+	LocalGatewayID   string `tf:"local_gateway_id"`
+}
+
+func listRouteTables(c *native.Call, filters ...types.Filter) ([]types.RouteTable, error) {
+	pages := ec2.NewDescribeRouteTablesPaginator(Client(c), &ec2.DescribeRouteTablesInput{Filters: filters})
+	return native.Collect(c, pages, func(page *ec2.DescribeRouteTablesOutput) []types.RouteTable { return page.RouteTables })
+}
+
+var routeTables = byID(listRouteTables, "route-table-id", func(t types.RouteTable) *string { return t.RouteTableId })
+
+var routeTableResource = native.Resource[routeTable]{
+	Name:     "aws_route_table",
+	Timeouts: native.Timeouts{Create: 5 * time.Minute, Update: 2 * time.Minute, Delete: 5 * time.Minute},
+	Shapes:   []any{ec2.CreateRouteInput{}, types.Route{}},
+
+	Validate: func(v *native.Validation, t *routeTable) { validateRoutes(v, t.Routes) },
+
+	Create: func(c *native.Call, t *routeTable) error {
+		out, err := retry.Call(c, Client(c).CreateRouteTable, &ec2.CreateRouteTableInput{
+			VpcId: &t.VPCID, ClientToken: &c.Token, TagSpecifications: tagSpecifications(types.ResourceTypeRouteTable, t.TagsAll),
+		}, whileNew(c, t.VPCID)...)
+		if err != nil {
+			return err
+		}
+		created(c, &t.Global, out.RouteTable.RouteTableId)
+		return setRoutes(c, *out.RouteTable, nil, t.Routes)
+	},
+
+	Read: func(c *native.Call, t *routeTable) error {
+		found, err := routeTables.Get(c, "", t.ID)
+		if err != nil {
+			return err
+		}
+		t.OwnerID, t.VPCID, t.TagsAll = aws.ToString(found.OwnerId), aws.ToString(found.VpcId), tagMap(found.Tags)
+		t.ARN, t.Routes, t.PropagatingVGWs = ownedARN(c, t.OwnerID, "route-table/"+t.ID), inlineRoutes(found, t.Routes), nil
+		for _, gateway := range found.PropagatingVgws {
+			t.PropagatingVGWs = append(t.PropagatingVGWs, aws.ToString(gateway.GatewayId))
+		}
+		return nil
+	},
+
+	Update: func(c *native.Call, old, t *routeTable) error { return updateRoutes(c, t.ID, old.Routes, t.Routes) },
+
+	Delete: deleteRouteTable,
+
+	Tag: func(c *native.Call, t *routeTable, set map[string]string, remove []string) error {
+		return retag(c, t.ID, set, remove)
+	},
+}
+
+// deleteRouteTable sends the table's subnets back to the main one first, as the official provider does.
+func deleteRouteTable(c *native.Call, t *routeTable) error {
+	found, err := routeTables.Get(c, "", t.ID)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(found.Associations, isMain) {
+		for _, a := range found.Associations {
+			if err := disassociate(c, aws.ToString(a.RouteTableAssociationId)); err != nil {
+				return err
+			}
+		}
+	}
+	return removeWhenFree(c, t.ID, func() error {
+		_, err := Client(c).DeleteRouteTable(c, &ec2.DeleteRouteTableInput{RouteTableId: &t.ID})
+		return native.GoneIf(err, notFound["rtb"])
+	}, func() (holders []holder, _ error) {
+		found, err := routeTables.Get(c, "", t.ID)
+		for _, a := range found.Associations {
+			noun := "the association"
+			if isMain(a) {
+				noun = "its VPC, as the main table, through"
+			}
+			holders = append(holders, lasting(c, noun, aws.ToString(a.RouteTableAssociationId)))
+		}
+		return holders, err
+	}, dependencyViolation)
+}
+
+func validateRoutes[Route any](v *native.Validation, routes []Route) {
+	if !v.Known("route") {
+		return
+	}
+	seen := map[string]bool{}
+	for _, r := range routes {
+		switch h := hopOf(&r); {
+		case len(destinationsIn(h.request)) != 1:
+			v.Errorf("route", "Each route takes exactly one of cidr_block, ipv6_cidr_block and destination_prefix_list_id.")
+		case len(targetsIn(h.request)) != 1:
+			v.Errorf("route", "Each route takes exactly one target, such as gateway_id or nat_gateway_id.")
+		case seen[h.destination]:
+			v.Errorf("route", "Two routes have the same destination. Remove one of them.")
+		default:
+			seen[h.destination] = true
+		}
+	}
+}
+
+// foreign reports whether AWS keeps a route up itself, or does so for another resource.
+func foreign(r types.Route) bool {
+	gateway := aws.ToString(r.GatewayId)
+	return gateway == localTarget || gateway == "VpcLattice" || r.Origin == types.RouteOriginEnableVgwRoutePropagation ||
+		r.DestinationPrefixListId != nil && strings.HasPrefix(gateway, "vpce-")
+}
+
+// inlineRoutes lists a table's routes, each as the prior spelled it if it is unchanged.
+func inlineRoutes[Route any, P interface {
+	*Route
+	moveEndpoint()
+}](table types.RouteTable, prior []Route) (routes []Route) {
+	for _, r := range table.Routes {
+		if at := slices.IndexFunc(prior, func(old Route) bool { return hopOf(&old).is(r) }); at >= 0 {
+			routes = append(routes, prior[at])
+		} else if !foreign(r) {
+			fresh := model.NewFromAPI[Route](&r)
+			P(fresh).moveEndpoint()
+			routes = append(routes, *fresh)
+		}
+	}
+	return routes
+}
+
+func updateRoutes[Route any](c *native.Call, tableID string, old, wanted []Route) error {
+	table, err := routeTables.Get(c, "", tableID)
+	if err != nil {
+		return err
+	}
+	return setRoutes(c, table, old, wanted)
+}
+
+// setRoutes changes a table from the old routes to the wanted ones. A new target takes over with no gap.
+func setRoutes[Route any](c *native.Call, table types.RouteTable, old, wanted []Route) error {
+	id, hops := aws.ToString(table.RouteTableId), make([]hop, len(wanted))
+	for i := range wanted {
+		hops[i] = hopOf(&wanted[i])
+	}
+	for _, r := range old {
+		destination := hopOf(&r).destination
+		if found, ok := routeTo(table, destination); ok && !slices.ContainsFunc(hops, func(h hop) bool { return h.destination == destination }) {
+			if err := removeRoute(c, id, found); err != nil {
+				return err
+			}
+		}
+	}
+	for _, h := range hops {
+		var err error
+		if found, ok := routeTo(table, h.destination); !ok {
+			err = h.create(c, id)
+		} else if !h.is(found) {
+			err = h.replace(c, id)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(hops) == 0 {
+		return nil
+	}
+	_, err := awaitHops(c, id, hops...)
+	return err
+}
