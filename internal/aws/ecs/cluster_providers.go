@@ -85,6 +85,7 @@ func (m *clusterProviders) put(c *native.Call) (*types.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.Touch(clusterThing(string(m.ClusterName)))
 	return out.Cluster, nil
 }
 

@@ -48,6 +48,7 @@ type familyKey struct{ region, family string }
 type newest struct {
 	sync.Mutex
 	expires time.Time
+	askers  map[string]bool
 	found   revision
 	err     error
 }
@@ -57,15 +58,18 @@ func newestOf(c *native.Call, family string) *newest {
 }
 
 // newestRevision gives a family's newest ACTIVE revision, which its callers share and must not change.
-func newestRevision(c *native.Call, family string) (revision, error) {
+// No asker gets one answer twice: whoever reads an object again wants to see what has happened since.
+func newestRevision(c *native.Call, family, asker string) (revision, error) {
 	n := newestOf(c, family)
 	n.Lock()
 	defer n.Unlock()
-	if time.Now().After(n.expires) {
+	if time.Now().After(n.expires) || n.askers[asker] {
+		n.expires, n.askers = time.Time{}, map[string]bool{}
 		if n.found, n.err = describeRevision(c, TaskRef(family)); n.err == nil || errors.Is(n.err, native.ErrGone) {
 			n.expires = time.Now().Add(newestLife)
 		}
 	}
+	n.askers[asker] = true
 	return n.found, n.err
 }
 

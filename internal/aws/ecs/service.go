@@ -21,23 +21,21 @@ import (
 const defaultCluster = "default"
 
 var serviceResource = native.Resource[service]{
-	Name:         "aws_ecs_service",
-	Version:      1,
-	Timeouts:     native.Timeouts{Create: 20 * time.Minute, Update: 20 * time.Minute, Delete: 20 * time.Minute},
-	AlwaysUpdate: true,
-	Shapes:       []any{ecs.CreateServiceInput{}, types.Service{}, types.DeploymentConfiguration{}, types.AwsVpcConfiguration{}},
-	Validate:     validateService,
-	Plan:         planService,
-	Create:       createService,
-	Read:         readService,
-	Update:       updateService,
-	Delete:       deleteService,
+	Name:     "aws_ecs_service",
+	Version:  1,
+	Timeouts: native.Timeouts{Create: 20 * time.Minute, Update: 20 * time.Minute, Delete: 20 * time.Minute},
+	Shapes:   []any{ecs.CreateServiceInput{}, types.Service{}, types.DeploymentConfiguration{}, types.AwsVpcConfiguration{}},
+	Validate: validateService,
+	Plan:     planService,
+	Create:   createService,
+	Read:     readService,
+	Update:   updateService,
+	Delete:   deleteService,
 
 	Tag: func(c *native.Call, s *service, set map[string]string, remove []string) error {
 		return retag(c, s.ID, set, remove)
 	},
 
-	// A cluster that is still unknown looks like none at all, so only a named one is searched.
 	Find: func(_ *native.Call, s *service) (string, error) {
 		if s.Name == "" || s.Cluster == "" {
 			return "", nil
@@ -88,7 +86,10 @@ func (s *service) transient(c *native.Call) []retry.Rule {
 		}
 	}
 	if c.Touched(clusterThing(string(s.Cluster))) {
-		rules = append(rules, retry.Rule{Code: clusterNotFound, Because: "ECS does not show the new cluster yet", For: time.Minute})
+		rules = append(rules, retry.Rule{Code: clusterNotFound, Because: "ECS does not show the new cluster yet", For: time.Minute}, retry.Rule{
+			Code: invalidParameter, Contains: "capacity provider that is not associated with the cluster",
+			Because: "the cluster does not have the capacity provider yet", For: 30 * time.Second,
+		})
 	}
 	return rules
 }
@@ -110,7 +111,7 @@ func createService(c *native.Call, s *service) error {
 	c.Created()
 	c.Filled()
 	c.Touch(ServiceThing(string(s.Cluster), s.ID))
-	if !s.WaitForSteadyState {
+	if !s.WaitForSteadyState && !c.Wait {
 		return nil
 	}
 	return Watch(c, out.Service)
@@ -124,7 +125,7 @@ func readService(c *native.Call, s *service) error {
 	before := s.TaskDefinition
 	s.fill(&found)
 	s.TagsAll = tagMap(found.Tags)
-	current, err := isNewest(c, s.TaskDefinition, before)
+	current, err := s.isNewest(c, before)
 	if err != nil {
 		return err
 	}
@@ -149,7 +150,7 @@ func updateService(c *native.Call, old, s *service) error {
 	written := TaskRef(c.Written("task_definition"))
 	s.fill(out.Service)
 	s.noteRevision(c, written, written.Bare())
-	if s.WaitForSteadyState {
+	if s.WaitForSteadyState || c.Wait {
 		err = Watch(c, out.Service)
 	}
 	if errors.Is(err, provider.ErrStopped) && s.SigintRollback {

@@ -114,8 +114,8 @@ func (s *service) updateInput(c *native.Call, old *service) (in *ecs.UpdateServi
 		in.ForceNewDeployment, needed = true, true
 	}
 	// The family may have gained a revision since the plan. If it has not, naming it again changes nothing.
-	if written := TaskRef(c.Written("task_definition")); written.Bare() && s.controller() == types.DeploymentControllerTypeEcs {
-		in.TaskDefinition, needed = new(string(written)), true
+	if written := TaskRef(c.Written("task_definition")); needed && written.Bare() && s.controller() == types.DeploymentControllerTypeEcs {
+		in.TaskDefinition = new(string(written))
 	}
 	return in, needed
 }

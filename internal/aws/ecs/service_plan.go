@@ -1,6 +1,7 @@
 package ecs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -89,6 +90,8 @@ func planNewService(d *native.Diff, s *service) {
 			d.Set(name)
 		}
 	}
+	s.Cluster = cmp.Or(s.Cluster, defaultCluster)
+	settle("cluster")
 	settle("triggers")
 	if d.Configured("launch_type") && d.Known("launch_type") {
 		settle("capacity_provider_strategy")
@@ -121,11 +124,12 @@ func (s *service) noteRevision(c *native.Call, before TaskRef, isNewest bool) {
 }
 
 // isNewest also holds when the family has no ACTIVE revision, as there is then nothing to move to.
-func isNewest(c *native.Call, runs, before TaskRef) (bool, error) {
+func (s *service) isNewest(c *native.Call, before TaskRef) (bool, error) {
+	runs := s.TaskDefinition
 	if runs == "" {
 		return false, nil
 	}
-	newest, err := newestRevision(c, runs.Family())
+	newest, err := newestRevision(c, runs.Family(), s.ARN)
 	switch {
 	case errors.Is(err, native.ErrGone):
 		return true, nil

@@ -45,8 +45,8 @@ type service struct {
 	CircuitBreaker        *circuitBreaker `tf:"deployment_circuit_breaker" api:"DeploymentCircuitBreaker"`
 	Rollout               *rolloutStyle   `tf:"deployment_configuration,computed" api:"DeploymentConfiguration"`
 
-	Triggers           map[string]string `tf:"triggers,computed,local"`
-	ForceNewDeployment bool              `tf:"force_new_deployment,local" api:"-"`
+	Triggers           map[string]string `tf:"triggers,computed"`
+	ForceNewDeployment bool              `tf:"force_new_deployment" api:"-"`
 	ForceDelete        bool              `tf:"force_delete,local"`
 	WaitForSteadyState bool              `tf:"wait_for_steady_state,local" default:"false"`
 	SigintRollback     bool              `tf:"sigint_rollback,local"`

@@ -155,7 +155,7 @@ var taskDefinitionResource = native.Resource[taskDefinition]{
 
 	Read: func(c *native.Call, t *taskDefinition) error {
 		// The newest revision is nearly always the one in state, and services ask for it too.
-		found, err := newestRevision(c, TaskRef(cmp.Or(t.ARN, t.ID)).Family())
+		found, err := newestRevision(c, TaskRef(cmp.Or(t.ARN, t.ID)).Family(), t.ARN)
 		if t.ARN != "" && !t.TrackLatest && (errors.Is(err, native.ErrGone) || err == nil && found.arn() != TaskRef(t.ARN)) {
 			found, err = describeRevision(c, TaskRef(t.ARN))
 		}

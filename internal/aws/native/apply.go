@@ -48,7 +48,7 @@ func (r *managed[T]) settle(planned cty.Value, m *T) cty.Value {
 func (r *managed[T]) create(ctx context.Context, env Env, req provider.ApplyRequest, noted notes) (cty.Value, hcl.Diagnostics) {
 	planned, m, exists := req.Planned.Value, r.desired(req), false
 	diags := r.run(ctx, env, "create", planned, m, func(c *Call) error {
-		c.Token, c.config, c.notes = req.Token, req.Config, noted
+		c.Token, c.Wait, c.config, c.notes = req.Token, req.Wait, req.Config, noted
 		c.created = func() {
 			if !exists && req.Created != nil {
 				req.Created(r.settle(planned, m))
@@ -97,8 +97,8 @@ func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequ
 
 	described := false
 	diags := r.run(ctx, env, "update", planned, m, func(c *Call) error {
-		c.Token, c.config, c.changed, c.notes = req.Token, req.Config, changed, noted
-		if len(remote) > 0 || r.def.AlwaysUpdate {
+		c.Token, c.Wait, c.config, c.changed, c.notes = req.Token, req.Wait, req.Config, changed, noted
+		if len(remote) > 0 {
 			if r.def.Update == nil {
 				return fmt.Errorf("%s cannot change in place; plan again with -replace", remote[0])
 			}

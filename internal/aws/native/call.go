@@ -24,6 +24,8 @@ type Call struct {
 	Region  string // The object's own, which may differ from the provider's.
 	// Token is unique to this intended create: the client token, wherever AWS takes one.
 	Token string
+	// Wait asks a create or update to last until its change has taken effect.
+	Wait bool
 
 	config   cty.Value
 	changed  []string

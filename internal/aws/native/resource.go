@@ -54,8 +54,6 @@ type Resource[T any] struct {
 	Timeouts Timeouts
 	// ReadOnlyID is for types whose official schema has id and tags_all as computed only.
 	ReadOnlyID bool
-	// AlwaysUpdate calls Update for every update, even one that changes no field that AWS holds.
-	AlwaysUpdate bool
 	// Shapes holds a zero value of each SDK struct that T is copied to or from, for the audit.
 	Shapes []any
 
