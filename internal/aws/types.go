@@ -6,6 +6,8 @@ import (
 	"berth/internal/aws/appautoscaling"
 	"berth/internal/aws/ec2"
 	"berth/internal/aws/ecs"
+	"berth/internal/aws/elb"
+	"berth/internal/aws/elbv2"
 	"berth/internal/aws/iam"
 	"berth/internal/aws/logs"
 	"berth/internal/aws/native"
@@ -18,6 +20,8 @@ func NativeTypes() []native.Type {
 		appautoscaling.Types(),
 		ecs.Types(),
 		ec2.Types(),
+		elb.Types(),
+		elbv2.Types(),
 		iam.Types(),
 		logs.Types(),
 		sts.Types(),

@@ -1,0 +1,58 @@
+package elbv2
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+)
+
+type certificate struct {
+	native.Regional
+	ListenerARN    string `tf:"listener_arn,required,replace"`
+	CertificateARN string `tf:"certificate_arn,required,replace"`
+}
+
+func (m *certificate) list() []types.Certificate {
+	return []types.Certificate{{CertificateArn: &m.CertificateARN}}
+}
+
+var certificateResource = native.Resource[certificate]{
+	Name:    "aws_lb_listener_certificate",
+	Aliases: []string{"aws_alb_listener_certificate"},
+
+	Import: func(_ *native.Call, m *certificate) error {
+		var ok bool
+		if m.ListenerARN, m.CertificateARN, ok = strings.Cut(m.ID, "_"); !ok {
+			return errors.New("the id must be the listener's ARN and the certificate's, joined by an underscore")
+		}
+		return nil
+	},
+
+	Create: func(c *native.Call, m *certificate) error {
+		in := &elbv2.AddListenerCertificatesInput{ListenerArn: &m.ListenerARN, Certificates: m.list()}
+		_, err := retry.Call(c, Client(c).AddListenerCertificates, in, append(whileNew(c, listenerNotFound, m.ListenerARN), newCertificate)...)
+		m.ID = m.ListenerARN + "_" + m.CertificateARN
+		return err
+	},
+
+	Read: func(c *native.Call, m *certificate) error {
+		pages := elbv2.NewDescribeListenerCertificatesPaginator(Client(c), &elbv2.DescribeListenerCertificatesInput{ListenerArn: &m.ListenerARN})
+		all, err := native.Collect(c, pages, func(page *elbv2.DescribeListenerCertificatesOutput) []types.Certificate { return page.Certificates })
+		_, err = first(slices.DeleteFunc(all, func(one types.Certificate) bool {
+			return aws.ToBool(one.IsDefault) || aws.ToString(one.CertificateArn) != m.CertificateARN
+		}), native.GoneIf(err, listenerNotFound))
+		return err
+	},
+
+	Delete: func(c *native.Call, m *certificate) error {
+		_, err := Client(c).RemoveListenerCertificates(c, &elbv2.RemoveListenerCertificatesInput{ListenerArn: &m.ListenerARN, Certificates: m.list()})
+		return native.GoneIf(err, listenerNotFound, "CertificateNotFound")
+	},
+}

@@ -1,0 +1,68 @@
+package elbv2
+
+import (
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+)
+
+type groupLookup struct {
+	lookup
+	Name              string       `tf:"name,computed" api:"TargetGroupName"`
+	ARNSuffix         string       `tf:"arn_suffix,output"`
+	LoadBalancerARNs  []string     `tf:"load_balancer_arns,set,output"`
+	TargetType        string       `tf:"target_type,output"`
+	TargetControlPort int32        `tf:"target_control_port,output"`
+	HealthCheck       *healthCheck `tf:"health_check,output"`
+	Port              int32        `tf:"port,output"`
+	Protocol          string       `tf:"protocol,output"`
+	ProtocolVersion   string       `tf:"protocol_version,output"`
+	VPCID             string       `tf:"vpc_id,output"`
+
+	// These are groupOptions, field for field.
+	DeregistrationDelay   string      `tf:"deregistration_delay,output"`
+	SlowStart             int32       `tf:"slow_start,output"`
+	Algorithm             string      `tf:"load_balancing_algorithm_type,output"`
+	AnomalyMitigation     string      `tf:"load_balancing_anomaly_mitigation,computed"`
+	CrossZone             string      `tf:"load_balancing_cross_zone_enabled,output"`
+	PreserveClientIP      string      `tf:"preserve_client_ip,output"`
+	ProxyProtocolV2       bool        `tf:"proxy_protocol_v2,output"`
+	ConnectionTermination *bool       `tf:"connection_termination,output"`
+	MultiValueHeaders     bool        `tf:"lambda_multi_value_headers_enabled,output"`
+	Stickiness            *stickiness `tf:"stickiness,output"`
+}
+
+var groupData = native.Data[groupLookup]{
+	Name:     "aws_lb_target_group",
+	Aliases:  []string{"aws_alb_target_group"},
+	Timeouts: lookupTimeouts,
+	Shapes:   []any{types.TargetGroup{}, groupOptions{}},
+
+	Validate: func(v *native.Validation, _ *groupLookup) {
+		if name := "load_balancing_anomaly_mitigation"; v.Configured(name) {
+			v.Errorf(name, "A target group cannot be looked up by this. Remove it, and use arn, name or tags.")
+		}
+	},
+
+	Read: func(c *native.Call, l *groupLookup) error {
+		in := &elbv2.DescribeTargetGroupsInput{}
+		in.TargetGroupArns, in.Names = l.selectors(l.Name)
+		all, err := listGroups(c, in)
+		found, err := pick(c, &l.lookup, "target group", all, err, func(g types.TargetGroup) *string { return g.TargetGroupArn })
+		if err != nil {
+			return err
+		}
+		var attributes map[string]string
+		if err := readGroupAttributes(c, l.ARN, &attributes)(); err != nil {
+			return err
+		}
+		var g group
+		g.fill(found, attributes)
+		model.FromAPI(l, &g.groupOptions)
+		model.FromAPI(l, &found)
+		l.ARNSuffix, l.HealthCheck = g.ARNSuffix, g.HealthCheck
+		return nil
+	},
+}

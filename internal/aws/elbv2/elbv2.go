@@ -1,0 +1,135 @@
+// Package elbv2 holds the native types of Application, Network and Gateway Load Balancers.
+package elbv2
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	"berth/internal/aws/session"
+)
+
+// Types lists the package's resources and data sources.
+func Types() []native.Type {
+	return []native.Type{
+		balancerResource.Build(), listenerResource.Build(), ruleResource.Build(), certificateResource.Build(), groupResource.Build(),
+		balancerData.Build(), listenerData.Build(), groupData.Build(),
+	}
+}
+
+// Client is the SDK client for a call.
+func Client(c *native.Call) *elbv2.Client {
+	return native.Client(c, session.Service{"elbv2", "elasticloadbalancingv2"}, elbv2.NewFromConfig)
+}
+
+const (
+	balancerNotFound = "LoadBalancerNotFound"
+	listenerNotFound = "ListenerNotFound"
+	ruleNotFound     = "RuleNotFound"
+	groupNotFound    = "TargetGroupNotFound"
+
+	// spreadTime is how long a change may take to reach all of the service.
+	spreadTime = time.Minute
+)
+
+// byARN batches reads. One missing ARN fails a whole call, which the batch then splits.
+func byARN[T any](list func(c *native.Call, arns []string) ([]T, error), arnOf func(T) *string) *native.Batch[T] {
+	return &native.Batch[T]{Max: 20, Fetch: func(c *native.Call, _ string, arns []string) (map[string]T, error) {
+		all, err := list(c, arns)
+		found := make(map[string]T, len(all))
+		for _, one := range all {
+			found[aws.ToString(arnOf(one))] = one
+		}
+		return found, err
+	}}
+}
+
+// first gives the first of a list, or ErrGone.
+func first[T any](list []T, err error) (none T, _ error) {
+	if err != nil || len(list) == 0 {
+		return none, cmp.Or(err, native.ErrGone)
+	}
+	return list[0], nil
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func newObject(arn string) native.Thing {
+	return native.Thing{Kind: "new load balancing object", Name: arn}
+}
+
+// created records a new object under its ARN.
+func created(c *native.Call, object *native.Global, arn *string) {
+	object.ID = aws.ToString(arn)
+	c.Touch(newObject(object.ID))
+	c.Created()
+}
+
+// whileNew retries a call that fails with the code, if this run created one of the objects.
+func whileNew(c *native.Call, code string, arns ...string) []retry.Rule {
+	for _, arn := range arns {
+		if c.Touched(newObject(arn)) {
+			return []retry.Rule{{Code: code, Because: "AWS does not know the new " + arn + " yet", For: spreadTime}}
+		}
+	}
+	return nil
+}
+
+// Certificates come from the plugin or from outside, so there is no telling whether one is new.
+var newCertificate = retry.Rule{Code: "CertificateNotFound", Because: "a new certificate takes time to reach load balancers", For: spreadTime}
+
+// alreadyExists refuses a create that AWS would let succeed on an object that is there, which would then have two owners.
+func alreadyExists(what, arn string, lookErr error) error {
+	if lookErr == nil {
+		return fmt.Errorf("%s already exists. Choose another, or import it with the id %s", what, arn)
+	} else if errors.Is(lookErr, native.ErrGone) {
+		return nil
+	}
+	return lookErr
+}
+
+// Name is the name of a load balancer or target group.
+type Name string
+
+var namePattern = regexp.MustCompile(`^[a-zA-Z0-9]([a-zA-Z0-9-]{0,30}[a-zA-Z0-9])?$`)
+
+// Check implements model.Checker.
+func (Name) Check(text string) error {
+	if !namePattern.MatchString(text) {
+		return errors.New("it must be at most 32 letters, digits and hyphens, with no hyphen at either end")
+	}
+	return nil
+}
+
+// NamePrefix is the start of a generated Name.
+type NamePrefix string
+
+// Check implements model.Checker.
+func (NamePrefix) Check(text string) error {
+	if len(text) > 6 || !namePattern.MatchString(text+"0") {
+		return errors.New("it must be at most 6 letters, digits and hyphens, and not start with a hyphen")
+	}
+	return nil
+}
+
+// expectARN refuses an import id of another kind, which AWS would refuse for a whole batch of reads.
+func expectARN(id, kind string) error {
+	if parsed, err := arn.Parse(id); err != nil || !strings.HasPrefix(parsed.Resource, kind+"/") {
+		return fmt.Errorf("the id must be an ARN, such as arn:aws:elasticloadbalancing:REGION:ACCOUNT:%s/NAME/ID", kind)
+	}
+	return nil
+}

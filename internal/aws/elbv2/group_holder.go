@@ -1,0 +1,77 @@
+package elbv2
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+)
+
+func detached(groupARN string) native.Thing {
+	return native.Thing{Kind: "detached target group", Name: groupARN}
+}
+
+// noteDetached records that this run may just have stopped forwarding to the actions' groups.
+func noteDetached(c *native.Call, actions []types.Action) {
+	for _, arn := range forwardedTo(actions) {
+		c.Touch(detached(arn))
+	}
+}
+
+// deleteGroup waits out a refusal only while AWS may be lagging behind a listener or rule that has let go.
+func deleteGroup(c *native.Call, g *group) error {
+	start := time.Now()
+	return retry.Until(c, func() (string, error) {
+		_, refusal := Client(c).DeleteTargetGroup(c, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &g.ID})
+		if !retry.Is(refusal, "ResourceInUse") {
+			return "", native.GoneIf(refusal, groupNotFound)
+		}
+		holders, patience := "a listener or rule that AWS does not show", 2*spreadTime
+		if names, err := forwarders(c, g.ID); err != nil && !errors.Is(err, native.ErrGone) {
+			holders = "a listener or rule that berth could not look up (" + retry.Describe(err) + ")"
+		} else if len(names) > 0 {
+			if holders, patience = strings.Join(names, ", "), 0; c.Touched(detached(g.ID)) {
+				patience = spreadTime / 6
+			}
+		}
+		if time.Since(start) >= patience {
+			return "", fmt.Errorf("the target group %s is in use by %s. Remove that, or point it at another group, first. AWS said: %s", g.Name, holders, retry.Describe(refusal))
+		}
+		return "the target group is still in use by " + holders, nil
+	})
+}
+
+// forwarders names the listeners and rules that forward to a group.
+func forwarders(c *native.Call, groupARN string) (names []string, _ error) {
+	found, err := groups.Get(c, "", groupARN)
+	for _, balancerARN := range found.LoadBalancerArns {
+		all, err := listListeners(c, &elbv2.DescribeListenersInput{LoadBalancerArn: &balancerARN})
+		if err != nil {
+			return nil, err
+		}
+		for _, l := range all {
+			name := fmt.Sprintf("the listener on port %d of %s", aws.ToInt32(l.Port), balancerSuffix(balancerARN))
+			if slices.Contains(forwardedTo(l.DefaultActions), groupARN) {
+				names = append(names, name)
+			}
+			own, err := listRules(c, &elbv2.DescribeRulesInput{ListenerArn: l.ListenerArn})
+			if err != nil {
+				return nil, err
+			}
+			for _, r := range own {
+				if !aws.ToBool(r.IsDefault) && slices.Contains(forwardedTo(r.Actions), groupARN) {
+					names = append(names, fmt.Sprintf("the rule with priority %d of %s", priorityOf(r), name))
+				}
+			}
+		}
+	}
+	return names, err
+}

@@ -1,0 +1,185 @@
+package elbv2
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+)
+
+type rule struct {
+	native.Regional
+	native.Tagged
+	ARN         string       `tf:"arn,output"`
+	ListenerARN string       `tf:"listener_arn,required,replace"`
+	Priority    int32        `tf:"priority,computed"`
+	Actions     []ruleAction `tf:"action,required"`
+	Conditions  []condition  `tf:"condition,required,set"`
+	Transforms  []transform  `tf:"transform,set,max=2"`
+}
+
+type transform struct {
+	Type       types.TransformTypeEnum `tf:"type,required"`
+	HostHeader *rewriting              `tf:"host_header_rewrite_config" api:"HostHeaderRewriteConfig"`
+	URL        *rewriting              `tf:"url_rewrite_config" api:"UrlRewriteConfig"`
+}
+
+type rewriting struct {
+	Rewrite *rewrite `tf:"rewrite" api:"Rewrites"`
+}
+
+type rewrite struct {
+	Regex   string  `tf:"regex,required"`
+	Replace *string `tf:"replace,required"` // Empty removes the match.
+}
+
+const (
+	maxPriority = 50000
+	// defaultPriority is how the official provider records a listener's default rule.
+	defaultPriority = 99999
+	priorityInUse   = "PriorityInUse"
+)
+
+func listRules(c *native.Call, in *elbv2.DescribeRulesInput) ([]types.Rule, error) {
+	all, err := native.Collect(c, elbv2.NewDescribeRulesPaginator(Client(c), in), func(page *elbv2.DescribeRulesOutput) []types.Rule { return page.Rules })
+	return all, native.GoneIf(err, ruleNotFound, listenerNotFound)
+}
+
+var rules = byARN(func(c *native.Call, arns []string) ([]types.Rule, error) {
+	return listRules(c, &elbv2.DescribeRulesInput{RuleArns: arns})
+}, func(r types.Rule) *string { return r.RuleArn })
+
+func priorityOf(r types.Rule) int32 {
+	return cmp.Or(parse[int32](aws.ToString(r.Priority)), defaultPriority)
+}
+
+var ruleResource = native.Resource[rule]{
+	Name:    "aws_lb_listener_rule",
+	Aliases: []string{"aws_alb_listener_rule"},
+	Shapes:  []any{elbv2.CreateRuleInput{}},
+
+	Validate: func(v *native.Validation, r *rule) {
+		validateActions(v, "action", r.Actions)
+		validateConditions(v, r.Conditions)
+		if v.Configured("priority") && v.Known("priority") && (r.Priority < 1 || r.Priority > maxPriority) && r.Priority != defaultPriority {
+			v.Errorf("priority", "The priority must be from 1 to %d.", maxPriority)
+		}
+	},
+
+	Plan: func(d *native.Diff, old, r *rule) {
+		if old != nil {
+			keepEquivalentActions(d, "action", old.Actions, r.Actions)
+		}
+	},
+
+	Find: func(c *native.Call, r *rule) (string, error) {
+		if r.ListenerARN == "" || r.Priority == 0 {
+			return "", native.ErrGone
+		}
+		all, err := listRules(c, &elbv2.DescribeRulesInput{ListenerArn: &r.ListenerARN})
+		found, err := first(slices.DeleteFunc(all, func(other types.Rule) bool { return priorityOf(other) != r.Priority }), err)
+		return aws.ToString(found.RuleArn), err
+	},
+
+	Import: func(_ *native.Call, r *rule) error { return expectARN(r.ID, "listener-rule") },
+
+	Create: createRule,
+
+	Read: func(c *native.Call, r *rule) error {
+		var found types.Rule
+		err := native.Together(func() (err error) { found, err = rules.Get(c, "", r.ID); return err }, readTags(c, r.ID, &r.TagsAll))
+		if err == nil {
+			r.fill(found)
+		}
+		return err
+	},
+
+	Update: func(c *native.Call, old, r *rule) error {
+		if c.Changed("priority") {
+			pairs := []types.RulePriorityPair{{RuleArn: &r.ID, Priority: &r.Priority}}
+			if _, err := Client(c).SetRulePriorities(c, &elbv2.SetRulePrioritiesInput{RulePriorities: pairs}); err != nil {
+				return err
+			}
+		}
+		if !c.Changed("action", "condition", "transform") {
+			return nil
+		}
+		request := r.request()
+		in := &elbv2.ModifyRuleInput{RuleArn: &r.ID, Actions: request.Actions, Conditions: request.Conditions, Transforms: request.Transforms}
+		if len(r.Transforms) == 0 && len(old.Transforms) > 0 {
+			in.ResetTransforms = new(true)
+		}
+		_, err := retry.Call(c, Client(c).ModifyRule, in, whileNew(c, groupNotFound, forwardedTo(in.Actions)...)...)
+		noteDetached(c, requestActions(old.Actions))
+		return err
+	},
+
+	Delete: func(c *native.Call, r *rule) error {
+		_, err := Client(c).DeleteRule(c, &elbv2.DeleteRuleInput{RuleArn: &r.ID})
+		noteDetached(c, requestActions(r.Actions))
+		return native.GoneIf(err, ruleNotFound)
+	},
+
+	Tag: func(c *native.Call, r *rule, set map[string]string, remove []string) error {
+		return retag(c, r.ID, set, remove)
+	},
+}
+
+func (r *rule) request() *elbv2.CreateRuleInput {
+	in := model.ToAPI[elbv2.CreateRuleInput](r)
+	in.Actions, in.Conditions, in.Tags = requestActions(r.Actions), requestConditions(r.Conditions), tagList(r.TagsAll)
+	return in
+}
+
+func (r *rule) fill(found types.Rule) {
+	r.ARN, r.Priority = r.ID, priorityOf(found)
+	r.ListenerARN = strings.Replace(path.Dir(r.ID), ":listener-rule/", ":listener/", 1)
+	r.Actions, r.Conditions = reportedActions(r.Actions, found.Actions), reportedConditions(found.Conditions)
+	r.Transforms = model.FromAPIList[transform](found.Transforms)
+}
+
+func createRule(c *native.Call, r *rule) error {
+	in := r.request()
+	retries := slices.Concat(whileNew(c, listenerNotFound, r.ListenerARN), whileNew(c, groupNotFound, forwardedTo(in.Actions)...))
+	if r.Priority == 0 {
+		defer c.Lock(native.Thing{Kind: "listener's next priority", Name: r.ListenerARN})()
+		retries = append(retries, retry.Rule{Code: priorityInUse, Because: "another rule took the next priority first", For: 5 * time.Minute})
+	}
+	var out *elbv2.CreateRuleOutput
+	if err := retry.Do(c, func() (err error) {
+		if r.Priority == 0 {
+			if in.Priority, err = nextPriority(c, r.ListenerARN); err != nil {
+				return err
+			}
+		}
+		out, err = Client(c).CreateRule(c, in)
+		return err
+	}, retries...); err != nil {
+		return err
+	}
+	created(c, &r.Global, out.Rules[0].RuleArn)
+	r.fill(out.Rules[0])
+	c.Filled()
+	return nil
+}
+
+func nextPriority(c *native.Call, listenerARN string) (*int32, error) {
+	pages := elbv2.NewDescribeRulesPaginator(Client(c), &elbv2.DescribeRulesInput{ListenerArn: &listenerARN})
+	all, err := native.Collect(c, pages, func(page *elbv2.DescribeRulesOutput) []types.Rule { return page.Rules })
+	next := int32(1)
+	for _, r := range all {
+		if priority := priorityOf(r); priority != defaultPriority {
+			next = max(next, priority+1)
+		}
+	}
+	return &next, err
+}

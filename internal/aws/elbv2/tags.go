@@ -1,0 +1,49 @@
+package elbv2
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/aws/native"
+)
+
+var tagsByARN = byARN(func(c *native.Call, arns []string) ([]types.TagDescription, error) {
+	out, err := Client(c).DescribeTags(c, &elbv2.DescribeTagsInput{ResourceArns: arns})
+	if err != nil {
+		return nil, native.GoneIf(err, balancerNotFound, listenerNotFound, ruleNotFound, groupNotFound)
+	}
+	return out.TagDescriptions, nil
+}, func(d types.TagDescription) *string { return d.ResourceArn })
+
+// readTags is a read for native.Together.
+func readTags(c *native.Call, arn string, into *map[string]string) func() error {
+	return func() error {
+		found, err := tagsByARN.Get(c, "", arn)
+		*into = make(map[string]string, len(found.Tags))
+		for _, tag := range found.Tags {
+			(*into)[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+		}
+		return err
+	}
+}
+
+func tagList(tags map[string]string) (list []types.Tag) {
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
+	}
+	return list
+}
+
+func retag(c *native.Call, arn string, set map[string]string, remove []string) (err error) {
+	if len(remove) > 0 {
+		_, err = Client(c).RemoveTags(c, &elbv2.RemoveTagsInput{ResourceArns: []string{arn}, TagKeys: remove})
+	}
+	if err == nil && len(set) > 0 {
+		_, err = Client(c).AddTags(c, &elbv2.AddTagsInput{ResourceArns: []string{arn}, Tags: tagList(set)})
+	}
+	return err
+}
