@@ -75,6 +75,10 @@ func (e *breaches) plannedObject(b *Block, path cty.Path, prior, config, planned
 		if child.unset(wanted) && (child.Computed || child.unset(got)) {
 			continue
 		}
+		// A block of defaults means the same as the prior's lack of one.
+		if child.Computed && present(prior) && child.unset(field(prior, child.name)) && child.unset(got) && wanted.IsWhollyKnown() {
+			continue
+		}
 		e.plannedObjects(child.Block, child.Nesting, path.GetAttr(child.name), field(prior, child.name), wanted, got)
 	}
 }
@@ -89,6 +93,7 @@ func (e *breaches) plannedArgument(arg argument, parent cty.Path, prior, config,
 		if !arg.Computed && !arg.Defaulted && !Empty(planned) {
 			e.add(parent.GetAttr(arg.name), "planned a value for an argument that is neither set nor computed")
 		}
+	case arg.Computed && config.RawEquals(cty.StringVal("")): // How modules leave a string unset.
 	case agree(config, planned, filledLeaf), !prior.IsNull() && same(prior, planned):
 	case arg.Nested == nil:
 		e.add(parent.GetAttr(arg.name), "the planned value is neither the configured value nor the prior one")
