@@ -39,7 +39,11 @@ func TestSchemasMatchTheOfficialProvider(t *testing.T) {
 		for _, name := range native.Names() {
 			t.Run(ModeOf(native).String()+"/"+name, func(t *testing.T) {
 				theirs, err := official.Schema(t.Context(), ModeOf(native), name)
-				if err != nil {
+				if removed := name == "aws_subnet_ids"; removed && err == nil {
+					t.Fatal("the official provider has this type after all")
+				} else if removed {
+					return
+				} else if err != nil {
 					t.Fatal(err)
 				}
 				if ours := native.Schema().Version; ours != theirs.Version {

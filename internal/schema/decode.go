@@ -34,6 +34,7 @@ func (d *decoder) fail(subject hcl.Range, summary, format string, args ...any) {
 
 func (d *decoder) object(b *Block, body hcl.Body) cty.Value {
 	l := b.layout()
+	removed, body := d.splitRemoved(b.Removed, body)
 	content, diags := body.Content(l.schemaFor(body))
 	d.diags = append(d.diags, diags...)
 
@@ -50,6 +51,7 @@ func (d *decoder) object(b *Block, body hcl.Body) cty.Value {
 		}
 		d.checkCount(child, blocks, content.MissingItemRange)
 	}
+	d.foldRemoved(b.Removed, removed, values)
 	return cty.ObjectVal(values)
 }
 

@@ -16,6 +16,7 @@ type Block struct {
 	Description string
 	Markdown    bool // Description is Markdown.
 	Deprecated  bool
+	Removed     *Removed // Nil for most.
 
 	typeOnce sync.Once
 	implied  cty.Type

@@ -24,7 +24,7 @@ type defaultACL struct {
 	VPCID               string     `tf:"vpc_id,output"`
 	SubnetIDs           []string   `tf:"subnet_ids,set"`
 	Ingress             []aclEntry `tf:"ingress,set"`
-	Egress              []aclEntry `tf:"egress,set"`
+	Egress              []aclEntry `tf:"egress,set" api:"-"`
 }
 
 type aclEntry struct {

@@ -25,7 +25,7 @@ func Types() []native.Type {
 		routeTableResource.Build(), defaultRouteTableResource.Build(), routeResource.Build(), associationResource.Build(), mainAssociationResource.Build(),
 		groupResource.Build(), defaultGroupResource.Build(), permissionResource.Build(), ruleResource(ingress).Build(), ruleResource(egress).Build(),
 		defaultACLResource.Build(),
-		zonesData.Build(), imageData.Build(), vpcData.Build(), subnetData.Build(), subnetsData.Build(), groupData.Build(),
+		zonesData.Build(), imageData.Build(), vpcData.Build(), subnetData.Build(), subnetsData.Build(), subnetIDsData.Build(), groupData.Build(),
 	}
 }
 

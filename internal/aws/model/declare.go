@@ -40,6 +40,9 @@ type Comparer interface{ Same(a, b string) bool }
 // Checker is a string type with a syntax. Its errors must not repeat the text, which may be secret.
 type Checker interface{ Check(text string) error }
 
+// Aged is a struct whose block still takes arguments that the official provider has removed.
+type Aged interface{ Removed() *schema.Removed }
+
 // Object is the declaration of a struct.
 type Object struct {
 	Schema *schema.Block
@@ -72,6 +75,9 @@ func Declare(structType reflect.Type) *Object {
 		if tag, ok := goField.Tag.Lookup("tf"); ok {
 			o.declare(goField, strings.Split(tag, ","))
 		}
+	}
+	if aged, ok := reflect.Zero(structType).Interface().(Aged); ok {
+		o.Schema.Removed = aged.Removed()
 	}
 	return o
 }

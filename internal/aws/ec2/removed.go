@@ -1,0 +1,56 @@
+package ec2
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/aws/native"
+	"berth/internal/schema"
+)
+
+// Removed implements model.Aged. Every address is for a VPC now, so AWS reads vpc = false as no choice.
+func (address) Removed() *schema.Removed {
+	return &schema.Removed{
+		Arguments: map[string]cty.Type{"vpc": cty.Bool},
+		Advice:    `Write domain = "vpc" instead.`,
+		Fold: func(old, values map[string]cty.Value) error {
+			if old["vpc"].IsNull() {
+				return nil
+			} else if !values["domain"].IsNull() {
+				return errors.New("vpc and domain cannot both be set")
+			}
+			if old["vpc"].RawEquals(cty.True) {
+				values["domain"] = cty.StringVal("vpc")
+			}
+			return nil
+		},
+	}
+}
+
+type subnetIDsLookup struct {
+	lookup
+	VPCID string            `tf:"vpc_id,required"`
+	Tags  map[string]string `tf:"tags,computed"`
+	IDs   []string          `tf:"ids,set,output"`
+}
+
+// subnetIDsData is what aws_subnets replaced. Unlike that, it gives a set, and fails on finding nothing.
+var subnetIDsData = native.Data[subnetIDsLookup]{
+	Name:     "aws_subnet_ids",
+	Timeouts: lookupTimeouts,
+
+	Validate: func(v *native.Validation, _ *subnetIDsLookup) {
+		v.Warnf("vpc_id", "Data source was removed from the provider",
+			"berth still reads aws_subnet_ids, but the official provider no longer does. Use aws_subnets with a vpc-id filter instead.")
+	},
+
+	Read: func(c *native.Call, l *subnetIDsLookup) (err error) {
+		l.ID = l.VPCID
+		if l.IDs, err = subnetIDs(c, append(l.filters(l.Tags, nil), filter("vpc-id", l.VPCID))); err == nil && len(l.IDs) == 0 {
+			return fmt.Errorf("no subnet of %s matches. Check the arguments and filters", l.VPCID)
+		}
+		return err
+	},
+}
