@@ -1,0 +1,13 @@
+resource "aws_security_group" "main" {
+  name = "egress"
+}
+
+resource "aws_vpc_security_group_egress_rule" "it" {
+  security_group_id = aws_security_group.main.id
+  ip_protocol       = "-1"
+  cidr_ipv4         = "10.${var.step}.0.0/16"
+}
+
+output "import_id" {
+  value = aws_vpc_security_group_egress_rule.it.id
+}
