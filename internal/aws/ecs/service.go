@@ -78,7 +78,7 @@ func (s *service) transient(c *native.Call) []retry.Rule {
 		})
 	}
 	for _, balancer := range s.LoadBalancers {
-		if c.Touched(native.Thing{Kind: "target group", Name: balancer.TargetGroupARN}) {
+		if c.Touched(native.Thing{Kind: "new load balancing object", Name: balancer.TargetGroupARN}) {
 			rules = append(rules, retry.Rule{
 				Code: invalidParameter, Contains: balancer.TargetGroupARN + " does not have an associated load balancer",
 				Because: "no listener or rule forwards to the target group yet", For: 4 * time.Minute,

@@ -62,7 +62,7 @@ func (d *definition) check(c *cloud.Call) error {
 		}
 	}
 	for _, v := range d.Volumes {
-		if docker := v.DockerVolumeConfiguration; docker != nil && docker.Autoprovision != nil && docker.Scope != types.ScopeShared {
+		if docker := v.DockerVolumeConfiguration; docker != nil && docker.Autoprovision != nil && docker.Scope == types.ScopeTask {
 			return refuse("Autoprovision is only supported for volumes with the shared scope.")
 		}
 	}

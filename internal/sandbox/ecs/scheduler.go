@@ -87,7 +87,7 @@ func (s *service) step(c *cloud.Call, present time.Time) {
 	alive := filter(s.Tasks, func(t *task) bool { return !t.stopped() })
 	if *s.Status == draining && len(alive) == 0 {
 		if s.Wake = s.DeletedAt.Add(c.Lag(cloud.Draining)); c.Reached(s.Wake) {
-			s.Status, s.Events, s.History, s.Tags, s.Wake = new(inactive), nil, nil, nil, time.Time{}
+			s.Status, s.Events, s.History, s.Tags, s.Wake, s.DeletedAt = new(inactive), nil, nil, nil, time.Time{}, c.Now
 		}
 	}
 	if *s.Status != active || len(s.History) == 0 || s.Steady {

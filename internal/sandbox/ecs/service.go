@@ -39,7 +39,8 @@ type service struct {
 	Tasks       []*task
 	Steady      bool
 	// Wake is when the scheduler next has work, or zero.
-	Wake      time.Time
+	Wake time.Time
+	// DeletedAt is when the service began to drain, and then when it finished.
 	DeletedAt time.Time
 }
 
