@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,12 +30,7 @@ func Recover(in plan.Inputs, workspace string, stored *state.State, left *state.
 	if follows {
 		recovered = replayed.Clone()
 	}
-	e := in.Evaluator(eval.Reading, workspace, func(instance *eval.Instance) eval.Outcome {
-		if instance.Addr.Mode == addr.Ephemeral {
-			return in.Broker.Ephemeral(instance)
-		}
-		return plan.FromState(in.Broker, replayed, instance)
-	})
+	e := in.OverState(replayed, workspace)
 	outcomes := make([]outcome, len(left.Open))
 	var group sync.WaitGroup
 	for i, intent := range left.Open {
@@ -127,7 +121,7 @@ func describeRecovery(stored, recovered *state.State) hcl.Diagnostics {
 func describeStrays(b *broker.Broker, e *eval.Evaluator, stored *state.State, edits []state.Edit) hcl.Diagnostics {
 	recorded := map[string]bool{}
 	for at, object := range stored.Objects {
-		recorded[at.Type+" "+idOf(object)] = true
+		recorded[at.Type+" "+object.ID()] = true
 	}
 	last := state.New()
 	for _, edit := range edits {
@@ -136,7 +130,7 @@ func describeStrays(b *broker.Broker, e *eval.Evaluator, stored *state.State, ed
 	var lines []string
 	for _, at := range last.Addresses() {
 		object := last.Objects[at]
-		if at.Mode != addr.Managed || recorded[at.Type+" "+idOf(object)] {
+		if at.Mode != addr.Managed || recorded[at.Type+" "+object.ID()] {
 			continue
 		}
 		if h, _ := b.HandleAt(e, object.Provider, at.Resource); h != nil {
@@ -146,19 +140,11 @@ func describeStrays(b *broker.Broker, e *eval.Evaluator, stored *state.State, ed
 				}
 			}
 		}
-		lines = append(lines, fmt.Sprintf("  - %s (%s)", at, idOf(object)))
+		lines = append(lines, fmt.Sprintf("  - %s (%s)", at, object.ID()))
 	}
 	if len(lines) == 0 {
 		return nil
 	}
 	return diag.Warning("A run that was cut off left objects that state lacks",
 		"State has been written since that run, and stands as it is. These are not in it:\n\n%s\n\nImport each, or delete it.", strings.Join(lines, "\n"))
-}
-
-func idOf(object *state.Object) string {
-	var attributes struct{ ID string }
-	if json.Unmarshal(object.JSON, &attributes) != nil || slices.ContainsFunc(object.Sensitive, cty.GetAttrPath("id").Equals) {
-		return ""
-	}
-	return attributes.ID
 }

@@ -170,7 +170,12 @@ func (e *Evaluator) Expression(expr hcl.Expression) (cty.Value, hcl.Diagnostics)
 	if c.diags.HasErrors() {
 		return cty.DynamicVal, c.diags
 	}
-	return scope{in: e.root, node: &Node{}}.evaluate(needs, expr)
+	node := &Node{}
+	value, diags := scope{in: e.root, node: node}.evaluate(needs, expr)
+	if node.Failed {
+		diags = append(e.Diagnostics(), diags...)
+	}
+	return value, diags
 }
 
 // scratch is a compiler for expressions that nothing can refer to, so they can close no cycle.

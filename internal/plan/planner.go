@@ -217,6 +217,28 @@ func (r *round) resolve(instance *eval.Instance) eval.Outcome {
 	}
 }
 
+// OverState starts an evaluation in which resources are what a state says. A data source that the state
+// lacks is read if something needs it, as a provider block may.
+func (in Inputs) OverState(s *state.State, workspace string) *eval.Evaluator {
+	return in.Evaluator(eval.Reading, workspace, func(instance *eval.Instance) eval.Outcome {
+		switch {
+		case instance.Addr.Mode == addr.Ephemeral:
+			return in.Broker.Ephemeral(instance)
+		case instance.Addr.Mode == addr.Managed || s.Objects[instance.Addr.Current()] != nil:
+			return FromState(in.Broker, s, instance)
+		}
+		written, h, diags := in.Broker.Prepare(instance)
+		if h == nil {
+			return eval.Outcome{Diags: diags}
+		}
+		if !written.IsWhollyKnown() {
+			return eval.Outcome{Value: cty.DynamicVal}
+		}
+		value, diags := h.ReadData(written)
+		return eval.Outcome{Value: value, Diags: diags}
+	})
+}
+
 // FromState resolves an instance to what a state holds for it, or to an unknown value.
 func FromState(b *broker.Broker, s *state.State, instance *eval.Instance) eval.Outcome {
 	object := s.Objects[instance.Addr.Current()]

@@ -9,7 +9,6 @@ import (
 
 	"berth/internal/addr"
 	"berth/internal/diag"
-	"berth/internal/eval"
 	"berth/internal/mark"
 	"berth/internal/provider"
 )
@@ -58,12 +57,7 @@ func Revive(in Inputs, saved *Plan) (*Plan, []addr.Instance, hcl.Diagnostics) {
 
 // findVanished takes a failure to read as no news: the apply will meet it again, and report it.
 func findVanished(in Inputs, saved *Plan) (vanished []addr.Instance) {
-	e := in.Evaluator(eval.Reading, saved.Workspace, func(instance *eval.Instance) eval.Outcome {
-		if instance.Addr.Mode == addr.Ephemeral {
-			return in.Broker.Ephemeral(instance)
-		}
-		return FromState(in.Broker, saved.Prior, instance)
-	})
+	e := in.OverState(saved.Prior, saved.Workspace)
 	var mu sync.Mutex
 	var reads sync.WaitGroup
 	for _, c := range saved.Changes {

@@ -163,6 +163,15 @@ func (o *Object) Value(resource *schema.Resource) (cty.Value, error) {
 	return mark.Sensitive.On(value, slices.Concat(o.Sensitive, resource.Block.SensitivePaths(value))), nil
 }
 
+// ID is the object's id attribute; empty if it has none, or a sensitive one.
+func (o *Object) ID() string {
+	attributes := struct{ ID string }{o.Flat["id"]}
+	if slices.ContainsFunc(o.Sensitive, cty.GetAttrPath("id").Equals) || o.JSON != nil && json.Unmarshal(o.JSON, &attributes) != nil {
+		return ""
+	}
+	return attributes.ID
+}
+
 // Loose decodes the attributes with no schema at all, marking only what state says is sensitive.
 func (o *Object) Loose() (cty.Value, error) {
 	if o.JSON == nil {

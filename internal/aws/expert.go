@@ -1,0 +1,33 @@
+package aws
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/aws/facts"
+	"berth/internal/relate"
+)
+
+var (
+	_ relate.Expert  = (*Provider)(nil)
+	_ relate.Locator = (*client)(nil)
+)
+
+// Facts implements relate.Expert. They hold whether a type is served natively or by the plugin.
+func (p *Provider) Facts() *relate.Facts { return facts.All() }
+
+func (c *client) Place(context.Context) relate.Place {
+	if c.env.Session == nil {
+		return relate.Place{}
+	}
+	return relate.Place{Account: c.env.Session.AccountID, Region: c.env.Session.Region}
+}
+
+func (c *client) Find(ctx context.Context, typeName string, planned cty.Value) (string, hcl.Diagnostics) {
+	if resource, ok := c.managed(typeName); ok {
+		return resource.Find(ctx, c.env, planned)
+	}
+	return "", nil
+}

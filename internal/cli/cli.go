@@ -1,0 +1,199 @@
+// Package cli is the command line: flags, prompts, exit codes, and the wiring of the other packages.
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/mattn/go-shellwords"
+
+	"berth/internal/diag"
+)
+
+// command is one subcommand. A name may have several words, as "state list" does.
+type command struct {
+	name     string
+	group    group
+	args     string // As usage shows them. Optional ones are in brackets, and "..." allows more.
+	synopsis string
+	help     string
+	// setup declares the flags, and gives what runs once they are parsed.
+	setup func(a *app, flags *flag.FlagSet) func(args []string) error
+}
+
+// exitCode ends a command with a code of its own and no message.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// Main runs berth and gives its exit code.
+func Main(args []string) int {
+	a := newApp()
+	var err error
+	if fault := diag.Guard(func() { err = a.dispatch(args) }); fault != nil {
+		err = fault
+	}
+	code := a.report(err)
+	return max(code, a.report(a.close()))
+}
+
+// report shows an error, and gives the exit code for it.
+func (a *app) report(err error) int {
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err == nil {
+		return 0
+	}
+	diags, ok := errors.AsType[hcl.Diagnostics](err)
+	if !ok {
+		diags = diag.Error(sentence(err.Error()), "")
+	}
+	a.view.Diagnostics(diags)
+	return 1
+}
+
+// check shows warnings at once, and gives errors back for Main to show.
+func (a *app) check(diags hcl.Diagnostics) error {
+	if diags.HasErrors() {
+		return diags
+	}
+	a.view.Diagnostics(diags)
+	return nil
+}
+
+// failure is an error with a heading, or nil.
+func failure(summary string, err error) error {
+	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
+		return diags
+	} else if err != nil {
+		return diag.Error(summary, "%s.", sentence(err.Error()))
+	}
+	return nil
+}
+
+func sentence(text string) string {
+	text = strings.TrimSuffix(text, ".")
+	first, _, _ := strings.Cut(text, " ")
+	if first == "" || first == "berth" || strings.ContainsAny(first, "./_-:") { // A name keeps its case.
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+func (a *app) dispatch(args []string) error {
+	var carried []string
+	for ; len(args) > 0 && strings.HasPrefix(args[0], "-"); args = args[1:] {
+		switch name, value, _ := strings.Cut(strings.TrimLeft(args[0], "-"), "="); name {
+		case "chdir":
+			if value == "" {
+				return diag.Error("Invalid -chdir option", "Write the directory after an equals sign, as in -chdir=environments/prod.")
+			}
+			if err := os.Chdir(value); err != nil {
+				return failure("Error handling -chdir option", err)
+			}
+		case "version", "v":
+			return a.run(find([]string{"version"}), args[1:])
+		case "help", "h":
+			carried = append(carried, "-help")
+		case "sandbox", "no-color":
+			carried = append(carried, args[0])
+		default:
+			return diag.Error("Unknown option "+args[0], `Only -chdir, -help and -version come before the command. Write the command first, as in "berth plan %s".`, args[0])
+		}
+	}
+	if len(args) > 0 && args[0] == "help" {
+		args, carried = args[1:], append(carried, "-help")
+	}
+	c := find(args)
+	if c == nil {
+		return a.explain(args, slices.Contains(carried, "-help") || slices.ContainsFunc(args, isHelp))
+	}
+	for _, name := range []string{"TF_CLI_ARGS_" + strings.NewReplacer(" ", "_", "-", "_").Replace(c.name), "TF_CLI_ARGS"} {
+		words, err := shellwords.Parse(os.Getenv(name))
+		if err != nil {
+			return diag.Error("Invalid "+name, "Its value cannot be split into arguments: check its quotes.")
+		}
+		carried = append(carried, words...)
+	}
+	return a.run(c, append(carried, args[len(strings.Fields(c.name)):]...))
+}
+
+func isHelp(arg string) bool { return slices.Contains([]string{"-h", "-help", "--help"}, arg) }
+
+// find gives the command with the longest name that the arguments start with.
+func find(args []string) (found *command) {
+	for _, c := range commands() {
+		if words := strings.Fields(c.name); len(args) >= len(words) && slices.Equal(words, args[:len(words)]) && (found == nil || len(c.name) > len(found.name)) {
+			found = &c
+		}
+	}
+	return found
+}
+
+func (a *app) flagsOf(c *command) (*flag.FlagSet, func([]string) error) {
+	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.BoolFunc("no-color", "Do not colour the output.", func(string) error { a.human.Color = false; return nil })
+	return flags, c.setup(a, flags)
+}
+
+func (a *app) run(c *command, args []string) error {
+	flags, run := a.flagsOf(c)
+	args, err := parse(flags, args)
+	if errors.Is(err, flag.ErrHelp) {
+		a.human.Print(usage(c, flags))
+		return nil
+	}
+	if err == nil {
+		err = checkArguments(c.args, args)
+	}
+	if err != nil {
+		return diag.Error("Invalid use of \"berth "+c.name+"\"", "%s.%s\n\nUsage: %s\nFor its options, run: berth %s -help", sentence(err.Error()), suggestFlag(flags, err), usageLine(c), c.name)
+	}
+	if a.stream {
+		a.startStream()
+	}
+	return run(args)
+}
+
+// parse lets options come after arguments too. All that follows "--" is arguments.
+func parse(flags *flag.FlagSet, args []string) (positional []string, err error) {
+	var literal []string
+	if end := slices.Index(args, "--"); end >= 0 {
+		args, literal = args[:end], args[end+1:]
+	}
+	for {
+		if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
+			return append(positional, literal...), err
+		}
+		positional, args = append(positional, flags.Arg(0)), flags.Args()[1:]
+	}
+}
+
+func checkArguments(spec string, args []string) error {
+	words := slices.DeleteFunc(strings.Fields(spec), func(word string) bool { return word == "--" })
+	if len(args) < len(words) && !strings.HasPrefix(words[len(args)], "[") {
+		return fmt.Errorf("the argument %s is missing", strings.TrimSuffix(words[len(args)], "..."))
+	}
+	if len(args) > len(words) && !strings.Contains(spec, "...") {
+		return errors.New("there are too many arguments. To work in another directory, put -chdir=DIR before the command")
+	}
+	return nil
+}
+
+func suggestFlag(flags *flag.FlagSet, err error) string {
+	given, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: ")
+	if !unknown {
+		return ""
+	}
+	var names []string
+	flags.VisitAll(func(f *flag.Flag) { names = append(names, "-"+f.Name) })
+	return diag.Suggest(given, slices.Values(names))
+}

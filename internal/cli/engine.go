@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"berth/internal/addr"
+	"berth/internal/aws"
+	"berth/internal/aws/session"
+	"berth/internal/broker"
+	"berth/internal/builtin"
+	"berth/internal/config"
+	"berth/internal/eval"
+	"berth/internal/funcs"
+	"berth/internal/install"
+	"berth/internal/plan"
+	"berth/internal/plugin"
+	"berth/internal/provider"
+)
+
+// pluginCalls is the peers' default parallelism, which plugins have been written for.
+const pluginCalls = 10
+
+func dataDir() string { return cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform") }
+
+func cacheDir() string {
+	if dir, err := os.UserCacheDir(); err == nil {
+		return filepath.Join(dir, "berth")
+	}
+	return filepath.Join(dataDir(), "berth")
+}
+
+func (a *app) startInstaller(progress func(install.Event)) error {
+	if a.installer != nil {
+		return nil
+	}
+	var diags hcl.Diagnostics
+	a.installer, diags = install.New(install.Options{DataDir: dataDir(), CacheDir: cacheDir(), Progress: progress})
+	return a.check(diags)
+}
+
+// loadWith reads the configuration, with resolve finding the modules that are not local.
+func (a *app) loadWith(resolve func(config.ModuleRequest) (string, string, hcl.Diagnostics)) (*config.Tree, hcl.Diagnostics) {
+	return a.loader.Load(".", config.Options{Resolve: resolve, Variable: a.variables.early, Functions: funcs.Table(funcs.Env{Pure: true}), Workspace: a.workspace()})
+}
+
+// load reads the configuration. With mayBeEmpty, a directory with no files is an empty one.
+func (a *app) load(mayBeEmpty bool) (*config.Tree, error) {
+	if err := a.startInstaller(nil); err != nil {
+		return nil, err
+	}
+	tree, diags := a.loadWith(a.installer.Resolve)
+	if mayBeEmpty && config.IsEmpty(diags) {
+		return tree, nil
+	}
+	if diags.HasErrors() { // A variables file that cannot be read may be the cause.
+		diags = slices.Concat(a.variables.diags, diags)
+	}
+	return tree, a.check(diags)
+}
+
+// startBroker makes the providers available. offline is for commands that need only their schemas.
+func (a *app) startBroker(tree *config.Tree, offline bool) error {
+	if a.broker != nil {
+		return nil
+	}
+	if err := a.startInstaller(nil); err != nil {
+		return err
+	}
+	options := session.Options{Version: Version, Log: a.log}
+	if a.sandbox && !offline {
+		var err error
+		if options.Sandbox, err = a.startSandbox(); err != nil {
+			return err
+		}
+	}
+	requirements := tree.Requirements()
+	a.broker = broker.New(context.WithoutCancel(a.ctx), a.secrets, broker.Options{Parallelism: a.parallelism, Stop: a.stop, New: func(at addr.Provider) provider.Provider {
+		required := config.Requirement{Provider: at}
+		if i := slices.IndexFunc(requirements, func(r config.Requirement) bool { return r.Provider == at }); i >= 0 {
+			required = requirements[i]
+		}
+		return a.newProvider(required, options)
+	}})
+	a.onClose(a.broker.Close)
+	return nil
+}
+
+func (a *app) newProvider(required config.Requirement, options session.Options) provider.Provider {
+	switch required.Provider {
+	case addr.Builtin:
+		return builtin.New(builtin.Options{ReadState: a.readRemoteState})
+	case builtin.TemplateAddress:
+		return builtin.Template()
+	}
+	external := plugin.New(plugin.Options{
+		Provider: required.Provider, Env: pluginEnv(options.Sandbox), CacheDir: cacheDir(), Parallelism: cmp.Or(a.parallelism, pluginCalls), Log: a.log,
+		Locate: func() (string, string, error) { return a.installer.Locate(required) },
+	})
+	if required.Provider == addr.AWS {
+		return aws.New(external, options)
+	}
+	return external
+}
+
+// pluginEnv leaves a plugin no way to a real account when there is a sandbox.
+func pluginEnv(sandboxURL string) []string {
+	if sandboxURL == "" {
+		return os.Environ()
+	}
+	return append(slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "AWS_") }),
+		"AWS_ENDPOINT_URL="+sandboxURL, "AWS_ACCESS_KEY_ID="+session.SandboxKey, "AWS_SECRET_ACCESS_KEY="+session.SandboxKey,
+		"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
+}
+
+// inputs prepares a configuration to be evaluated, with functions as a plan made at that time has them.
+func (a *app) inputs(tree *config.Tree, planTime time.Time) (plan.Inputs, error) {
+	program, diags := eval.Compile(tree)
+	if err := a.check(diags); err != nil {
+		return plan.Inputs{}, err
+	}
+	values, diags := a.variables.all(tree.Module)
+	return plan.Inputs{Program: program, Variables: values, Cwd: a.cwd, Functions: funcs.Table(funcs.Env{Pure: true, PlanTime: planTime})}, a.check(diags)
+}
+
+// document lets a provider's facts say what an attribute that holds JSON means.
+func (a *app) document(c *plan.Change, attribute, text string) (string, bool) {
+	if a.broker != nil {
+		if meaning := plan.FactsOf(a.broker, c.Provider.Provider).Types[plan.FactType(c.Addr.Resource)].Document; meaning != nil {
+			return meaning(attribute, text)
+		}
+	}
+	return "", false
+}
+
+// pluginVersions gives the version of each plugin that the lock file selects.
+func (a *app) pluginVersions() map[addr.Provider]string {
+	versions := map[addr.Provider]string{}
+	locked, _ := a.installer.Locked() // A damaged lock file is reported when a plugin is needed.
+	for at, selection := range locked {
+		versions[at] = selection.Version
+	}
+	return versions
+}
+
+// nameRegistries gives each provider that a state does not name yet the registry that the lock file or configuration uses.
+func (a *app) nameRegistries(tree *config.Tree, registries addr.Registries) {
+	locked, _ := a.installer.Locked() // As above.
+	usual := ""
+	for at, registry := range registries {
+		usual = cmp.Or(usual, locked[at].Registry, registry)
+	}
+	for _, selection := range locked {
+		usual = cmp.Or(usual, selection.Registry)
+	}
+	for _, required := range tree.Requirements() {
+		if name := cmp.Or(registries[required.Provider], required.Registry, locked[required.Provider].Registry, usual); name != "" {
+			registries[required.Provider] = name
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"strconv"
+	"time"
+
+	"berth/internal/addr"
+)
+
+// settings holds the flags that several commands have.
+type settings struct {
+	sandbox     bool
+	input       bool
+	stream      bool // -json, where that means a stream of messages.
+	lock        bool
+	lockTimeout time.Duration
+	parallelism int
+	statePath   string
+	backupPath  string
+	catching    bool
+}
+
+func (a *app) sandboxFlag(flags *flag.FlagSet) {
+	flags.BoolVar(&a.sandbox, "sandbox", false, "Use a simulated AWS account and a state of its own, both kept in .berth/.")
+}
+
+// stateFlags are for a command that reads state.
+func (a *app) stateFlags(flags *flag.FlagSet) {
+	a.sandboxFlag(flags)
+	a.variables.flags(flags)
+	flags.StringVar(&a.statePath, "state", "", "Use the local state at this `path` instead of the usual one.")
+}
+
+func (a *app) lockFlags(flags *flag.FlagSet) {
+	flags.BoolVar(&a.lock, "lock", true, "Do not lock the state. This is dangerous if anyone else may be using it.")
+	flags.DurationVar(&a.lockTimeout, "lock-timeout", 0, "How long to wait for the state's lock, such as 5m.")
+}
+
+// writeFlags are for a command that writes state.
+func (a *app) writeFlags(flags *flag.FlagSet) {
+	a.stateFlags(flags)
+	a.lockFlags(flags)
+	flags.StringVar(&a.backupPath, "backup", "", "Keep the old local state at this `path`, or nowhere if it is \"-\".")
+}
+
+func (a *app) inputFlag(flags *flag.FlagSet) {
+	enabled, err := strconv.ParseBool(os.Getenv("TF_INPUT"))
+	flags.BoolVar(&a.input, "input", true, "Never ask for anything: fail instead.")
+	a.input = enabled || err != nil
+}
+
+// engineFlags are for a command that calls providers.
+func (a *app) engineFlags(flags *flag.FlagSet) {
+	a.inputFlag(flags)
+	flags.BoolVar(&a.human.CompactWarnings, "compact-warnings", false, "Show only the summaries of warnings.")
+	flags.Func("parallelism", "Make at most `n` calls to providers at once. Without it, each AWS service and plugin has a limit of its own.", func(text string) (err error) {
+		if a.parallelism, err = strconv.Atoi(text); err != nil || a.parallelism < 1 {
+			return errors.New("it must be a whole number, 1 or more")
+		}
+		return nil
+	})
+}
+
+func listFlag(flags *flag.FlagSet, list *[]string, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		*list = append(*list, text)
+		return nil
+	})
+}
+
+func addTarget(list *[]addr.Target) func(string) error {
+	return func(text string) error {
+		target, err := addr.ParseTarget(text)
+		*list = append(*list, target)
+		return err
+	}
+}

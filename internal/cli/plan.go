@@ -1,0 +1,222 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"berth/internal/addr"
+	"berth/internal/aws/facts"
+	"berth/internal/backend"
+	"berth/internal/config"
+	"berth/internal/diag"
+	"berth/internal/disk"
+	"berth/internal/plan"
+)
+
+// request holds the flags that say what to plan.
+type request struct {
+	plan.Request
+	destroy, refreshOnly, refresh bool
+	names                         []string // Of these flags.
+}
+
+// adoptFlag is -adopt, with or without an address.
+type adoptFlag struct{ *plan.Request }
+
+func (adoptFlag) IsBoolFlag() bool { return true }
+func (adoptFlag) String() string   { return "" }
+
+func (f adoptFlag) Set(text string) error {
+	if all, err := strconv.ParseBool(text); err == nil {
+		f.AdoptAll = all
+		return nil
+	}
+	return addTarget(&f.Adopt)(text)
+}
+
+func (a *app) requestFlags(flags *flag.FlagSet, mode plan.Mode) *request {
+	r := &request{Request: plan.Request{Mode: mode}, refresh: true}
+	own := flag.NewFlagSet("", flag.ContinueOnError)
+	own.Func("target", "Plan only this `address` and what it needs. May be repeated.", addTarget(&r.Targets))
+	own.Func("exclude", "Leave out this `address` and what needs it. May be repeated.", addTarget(&r.Excludes))
+	if mode != plan.RefreshOnly {
+		own.BoolVar(&r.refresh, "refresh", true, "Trust the state instead of reading each object again.")
+	}
+	if mode == plan.Normal {
+		own.BoolVar(&r.destroy, "destroy", false, "Plan to destroy every object in the state.")
+		own.BoolVar(&r.refreshOnly, "refresh-only", false, "Only bring the state up to date with what exists.")
+		own.Func("replace", "Replace the instance at this `address` even if it could stay. May be repeated.", addTarget(&r.Replace))
+		own.Var(adoptFlag{&r.Request}, "adopt", "Take over objects that already exist under the names to be created. -adopt=ADDRESS does so for one.")
+		skipCheckFlag(own, &r.SkipRules)
+		own.BoolFunc("keep-images", "Keep the container images that are deployed, and still apply every other edit.", func(text string) error {
+			keep, err := strconv.ParseBool(text)
+			if r.Options = nil; keep {
+				r.Options = []string{"keep-images"}
+			}
+			return err
+		})
+	}
+	own.VisitAll(func(f *flag.Flag) {
+		flags.Var(f.Value, f.Name, f.Usage)
+		r.names = append(r.names, f.Name)
+	})
+	a.engineFlags(flags)
+	flags.BoolVar(&a.stream, "json", false, "Write a stream of JSON messages, one on each line.")
+	return r
+}
+
+func skipCheckFlag(flags *flag.FlagSet, skipped *[]string) {
+	flags.Func("skip-check", "Turn off the plan-time check with this `name`. May be repeated.", func(name string) error {
+		var names []string
+		for _, rule := range facts.All().Rules {
+			names = append(names, rule.Name)
+		}
+		if *skipped = append(*skipped, name); !slices.Contains(names, name) {
+			return errors.New(strings.TrimSuffix("there is no such check."+diag.Suggest(name, slices.Values(names)), "."))
+		}
+		return nil
+	})
+}
+
+// settle checks that the flags fit together.
+func (r *request) settle(workspace string) error {
+	r.SkipRefresh, r.Workspace, r.Time = !r.refresh, workspace, time.Now().UTC().Truncate(time.Second)
+	if r.destroy {
+		r.Mode = plan.Destroy
+	} else if r.refreshOnly {
+		r.Mode = plan.RefreshOnly
+	}
+	problem := ""
+	switch {
+	case r.destroy && r.refreshOnly:
+		problem = "-destroy and -refresh-only ask for different plans. Choose one."
+	case r.refreshOnly && !r.refresh:
+		problem = "-refresh-only with -refresh=false would do nothing."
+	case len(r.Targets) > 0 && len(r.Excludes) > 0:
+		problem = "-target and -exclude cannot be combined. Choose one."
+	case r.Mode != plan.Normal && (r.AdoptAll || len(r.Adopt)+len(r.Replace)+len(r.Options) > 0):
+		problem = "-replace, -adopt and -keep-images have no meaning with -destroy or -refresh-only."
+	case slices.ContainsFunc(r.Replace, func(t addr.Target) bool { return t.Resource.Mode != addr.Managed }):
+		problem = "-replace takes the address of a managed resource instance."
+	default:
+		return nil
+	}
+	return diag.Error("Incompatible options", "%s", problem)
+}
+
+// planning is a configuration and its open state.
+type planning struct {
+	tree    *config.Tree
+	session *backend.Session
+	inputs  plan.Inputs
+}
+
+func (a *app) makePlan(r *request, operation string, generate bool) (*plan.Plan, planning, error) {
+	var p planning
+	err := r.settle(a.workspace())
+	if err == nil {
+		p.tree, err = a.load(r.Mode == plan.Destroy)
+	}
+	if err == nil {
+		p.session, err = a.open(p.tree, operation)
+	}
+	if err == nil {
+		p.inputs, err = a.prepare(p.tree, p.session, r.Time, operation != planOperation)
+	}
+	if err != nil {
+		return nil, p, err
+	}
+	stored := p.session.Latest().Clone()
+	a.nameRegistries(p.tree, stored.Registries)
+	made, diags := plan.Make(plan.Options{Inputs: p.inputs, Request: r.Request, State: stored, Generate: generate})
+	if diags.HasErrors() {
+		return nil, p, diags
+	}
+	a.view.Plan(made)
+	a.view.Diagnostics(append(diags, a.outsideSandbox(p.tree, made)...))
+	return made, p, nil
+}
+
+// The names under which the peers take the lock.
+const (
+	planOperation  = "OperationTypePlan"
+	applyOperation = "OperationTypeApply"
+)
+
+var planCommand = command{
+	name: "plan", group: mainGroup, synopsis: "Show what applying the configuration would change",
+	help: "It reads every object in the state, compares it with the configuration, and changes nothing.",
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		r := a.requestFlags(flags, plan.Normal)
+		a.stateFlags(flags)
+		a.lockFlags(flags)
+		out := flags.String("out", "", "Save the plan at this `path`, for \"berth apply\" to carry out exactly.")
+		detailed := flags.Bool("detailed-exitcode", false, "Exit with 0 for no changes, 1 for an error and 2 for changes.")
+		generated := flags.String("generate-config-out", "", "Write blocks for imports that have none to a new file at this `path`.")
+		return func([]string) error {
+			if _, err := os.Lstat(*generated); *generated != "" && !errors.Is(err, fs.ErrNotExist) {
+				return diag.Error("Target generated file already exists", "berth writes generated blocks only to a new file. Remove %s, or name another.", *generated)
+			}
+			made, p, err := a.makePlan(r, planOperation, *generated != "")
+			if err != nil {
+				return err
+			}
+			if err := errors.Join(a.writeGenerated(made, *generated), a.savePlan(made, p, *out)); err != nil {
+				return err
+			}
+			if *detailed && !made.Empty() {
+				return exitCode(2)
+			}
+			return nil
+		}
+	},
+}
+
+func (a *app) savePlan(made *plan.Plan, p planning, path string) error {
+	if path == "" {
+		return nil
+	}
+	stored := p.session.Latest()
+	origin := plan.Origin{Config: a.loader.Snapshot(), Lineage: stored.Lineage, Store: p.session.Store.String(), Sandbox: a.sandbox, Plugins: a.pluginVersions()}
+	var data []byte
+	var err error
+	if origin.StateDigest, err = stored.Digest(); err == nil {
+		data, err = plan.Saved{Plan: made, Origin: origin}.Encode()
+	}
+	if err == nil {
+		err = disk.Write(path, data)
+	}
+	if err != nil {
+		return failure("Failed to write plan file", err)
+	}
+	if command := "berth apply "; !a.stream && !made.Empty() {
+		if a.sandbox {
+			command += "-sandbox "
+		}
+		a.view.Say("\nSaved the plan to: %s\n\nTo perform exactly these actions, run:\n    %s%q", path, command, path)
+	}
+	return nil
+}
+
+func (a *app) writeGenerated(made *plan.Plan, path string) error {
+	var text strings.Builder
+	for _, c := range made.Changes {
+		if c.Generated != "" {
+			text.WriteString("\n# Imported from " + strconv.Quote(c.ImportID) + ".\n" + c.Generated)
+		}
+	}
+	if text.Len() == 0 {
+		return nil
+	}
+	if err := os.WriteFile(path, []byte("# berth wrote these blocks from the objects as they are. Review them, then plan again.\n"+text.String()), 0o644); err != nil {
+		return failure("Failed to write the generated configuration", err)
+	}
+	a.view.Say("\nThe generated configuration is in %s. Review it, then plan again.", path)
+	return nil
+}

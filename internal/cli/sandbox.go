@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"berth/internal/addr"
+	"berth/internal/backend/local"
+	"berth/internal/config"
+	"berth/internal/diag"
+	"berth/internal/disk"
+	"berth/internal/plan"
+	"berth/internal/sandbox"
+)
+
+// sandboxDir holds the simulated account and its state, apart from real state.
+const sandboxDir = ".berth"
+
+var accountDir = filepath.Join(sandboxDir, "sandbox")
+
+// startSandbox serves the directory's account on loopback until the command ends.
+func (a *app) startSandbox() (url string, err error) {
+	server, err := sandbox.Open(accountDir, sandbox.Options{})
+	if err != nil {
+		return "", failure("Cannot open the sandbox", err)
+	}
+	a.onClose(func() error { return failure("Cannot save the sandbox", server.Close()) })
+	_ = os.WriteFile(filepath.Join(sandboxDir, ".gitignore"), []byte("*\n"), 0o644) // Only a convenience.
+	url, err = server.Listen("")
+	return url, failure("Cannot serve the sandbox", err)
+}
+
+// harmless are the providers that cannot act on the outside world.
+var harmless = []string{"aws", "null", "random", "tls", "time", "template", "archive"}
+
+// outsideSandbox names what in a plan the sandbox cannot contain.
+func (a *app) outsideSandbox(root *config.Tree, made *plan.Plan) hcl.Diagnostics {
+	if !a.sandbox {
+		return nil
+	}
+	var lines []string
+	note := func(format string, args ...any) {
+		if line := "  - " + fmt.Sprintf(format, args...); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	providers := made.Prior.Providers()
+	for _, required := range root.Requirements() {
+		providers = append(providers, required.Provider)
+	}
+	for _, at := range providers {
+		if at != addr.Builtin && (at != addr.ImpliedProvider(at.Type) || !slices.Contains(harmless, at.Type)) {
+			note("the provider %s", at)
+		}
+	}
+	for _, c := range made.Changes {
+		removed, _ := plan.RemovedBlock(root, c.Addr.Instance)
+		if block := root.Resource(c.Addr.Block); c.Action != plan.NoOp && (block != nil && len(block.Provisioners) > 0 || removed != nil && len(removed.Provisioners) > 0) {
+			note("the local-exec provisioner of %s", c.Addr.Static())
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return diag.Warning("Part of this configuration acts outside the sandbox", "The sandbox simulates only AWS. These are real:\n\n%s", strings.Join(lines, "\n"))
+}
+
+var sandboxCommands = []command{
+	{
+		name: "sandbox serve", group: otherGroup, synopsis: "Serve an empty simulated AWS account to any client",
+		help: "Point a client at it with AWS_ENDPOINT_URL; any credentials will do. It runs until Ctrl-C.",
+		setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+			var options sandbox.Options
+			listen := flags.String("listen", "127.0.0.1:4566", "Listen at this `address`. Port 0 takes a free one, and no host means loopback.")
+			keep := flags.Bool("keep", false, "Serve the account that -sandbox uses in this directory, and keep what changes.")
+			callLog := flags.String("call-log", "", "Write a line of JSON for each call to the file at this `path`, or to standard output for \"-\".")
+			flags.DurationVar(&options.Latency, "latency", 0, "Add this delay to every call, such as 50ms.")
+			flags.BoolVar(&options.RateLimits, "rate-limits", false, "Throttle calls at AWS's documented rates.")
+			flags.Uint64Var(&options.Seed, "seed", 0, "Fix the dice of the faults with this `number`.")
+			flags.Float64Var(&options.LagScale, "lag-scale", 1, "Multiply AWS's lags, which are tens of milliseconds here, by this `factor`.")
+			flags.Func("fault", "Inject a `fault`. May be repeated. "+sandbox.FaultSyntax, func(text string) error {
+				fault, err := sandbox.ParseFault(text)
+				options.Faults = append(options.Faults, fault)
+				return err
+			})
+			return func([]string) error { return a.serveSandbox(options, *listen, *callLog, *keep) }
+		},
+	},
+	{
+		name: "sandbox reset", group: otherGroup, synopsis: "Empty this directory's simulated account and its state",
+		setup: func(a *app, _ *flag.FlagSet) func([]string) error {
+			return func([]string) error {
+				if err := sandbox.Reset(accountDir); err != nil {
+					return failure("Cannot reset the sandbox", err)
+				}
+				var failures []error
+				for _, name := range []string{local.StateFile, local.StateFile + ".backup", "." + local.StateFile + ".journal", local.WorkspaceDir, workspaceFile} {
+					failures = append(failures, os.RemoveAll(filepath.Join(sandboxDir, name)))
+				}
+				if err := errors.Join(failures...); err != nil {
+					return failure("Cannot reset the sandbox", err)
+				}
+				a.human.Success("The sandbox is empty.")
+				return nil
+			}
+		},
+	},
+}
+
+func (a *app) serveSandbox(options sandbox.Options, address, callLog string, keep bool) (err error) {
+	if options.Latency < 0 || options.LagScale <= 0 {
+		return diag.Error("Invalid option", "-latency cannot be negative, and -lag-scale must be above zero.")
+	}
+	if callLog == "-" {
+		options.CallLog = os.Stdout
+	} else if callLog != "" {
+		file, err := os.OpenFile(callLog, os.O_WRONLY|os.O_CREATE|os.O_APPEND, disk.Private)
+		if err != nil {
+			return failure("Cannot open the call log", err)
+		}
+		a.onClose(file.Close)
+		options.CallLog = file
+	}
+	server := sandbox.New(options)
+	if keep {
+		if server, err = sandbox.Open(accountDir, options); err != nil {
+			return failure("Cannot open the sandbox", err)
+		}
+	}
+	a.onClose(server.Close)
+	a.catchSignals()
+	url, err := server.Listen(address)
+	if err != nil {
+		return failure("Cannot serve the sandbox", err)
+	}
+	a.view.Say("The sandbox is listening on %s\nexport AWS_ENDPOINT_URL=%[1]s", url)
+	<-a.stop
+	return nil
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+
+	"berth/internal/addr"
+	"berth/internal/broker"
+	"berth/internal/config"
+	"berth/internal/diag"
+	"berth/internal/plan"
+	"berth/internal/render/jsonout"
+	"berth/internal/state"
+)
+
+var showCommand = command{
+	name: "show", group: stateGroup, args: "[FILE]", synopsis: "Show the state, or a saved plan",
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.sandboxFlag(flags)
+		a.variables.flags(flags)
+		asJSON := flags.Bool("json", false, "Write the JSON form that Terraform writes. It includes sensitive values.")
+		return func(args []string) error {
+			if len(args) == 0 {
+				tree, s, err := a.look()
+				if err != nil {
+					return err
+				}
+				return a.showState(tree, s, *asJSON)
+			}
+			saved, tree, err := a.readPlan(args[0])
+			switch {
+			case errors.Is(err, plan.ErrNotAPlan):
+				return a.showStateFile(args[0], *asJSON)
+			case err != nil:
+				return failure("Failed to read the given file as a state or plan file", err)
+			case *asJSON:
+				encoded, err := jsonout.NewPlan(saved.Plan, tree)
+				if err != nil {
+					return err
+				}
+				return printJSON(encoded, false)
+			}
+			if err := a.startBroker(tree, true); err != nil {
+				return err
+			}
+			a.human.Plan(saved.Plan)
+			return nil
+		}
+	},
+}
+
+func (a *app) showStateFile(path string, asJSON bool) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	s, err := state.Decode(data)
+	if err != nil {
+		return diag.Error("Failed to read the given file as a state or plan file", "%s is not a plan that berth saved, and as a state: %s.", path, err)
+	}
+	tree, err := a.loadRoot()
+	if err != nil {
+		return err
+	}
+	return a.showState(tree, s, asJSON)
+}
+
+func (a *app) showState(tree *config.Tree, s *state.State, asJSON bool) error {
+	if err := a.startBroker(tree, true); err != nil {
+		return err
+	}
+	if asJSON {
+		for at, object := range s.Objects {
+			if _, diags := a.broker.Schema(broker.TypeOf(object.Provider.Provider, at.Resource)); diags.HasErrors() {
+				return diag.About(at, diags)
+			}
+		}
+		encoded, err := jsonout.NewState(s, a.broker.Schemas())
+		if err != nil {
+			return err
+		}
+		return printJSON(encoded, false)
+	}
+	if s.Empty() {
+		a.human.Say("The state is empty. No resources are represented.")
+	}
+	if err := a.showObjects(s, s.Addresses()); err != nil {
+		return err
+	}
+	a.human.Outputs(s.Outputs)
+	return nil
+}
+
+func (a *app) showObjects(s *state.State, addresses []addr.Object) error {
+	var show []func()
+	for _, at := range addresses {
+		object := s.Objects[at]
+		shape, diags := a.broker.Schema(broker.TypeOf(object.Provider.Provider, at.Resource))
+		if diags.HasErrors() {
+			return diag.About(at, diags)
+		}
+		value, err := object.Value(shape)
+		if err != nil {
+			return failure("Cannot show the object", fmt.Errorf("%s: %w", at, err))
+		}
+		a.secrets.Add(value) // All are known before any is shown, since one object may hold a copy of another's secret.
+		show = append(show, func() { a.human.Object(at, object, shape.Block, value) })
+	}
+	for i, one := range show {
+		if i > 0 {
+			a.human.Print("\n")
+		}
+		one()
+	}
+	return nil
+}

@@ -1,0 +1,309 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"berth/internal/addr"
+	"berth/internal/diag"
+	"berth/internal/state"
+)
+
+var stateCommands = []command{stateListCommand, stateShowCommand, stateMoveCommand, stateRemoveCommand, statePullCommand, statePushCommand, replaceProviderCommand}
+
+// matching lists the objects that any of the addresses covers, and refuses an address that covers none.
+func matching(s *state.State, addresses []string) (matches []addr.Object, err error) {
+	all := s.Addresses()
+	for _, text := range addresses {
+		target, err := addr.ParseTarget(text)
+		if err != nil {
+			return nil, diag.Error("Invalid address", "%q is not an address: %s.", text, err)
+		}
+		covered := slices.DeleteFunc(slices.Clone(all), func(at addr.Object) bool { return !target.Contains(at.Instance) })
+		if len(covered) == 0 {
+			return nil, noSuchObject(text)
+		}
+		matches = append(matches, covered...)
+	}
+	slices.SortFunc(matches, addr.Object.Compare)
+	return slices.Compact(matches), nil
+}
+
+func noSuchObject(address string) error {
+	return diag.Error("No matching objects found", `The state has nothing at %s. "berth state list" shows what it has.`, address)
+}
+
+func parseInstance(text string) (addr.Instance, error) {
+	at, err := addr.ParseInstance(text)
+	if err != nil {
+		return at, diag.Error("Invalid address", "%q is not the address of a resource instance: %s.", text, err)
+	}
+	return at, nil
+}
+
+var stateListCommand = command{
+	name: "state list", group: stateGroup, args: "[ADDRESS...]", synopsis: "List the instances in the state",
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.stateFlags(flags)
+		id := flags.String("id", "", "List only instances with this `id`.")
+		return func(args []string) error {
+			_, s, err := a.look()
+			if err != nil {
+				return err
+			}
+			if s.Format == 0 && s.Empty() {
+				return diag.Error("No state file was found", "Nothing has been applied here yet. If the state is the sandbox's, add -sandbox.")
+			}
+			listed := s.Addresses()
+			if len(args) > 0 {
+				if listed, err = matching(s, args); err != nil {
+					return err
+				}
+			}
+			for i, at := range listed {
+				if (i == 0 || listed[i-1].Instance != at.Instance) && (*id == "" || s.Objects[at].ID() == *id) {
+					a.view.Say("%s", at.Instance)
+				}
+			}
+			return nil
+		}
+	},
+}
+
+var stateShowCommand = command{
+	name: "state show", group: stateGroup, args: "ADDRESS", synopsis: "Show one instance in the state",
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.stateFlags(flags)
+		return func(args []string) error {
+			at, err := parseInstance(args[0])
+			if err != nil {
+				return err
+			}
+			tree, s, err := a.look()
+			if err != nil {
+				return err
+			}
+			if s.Objects[at.Current()] == nil {
+				return noSuchObject(args[0])
+			}
+			if err := a.startBroker(tree, true); err != nil {
+				return err
+			}
+			return a.showObjects(s, []addr.Object{at.Current()})
+		}
+	},
+}
+
+var stateRemoveCommand = command{
+	name: "state rm", group: stateGroup, args: "ADDRESS...", synopsis: "Forget instances, and leave their objects alone",
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.writeFlags(flags)
+		dryRun := flags.Bool("dry-run", false, "Only say what would be removed.")
+		return func(args []string) error {
+			var removed []addr.Object
+			err := a.edit("state-rm", func(s *state.State) (_ *state.State, err error) {
+				if removed, err = matching(s, args); err != nil || *dryRun {
+					return nil, err
+				}
+				for _, at := range removed {
+					s.Set(at, nil)
+				}
+				return s, nil
+			})
+			if err != nil {
+				return err
+			}
+			for _, at := range removed {
+				a.view.Say("%s %s", map[bool]string{true: "Would remove", false: "Removed"}[*dryRun], at)
+			}
+			if !*dryRun {
+				a.view.Say("Successfully removed %d resource instance(s).", len(removed))
+			}
+			return nil
+		}
+	},
+}
+
+var statePullCommand = command{
+	name: "state pull", group: stateGroup, synopsis: "Write the state to standard output",
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.stateFlags(flags)
+		return func([]string) error {
+			_, s, err := a.look()
+			if err != nil || s.Format == 0 && s.Empty() {
+				return err
+			}
+			data, err := s.Encode()
+			if err == nil {
+				_, err = os.Stdout.Write(data)
+			}
+			return err
+		}
+	},
+}
+
+// readStateFile reads a state from a file, or from standard input for "-".
+func (a *app) readStateFile(path string) (*state.State, error) {
+	read := func() ([]byte, error) { return os.ReadFile(path) }
+	if path == "-" {
+		read = func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.stdin, state.MaxSize+1)) }
+	}
+	data, err := read()
+	if err != nil {
+		return nil, failure("Cannot read the state", err)
+	}
+	s, err := state.Decode(data)
+	if err != nil {
+		return nil, failure("Cannot read the state", fmt.Errorf("%s: %w", path, err))
+	}
+	if s.Format == 0 {
+		return nil, diag.Error("Cannot read the state", "%s is empty.", path)
+	}
+	return s, nil
+}
+
+var statePushCommand = command{
+	name: "state push", group: stateGroup, args: "FILE", synopsis: "Replace the state with a file",
+	help: `It refuses a file of another lineage, or one that is not newer. "-" reads standard input.`,
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.writeFlags(flags)
+		force := flags.Bool("force", false, "Push whatever the file's lineage and serial are.")
+		return func(args []string) error {
+			pushed, err := a.readStateFile(args[0])
+			if err != nil {
+				return err
+			}
+			tree, err := a.loadRoot()
+			if err != nil {
+				return err
+			}
+			session, err := a.open(tree, "state-push")
+			if err != nil {
+				return err
+			}
+			switch old := session.State; {
+			case *force || old.Format == 0:
+			case old.Lineage != pushed.Lineage && !old.Empty():
+				return diag.Error("Failed to write state", "The file has the lineage %q and the state has %q, so they are not the same state. Add -force if you mean it.", pushed.Lineage, old.Lineage)
+			case old.Serial > pushed.Serial || old.Serial == pushed.Serial && !state.Same(old, pushed):
+				return diag.Error("Failed to write state", "The file has serial %d and the state has %d, so it would undo newer work. Add -force if you mean it.", pushed.Serial, old.Serial)
+			}
+			// Any journal stays: the next run finds that the state has moved, and reports what it lacks.
+			pushed.Serial = max(pushed.Serial, session.State.Serial+1)
+			return failure("Failed to write state", session.Replace(a.ctx, pushed))
+		}
+	},
+}
+
+var replaceProviderCommand = command{
+	name: "state replace-provider", group: stateGroup, args: "FROM TO", synopsis: "Give objects another provider",
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.writeFlags(flags)
+		approved := flags.Bool("auto-approve", false, "Do not ask.")
+		a.inputFlag(flags)
+		return func(args []string) error {
+			from, _, err := addr.ParseProvider(args[0])
+			if err != nil {
+				return failure("Invalid provider address", err)
+			}
+			to, registry, err := addr.ParseProvider(args[1])
+			if err != nil {
+				return failure("Invalid provider address", err)
+			}
+			count := 0
+			err = a.edit("state-replace-provider", func(s *state.State) (*state.State, error) {
+				for _, at := range s.Addresses() {
+					if object := *s.Objects[at]; object.Provider.Provider == from {
+						object.Provider.Provider = to
+						s.Objects[at], count = &object, count+1
+						a.view.Say("  %s", at)
+					}
+				}
+				if s.Registries[to] = registry; count == 0 || *approved {
+					return s, nil
+				}
+				return s, a.confirm("Replacing the provider", "Do you want to make these changes?", "These objects will belong to "+to.Source(registry)+".")
+			})
+			if err == nil {
+				a.view.Say("Successfully replaced provider for %d resources.", count)
+			}
+			return err
+		}
+	},
+}
+
+var (
+	taintCommand   = taintingCommand("taint", "Mark an instance to be replaced by the next apply", true)
+	untaintCommand = taintingCommand("untaint", "Take the tainted mark off an instance", false)
+)
+
+func taintingCommand(name, synopsis string, tainted bool) command {
+	return command{name: name, group: stateGroup, args: "ADDRESS", synopsis: synopsis, setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.writeFlags(flags)
+		allowMissing := flags.Bool("allow-missing", false, "Succeed even if the state has no such instance.")
+		return func(args []string) error {
+			at, err := parseInstance(args[0])
+			if err != nil {
+				return err
+			}
+			outcome := map[bool]string{true: "has been marked as tainted", false: "has been successfully untainted"}[tainted]
+			err = a.edit(name, func(s *state.State) (*state.State, error) {
+				switch object := s.Objects[at.Current()]; {
+				case at.Mode != addr.Managed:
+					return nil, diag.Error("Resource instance cannot be tainted", "%s is a data source, which is read anew in every plan.", at)
+				case object == nil && *allowMissing:
+					outcome = "is not in the state"
+					return nil, nil
+				case object == nil:
+					return nil, noSuchObject(args[0])
+				case !tainted && !object.Tainted:
+					return nil, diag.Error("Resource instance is not tainted", "%s has no tainted mark to take off.", at)
+				default:
+					edited := *object
+					edited.Tainted = tainted
+					s.Set(at.Current(), &edited)
+					return s, nil
+				}
+			})
+			if err == nil {
+				a.view.Say("Resource instance %s %s.", at, outcome)
+			}
+			return err
+		}
+	}}
+}
+
+var forceUnlockCommand = command{
+	name: "force-unlock", group: stateGroup, args: "LOCK_ID", synopsis: "Release a lock that a run left behind",
+	help: "Be sure that the run has ended. The next run then takes over what it had done.",
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.sandboxFlag(flags)
+		a.variables.flags(flags)
+		force := flags.Bool("force", false, "Do not ask.")
+		return func(args []string) error {
+			tree, err := a.loadRoot()
+			if err != nil {
+				return err
+			}
+			where, err := a.backend(tree)
+			if err != nil {
+				return err
+			}
+			store, err := where.Store(a.workspace())
+			if a.input = true; err == nil && !*force {
+				err = a.confirm("force-unlock", "Do you really want to force-unlock?", "If the run that holds the lock is still going, both may write the state.")
+			}
+			if err != nil {
+				return err
+			}
+			if err := store.Unlock(a.ctx, args[0]); err != nil {
+				return failure("Failed to unlock state", err)
+			}
+			a.human.Success("The state has been successfully unlocked!")
+			return nil
+		}
+	},
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"berth/internal/config"
+	"berth/internal/diag"
+	"berth/internal/eval"
+	"berth/internal/funcs"
+	"berth/internal/plan"
+	"berth/internal/render"
+	"berth/internal/render/jsonout"
+)
+
+var validateCommand = command{
+	name: "validate", group: mainGroup, synopsis: "Check the configuration, with no state and no network",
+	help: "It checks each block for any values of the variables, and runs the plan-time checks that need no AWS.",
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		asJSON := flags.Bool("json", false, "Write the result as JSON.")
+		var skipped []string
+		skipCheckFlag(flags, &skipped)
+		a.sandboxFlag(flags)
+		a.variables.flags(flags)
+		flags.BoolVar(&a.human.CompactWarnings, "compact-warnings", false, "Show only the summaries of warnings.")
+		return func([]string) error {
+			diags := a.validate(skipped)
+			if *asJSON {
+				return a.printValidation(diags)
+			}
+			if err := a.check(diags); err != nil {
+				return err
+			}
+			if len(diags) > 0 {
+				a.human.Success("\nSuccess! The configuration is valid, but there were some validation warnings as shown above.")
+			} else {
+				a.human.Success("Success! The configuration is valid.")
+			}
+			return nil
+		}
+	},
+}
+
+func (a *app) validate(skipped []string) hcl.Diagnostics {
+	if err := a.startInstaller(nil); err != nil {
+		return diag.From("", err)
+	}
+	tree, diags := a.loadWith(a.installer.Resolve)
+	if config.IsEmpty(diags) {
+		return diag.AsWarnings(diags)
+	} else if diags.HasErrors() {
+		return diags
+	}
+	program, compileDiags := eval.Compile(tree)
+	if diags = append(diags, compileDiags...); diags.HasErrors() {
+		return diags
+	}
+	if err := a.startBroker(tree, true); err != nil {
+		return diag.From("", err)
+	}
+	in := plan.Inputs{Program: program, Broker: a.broker, Functions: funcs.Table(funcs.Env{Pure: true}), Cwd: a.cwd}
+	return append(diags, plan.Validate(in, a.workspace(), skipped)...)
+}
+
+func (a *app) printValidation(diags hcl.Diagnostics) error {
+	var explained []render.Explained
+	for _, d := range diags {
+		explained = append(explained, render.Explain(d, a.sources(), a.secrets))
+	}
+	if err := printJSON(jsonout.NewValidation(explained), true); err != nil || !diags.HasErrors() {
+		return err
+	}
+	return exitCode(1)
+}
+
+func printJSON(value any, indented bool) error {
+	encoder := json.NewEncoder(os.Stdout)
+	if indented {
+		encoder.SetIndent("", "  ")
+	}
+	return encoder.Encode(value)
+}
