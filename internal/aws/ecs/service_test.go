@@ -189,6 +189,26 @@ func TestSettingsCanBeAddedAndTakenAway(t *testing.T) {
 	s.apply(plain + ` ; deployment_configuration { strategy = "ROLLING" }`)
 }
 
+func TestAZeroThatOnlyStateHasIsNotSent(t *testing.T) {
+	a := stage(t, sandbox.Options{})
+	a.create("aws_ecs_task_definition", `family = "named" ; container_definitions = `+quote(`[{"name":"app","image":"app","memory":64,"portMappings":[{"name":"http","containerPort":80}]}]`))
+	body := func(alias, timeouts string) string {
+		return web + `task_definition = "named" ; service_connect_configuration { ; enabled = true ; namespace = "internal" ; service { ; port_name = "http" ; ` +
+			`client_alias { port = ` + alias + ` } ; timeout { ; idle_timeout_seconds = 60 ; ` + timeouts + ` ; } ; } ; }`
+	}
+	sent := func() bool {
+		return strings.Contains(a.outside("ecs", "DescribeServices", `{"Cluster": "main", "Services": ["web"]}`), `"PerRequestTimeoutSeconds":0`)
+	}
+	a.wait = true
+	s := a.create("aws_ecs_service", body("80", "per_request_timeout_seconds = 0"))
+	if !sent() {
+		t.Fatal("a zero that is written must be sent")
+	}
+	if s.apply(body("81", "")); sent() {
+		t.Error("a zero that is not written was sent")
+	}
+}
+
 func TestADaemonTakesItsOwnDefaults(t *testing.T) {
 	a := stage(t, sandbox.Options{})
 	body := web + `task_definition = "app:1" ; scheduling_strategy = "DAEMON"`

@@ -58,6 +58,30 @@ func (f *field) omitted(config cty.Value) bool {
 	return f.block && config.LengthInt() == 0
 }
 
+// Intended is a plan without the zeros that it kept from state for arguments that are not set.
+// The official provider stores those, and sending one would turn AWS's default into a choice.
+// Blocks in a set cannot be paired with their configuration, and stay as they are.
+func (o *Object) Intended(planned, config cty.Value) cty.Value {
+	if !present(planned) || !present(config) {
+		return planned
+	}
+	attrs := planned.AsValueMap()
+	for _, f := range o.fields {
+		value, written := attrs[f.name], f.of(config)
+		switch blocks := f.nested != nil && f.typ.IsListType() && present(value) && present(written); {
+		case f.nested == nil && f.pointer() && !f.computed && f.fallback == cty.NilVal && written.IsNull():
+			attrs[f.name] = written
+		case blocks && value.LengthInt() == written.LengthInt():
+			intended := elements(value)
+			for i, block := range elements(written) {
+				intended[i] = f.nested.Intended(intended[i], block)
+			}
+			attrs[f.name] = collect(f.typ, intended)
+		}
+	}
+	return cty.ObjectVal(attrs)
+}
+
 // Changed lists the top-level fields whose meaning differs between two objects.
 func (o *Object) Changed(prior, planned cty.Value) []string {
 	var names []string

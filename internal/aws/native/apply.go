@@ -32,7 +32,7 @@ func (r *managed[T]) Apply(ctx context.Context, env Env, req provider.ApplyReque
 
 // desired is the planned struct, with the write-only values that only the configuration has.
 func (r *managed[T]) desired(req provider.ApplyRequest) *T {
-	attrs := req.Planned.Value.AsValueMap()
+	attrs := r.object().Intended(req.Planned.Value, req.Config).AsValueMap()
 	for name, attr := range r.object().Schema.Attributes {
 		if attr.WriteOnly {
 			attrs[name] = req.Config.GetAttr(name)

@@ -24,8 +24,11 @@ func (d Definitions) JSON() string {
 		slices.SortStableFunc(c.Environment, func(a, b types.KeyValuePair) int { return byName(a.Name, b.Name) })
 		slices.SortStableFunc(c.Secrets, func(a, b types.Secret) int { return byName(a.Name, b.Name) })
 	}
-	text, _ := json.Marshal(plain(reflect.ValueOf(sorted))) // Plain values always encode.
-	return string(text)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(plain(reflect.ValueOf(sorted))) // Plain values always encode.
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 func byName(a, b *string) int { return cmp.Compare(aws.ToString(a), aws.ToString(b)) }
