@@ -144,13 +144,14 @@ func (o *object) config(body string) cty.Value {
 	return config
 }
 
-func (o *object) refresh() (diags hcl.Diagnostics) {
+func (o *object) refresh() (warned bool) {
 	o.t.Helper()
+	var diags hcl.Diagnostics
 	if !o.state.Value.IsNull() {
 		o.state, diags = o.kind.Read(o.ctx, o.env, o.state)
 		o.must(diags)
 	}
-	return diags
+	return len(diags) > 0
 }
 
 func (o *object) propose(config cty.Value) (planned provider.Planned, action string) {

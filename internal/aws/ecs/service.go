@@ -130,10 +130,15 @@ func readService(c *native.Call, s *service) error {
 		return err
 	}
 	s.noteRevision(c, before, current)
-	if primary := Primary(&found); primary != nil && primary.RolloutState == types.DeploymentRolloutStateFailed {
-		c.Warn("The service's last deployment failed", "ECS has stopped deploying %s. %s", TaskRef(aws.ToString(primary.TaskDefinition)).Short(), describeServing(&found))
+	if primary := Primary(&found); primary != nil && failing(&found, primary) {
+		c.Warn("The service's last deployment failed", "The service is set to %s, whose tasks do not stay up. %s", TaskRef(aws.ToString(primary.TaskDefinition)).Short(), describeServing(&found))
 	}
 	return s.noteInheritance(c)
+}
+
+func failing(s *types.Service, primary *types.Deployment) bool {
+	unfinished := len(s.Deployments) > 1 || primary.RunningCount < s.DesiredCount
+	return primary.RolloutState == types.DeploymentRolloutStateFailed || unfinished && int(primary.FailedTasks) >= FailureThreshold(s.DesiredCount)
 }
 
 func updateService(c *native.Call, old, s *service) error {

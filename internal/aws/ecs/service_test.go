@@ -275,8 +275,8 @@ func TestAFailedReleaseSaysWhy(t *testing.T) {
 				if got := s.text("task_definition"); got != "app:1" {
 					t.Errorf("state has %s, want the revision that runs", got)
 				}
-				if warnings := s.refresh(); (len(warnings) > 0) != (name == "breaker") {
-					t.Errorf("the next read warns: %v", warnings)
+				if warned := s.refresh(); warned != (name != "rollback") {
+					t.Errorf("the next read warns: %v", warned)
 				}
 				a.register("app", "example/app:3")
 				s.apply(body)

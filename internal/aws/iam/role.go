@@ -8,7 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
-	"golang.org/x/sync/errgroup"
 
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
@@ -49,7 +48,13 @@ var roleResource = native.Resource[role]{
 	Name:   "aws_iam_role",
 	Shapes: []any{iam.CreateRoleInput{}, types.Role{}},
 	Find:   func(_ *native.Call, r *role) (string, error) { return string(r.Name), nil },
-	Plan:   func(d *native.Diff, _, r *role) { planID(d, &r.Global, string(r.Name)) },
+
+	Plan: func(d *native.Diff, old, r *role) {
+		planID(d, &r.Global, string(r.Name))
+		if old != nil && len(old.InlinePolicies) == 0 && d.Known("inline_policy") && slices.Equal(r.InlinePolicies, []inlinePolicy{{}}) {
+			d.Keep("inline_policy")
+		}
+	},
 
 	Validate: func(v *native.Validation, r *role) {
 		checkLength(v, r.Name, r.NamePrefix, 64)
@@ -79,15 +84,15 @@ var roleResource = native.Resource[role]{
 
 	Read: func(c *native.Call, r *role) error {
 		var (
-			reads    errgroup.Group
 			found    *types.Role
 			inline   []inlinePolicy
 			attached []policyARN
 		)
-		reads.Go(func() (err error) { found, err = getRole(c, r.ID); return err })
-		reads.Go(func() (err error) { inline, err = inlinePoliciesOf(c, r.ID); return err })
-		reads.Go(func() (err error) { attached, err = attachedTo(c, r.ID); return err })
-		if err := reads.Wait(); err != nil {
+		err := native.Together(
+			func() (err error) { found, err = getRole(c, r.ID); return err },
+			func() (err error) { inline, err = inlinePoliciesOf(c, r.ID); return err },
+			func() (err error) { attached, err = attachedTo(c, r.ID); return err })
+		if err != nil {
 			return err
 		}
 		model.FromAPI(r, found)

@@ -92,7 +92,7 @@ func registerTaskDefinition(c *cloud.Call, in *ecs.RegisterTaskDefinitionInput) 
 		Status: types.TaskDefinitionStatusActive, RegisteredAt: new(c.Now), RegisteredBy: new(c.GlobalARN("iam", "user/sandbox")),
 		ContainerDefinitions: in.ContainerDefinitions, Cpu: cpu, Memory: memory, NetworkMode: in.NetworkMode, IpcMode: in.IpcMode, PidMode: in.PidMode,
 		ExecutionRoleArn: in.ExecutionRoleArn, TaskRoleArn: in.TaskRoleArn, RequiresCompatibilities: in.RequiresCompatibilities,
-		EnableFaultInjection: in.EnableFaultInjection, EphemeralStorage: in.EphemeralStorage, InferenceAccelerators: in.InferenceAccelerators,
+		EnableFaultInjection: in.EnableFaultInjection, EphemeralStorage: in.EphemeralStorage,
 		PlacementConstraints: orEmpty(in.PlacementConstraints), ProxyConfiguration: in.ProxyConfiguration, RuntimePlatform: in.RuntimePlatform,
 		TrustedExecutionConfiguration: in.TrustedExecutionConfiguration, Volumes: orEmpty(in.Volumes),
 	}}

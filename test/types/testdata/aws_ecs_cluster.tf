@@ -1,3 +1,8 @@
+# A plain service, which unlike the one in its own row can live on moto.
+module "service" {
+  source = "./shared/service"
+}
+
 resource "aws_ecs_cluster" "it" {
   name = "shop"
   tags = { Team = "web", "Step${var.step}" = "yes" }

@@ -108,6 +108,32 @@ resource "aws_ecs_service" "it" {
   }
 }
 
+# Here because moto lacks managed instances too.
+resource "aws_ecs_capacity_provider" "managed" {
+  name    = "managed"
+  cluster = aws_ecs_cluster.main.name
+  managed_instances_provider {
+    infrastructure_role_arn = "arn:aws:iam::123456789012:role/infra"
+    propagate_tags          = "CAPACITY_PROVIDER"
+    infrastructure_optimization { scale_in_after = 60 * var.step }
+    instance_launch_template {
+      ec2_instance_profile_arn = "arn:aws:iam::123456789012:instance-profile/p"
+      network_configuration { subnets = ["subnet-1"] }
+      storage_configuration { storage_size_gib = 30 }
+      instance_requirements {
+        cpu_manufacturers = ["amd"]
+        memory_mib { min = 1024 }
+        vcpu_count {
+          min = 1
+          max = 4 * var.step
+        }
+        accelerator_count { max = 0 }
+        memory_gib_per_vcpu { min = 0.5 }
+      }
+    }
+  }
+}
+
 data "aws_ecs_service" "it" {
   service_name = aws_ecs_service.it.name
   cluster_arn  = aws_ecs_cluster.main.arn

@@ -7,6 +7,8 @@ resource "aws_iam_role" "main" {
   count              = 2
   name               = "host-${count.index}"
   assume_role_policy = module.trust.json
+
+  inline_policy {}
 }
 
 resource "aws_iam_instance_profile" "it" {
