@@ -9,6 +9,7 @@ import (
 	"berth/internal/aws/elb"
 	"berth/internal/aws/elbv2"
 	"berth/internal/aws/iam"
+	"berth/internal/aws/lambda"
 	"berth/internal/aws/logs"
 	"berth/internal/aws/native"
 	"berth/internal/aws/sts"
@@ -23,6 +24,7 @@ func NativeTypes() []native.Type {
 		elb.Types(),
 		elbv2.Types(),
 		iam.Types(),
+		lambda.Types(),
 		logs.Types(),
 		sts.Types(),
 	)

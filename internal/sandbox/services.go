@@ -8,6 +8,7 @@ import (
 	"berth/internal/sandbox/elb"
 	"berth/internal/sandbox/elbv2"
 	"berth/internal/sandbox/iam"
+	"berth/internal/sandbox/lambda"
 	"berth/internal/sandbox/logs"
 	"berth/internal/sandbox/sts"
 )
@@ -21,6 +22,7 @@ func Services() []cloud.Service {
 		elb.Service(),
 		elbv2.Service(),
 		iam.Service(),
+		lambda.Service(),
 		logs.Service(),
 		sts.Service(),
 	}

@@ -1,0 +1,214 @@
+// Package lambda models functions, their versions and their permissions. It runs no code and has
+// no aliases. Any object in S3, image in ECR or layer is taken to exist.
+package lambda
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/schemas"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+
+	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/wire"
+)
+
+// Service declares the model.
+func Service() cloud.Service {
+	return cloud.Service{
+		Name: "lambda",
+		API:  wire.API{Protocol: wire.RestJSON, Schema: schemas.AWSGirApiService},
+		Operations: []cloud.Operation{
+			cloud.Op(createFunction, "FunctionName", "Role", "Code").At(schemas.CreateFunction),
+			cloud.Op(getFunction, "FunctionName").At(schemas.GetFunction),
+			cloud.Op(getFunctionConfiguration, "FunctionName").At(schemas.GetFunctionConfiguration),
+			cloud.Op(getFunctionCodeSigningConfig, "FunctionName").At(schemas.GetFunctionCodeSigningConfig),
+			cloud.Op(listFunctions).At(schemas.ListFunctions),
+			cloud.Op(updateFunctionConfiguration, "FunctionName").At(schemas.UpdateFunctionConfiguration),
+			cloud.Op(updateFunctionCode, "FunctionName").At(schemas.UpdateFunctionCode),
+			cloud.Op(deleteFunction, "FunctionName").At(schemas.DeleteFunction),
+			cloud.Op(publishVersion, "FunctionName").At(schemas.PublishVersion),
+			cloud.Op(listVersionsByFunction, "FunctionName").At(schemas.ListVersionsByFunction),
+			cloud.Op(putFunctionConcurrency, "FunctionName", "ReservedConcurrentExecutions").At(schemas.PutFunctionConcurrency),
+			cloud.Op(deleteFunctionConcurrency, "FunctionName").At(schemas.DeleteFunctionConcurrency),
+			cloud.Op(addPermission, "FunctionName", "StatementId", "Action", "Principal").At(schemas.AddPermission),
+			cloud.Op(getPolicy, "FunctionName").At(schemas.GetPolicy),
+			cloud.Op(removePermission, "FunctionName", "StatementId").At(schemas.RemovePermission),
+			cloud.Op(listTags, "Resource").At(schemas.ListTags),
+			cloud.Op(tagResource, "Resource", "Tags").At(schemas.TagResource),
+			cloud.Op(untagResource, "Resource", "TagKeys").At(schemas.UntagResource),
+		},
+		Throttle: wire.Errorf("TooManyRequestsException", "Rate exceeded").WithStatus(http.StatusTooManyRequests),
+		Limits: []cloud.Limit{
+			{Operations: []string{"GetFunction"}, Burst: 100, PerSecond: 100},
+			{Operations: []string{"GetPolicy"}, Burst: 15, PerSecond: 15},
+			{Operations: []string{"*"}, Burst: 15, PerSecond: 15},
+		},
+	}
+}
+
+const latest = "$LATEST"
+
+type function struct {
+	Latest    version
+	Published []*version
+	// LastNumber is the newest version's, which is not used again once that is deleted.
+	LastNumber int
+	// Unpublished says that Latest has changed since the newest version was made of it.
+	Unpublished bool
+	// Busy is when the running create or update ends.
+	Busy        time.Time
+	Concurrency *int32
+	Tags        cloud.Tags
+	Interfaces  []string
+}
+
+type version struct {
+	Configuration types.FunctionConfiguration
+	Code          types.FunctionCodeLocation
+	Statements    []statement
+}
+
+type region struct{ Functions map[string]*function }
+
+var store = cloud.Regional("lambda", func(*cloud.Call) *region { return &region{Functions: map[string]*function{}} })
+
+const namePattern = `(arn:aws[a-zA-Z-]*:lambda:[a-z0-9-]+:)?(\d{12}:)?(function:)?([a-zA-Z0-9-_]{1,64})(:(\$LATEST|[a-zA-Z0-9-_]+))?`
+
+var nameSyntax = regexp.MustCompile("^" + namePattern + "$")
+
+// parseName splits a name, an ARN or a partial ARN.
+func parseName(c *cloud.Call, reference *string) (name, qualifier string, err error) {
+	parts := nameSyntax.FindStringSubmatch(*reference)
+	switch {
+	case parts == nil:
+		return "", "", c.Violation("functionName", "satisfy regular expression pattern: "+namePattern)
+	case parts[1] != "" && parts[1] != "arn:"+c.Partition+":lambda:"+c.Region+":":
+		return "", "", notFound("Functions from other regions are not reachable in this region ('%s')", c.Region)
+	case parts[2] != "" && parts[2] != c.AccountID+":":
+		return "", "", c.Error("AccessDeniedException", "The function belongs to another account.").WithStatus(http.StatusForbidden)
+	}
+	return parts[4], parts[6], nil
+}
+
+func find(c *cloud.Call, reference, qualifier *string) (*function, *version, error) {
+	name, inName, err := parseName(c, reference)
+	if err != nil {
+		return nil, nil, err
+	}
+	wanted := cmp.Or(aws.ToString(qualifier), inName)
+	if inName != "" && inName != wanted {
+		return nil, nil, invalid("The derived qualifier from the function name does not match the specified qualifier.")
+	}
+	if f := store.In(c).Functions[name]; f != nil {
+		f.advance(c)
+		if wanted == "" || wanted == latest {
+			return f, &f.Latest, nil
+		}
+		for _, v := range f.Published {
+			if *v.Configuration.Version == wanted {
+				return f, v, nil
+			}
+		}
+	}
+	if wanted != "" {
+		name += ":" + wanted
+	}
+	return nil, nil, notFound("Function not found: %s", c.ARN("lambda", "function:"+name))
+}
+
+func (f *function) advance(c *cloud.Call) {
+	if now := &f.Latest.Configuration; c.Reached(f.Busy) {
+		now.State, now.StateReason, now.StateReasonCode, now.LastUpdateStatus = types.StateActive, nil, "", types.LastUpdateStatusSuccessful
+	}
+}
+
+// idle finds a function that may be changed.
+func idle(c *cloud.Call, reference, revision *string) (*function, error) {
+	f, v, err := find(c, reference, nil)
+	switch {
+	case err != nil:
+		return nil, err
+	case v != &f.Latest:
+		return nil, invalid("Current operation does not support versions other than $LATEST.")
+	case v.Configuration.State == types.StatePending:
+		return nil, conflict("The operation cannot be performed at this time. The function is currently in the following state: Pending")
+	case v.Configuration.LastUpdateStatus == types.LastUpdateStatusInProgress:
+		return nil, conflict("The operation cannot be performed at this time. An update is in progress for resource: %s", *v.Configuration.FunctionArn)
+	}
+	return f, v.checkRevision(revision)
+}
+
+func (v *version) checkRevision(revision *string) error {
+	if revision != nil && *revision != *v.Configuration.RevisionId {
+		return &types.PreconditionFailedException{Message: cloud.Message("The Revision Id provided does not match the latest Revision Id. Call the GetFunction/GetAlias API to retrieve the latest Revision Id")}
+	}
+	return nil
+}
+
+// publish makes a version, unless nothing has changed since the last.
+func (f *function) publish(c *cloud.Call, description *string) *version {
+	if !f.Unpublished && len(f.Published) > 0 {
+		return f.Published[len(f.Published)-1]
+	}
+	f.LastNumber++
+	v := &version{Configuration: *cloud.Recast[types.FunctionConfiguration](f.Latest.Configuration), Code: f.Latest.Code}
+	made := &v.Configuration
+	made.Version, made.RevisionId, made.Description = new(strconv.Itoa(f.LastNumber)), new(c.UUID()), cmp.Or(description, made.Description)
+	made.FunctionArn = new(*made.FunctionArn + ":" + *made.Version)
+	made.State, made.StateReason, made.StateReasonCode, made.LastUpdateStatus = types.StateActive, nil, "", types.LastUpdateStatusSuccessful
+	f.Published, f.Unpublished = append(f.Published, v), false
+	return v
+}
+
+func notFound(format string, args ...any) error {
+	return &types.ResourceNotFoundException{Message: cloud.Message(format, args...), Type: new("User")}
+}
+
+func conflict(format string, args ...any) error {
+	return &types.ResourceConflictException{Message: cloud.Message(format, args...), Type: new("User")}
+}
+
+func invalid(format string, args ...any) error {
+	return &types.InvalidParameterValueException{Message: cloud.Message(format, args...), Type: new("User")}
+}
+
+func checkTags(tags cloud.Tags) error {
+	if len(tags) > 50 {
+		return invalid("Number of tags exceeds resource tag limit.")
+	}
+	return nil
+}
+
+func listTags(c *cloud.Call, in *lambda.ListTagsInput) (*lambda.ListTagsOutput, error) {
+	f, _, err := find(c, in.Resource, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &lambda.ListTagsOutput{Tags: f.Tags.With(nil)}, nil
+}
+
+func tagResource(c *cloud.Call, in *lambda.TagResourceInput) (*lambda.TagResourceOutput, error) {
+	f, _, err := find(c, in.Resource, nil)
+	if err != nil {
+		return nil, err
+	}
+	tags := f.Tags.With(in.Tags)
+	if err = checkTags(tags); err == nil {
+		f.Tags = tags
+	}
+	return nil, err
+}
+
+func untagResource(c *cloud.Call, in *lambda.UntagResourceInput) (*lambda.UntagResourceOutput, error) {
+	f, _, err := find(c, in.Resource, nil)
+	if err == nil {
+		f.Tags.Remove(in.TagKeys...)
+	}
+	return nil, err
+}
