@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"slices"
+
 	"berth/internal/addr"
 	"berth/internal/eval"
 	"berth/internal/mark"
@@ -14,8 +16,13 @@ func (a *applier) conclude(complete bool) {
 	if complete && p.Mode == plan.Normal && !p.Partial() && len(p.Checks) > 0 && len(p.Steps) > 0 {
 		a.evaluator.Walk(eval.Selection{Values: true, Block: func(block addr.Block) bool { return block.Mode != addr.Ephemeral }})
 		live.Checks = plan.Checks(a.evaluator)
-	} else if complete && !p.Partial() {
-		live.Checks = p.Checks
+	} else if !p.Partial() {
+		live.Checks = slices.Clone(p.Checks)
+		for _, latest := range plan.Checks(a.evaluator) {
+			if i := slices.IndexFunc(live.Checks, func(c state.Check) bool { return c.Address == latest.Address }); i >= 0 {
+				live.Checks[i] = latest
+			}
+		}
 	}
 	for _, output := range p.Outputs {
 		value := output.After

@@ -247,6 +247,9 @@ func (p *putting) settleUnanswered(planned provider.Object) hcl.Diagnostics {
 func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, hcl.Diagnostics) {
 	c := p.change
 	record := state.Object{Provider: c.Provider, Tainted: tainted, Private: object.Private, Order: c.Order, Configured: plan.Remember(p.facts.Remember, p.config)}
+	if c.Action == plan.Read {
+		record.Order = state.Order{} // Nothing is ever deleted for a data source.
+	}
 	unrecognized := c.Unrecognized
 	if old := p.Plan.Prior.Objects[c.Addr]; p.action == plan.Update {
 		record.Adopted, record.Foreign = old.Adopted, old.Foreign

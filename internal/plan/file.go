@@ -47,16 +47,17 @@ type Origin struct {
 
 type fileJSON struct {
 	Origin
-	Request   Request                  `json:"request"`
-	Variables map[string]valueJSON     `json:"variables"`
-	Prior     json.RawMessage          `json:"prior_state"`
-	Schemas   []schemaJSON             `json:"schemas"`
-	Changes   []changeJSON             `json:"changes"`
-	Drift     []changeJSON             `json:"drift"`
-	Outputs   []outputJSON             `json:"outputs"`
-	Steps     []Step                   `json:"steps"`
-	Checks    []state.Check            `json:"checks"`
-	Holders   map[string][]addr.Object `json:"holders"`
+	Request    Request                  `json:"request"`
+	Variables  map[string]valueJSON     `json:"variables"`
+	Prior      json.RawMessage          `json:"prior_state"`
+	Registries addr.Registries          `json:"registries"`
+	Schemas    []schemaJSON             `json:"schemas"`
+	Changes    []changeJSON             `json:"changes"`
+	Drift      []changeJSON             `json:"drift"`
+	Outputs    []outputJSON             `json:"outputs"`
+	Steps      []Step                   `json:"steps"`
+	Checks     []state.Check            `json:"checks"`
+	Holders    map[string][]addr.Object `json:"holders"`
 }
 
 type schemaJSON struct {
@@ -121,7 +122,7 @@ func (s Saved) Encode() ([]byte, error) {
 	var c codec
 	prior, err := s.Prior.Encode()
 	c.note(err)
-	file := fileJSON{Origin: s.Origin, Request: s.Request, Variables: convertAll(s.Variables, c.pack), Prior: prior, Steps: s.Steps, Checks: s.Checks, Holders: s.Holders}
+	file := fileJSON{Origin: s.Origin, Request: s.Request, Variables: convertAll(s.Variables, c.pack), Prior: prior, Registries: s.Prior.Registries, Steps: s.Steps, Checks: s.Checks, Holders: s.Holders}
 	for _, t := range slices.SortedFunc(maps.Keys(s.Schemas), func(a, b broker.Type) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }) {
 		if t.Mode != addr.Ephemeral {
 			file.Schemas = append(file.Schemas, schemaJSON{t.Provider, t.Mode == addr.Data, t.Name, s.Schemas[t]})
@@ -181,8 +182,10 @@ func decodeBody(body []byte) (*Saved, error) {
 	}
 	var c codec
 	p := &Plan{Request: file.Request, Variables: convertAll(file.Variables, c.unpack), Steps: file.Steps, Checks: file.Checks, Holders: file.Holders, Schemas: map[broker.Type]*schema.Resource{}}
-	p.Prior, err = state.Decode(file.Prior)
-	c.note(err)
+	if p.Prior, err = state.Decode(file.Prior); err != nil {
+		return nil, err
+	}
+	maps.Copy(p.Prior.Registries, file.Registries)
 	for _, entry := range file.Schemas {
 		t := broker.Type{Provider: entry.Provider, Mode: addr.Managed, Name: entry.Name}
 		if entry.Data {

@@ -82,10 +82,10 @@ func (r *round) forcedReplacement(e *entry, triggers []eval.Trigger) (Reason, hc
 }
 
 func (r *round) fires(trigger eval.Trigger, other *entry) (bool, hcl.Diagnostics) {
-	if other == nil || other.Action != Update && other.Action != Replace && other.Action != Create {
+	if other == nil || other.Action != Update && other.Action != Replace {
 		return false, nil
 	}
-	if len(trigger.Attribute) == 0 || other.Action == Create {
+	if len(trigger.Attribute) == 0 {
 		return true, nil
 	}
 	before, beforeDiags := trigger.Attribute.TraverseRel(mark.Strip(other.Before))

@@ -87,3 +87,6 @@ func (in *injector) draw(service, operation string) Fault {
 	}
 	return Fault{Delay: delay}
 }
+
+// Inject replaces the server's faults.
+func (s *Server) Inject(faults []Fault, seed uint64) { s.faults.Store(newInjector(faults, seed)) }

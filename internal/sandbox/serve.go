@@ -81,7 +81,7 @@ func (s *Server) handle(x *exchange, h *http.Request) {
 
 // perform runs a well-formed call, unless a fault or a rate limit comes between.
 func (s *Server) perform(ctx context.Context, x *exchange, r cloud.Request) {
-	fault := s.faults.draw(r.Service.Name, r.Operation.Name())
+	fault := s.faults.Load().draw(r.Service.Name, r.Operation.Name())
 	switch {
 	case !sleep(ctx, fault.Delay), fault.Effect == ResetBefore:
 		x.drop()

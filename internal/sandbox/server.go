@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"berth/internal/sandbox/cloud"
@@ -47,7 +48,7 @@ type Server struct {
 	services []*service
 	codec    *wire.Codec
 	account  *cloud.Account
-	faults   *injector
+	faults   atomic.Pointer[injector]
 	limiter  *limiter // Nil without rate limits.
 	log      *callLog
 	disk     *disk // Nil for an account in memory.
@@ -66,7 +67,8 @@ func newServer(o Options, snapshot map[string]json.RawMessage) *Server {
 	if o.Services == nil {
 		o.Services = Services()
 	}
-	s := &Server{now: o.Now, latency: o.Latency, faults: newInjector(o.Faults, o.Seed), log: &callLog{out: o.CallLog}}
+	s := &Server{now: o.Now, latency: o.Latency, log: &callLog{out: o.CallLog}}
+	s.Inject(o.Faults, o.Seed)
 	var apis []wire.API
 	for _, model := range o.Services {
 		s.services = append(s.services, newService(model))

@@ -54,7 +54,7 @@ type own struct {
 type change struct {
 	Actions         []plan.Action `json:"actions"`
 	Before          any           `json:"before"`
-	After           any           `json:"after"`
+	After           any           `json:"after,omitempty"`
 	AfterUnknown    any           `json:"after_unknown"`
 	BeforeSensitive any           `json:"before_sensitive"`
 	AfterSensitive  any           `json:"after_sensitive"`
@@ -91,7 +91,7 @@ func changesOf(changes []*plan.Change, registries addr.Registries) (encoded []re
 			ModuleAddress: c.Addr.Module.String(), Deposed: c.Addr.Deposed, ActionReason: c.Reason,
 			Berth: own{c.Joins, c.KeptBy, c.Adopted, c.Waits, c.Notes, c.Downtime},
 			Change: change{
-				Actions: actionsOf(c), Before: known(c.Before), After: known(c.After), AfterUnknown: struct{}{},
+				Actions: actionsOf(c), Before: known(c.Before), After: present(c.After), AfterUnknown: struct{}{},
 				BeforeSensitive: sensitiveParts(c.Before), AfterSensitive: sensitiveParts(c.After),
 				ReplacePaths: pathsOf(c.ReplacePaths), GeneratedConfig: c.Generated,
 			},
@@ -141,10 +141,10 @@ func NewPlan(p *plan.Plan, root *config.Tree) (*Plan, error) {
 func (p *Plan) addOutput(output *plan.OutputChange) {
 	// The peers give one answer for both sides, so that a value which was sensitive stays hidden.
 	sensitive := output.BeforeSensitive || output.AfterSensitive
-	one := change{Actions: []plan.Action{output.Action}, Before: known(output.Before), After: known(output.After), AfterUnknown: false, BeforeSensitive: sensitive, AfterSensitive: sensitive}
+	one := change{Actions: []plan.Action{output.Action}, Before: known(output.Before), After: present(output.After), AfterUnknown: false, BeforeSensitive: sensitive, AfterSensitive: sensitive}
 	planned := Output{Sensitive: sensitive}
 	if output.After.IsWhollyKnown() {
-		planned.Type, planned.Value = typeOf(output.After), known(output.After)
+		planned.Type, planned.Value = typeOf(output.After), present(output.After)
 	} else {
 		one.AfterUnknown = unknownParts(output.After)
 	}

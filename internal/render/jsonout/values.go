@@ -41,6 +41,14 @@ func known(v cty.Value) any {
 	}
 }
 
+// present is known for a field that is left out if the value is unknown, and null if it is null.
+func present(v cty.Value) any {
+	if v.IsNull() {
+		return json.RawMessage("null")
+	}
+	return known(v)
+}
+
 // shadow has a value's shape, with true for each part that has a property. False is left out of objects.
 func shadow(v cty.Value, has func(cty.Value) bool) any {
 	if has(v) {

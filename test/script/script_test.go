@@ -1,0 +1,208 @@
+// Package script runs the scripts in testdata against the real binary. Each script has an empty simulated
+// account of its own at AWS_ENDPOINT_URL, and these commands beside testscript's:
+//
+//	use DIR                    copy a folder of the checkout, such as examples/hello, into the working directory
+//	exits CODE PROGRAM ARGS    run a program that must end with that code
+//	quiet [FLAGS]              require that "berth plan" has no changes
+//	edit FILE OLD NEW          replace text that must be there
+//	await FILE                 wait until a file exists
+//	sim SERVICE OP [JSON]      run an operation behind berth's back, with the SDK's input struct as JSON
+//	fault [FAULT...]           replace the injected faults, written as for "sandbox serve"
+//	calls                      print the calls since the last "calls", as "ecs:CreateService NAME [ERROR]"
+//	order FIRST THEN           require that, of those calls, all that match FIRST ended before any that matches THEN began
+//	moto                       use an empty moto account from here on; needs [peers]
+//
+// The condition [peers] says that OpenTofu, Terraform, moto and the plugins are installed, and [long] that slow tests are wanted.
+package script
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"berth/internal/peers"
+	"berth/internal/sandbox"
+	"berth/test/drive"
+)
+
+func TestScripts(t *testing.T) {
+	binary, err := drive.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	topics, err := os.ReadDir("testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, topic := range topics {
+		t.Run(topic.Name(), func(t *testing.T) {
+			t.Parallel()
+			testscript.Run(t, testscript.Params{
+				Dir: filepath.Join("testdata", topic.Name()), Cmds: commands, Condition: condition, RequireExplicitExec: true,
+				Setup: func(env *testscript.Env) error { return setup(env, filepath.Dir(binary)) },
+			})
+		})
+	}
+}
+
+func condition(name string) (bool, error) {
+	switch {
+	case name == "long":
+		return peers.Long(), nil
+	case name != "peers":
+		return false, fmt.Errorf("unknown condition %q", name)
+	case peers.Required() && !peers.Installed():
+		return false, errors.New(peers.SkipReason)
+	default:
+		return peers.Installed(), nil
+	}
+}
+
+// account is a script's simulated AWS.
+type account struct {
+	*sandbox.Server
+	seen   int
+	recent []sandbox.Call
+}
+
+type accountKey struct{}
+
+func accountOf(ts *testscript.TestScript) *account { return ts.Value(accountKey{}).(*account) }
+
+func setup(env *testscript.Env, binDir string) error {
+	server := sandbox.New(sandbox.Options{})
+	endpoint, err := server.Listen("")
+	if err != nil {
+		return err
+	}
+	env.Defer(func() { _ = server.Close() })
+	env.Values[accountKey{}] = &account{Server: server}
+	env.Vars = append(env.Vars, peers.Env(endpoint)...)
+	env.Setenv("PATH", strings.Join([]string{binDir, filepath.Dir(peers.Bin("tofu")), env.Getenv("PATH")}, string(os.PathListSeparator)))
+	env.Setenv("HOME", env.WorkDir)
+	env.Setenv("XDG_CACHE_HOME", filepath.Join(binDir, "cache"))
+	if !peers.Installed() { // An empty mirror, so that init can reach no registry.
+		env.Setenv("TF_CLI_CONFIG_FILE", filepath.Join(env.WorkDir, ".tfrc"))
+		return os.WriteFile(env.Getenv("TF_CLI_CONFIG_FILE"), fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror { path = %q }\n}\n", filepath.Join(env.WorkDir, ".tmp")), 0o600)
+	}
+	return nil
+}
+
+// command adapts a function that needs some arguments and cannot be negated.
+func command(fewest int, run func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, negated bool, args []string) {
+		if negated || len(args) < fewest {
+			ts.Fatalf("this command takes at least %d arguments, and no !", fewest)
+		}
+		run(ts, args)
+	}
+}
+
+var commands = map[string]func(*testscript.TestScript, bool, []string){
+	"use": command(1, func(ts *testscript.TestScript, args []string) {
+		ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(filepath.Join(drive.Root(), args[0]))))
+	}),
+	"exits": command(2, exits),
+	"quiet": command(0, func(ts *testscript.TestScript, args []string) {
+		exits(ts, append([]string{"0", "berth", "plan", "-detailed-exitcode"}, args...))
+	}),
+	"edit": command(3, func(ts *testscript.TestScript, args []string) {
+		text := ts.ReadFile(args[0])
+		if !strings.Contains(text, args[1]) {
+			ts.Fatalf("%s does not hold %q", args[0], args[1])
+		}
+		ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], strings.ReplaceAll(args[2], `\n`, "\n"))), 0o600))
+	}),
+	"await": command(1, func(ts *testscript.TestScript, args []string) {
+		for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(10 * time.Millisecond) {
+			if _, err := os.Stat(ts.MkAbs(args[0])); err == nil || time.Now().After(deadline) {
+				ts.Check(err)
+				return
+			}
+		}
+	}),
+	"sim":   sim,
+	"fault": command(0, fault),
+	"calls": command(0, calls),
+	"order": command(2, order),
+	"moto": command(0, func(ts *testscript.TestScript, _ []string) {
+		endpoint, stop, err := peers.StartMoto()
+		ts.Check(err)
+		ts.Defer(stop)
+		ts.Setenv("AWS_ENDPOINT_URL", endpoint)
+	}),
+}
+
+func exits(ts *testscript.TestScript, args []string) {
+	code, err := 0, ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, err = exit.ExitCode(), nil
+	}
+	if ts.Check(err); strconv.Itoa(code) != args[0] {
+		ts.Fatalf("%s ended with %d, not %s", args[1], code, args[0])
+	}
+}
+
+func sim(ts *testscript.TestScript, negated bool, args []string) {
+	output, err := accountOf(ts).Invoke(ts.Getenv("AWS_REGION"), args[0], args[1], []byte(append(args, "{}")[2]))
+	if (err != nil) != negated {
+		ts.Fatalf("unexpected outcome: %s %v", output, err)
+	}
+	if fmt.Fprintf(ts.Stdout(), "%s\n", output); err != nil {
+		fmt.Fprintln(ts.Stderr(), err)
+	}
+}
+
+func fault(ts *testscript.TestScript, args []string) {
+	faults := make([]sandbox.Fault, len(args))
+	for i, text := range args {
+		var err error
+		faults[i], err = sandbox.ParseFault(text)
+		ts.Check(err)
+	}
+	accountOf(ts).Inject(faults, 1)
+}
+
+func describe(call sandbox.Call) string {
+	return strings.Join(strings.Fields(call.Service+":"+call.Operation+" "+call.Subject+" "+call.Error), " ")
+}
+
+func calls(ts *testscript.TestScript, _ []string) {
+	a := accountOf(ts)
+	all := a.Calls()
+	a.recent, a.seen = all[a.seen:], len(all)
+	fmt.Fprint(ts.Stdout(), "")
+	for _, call := range a.recent {
+		fmt.Fprintln(ts.Stdout(), describe(call))
+	}
+}
+
+func order(ts *testscript.TestScript, args []string) {
+	matching := func(pattern string) []sandbox.Call {
+		expression, err := regexp.Compile(pattern)
+		ts.Check(err)
+		matches := slices.DeleteFunc(slices.Clone(accountOf(ts).recent), func(call sandbox.Call) bool { return !expression.MatchString(describe(call)) })
+		if len(matches) == 0 {
+			ts.Fatalf("no call matches %s", pattern)
+		}
+		return matches
+	}
+	later := matching(args[1])
+	for _, first := range matching(args[0]) {
+		for _, then := range later {
+			if then.Start.Before(first.End) {
+				ts.Fatalf("%s began before %s had ended", describe(then), describe(first))
+			}
+		}
+	}
+}
