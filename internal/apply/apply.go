@@ -16,6 +16,7 @@ import (
 	"berth/internal/diag"
 	"berth/internal/eval"
 	"berth/internal/plan"
+	"berth/internal/provider"
 	"berth/internal/relate"
 	"berth/internal/state"
 )
@@ -86,15 +87,17 @@ type applier struct {
 // step is one step of the plan while it runs.
 type step struct {
 	*applier
-	index  int
-	change *plan.Change
-	action plan.Action
-	began  time.Time
-	bound  bool // No call was needed, because the object is shared.
+	index   int
+	change  *plan.Change
+	action  plan.Action
+	began   time.Time
+	interim bool // The step is the first of an update's two.
+	bound   bool // No call was needed, because the object is shared.
 
-	done    chan struct{}
-	value   cty.Value // What a put left, once done is closed; cty.NilVal if it failed.
-	deposed addr.DeposedKey
+	done     chan struct{}
+	value    cty.Value // What a put left, once done is closed; cty.NilVal if it failed.
+	deposed  addr.DeposedKey
+	detached *provider.Object // What the interim step left for this put.
 }
 
 // Run applies a plan as far as it can. The result's state is right whatever went wrong.
@@ -182,7 +185,7 @@ func (a *applier) newStep(index int, planned plan.Step) *step {
 	if s.action = s.change.Action; s.action == plan.Replace {
 		s.action = map[plan.StepKind]plan.Action{plan.Put: plan.Create, plan.Del: plan.Delete}[planned.Kind]
 	}
-	if planned.Kind == plan.Put {
+	if s.interim = planned.Kind == plan.Del && s.action == plan.Update; planned.Kind == plan.Put {
 		a.puts[s.change.Addr.Instance] = s
 	}
 	return s
@@ -192,7 +195,9 @@ func (s *step) run() (ok bool) {
 	defer close(s.done)
 	var diags hcl.Diagnostics
 	do := s.del
-	if s.action.Puts() {
+	if s.interim {
+		do = s.detach
+	} else if s.action.Puts() {
 		do = s.put
 	}
 	if fault := diag.Guard(func() { ok, diags = do() }); fault != nil {
@@ -245,7 +250,7 @@ func (s *step) count() {
 		counts.Share++
 	case s.action == plan.Create:
 		counts.Add++
-	case s.action == plan.Update:
+	case s.action == plan.Update && !s.interim:
 		counts.Change++
 	case s.action == plan.Delete && s.bound:
 		counts.Release++

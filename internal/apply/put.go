@@ -78,6 +78,9 @@ func (p *putting) write() hcl.Diagnostics {
 	if p.action == plan.Update {
 		prior = provider.Object{Value: c.Before, Private: p.Plan.Prior.Objects[c.Addr].Private}
 	}
+	if p.detached != nil {
+		prior = *p.detached
+	}
 	if c.Touched && p.action == plan.Update {
 		now, diags := h.Read(prior)
 		if diags.HasErrors() {
@@ -119,7 +122,7 @@ func (p *putting) checkPromise(planned provider.Planned) hcl.Diagnostics {
 	if len(planned.Replace) > 0 {
 		faults = append(faults, errors.New(mark.PathString(planned.Replace[0])+" now forces replacement"))
 	}
-	if !p.change.Touched && p.change.Joins == nil {
+	if !p.change.Touched && p.detached == nil && p.change.Joins == nil {
 		faults = append(faults, p.handle.Schema.Block.CheckCompatible(mark.Strip(p.change.After), mark.Strip(planned.Value))...)
 	}
 	if len(faults) == 0 {

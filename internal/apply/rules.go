@@ -13,10 +13,10 @@ import (
 )
 
 // newWorld is a provider's objects as planned. Steps fill in what was unknown.
-func (a *applier) newWorld(provider addr.Provider) *relate.World {
+func (a *applier) newWorld(of addr.Provider) *relate.World {
 	var objects []*relate.Object
 	for _, c := range a.Plan.Changes {
-		if c.Provider.Provider == provider && !c.After.IsNull() {
+		if c.Provider.Provider == of && !c.After.IsNull() {
 			objects = append(objects, plan.Describe(c))
 		}
 	}

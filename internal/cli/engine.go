@@ -20,6 +20,7 @@ import (
 	"berth/internal/eval"
 	"berth/internal/funcs"
 	"berth/internal/install"
+	"berth/internal/mark"
 	"berth/internal/plan"
 	"berth/internal/plugin"
 	"berth/internal/provider"
@@ -134,7 +135,7 @@ func (a *app) inputs(tree *config.Tree, planTime time.Time) (plan.Inputs, error)
 func (a *app) document(c *plan.Change, attribute, text string) (string, bool) {
 	if a.broker != nil {
 		if meaning := plan.FactsOf(a.broker, c.Provider.Provider).Types[plan.FactType(c.Addr.Resource)].Document; meaning != nil {
-			return meaning(attribute, text)
+			return meaning(mark.Strip(c.Before), attribute, text)
 		}
 	}
 	return "", false

@@ -57,7 +57,7 @@ func (a *app) requestFlags(flags *flag.FlagSet, mode plan.Mode) *request {
 		own.BoolFunc("keep-images", "Keep the container images that are deployed, and still apply every other edit.", func(text string) error {
 			keep, err := strconv.ParseBool(text)
 			if r.Options = nil; keep {
-				r.Options = []string{"keep-images"}
+				r.Options = []string{facts.KeepImages}
 			}
 			return err
 		})

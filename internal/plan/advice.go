@@ -4,9 +4,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/addr"
+	"berth/internal/config"
+	"berth/internal/diag"
 	"berth/internal/relate"
 )
 
@@ -74,30 +77,39 @@ func waitsFor(after []*relate.Object, reason string) (waits []Wait) {
 }
 
 func (a advisor) Defer(o *relate.Object, after []*relate.Object, reason string) {
-	if e := a.planned(o); e != nil && o.Addr.Mode == addr.Data {
+	// An object that is itself built from the data source cannot come before it.
+	after = slices.DeleteFunc(slices.Clone(after), func(other *relate.Object) bool {
+		return slices.Contains(a.Program.Dependencies(other.Addr.Block), o.Addr.Static())
+	})
+	if e := a.planned(o); e != nil && o.Addr.Mode == addr.Data && len(after) > 0 {
 		if e.Waits = append(e.Waits, waitsFor(after, "which it reads")...); e.Action != Read && !a.hint(o.Addr).deferred {
 			a.revise(o.Addr, reason).deferred = true
 		}
 	}
 }
 
-func (a advisor) Touch(o *relate.Object, after []*relate.Object, reason string) {
-	if e := a.planned(o); e != nil && e.instance != nil {
+func (a advisor) Touch(o *relate.Object, argument string, after []*relate.Object, reason string) {
+	if e := a.planned(o); e != nil && e.instance != nil && !ignores(e.instance.Config, argument) && len(after) > 0 {
 		if e.Waits = append(e.Waits, waitsFor(after, "which it follows")...); !e.Touched && (e.Action == NoOp || e.Action == Update) {
 			a.revise(o.Addr, reason).Touched = true
 		}
 	}
 }
 
+func ignores(block *config.Resource, argument string) bool {
+	return block.IgnoreAll || slices.ContainsFunc(block.IgnoreChanges, func(path hcl.Traversal) bool { return stepName(path[0]) == argument })
+}
+
 // CreateFirst is not followed if something above the object is deleted first, since the two orders would cross.
-func (a advisor) CreateFirst(o *relate.Object, reason string) {
+func (a advisor) CreateFirst(o *relate.Object, reason string) bool {
 	e := a.planned(o)
-	if e == nil || e.Action != Replace || e.CreateFirst {
-		return
+	if e == nil || e.Action != Replace || slices.ContainsFunc(e.Order.Dependencies, func(block addr.Block) bool { return a.deletedFirst[block] }) {
+		return false
 	}
-	if !slices.ContainsFunc(e.Order.Dependencies, func(block addr.Block) bool { return a.deletedFirst[block] }) {
+	if !e.CreateFirst {
 		a.revise(o.Addr, reason).createFirst = true
 	}
+	return true
 }
 
 func (a advisor) Ignore(o *relate.Object, argument, reason string) {
@@ -114,6 +126,21 @@ func (a advisor) Override(o *relate.Object, argument string, value cty.Value, re
 		overrides := map[string]cty.Value{}
 		maps.Copy(overrides, h.Overrides)
 		overrides[argument], h.Overrides = value, overrides
+	}
+}
+
+func (a advisor) Detach(o *relate.Object, argument string, interim cty.Value) {
+	if e := a.planned(o); e != nil && e.Action == Update {
+		if e.Interim == nil {
+			e.Interim = map[string]cty.Value{}
+		}
+		e.Interim[argument] = interim
+	}
+}
+
+func (a advisor) Refuse(o *relate.Object, argument, title, detail string) {
+	if e := a.planned(o); e != nil && e.instance != nil {
+		a.report(e.instance.Place(diag.AtPath(cty.GetAttrPath(argument), diag.Error(title, "%s", detail))))
 	}
 }
 

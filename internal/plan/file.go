@@ -72,6 +72,7 @@ type changeJSON struct {
 	Before    valueJSON            `json:"before"`
 	After     valueJSON            `json:"after"`
 	Overrides map[string]valueJSON `json:"overrides,omitempty"`
+	Interim   map[string]valueJSON `json:"interim,omitempty"`
 }
 
 type outputJSON struct {
@@ -131,7 +132,7 @@ func (s Saved) Encode() ([]byte, error) {
 	pack := func(changes []*Change) (packed []changeJSON) {
 		for _, change := range changes {
 			ty := s.Schemas[change.Type()].Block.Type()
-			packed = append(packed, changeJSON{change, c.pack(change.Before, ty), c.pack(change.After, ty), convertAll(change.Overrides, c.pack)})
+			packed = append(packed, changeJSON{change, c.pack(change.Before, ty), c.pack(change.After, ty), convertAll(change.Overrides, c.pack), convertAll(change.Interim, c.pack)})
 		}
 		return packed
 	}
@@ -200,7 +201,8 @@ func decodeBody(body []byte) (*Saved, error) {
 				break
 			}
 			change, ty := entry.Change, p.Schemas[entry.Type()].Block.Type()
-			change.Before, change.After, change.Overrides = c.unpack(entry.Before, ty), c.unpack(entry.After, ty), convertAll(entry.Overrides, c.unpack)
+			change.Before, change.After = c.unpack(entry.Before, ty), c.unpack(entry.After, ty)
+			change.Overrides, change.Interim = convertAll(entry.Overrides, c.unpack), convertAll(entry.Interim, c.unpack)
 			changes = append(changes, change)
 		}
 		return changes

@@ -55,7 +55,7 @@ func (r *round) order(listed []*entry) ([]Step, hcl.Diagnostics) {
 		if e.Action.Puts() {
 			o.put[e.Addr] = o.step(Put, position)
 		}
-		if e.Action.Removes() {
+		if e.Action.Removes() || len(e.Interim) > 0 {
 			o.del[e.Addr] = o.step(Del, position)
 		}
 		if e.Action != NoOp {
@@ -342,6 +342,17 @@ func (o *orderer) orderChecksLast(active []*entry) {
 	}
 }
 
+// isNews reports whether an inferred edge says something that the configuration and the plan do not already.
+func (o *orderer) isNews(edge inferredEdge) bool {
+	dependent, dependency := edge.waiter.Order.Dependencies, edge.wait.For.Static()
+	if edge.wait.Deleting {
+		dependent, _ = o.dependencies(o.entries[edge.wait.For.Current()])
+		dependency = edge.waiter.Addr.Static()
+	}
+	return !slices.Contains(dependent, dependency) &&
+		!slices.ContainsFunc(edge.waiter.Waits, func(w Wait) bool { return w.For == edge.wait.For && w.Deleting == edge.wait.Deleting })
+}
+
 func (o *orderer) untangle(listed []*entry) ([]Step, hcl.Diagnostics) {
 	graph, dropped := dag.Untangle(len(o.steps), o.edges)
 	for i := range o.steps {
@@ -365,7 +376,7 @@ func (o *orderer) untangle(listed []*entry) ([]Step, hcl.Diagnostics) {
 		}
 	}
 	for position := range o.edges {
-		if kept, ok := o.inferred[position]; ok && !slices.Contains(kept.waiter.Waits, kept.wait) {
+		if kept, ok := o.inferred[position]; ok && o.isNews(kept) {
 			kept.waiter.Waits = append(kept.waiter.Waits, kept.wait)
 		}
 	}

@@ -150,9 +150,11 @@ type Advice struct {
 	Touched   bool                 `json:"touched,omitempty"`
 	Ignored   []string             `json:"ignored,omitempty"`
 	Overrides map[string]cty.Value `json:"-"`
-	Waits     []Wait               `json:"waits,omitempty"`
-	Notes     []string             `json:"notes,omitempty"`
-	Downtime  []string             `json:"downtime,omitempty"`
+	// Interim holds arguments that an updated object is given first, in a del step, so that it lets go of something.
+	Interim  map[string]cty.Value `json:"-"`
+	Waits    []Wait               `json:"waits,omitempty"`
+	Notes    []string             `json:"notes,omitempty"`
+	Downtime []string             `json:"downtime,omitempty"`
 }
 
 // Wait is an inferred edge.

@@ -100,13 +100,13 @@ func Arguments(shape *schema.Block, block *config.Resource, advice Advice, prior
 		}
 	}
 	if len(ignored) > 0 {
-		arguments = withoutResults(shape, arguments)
+		arguments = WithoutResults(shape, arguments)
 	}
 	return arguments, ignored, diags
 }
 
-// withoutResults clears the attributes that only the provider may set, which whole blocks of the prior bring along.
-func withoutResults(shape *schema.Block, arguments cty.Value) cty.Value {
+// WithoutResults clears the attributes that only the provider may set, which whole blocks of the prior bring along.
+func WithoutResults(shape *schema.Block, arguments cty.Value) cty.Value {
 	cleared, _ := cty.Transform(arguments, func(path cty.Path, v cty.Value) (cty.Value, error) { // The callback returns no error.
 		if attr := shape.AttributeAt(path); attr != nil && !attr.Optional && !attr.Required {
 			return cty.NullVal(v.Type()), nil

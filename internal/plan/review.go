@@ -157,7 +157,7 @@ func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 			}
 		}
 		for _, o := range before.OfType(order.Types...) {
-			if o.Action != relate.Delete && o.Action != relate.Replace {
+			if o.Action != relate.Delete && o.Action != relate.Replace && len(r.entries[o.Addr.Current()].Interim) == 0 {
 				continue
 			}
 			for _, needed := range order.Needs(before, o) {

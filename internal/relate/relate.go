@@ -100,7 +100,7 @@ type TypeFacts struct {
 	// Held says that the object cannot be deleted while others use it, so its users are moved first.
 	Held bool
 	// Document gives the meaning of an attribute that holds JSON, in a canonical form for showing an edit.
-	Document func(attribute, text string) (canonical string, ok bool)
+	Document func(object cty.Value, attribute, text string) (canonical string, ok bool)
 	// Remember lists arguments of primitive type whose configured values are kept in state,
 	// so that an edit can be told from drift.
 	Remember []string
@@ -121,14 +121,21 @@ type Advisor interface {
 	Recreate(o *Object, reason string)
 	// Defer asks for a data source to be read at apply, after the given objects.
 	Defer(o *Object, after []*Object, reason string)
-	// Touch asks for an object to be updated, after the given objects, though its arguments stay the same.
-	Touch(o *Object, after []*Object, reason string)
+	// Touch asks for an object to be read and updated, after the given objects, because what one
+	// of its arguments stands for changes, though the argument stays the same.
+	Touch(o *Object, argument string, after []*Object, reason string)
 	// CreateFirst asks for an object's replacement to be made before the old one is deleted.
-	CreateFirst(o *Object, reason string)
+	// It reports false if other deletes rule that order out.
+	CreateFirst(o *Object, reason string) bool
 	// Ignore asks for an argument to keep its present value, as ignore_changes would.
 	Ignore(o *Object, argument, reason string)
 	// Override asks for an argument to be planned and applied with another value.
 	Override(o *Object, argument string, value cty.Value, reason string)
+	// Detach asks for an object that is being updated to be given an interim value first,
+	// so that something which it uses can be deleted.
+	Detach(o *Object, argument string, interim cty.Value)
+	// Refuse fails the plan.
+	Refuse(o *Object, argument, title, detail string)
 	// Note adds a remark to the object's entry in the plan.
 	Note(o *Object, remark string)
 	// Downtime is Note for an interruption of service, which the plan shows first.

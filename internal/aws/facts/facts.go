@@ -1,4 +1,6 @@
-// Package facts is what berth knows about how AWS's objects bear on each other.
+// Package facts is what berth knows about how AWS's objects bear on each other: what makes each unique,
+// what must wait for what, what goes with what, and what AWS would refuse. It is all keyed by type and
+// attribute name, so it holds whether a type is served natively or by the official plugin.
 package facts
 
 import (
@@ -8,4 +10,22 @@ import (
 )
 
 // All gives the facts.
-var All = sync.OnceValue(func() *relate.Facts { return &relate.Facts{} })
+var All = sync.OnceValue(func() *relate.Facts {
+	return &relate.Facts{Types: types(), Orders: orders(), Advise: advise}
+})
+
+func advise(before, after *relate.World, advisor relate.Advisor) {
+	d := draft{before, after, advisor}
+	d.recreateWhatGoesAlong()
+	d.deferLookups()
+	d.followFamilies()
+	d.replaceWhatIsInUse()
+	d.leaveCountsToScalers()
+	d.mindReleases()
+}
+
+// draft is a plan that may yet be revised.
+type draft struct {
+	before, after *relate.World
+	relate.Advisor
+}

@@ -1,0 +1,124 @@
+package facts
+
+import (
+	"slices"
+
+	"berth/internal/aws/facts/attr"
+	"berth/internal/aws/facts/link"
+	"berth/internal/relate"
+)
+
+type objects = []*relate.Object
+
+// named are the links that need their target to exist, and that a plain name can stand in.
+var named = []*relate.Link{
+	link.ServiceCluster, link.ServiceTask, link.ServiceRole, link.ServiceClassic, link.ServiceProvider, link.TaskRole, link.TaskExecutionRole,
+	link.AssociationCluster, link.AssociationProvider, link.GrantRole, link.BulkGrantRole, link.AttachmentPolicy, link.ProfileRole,
+	link.GroupTemplate, link.GroupConfiguration, link.PolicyGroup, link.TemplateProfile, link.ConfigurationProfile,
+	link.StreamGroup, link.PermissionFunction, link.FunctionRole, link.LifecycleRepository,
+}
+
+func orders() []relate.Order {
+	all := []relate.Order{
+		{Types: link.Services, Reason: "which attaches its target group to a load balancer", Needs: func(w *relate.World, o *relate.Object) objects {
+			return link.Fellows(w, objects{o}, link.ServiceTargetGroup, link.ListenerTargetGroup, link.RuleTargetGroup)
+		}},
+		{Types: link.Services, Reason: "which gives one of its roles its permissions", Needs: func(w *relate.World, o *relate.Object) objects {
+			tasks := link.Follow(w, objects{o}, link.ServiceTask)
+			return nearest(o, slices.Concat(grants(w, objects{o}, link.ServiceRole), grants(w, tasks, link.TaskExecutionRole), grants(w, tasks, link.TaskRole)))
+		}},
+		{Types: link.Services, Reason: "which its containers log to", Needs: func(w *relate.World, o *relate.Object) objects {
+			return nearest(o, link.Follow(w, link.Follow(w, objects{o}, link.ServiceTask), link.TaskLogGroup))
+		}},
+		{Types: link.Services, Reason: "which gives its cluster its capacity providers", Needs: func(w *relate.World, o *relate.Object) objects {
+			return nearest(o, link.Fellows(w, objects{o}, link.ServiceCluster, link.AssociationCluster))
+		}},
+		{Types: link.Services, Reason: "whose instances run its tasks", Needs: instancesFor},
+		{Types: link.Groups, Reason: "which its instances join", Needs: func(w *relate.World, o *relate.Object) objects { return clustersOf(w, o) }},
+		{Types: link.Groups, Reason: "which gives its instances' role its permissions", Needs: func(w *relate.World, o *relate.Object) objects {
+			return grants(w, link.Follow(w, launchersOf(w, o), link.TemplateProfile, link.ConfigurationProfile), link.ProfileRole)
+		}},
+		{Types: link.TargetService.From, Reason: "which it scales", Needs: following(link.TargetService)},
+		{Types: link.ScalerTarget.From, Reason: "which makes the service scalable", Needs: following(link.ScalerTarget)},
+		{Types: append([]string{"aws_nat_gateway"}, link.BalancerSubnet.From...), Reason: "which connects its VPC to the internet", Needs: gatewayFor},
+		{Types: link.Services, Reason: "which its tasks' public addresses need", Needs: func(w *relate.World, o *relate.Object) objects {
+			if !attr.Of(o).Get("network_configuration", "assign_public_ip").True() {
+				return nil
+			}
+			return link.Fellows(w, link.Follow(w, objects{o}, link.ServiceSubnet), link.SubnetVPC, link.GatewayVPC)
+		}},
+	}
+	for _, l := range named {
+		all = append(all, relate.Order{Types: l.From, Reason: "which it names", Needs: following(l)})
+	}
+	return all
+}
+
+func following(l *relate.Link) func(*relate.World, *relate.Object) objects {
+	return func(w *relate.World, o *relate.Object) objects { return nearest(o, link.Follow(w, objects{o}, l)) }
+}
+
+func grants(w *relate.World, holders objects, role *relate.Link) objects {
+	return link.Fellows(w, holders, role, link.GrantRole, link.BulkGrantRole)
+}
+
+// nearest drops the other modules' declarations of a shared object that o's own module, or one inside it, declares too.
+func nearest(o *relate.Object, needs objects) objects {
+	if len(needs) < 2 || o.Addr.Module.IsRoot() {
+		return needs
+	}
+	identify := func(other *relate.Object) string {
+		if facts := types()[other.Type]; facts.Shareable {
+			return facts.Identity(other)
+		}
+		return ""
+	}
+	own := map[string]bool{}
+	for _, other := range needs {
+		if o.Addr.Module.Contains(other.Addr.Module) {
+			own[identify(other)] = true
+		}
+	}
+	delete(own, "")
+	return slices.DeleteFunc(needs, func(other *relate.Object) bool {
+		return !o.Addr.Module.Contains(other.Addr.Module) && own[identify(other)]
+	})
+}
+
+func gatewayFor(w *relate.World, o *relate.Object) objects {
+	if attr.Of(o).Get("internal").True() || attr.Of(o).Get("connectivity_type").Text() == "private" {
+		return nil
+	}
+	return link.Fellows(w, link.Follow(w, objects{o}, link.BalancerSubnet, link.BalancerMapping, link.NATSubnet), link.SubnetVPC, link.GatewayVPC)
+}
+
+func launchersOf(w *relate.World, group *relate.Object) objects {
+	return link.Follow(w, objects{group}, link.GroupTemplate, link.GroupConfiguration, link.GroupMixed)
+}
+
+// clustersOf gives the clusters that a group's instances may join. If their user data cannot be read, that is
+// any in the region: a needless wait costs little, and a missing one hangs a destroy.
+func clustersOf(w *relate.World, group *relate.Object) (clusters objects) {
+	for _, launcher := range launchersOf(w, group) {
+		found, certain := w.Targets(launcher, link.LauncherCluster)
+		if len(found) == 0 && !certain {
+			found = slices.DeleteFunc(w.OfType("aws_ecs_cluster"), func(cluster *relate.Object) bool { return link.Region(cluster) != link.Region(group) })
+		}
+		clusters = append(clusters, found...)
+	}
+	return clusters
+}
+
+func instancesFor(w *relate.World, service *relate.Object) objects {
+	groups := w.OfType(link.Groups...)
+	if len(groups) == 0 || attr.Of(service).Get("launch_type").Text() == "FARGATE" {
+		return nil
+	}
+	clusters, launchers := link.Follow(w, objects{service}, link.ServiceCluster), w.Fellows(service, link.ServiceCluster, link.LauncherCluster)
+	among := func(some, all objects) bool {
+		return slices.ContainsFunc(some, func(o *relate.Object) bool { return slices.Contains(all, o) })
+	}
+	return slices.DeleteFunc(groups, func(group *relate.Object) bool {
+		return !among(launchersOf(w, group), launchers) && !among(clustersOf(w, group), clusters)
+	})
+}
