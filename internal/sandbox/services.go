@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"berth/internal/sandbox/appautoscaling"
+	"berth/internal/sandbox/autoscaling"
 	"berth/internal/sandbox/cloud"
 	"berth/internal/sandbox/ec2"
 	"berth/internal/sandbox/ecs"
@@ -17,6 +18,7 @@ import (
 func Services() []cloud.Service {
 	return []cloud.Service{
 		appautoscaling.Service(),
+		autoscaling.Service(),
 		ec2.Service(),
 		ecs.Service(),
 		elb.Service(),

@@ -37,6 +37,7 @@ func Service() cloud.Service {
 			ruleOperations(),
 			aclOperations(),
 			interfaceOperations(),
+			computeOperations(),
 		),
 		Limits: []cloud.Limit{
 			{Operations: []string{"Describe*"}, Burst: 100, PerSecond: 20, Each: true},

@@ -104,6 +104,7 @@ var (
 	kinds = []kind{
 		vpcKind, subnetKind, internetGatewayKind, natGatewayKind, addressKind,
 		routeTableKind, groupKind, ruleKind, aclKind, interfaceKind,
+		keyPairKind, templateKind, instanceKind,
 	}
 )
 

@@ -1,0 +1,142 @@
+package ec2
+
+import (
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"berth/internal/sandbox/cloud"
+)
+
+// Only another model starts and ends instances, so clients can only describe them.
+func instanceOperations() []cloud.Operation { return []cloud.Operation{op(describeInstances)} }
+
+type instance struct {
+	Instance  types.Instance
+	UserData  []byte
+	Interface string
+	// Up is when it has booted. Down is when it is terminated, or zero.
+	Up, Down time.Time
+}
+
+// Machine describes an instance to launch.
+type Machine struct {
+	ImageID, Type, SubnetID string
+	KeyName, ProfileARN     *string
+	Groups                  []string
+	// PublicIP is nil to do as the subnet says.
+	PublicIP *bool
+	UserData []byte
+	Tags     cloud.Tags
+}
+
+// Launch starts an instance, which runs after cloud.Provisioning. The error is EC2's.
+func Launch(c *cloud.Call, m Machine) (id string, err error) {
+	n := networkOf(c)
+	subnet, err := n.Subnets.get(c, subnetKind, m.SubnetID)
+	if err != nil {
+		return "", err
+	}
+	if m.KeyName != nil && KeyPair(c, *m.KeyName) == nil {
+		return "", keyPairKind.absent(c, *m.KeyName)
+	}
+	if m.PublicIP == nil {
+		m.PublicIP = subnet.MapPublicIpOnLaunch
+	}
+	id = n.newID(c, instanceKind, m.Tags)
+	nic, err := Hold(c, Holder{SubnetID: m.SubnetID, Groups: m.Groups, InstanceID: id, PublicIP: aws.ToBool(m.PublicIP)})
+	if err != nil {
+		delete(n.Tags, id)
+		return "", err
+	}
+	made := types.Instance{
+		InstanceId: &id, ImageId: &m.ImageID, InstanceType: types.InstanceType(m.Type), KeyName: m.KeyName, LaunchTime: new(c.Now),
+		SubnetId: subnet.SubnetId, VpcId: subnet.VpcId, Placement: &types.Placement{AvailabilityZone: subnet.AvailabilityZone},
+		PrivateIpAddress: nic.PrivateIpAddress, SecurityGroups: nic.Groups,
+	}
+	if nic.Association != nil {
+		made.PublicIpAddress = nic.Association.PublicIp
+	}
+	if m.ProfileARN != nil {
+		made.IamInstanceProfile = &types.IamInstanceProfile{Arn: m.ProfileARN}
+	}
+	computeStore.In(c).Instances[id] = &instance{Instance: made, UserData: m.UserData, Interface: *nic.NetworkInterfaceId, Up: c.After(cloud.Provisioning)}
+	return id, nil
+}
+
+// Terminate shuts an instance down, which takes cloud.Draining.
+func Terminate(c *cloud.Call, id string) {
+	if i := instancesOf(c)[id]; i != nil && i.Down.IsZero() {
+		i.Down = c.After(cloud.Draining)
+		Release(c, i.Interface, i.Down)
+	}
+}
+
+// Booted is an instance that has run its user data, and is not terminated yet.
+type Booted struct {
+	ID       string
+	At       time.Time
+	UserData []byte
+}
+
+// BootedInstances lists them in the order of their ids.
+func BootedInstances(c *cloud.Call) (all []Booted) {
+	if !computeStore.Exists(c) {
+		return nil
+	}
+	for _, i := range instancesOf(c).sorted() {
+		if c.Reached(i.Up) && (i.Down.IsZero() || !c.Reached(i.Down)) {
+			all = append(all, Booted{*i.Instance.InstanceId, i.Up, i.UserData})
+		}
+	}
+	return all
+}
+
+// instancesOf forgets those that were terminated over an hour ago, as EC2 does.
+func instancesOf(c *cloud.Call) table[instance] {
+	instances := computeStore.In(c).Instances
+	for id, i := range instances {
+		if !i.Down.IsZero() && c.Reached(i.Down.Add(time.Hour)) {
+			instances.remove(networkOf(c), id)
+		}
+	}
+	return instances
+}
+
+func (i *instance) state(c *cloud.Call) *types.InstanceState {
+	switch {
+	case !i.Down.IsZero() && c.Reached(i.Down):
+		return &types.InstanceState{Code: aws.Int32(48), Name: types.InstanceStateNameTerminated}
+	case !i.Down.IsZero():
+		return &types.InstanceState{Code: aws.Int32(32), Name: types.InstanceStateNameShuttingDown}
+	case c.Reached(i.Up):
+		return &types.InstanceState{Code: aws.Int32(16), Name: types.InstanceStateNameRunning}
+	}
+	return &types.InstanceState{Code: aws.Int32(0), Name: types.InstanceStateNamePending}
+}
+
+var instanceFields = fields[types.Instance]{
+	"instance-id":         func(i *types.Instance) []string { return value(i.InstanceId) },
+	"instance-state-name": func(i *types.Instance) []string { return value(&i.State.Name) },
+	"instance-type":       func(i *types.Instance) []string { return value(&i.InstanceType) },
+	"image-id":            func(i *types.Instance) []string { return value(i.ImageId) },
+	"subnet-id":           func(i *types.Instance) []string { return value(i.SubnetId) },
+	"vpc-id":              func(i *types.Instance) []string { return value(i.VpcId) },
+}
+
+func describeInstances(c *cloud.Call, in *ec2.DescribeInstancesInput) (*ec2.DescribeInstancesOutput, error) {
+	n := networkOf(c)
+	found, next, err := describe(c, n, instanceKind, instancesOf(c), query{ids: in.InstanceIds, filters: in.Filters, token: in.NextToken, size: in.MaxResults},
+		instanceFields, func(i *instance) types.Instance {
+			view := i.Instance
+			view.State, view.Tags = i.state(c), n.tagList(view.InstanceId)
+			return view
+		})
+	out := &ec2.DescribeInstancesOutput{NextToken: next}
+	for _, i := range found {
+		out.Reservations = append(out.Reservations, types.Reservation{ReservationId: new(derivedID("r", *i.InstanceId)), OwnerId: &c.AccountID, Instances: []types.Instance{i}})
+	}
+	return out, err
+}
