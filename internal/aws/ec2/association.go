@@ -186,18 +186,23 @@ var mainAssociationResource = native.Resource[mainAssociation]{
 		if err = reassociate(c, &a.ID, a.RouteTableID); a.ID != aws.ToString(main.RouteTableAssociationId) {
 			c.Created()
 		}
+		c.Filled()
 		return err
 	},
 
+	// A VPC always has one main association. Following it to a new id keeps the original table on record.
 	Read: func(c *native.Call, a *mainAssociation) error {
-		found, err := associations.Get(c, "", a.ID)
+		found, err := mainAssociationOf(c, a.VPCID)
 		if err == nil {
-			a.RouteTableID = aws.ToString(found.RouteTableId)
+			a.ID, a.RouteTableID = aws.ToString(found.RouteTableAssociationId), aws.ToString(found.RouteTableId)
 		}
 		return err
 	},
 
-	Update: func(c *native.Call, _, a *mainAssociation) error { return reassociate(c, &a.ID, a.RouteTableID) },
+	Update: func(c *native.Call, _, a *mainAssociation) error {
+		c.Filled()
+		return reassociate(c, &a.ID, a.RouteTableID)
+	},
 
 	Delete: func(c *native.Call, a *mainAssociation) error {
 		return native.GoneIf(reassociate(c, &a.ID, a.OriginalRouteTableID), notFound["rtbassoc"])

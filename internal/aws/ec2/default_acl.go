@@ -3,6 +3,7 @@ package ec2
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -47,7 +48,15 @@ func listACLs(c *native.Call, filters ...types.Filter) ([]types.NetworkAcl, erro
 	return native.Collect(c, pages, func(page *ec2.DescribeNetworkAclsOutput) []types.NetworkAcl { return page.NetworkAcls })
 }
 
-var acls = byID(listACLs, "network-acl-id", func(acl types.NetworkAcl) *string { return acl.NetworkAclId })
+// defaultACLs reads them all at once, since a region has only one for each VPC.
+var defaultACLs = &native.Batch[types.NetworkAcl]{Max: math.MaxInt, Fetch: func(c *native.Call, _ string, _ []string) (map[string]types.NetworkAcl, error) {
+	all, err := listACLs(c, filter("default", "true"))
+	found := map[string]types.NetworkAcl{}
+	for _, acl := range all {
+		found[aws.ToString(acl.NetworkAclId)] = acl
+	}
+	return found, err
+}}
 
 // defaultACLResource takes over an ACL that AWS made, and leaves it as it is when destroyed.
 var defaultACLResource = native.Resource[defaultACL]{
@@ -60,8 +69,8 @@ var defaultACLResource = native.Resource[defaultACL]{
 	},
 
 	Create: func(c *native.Call, a *defaultACL) error {
-		found, err := acls.Get(c, "", a.DefaultNetworkACLID)
-		if errors.Is(err, native.ErrGone) || err == nil && !aws.ToBool(found.IsDefault) {
+		found, err := defaultACLs.Get(c, "", a.DefaultNetworkACLID)
+		if errors.Is(err, native.ErrGone) {
 			return fmt.Errorf("%s is not the default network ACL of any VPC", a.DefaultNetworkACLID)
 		} else if err != nil {
 			return err
@@ -75,7 +84,7 @@ var defaultACLResource = native.Resource[defaultACL]{
 	},
 
 	Read: func(c *native.Call, a *defaultACL) error {
-		found, err := acls.Get(c, "", a.ID)
+		found, err := defaultACLs.Get(c, "", a.ID)
 		if err != nil {
 			return err
 		}
@@ -88,7 +97,7 @@ var defaultACLResource = native.Resource[defaultACL]{
 	},
 
 	Update: func(c *native.Call, _, a *defaultACL) error {
-		found, err := acls.Get(c, "", a.ID)
+		found, err := defaultACLs.Get(c, "", a.ID)
 		if err != nil {
 			return err
 		}

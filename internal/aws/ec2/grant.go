@@ -143,10 +143,11 @@ func grantsOf(g types.SecurityGroup, way direction) grants {
 	return all
 }
 
-func grantOfRule(r types.SecurityGroupRule) grant {
+func grantOfRule(account string, r types.SecurityGroupRule) grant {
+	account = cmp.Or(account, aws.ToString(r.GroupOwnerId)) // A provider block may ask not to look the account up.
 	peer := canonicalRange(aws.ToString(cmp.Or(r.CidrIpv4, r.CidrIpv6, r.PrefixListId)))
 	if other := r.ReferencedGroupInfo; other != nil && peer == "" {
-		peer = groupPeerOf(aws.ToString(r.GroupOwnerId), other.UserId, other.GroupId)
+		peer = groupPeerOf(account, other.UserId, other.GroupId)
 	}
 	return grant{trafficOf(protocol(aws.ToString(r.IpProtocol)), aws.ToInt32(r.FromPort), aws.ToInt32(r.ToPort)), peer}
 }

@@ -13,16 +13,25 @@ import (
 
 // inlineRule is an ingress or egress block of a group, and most of an aws_security_group_rule.
 type inlineRule struct {
-	Protocol       protocol    `tf:"protocol"`
-	FromPort       int32       `tf:"from_port"`
-	ToPort         int32       `tf:"to_port"`
-	Description    string      `tf:"description"`
-	CIDRBlocks     []same.CIDR `tf:"cidr_blocks"`
-	IPv6CIDRBlocks []same.CIDR `tf:"ipv6_cidr_blocks"`
-	PrefixListIDs  []string    `tf:"prefix_list_ids"`
-	SecurityGroups []string    `tf:"security_groups,set"`
-	Self           bool        `tf:"self"`
+	Protocol       inlineProtocol `tf:"protocol"`
+	FromPort       int32          `tf:"from_port"`
+	ToPort         int32          `tf:"to_port"`
+	Description    string         `tf:"description"`
+	CIDRBlocks     []same.CIDR    `tf:"cidr_blocks"`
+	IPv6CIDRBlocks []same.CIDR    `tf:"ipv6_cidr_blocks"`
+	PrefixListIDs  []string       `tf:"prefix_list_ids"`
+	SecurityGroups []string       `tf:"security_groups,set"`
+	Self           bool           `tf:"self"`
 }
+
+// inlineProtocol is a protocol that a refresh respells: the official provider pairs the
+// rules in state with AWS's by this text, and plans a change unless it is canonical.
+type inlineProtocol string
+
+// Check implements model.Checker.
+func (inlineProtocol) Check(text string) error { return protocol("").Check(text) }
+
+func (r inlineRule) traffic() traffic { return trafficOf(protocol(r.Protocol), r.FromPort, r.ToPort) }
 
 // groupRules is what aws_security_group and aws_default_security_group have in common.
 type groupRules struct {
@@ -49,7 +58,7 @@ func (g groupIdentity) grants(rules ...inlineRule) grants {
 		}
 		for _, peer := range peers {
 			if peer != "" {
-				all[grant{trafficOf(r.Protocol, r.FromPort, r.ToPort), canonicalPeer(g.owner, peer)}] = r.Description
+				all[grant{r.traffic(), canonicalPeer(g.owner, peer)}] = r.Description
 			}
 		}
 	}
@@ -81,6 +90,7 @@ func (g groupIdentity) regroup(actual grants, prior []inlineRule) (rules []inlin
 			description, has := actual[one]
 			return !has || description != r.Description
 		}) {
+			r.Protocol = inlineProtocol(r.traffic().protocol)
 			rules = append(rules, r)
 			maps.DeleteFunc(rest, func(one grant, _ string) bool { _, covered := own[one]; return covered })
 		}
@@ -88,10 +98,10 @@ func (g groupIdentity) regroup(actual grants, prior []inlineRule) (rules []inlin
 	kept := len(rules)
 	for _, one := range rest.sorted() {
 		at := slices.IndexFunc(rules[kept:], func(r inlineRule) bool {
-			return trafficOf(r.Protocol, r.FromPort, r.ToPort) == one.traffic && r.Description == rest[one]
+			return r.traffic() == one.traffic && r.Description == rest[one]
 		})
 		if at < 0 {
-			at, rules = len(rules)-kept, append(rules, inlineRule{Protocol: protocol(one.protocol), FromPort: one.from, ToPort: one.to, Description: rest[one]})
+			at, rules = len(rules)-kept, append(rules, inlineRule{Protocol: inlineProtocol(one.protocol), FromPort: one.from, ToPort: one.to, Description: rest[one]})
 		}
 		rules[kept+at].addPeer(g.id, one.peer)
 	}
@@ -108,7 +118,7 @@ func (r *groupRules) validate(v *native.Validation) {
 			if rule.Protocol == "" && v.Known(string(way)) {
 				v.Errorf(string(way), "Each %s rule needs a protocol, such as \"tcp\", or \"-1\" for all.", way)
 			}
-			if rule.Protocol.number() == allProtocols && (rule.FromPort != 0 || rule.ToPort != 0) {
+			if rule.traffic().protocol == allProtocols && (rule.FromPort != 0 || rule.ToPort != 0) {
 				v.Errorf(string(way), "A rule for all protocols opens every port. Set from_port and to_port to 0, or name a protocol.")
 			}
 		}

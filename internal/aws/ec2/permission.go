@@ -48,7 +48,7 @@ var rulesByGroup = &native.Batch[[]types.SecurityGroupRule]{Max: 200, Fetch: fun
 func rulesGranting(c *native.Call, groupID string, way direction, wanted grants) ([]types.SecurityGroupRule, error) {
 	all, err := rulesByGroup.Get(c, "", groupID)
 	return slices.DeleteFunc(slices.Clone(all), func(r types.SecurityGroupRule) bool {
-		_, match := wanted[grantOfRule(r)]
+		_, match := wanted[grantOfRule(c.Session.AccountID, r)]
 		return !match || aws.ToBool(r.IsEgress) != (way == egress)
 	}), err
 }
@@ -116,7 +116,7 @@ var permissionResource = native.Resource[permission]{
 
 func (p *permission) grants(account string) grants {
 	return groupIdentity{p.SecurityGroupID, account}.grants(inlineRule{
-		Protocol: p.Protocol, FromPort: p.FromPort, ToPort: p.ToPort, Description: p.Description, Self: p.Self,
+		Protocol: inlineProtocol(p.Protocol), FromPort: p.FromPort, ToPort: p.ToPort, Description: p.Description, Self: p.Self,
 		CIDRBlocks: p.CIDRBlocks, IPv6CIDRBlocks: p.IPv6CIDRBlocks, PrefixListIDs: p.PrefixListIDs, SecurityGroups: []string{aws.ToString(p.SourceGroupID)},
 	})
 }
@@ -152,7 +152,7 @@ func readPermission(c *native.Call, p *permission) error {
 	var peers []string
 	before := p.Description
 	for _, r := range rules {
-		peers = append(peers, grantOfRule(r).peer)
+		peers = append(peers, grantOfRule(account, r).peer)
 		if description := aws.ToString(r.Description); description != before {
 			p.Description = description
 		}

@@ -126,7 +126,7 @@ func readRule(c *native.Call, r *rule) error {
 		return cmp.Or(err, native.ErrGone)
 	}
 	found, prior := all[at], *r
-	actual, before := grantOfRule(found), prior.grant(aws.ToString(found.GroupOwnerId))
+	actual, before := grantOfRule(c.Session.AccountID, found), prior.grant(c.Session.AccountID)
 	model.FromAPI(r, &found)
 	r.TagsAll, r.ARN, r.ReferencedGroup = tagMap(found.Tags), c.ARN("ec2", "security-group-rule/"+r.ID), nil
 	switch {
@@ -144,7 +144,7 @@ func readRule(c *native.Call, r *rule) error {
 
 func updateRule(c *native.Call, _, r *rule) error {
 	g := r.grant(c.Session.AccountID)
-	request := &types.SecurityGroupRuleRequest{IpProtocol: &g.protocol, Description: r.Description}
+	request := &types.SecurityGroupRuleRequest{IpProtocol: &g.protocol, Description: r.Description, FromPort: new(int32(-1)), ToPort: new(int32(-1))}
 	if r.IPProtocol.hasPorts() {
 		request.FromPort, request.ToPort = &g.from, &g.to
 	}

@@ -152,10 +152,12 @@ func create(c *native.Call, b *balancer) error {
 }
 
 func read(c *native.Call, b *balancer) error {
-	var found types.LoadBalancerDescription
+	found, err := balancers.Get(c, "", b.ID)
+	if err != nil {
+		return err
+	}
 	var attributes *elb.DescribeLoadBalancerAttributesOutput
 	if err := native.Together(
-		func() (err error) { found, err = balancers.Get(c, "", b.ID); return err },
 		func() (err error) { b.TagsAll, err = tagsByName.Get(c, "", b.ID); return err },
 		func() (err error) {
 			attributes, err = Client(c).DescribeLoadBalancerAttributes(c, &elb.DescribeLoadBalancerAttributesInput{LoadBalancerName: &b.ID})

@@ -70,6 +70,10 @@ var groupResource = native.Resource[group]{
 		}
 		if !g.isLambda() {
 			d.Replace(networkArguments...)
+		} else if old.HealthCheck != nil && g.HealthCheck != nil && d.Known("health_check") {
+			if g.HealthCheck.takeTransport(old.HealthCheck); *g.HealthCheck == *old.HealthCheck {
+				d.Keep("health_check")
+			}
 		}
 		if d.Known("stickiness") && old.Stickiness != nil && len(g.stickinessSettings().changesFrom(old.stickinessSettings())) == 0 {
 			d.Keep("stickiness")

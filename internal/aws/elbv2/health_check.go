@@ -53,8 +53,11 @@ func reportedHealthCheck(found types.TargetGroup, prior *healthCheck) *healthChe
 	if found.Matcher != nil {
 		check.Matcher = aws.ToString(cmp.Or(found.Matcher.HttpCode, found.Matcher.GrpcCode))
 	}
-	if found.TargetType == types.TargetTypeEnumLambda && prior != nil {
-		check.Protocol, check.Port = cmp.Or(prior.Protocol, check.Protocol), cmp.Or(prior.Port, check.Port)
+	if found.TargetType == types.TargetTypeEnumLambda {
+		check.takeTransport(cmp.Or(prior, &healthCheck{}))
 	}
 	return check
 }
+
+// takeTransport copies the protocol and port, which mean nothing in a Lambda group's check.
+func (h *healthCheck) takeTransport(from *healthCheck) { h.Protocol, h.Port = from.Protocol, from.Port }

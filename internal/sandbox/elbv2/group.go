@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
@@ -65,6 +66,9 @@ func checkGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) error {
 
 func createGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) (*elbv2.CreateTargetGroupOutput, error) {
 	r := store.In(c)
+	if aws.ToString(in.ProtocolVersion) == "" { // The official provider sends it empty for the default.
+		in.ProtocolVersion = nil
+	}
 	tags, err := newTags(c, in.Tags)
 	if err := cmp.Or(checkGroup(c, in), err); err != nil {
 		return nil, err

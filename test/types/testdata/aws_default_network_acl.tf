@@ -1,3 +1,5 @@
+# cannot vanish: destroying it leaves the ACL, and moto keeps that even when its VPC goes
+
 module "network" {
   source = "./shared/network"
 }

@@ -14,14 +14,14 @@ resource "aws_security_group" "it" {
 
   # AWS reports these two as one.
   ingress {
-    protocol    = "TCP"
+    protocol    = "tcp"
     from_port   = 443
     to_port     = 443
     cidr_blocks = ["10.9.0.0/16", "10.${var.step}.0.0/16"]
   }
 
   ingress {
-    protocol        = "6"
+    protocol        = "tcp"
     from_port       = 443
     to_port         = 443
     security_groups = [aws_security_group.peer.id]

@@ -3,15 +3,13 @@ data "aws_availability_zones" "others" {
 }
 
 resource "aws_vpc" "main" {
-  cidr_block                       = "10.30.0.0/16"
-  assign_generated_ipv6_cidr_block = true
+  cidr_block = "10.30.0.0/16"
 }
 
 resource "aws_subnet" "it" {
   vpc_id                  = aws_vpc.main.id
   availability_zone       = data.aws_availability_zones.others.names[0]
   cidr_block              = "10.30.1.0/24"
-  ipv6_cidr_block         = cidrsubnet(aws_vpc.main.ipv6_cidr_block, 8, 1)
   map_public_ip_on_launch = var.step == 1
   tags                    = { Tier = "web", "Step${var.step}" = "yes" }
 }
