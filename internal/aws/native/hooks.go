@@ -51,6 +51,7 @@ type Diff struct {
 	encode   func() cty.Value
 	replaces map[string]bool
 	notes    notes
+	restated bool
 }
 
 // Changed reports whether any of the fields is planned to change, or is unknown.
@@ -72,6 +73,22 @@ func (d *Diff) Set(names ...string) {
 	object := d.encode()
 	for _, name := range names {
 		d.planned[name] = object.GetAttr(name)
+	}
+}
+
+// Restate is Set for an argument that the official provider stores in another form than the
+// configured one, such as a digest. That breaks the plan contract, and so the plan says it is a legacy one.
+func (d *Diff) Restate(names ...string) {
+	d.Set(names...)
+	d.restated = true
+}
+
+// Afresh plans changed blocks as on a new object, where what AWS filled in depends on the rest of the block.
+func (d *Diff) Afresh(names ...string) {
+	for _, name := range names {
+		if d.Changed(name) {
+			d.planned[name] = d.object.Plan(cty.NilVal, d.config).GetAttr(name)
+		}
 	}
 }
 

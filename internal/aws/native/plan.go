@@ -59,7 +59,7 @@ func (r *managed[T]) Plan(env Env, req provider.PlanRequest) (provider.Planned, 
 		}
 	}
 
-	result.Value = cty.ObjectVal(d.planned)
+	result.Value, result.Legacy = cty.ObjectVal(d.planned), d.restated
 	if prior.IsNull() {
 		return result, d.diags
 	}
