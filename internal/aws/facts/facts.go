@@ -6,12 +6,13 @@ package facts
 import (
 	"sync"
 
+	"berth/internal/aws/facts/rules"
 	"berth/internal/relate"
 )
 
 // All gives the facts.
 var All = sync.OnceValue(func() *relate.Facts {
-	return &relate.Facts{Types: types(), Orders: orders(), Advise: advise}
+	return &relate.Facts{Types: types(), Orders: orders(), Rules: rules.All(), Advise: advise}
 })
 
 func advise(before, after *relate.World, advisor relate.Advisor) {

@@ -129,10 +129,12 @@ func single(name string) ([]string, bool) { return one(name), name == "" }
 
 // ECS.
 var (
-	ServiceCluster     = cluster.by(Services, "cluster", func(o *relate.Object) ([]string, bool) { return single(ClusterName(o)) })
-	ServiceTask        = task.to(Services, "task_definition")
-	ServiceFamily      = family.to(Services, "task_definition")
-	ServiceRole        = role.to(Services, "iam_role")
+	ServiceCluster = cluster.by(Services, "cluster", func(o *relate.Object) ([]string, bool) { return single(ClusterName(o)) })
+	ServiceTask    = task.to(Services, "task_definition")
+	ServiceFamily  = family.to(Services, "task_definition")
+	ServiceRole    = role.to(Services, "iam_role")
+	// ServiceLinkedRole leads to what the ARN of ECS's own role may be read or built from.
+	ServiceLinkedRole  = kindOf([]string{"aws_iam_service_linked_role", "data.aws_iam_role", "data.aws_caller_identity", "data.aws_partition"}, exact).to(Services, "iam_role")
 	ServiceTargetGroup = targetGroup.to(Services, "load_balancer.target_group_arn", "load_balancer.advanced_configuration.alternate_target_group_arn")
 	ServiceClassic     = classic.to(Services, "load_balancer.elb_name")
 	ServiceSubnet      = subnet.to(Services, "network_configuration.subnets")
