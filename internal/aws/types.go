@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"berth/internal/aws/appautoscaling"
+	"berth/internal/aws/autoscaling"
+	"berth/internal/aws/compute"
 	"berth/internal/aws/ec2"
 	"berth/internal/aws/ecs"
 	"berth/internal/aws/elb"
@@ -19,6 +21,8 @@ import (
 func NativeTypes() []native.Type {
 	return slices.Concat(
 		appautoscaling.Types(),
+		autoscaling.Types(),
+		compute.Types(),
 		ecs.Types(),
 		ec2.Types(),
 		elb.Types(),

@@ -100,11 +100,12 @@ type imageConfig struct {
 	WorkingDirectory string   `tf:"working_directory"`
 }
 
+// The levels have a default so that a plan may keep those that Lambda chose.
 type logging struct {
 	LogFormat           types.LogFormat           `tf:"log_format,required"`
 	LogGroup            string                    `tf:"log_group,computed"`
-	ApplicationLogLevel types.ApplicationLogLevel `tf:"application_log_level"`
-	SystemLogLevel      types.SystemLogLevel      `tf:"system_log_level"`
+	ApplicationLogLevel types.ApplicationLogLevel `tf:"application_log_level" default:""`
+	SystemLogLevel      types.SystemLogLevel      `tf:"system_log_level" default:""`
 }
 
 // Lambda changes a function's code and its settings with separate calls.

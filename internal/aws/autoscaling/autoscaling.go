@@ -1,0 +1,48 @@
+// Package autoscaling holds the native types of EC2 Auto Scaling.
+package autoscaling
+
+import (
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	"berth/internal/aws/session"
+)
+
+// Types lists the package's resources.
+func Types() []native.Type {
+	return []native.Type{configurationResource.Build(), groupResource.Build(), policyResource.Build()}
+}
+
+// Client is the SDK client for a call.
+func Client(c *native.Call) *autoscaling.Client {
+	return native.Client(c, session.Service{"autoscaling"}, autoscaling.NewFromConfig)
+}
+
+// invalid is Auto Scaling's code for nearly everything, a missing object included.
+const invalid = "ValidationError"
+
+func goneIfNotFound(err error) error {
+	if retry.Says(err, invalid, "not found") {
+		return native.ErrGone
+	}
+	return err
+}
+
+var contended = retry.Rule{Code: "ResourceContention", Because: "another change to the group is under way", For: 2 * time.Minute}
+
+func byName[T any](all []T, name func(T) *string) map[string]T {
+	found := make(map[string]T, len(all))
+	for _, one := range all {
+		found[aws.ToString(name(one))] = one
+	}
+	return found
+}
+
+func without[T comparable](list, gone []T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return slices.Contains(gone, item) })
+}
