@@ -27,6 +27,7 @@ type putting struct {
 	handle   *broker.Handle
 	config   cty.Value
 	facts    relate.TypeFacts
+	born     int
 	token    string // Of the open intent, if there is one.
 }
 
@@ -49,6 +50,7 @@ func (s *step) put() (ok bool, diags hcl.Diagnostics) {
 	}
 	h.Status = func(text string) { s.tell(Waiting, text) }
 	p := &putting{step: s, instance: instance, handle: h, config: config, facts: plan.FactsOf(s.Broker, h.Type.Provider).Types[plan.FactType(c.Addr.Resource)]}
+	p.born = int(s.records.births.Add(1))
 	// Any warnings so far were shown with the plan.
 	if c.Action == plan.Read {
 		diags = p.read()
@@ -255,12 +257,12 @@ func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, h
 	}
 	unrecognized := c.Unrecognized
 	if old := p.Plan.Prior.Objects[c.Addr]; p.action == plan.Update {
-		record.Adopted, record.Foreign = old.Adopted, old.Foreign
+		record.Born, record.Adopted, record.Foreign = old.Born, old.Adopted, old.Foreign
 		if !plan.Equal(object.Value, c.After) && p.value == cty.NilVal && plan.Equal(object.Value, c.Before) {
 			record.Order, record.Configured = old.Order, old.Configured // The update did not happen.
 		}
-	} else {
-		unrecognized = nil
+	} else if p.action == plan.Create {
+		record.Born, unrecognized = p.born, nil
 	}
 	encoded, err := record.WithValue(p.handle.Schema, object.Value, unrecognized)
 	return encoded, diag.From("Cannot record the object", err)

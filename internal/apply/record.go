@@ -17,6 +17,7 @@ import (
 type recorder struct {
 	journal *state.Journal
 	broken  atomic.Bool
+	births  atomic.Int64
 
 	mu   sync.Mutex
 	live *state.State
@@ -25,6 +26,9 @@ type recorder struct {
 func newRecorder(options Options) *recorder {
 	r := &recorder{journal: options.Journal, live: options.Plan.Prior.Clone()}
 	r.live.Lineage, r.live.Serial = options.Stored.Lineage, options.Stored.Serial
+	for _, object := range r.live.Objects {
+		r.births.Store(max(r.births.Load(), int64(object.Born)))
+	}
 	if len(options.Plan.Steps) > 0 {
 		// Moves and imports go first. They become durable with the first step's entry.
 		r.journal.Queue(state.Entry{Edits: state.Diff(options.Stored, r.live)})

@@ -85,7 +85,7 @@ func (p *putting) join(object *sharedObject) hcl.Diagnostics {
 	if object.made != nil {
 		source = object.made
 	}
-	if source.Tainted {
+	if source.Tainted && !other.old {
 		return diag.Error("A shared object is not complete", "This is the same object as %s, whose creation failed. Remove the cause of that, then apply again.", other.at)
 	}
 	upgraded, diags := h.Upgrade(source.Stored)

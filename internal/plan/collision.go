@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -57,33 +58,37 @@ func (r *round) lookForCollisions() {
 	}
 	searches.Wait()
 
-	var lines []string
-	var first *entry
 	for i, g := range groups {
 		r.report(g.coming[0].instance.Place(answers[i].diags))
 		adopt := r.AdoptAll || slices.ContainsFunc(g.coming, func(e *entry) bool {
 			return slices.ContainsFunc(r.Adopt, func(t addr.Target) bool { return t.Contains(e.Addr.Instance) })
 		})
 		for _, e := range g.coming {
-			switch id := answers[i].id; {
-			case id == "":
-				e.Searched = true
-			case adopt && e.Action == Create:
+			id := answers[i].id
+			if e.Searched = id == ""; e.Searched {
+				continue
+			}
+			// Even one that may not be adopted is planned as if it were: that makes known the names of what lies in it.
+			if e.Action == Create {
 				r.revise(e.Addr.Instance, "").adopt = id
-			default:
-				line := fmt.Sprintf("  - %s (%s)", e.Addr, id)
-				if e.Action == Replace {
-					line += ": to adopt it, first destroy or forget the object now at this address"
-				}
-				if lines = append(lines, line); first == nil {
-					first = e
-				}
+			}
+			if e.Action == Replace {
+				r.collisions[e.Addr.Instance] = id + "; to adopt it, first destroy or forget the object now at this address"
+			} else if !adopt {
+				r.collisions[e.Addr.Instance] = id
 			}
 		}
 	}
-	if first != nil {
-		r.report(diag.At(first.instance.Config.Range, Collision(lines)))
+}
+
+// collisionError lists all that has been found in the way, in any round.
+func (p *planner) collisionError() hcl.Diagnostics {
+	addresses := slices.SortedFunc(maps.Keys(p.collisions), addr.Instance.Compare)
+	lines := make([]string, len(addresses))
+	for i, at := range addresses {
+		lines[i] = fmt.Sprintf("  - %s (%s)", at, p.collisions[at])
 	}
+	return diag.At(p.Program.Tree.Resource(addresses[0].Block).Range, Collision(lines))
 }
 
 // Collision is the error for objects that exist outside the state, given a line for each.

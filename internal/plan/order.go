@@ -15,7 +15,9 @@ import (
 const (
 	fromConfig = iota
 	fromIdentity
-	fromState
+	fromBirth       // Between two deletes, where the dependent is also the younger.
+	fromState       // Between two deletes.
+	fromStateAcross // Between a delete and a put.
 	fromInference
 )
 
@@ -30,6 +32,7 @@ const noStep = -1
 //	state           del A, then put B   reversed if A is created first
 type orderer struct {
 	*round
+	byObject   bool
 	steps      []Step
 	edges      []dag.Edge
 	put, del   map[addr.Object]int
@@ -45,9 +48,21 @@ type inferredEdge struct {
 	wait   Wait
 }
 
+// order first tries with whole blocks. Partial applies can leave records from several configurations,
+// whose blocks depend on each other; then it tries again object by object, and trusts their ages.
 func (r *round) order(listed []*entry) ([]Step, hcl.Diagnostics) {
+	o := r.newOrderer(listed, false)
+	graph, dropped := dag.Untangle(len(o.steps), o.edges)
+	if len(o.gates) > 0 && slices.ContainsFunc(dropped, func(position int) bool { return o.edges[position].Weakness < fromInference }) {
+		o = r.newOrderer(listed, true)
+		graph, dropped = dag.Untangle(len(o.steps), o.edges)
+	}
+	return o.conclude(listed, graph, dropped)
+}
+
+func (r *round) newOrderer(listed []*entry, byObject bool) *orderer {
 	o := &orderer{
-		round: r, put: map[addr.Object]int{}, del: map[addr.Object]int{}, byNode: map[*eval.Node]int{},
+		round: r, byObject: byObject, put: map[addr.Object]int{}, del: map[addr.Object]int{}, byNode: map[*eval.Node]int{},
 		byBlock: map[addr.Block][]*entry{}, byInstance: map[addr.Instance][]*entry{}, gates: map[gateKey]int{}, inferred: map[int]inferredEdge{},
 	}
 	var active []*entry
@@ -74,7 +89,7 @@ func (r *round) order(listed []*entry) ([]Step, hcl.Diagnostics) {
 	}
 	o.orderByIdentity()
 	o.orderChecksLast(active)
-	return o.untangle(listed)
+	return o
 }
 
 func (o *orderer) step(kind StepKind, change int) int {
@@ -199,6 +214,13 @@ const (
 
 func (s side) before() bool { return s == putsBefore || s == earlyDelsBefore }
 
+func (s side) weakness() int {
+	if s == delsAfter {
+		return fromState
+	}
+	return fromStateAcross
+}
+
 func (o *orderer) stepOn(s side, e *entry) int {
 	switch {
 	case s == putsAfter || s == putsBefore:
@@ -215,33 +237,37 @@ type gateKey struct {
 	side  side
 }
 
-// link orders a step against one side of some dependencies.
-func (o *orderer) link(step int, s side, others []*entry) {
+// link orders a step against one side of some dependencies. dependent is nil for a join.
+func (o *orderer) link(dependent *entry, step int, s side, others []*entry) {
 	for _, other := range others {
+		weakness := s.weakness()
+		if dependent != nil && other.record.exists() && other.record.stored.Born < dependent.record.stored.Born && s == delsAfter {
+			weakness = fromBirth
+		}
 		if s.before() {
-			o.edge(o.stepOn(s, other), step, fromState)
+			o.edge(o.stepOn(s, other), step, weakness)
 		} else {
-			o.edge(step, o.stepOn(s, other), fromState)
+			o.edge(step, o.stepOn(s, other), weakness)
 		}
 	}
 }
 
 // linkBlock is link for all of a block, through one join, so that N dependents of N instances cost 2N edges.
-func (o *orderer) linkBlock(step int, s side, block addr.Block) {
-	if step == noStep || len(o.byBlock[block]) < 2 {
-		o.link(step, s, o.byBlock[block])
+func (o *orderer) linkBlock(dependent *entry, step int, s side, block addr.Block) {
+	if step == noStep || len(o.byBlock[block]) < 2 || o.byObject {
+		o.link(dependent, step, s, o.byBlock[block])
 		return
 	}
 	gate, built := o.gates[gateKey{block, s}]
 	if !built {
 		gate = o.step(Join, 0)
 		o.gates[gateKey{block, s}] = gate
-		o.link(gate, s, o.byBlock[block])
+		o.link(nil, gate, s, o.byBlock[block])
 	}
 	if s.before() {
-		o.edge(gate, step, fromState)
+		o.edge(gate, step, s.weakness())
 	} else {
-		o.edge(step, gate, fromState)
+		o.edge(step, gate, s.weakness())
 	}
 }
 
@@ -255,9 +281,9 @@ func (o *orderer) orderByState(e *entry) {
 		if len(o.byBlock[block]) == 0 {
 			continue
 		}
-		link := func(step int, s side) { o.linkBlock(step, s, block) }
+		link := func(step int, s side) { o.linkBlock(e, step, s, block) }
 		if narrowed, ok := o.narrow(block, after); ok {
-			link = func(step int, s side) { o.link(step, s, narrowed) }
+			link = func(step int, s side) { o.link(e, step, s, narrowed) }
 		} else if block == e.Addr.Static() {
 			continue
 		}
@@ -353,8 +379,7 @@ func (o *orderer) isNews(edge inferredEdge) bool {
 		!slices.ContainsFunc(edge.waiter.Waits, func(w Wait) bool { return w.For == edge.wait.For && w.Deleting == edge.wait.Deleting })
 }
 
-func (o *orderer) untangle(listed []*entry) ([]Step, hcl.Diagnostics) {
-	graph, dropped := dag.Untangle(len(o.steps), o.edges)
+func (o *orderer) conclude(listed []*entry, graph dag.Graph, dropped []int) ([]Step, hcl.Diagnostics) {
 	for i := range o.steps {
 		o.steps[i].After = graph[i]
 	}
@@ -371,8 +396,9 @@ func (o *orderer) untangle(listed []*entry) ([]Step, hcl.Diagnostics) {
 		switch edge.Weakness {
 		case fromConfig, fromIdentity:
 			diags = append(diags, diag.Error("Cycle in the order of changes", "No order works: %s must come both before and after %s. Apply one part first, with -target.", name(edge.First), name(edge.Then))...)
+		case fromStateAcross: // The put no longer needs what the record says; a changed dependency is nothing to warn of.
 		default:
-			diags = append(diags, diag.Warning("An ordering was given up", "%s should come before %s, but other dependencies need the opposite, and they win.", name(edge.First), name(edge.Then))...)
+			diags = append(diags, diag.Warning("An ordering was given up", "berth would rather see to %s before %s, but other dependencies need the opposite.", name(edge.First), name(edge.Then))...)
 		}
 	}
 	for position := range o.edges {

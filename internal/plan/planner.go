@@ -65,6 +65,7 @@ type planner struct {
 	scope       *scope
 	createFirst map[addr.Block]bool
 	hints       map[addr.Instance]*hint
+	collisions  map[addr.Instance]string // The id of each object that is in the way of a create.
 
 	records  memo[addr.Object, *record]
 	imported memo[importKey, *record]
@@ -75,7 +76,7 @@ type planner struct {
 
 // Make plans. The plan is nil if there are errors.
 func Make(options Options) (*Plan, hcl.Diagnostics) {
-	p := &planner{Options: options, hints: map[addr.Instance]*hint{}, reads: map[addr.Instance]*reading{}}
+	p := &planner{Options: options, hints: map[addr.Instance]*hint{}, collisions: map[addr.Instance]string{}, reads: map[addr.Instance]*reading{}}
 	diags := p.checkRemoved()
 	diags = append(diags, p.move()...)
 	if diags.HasErrors() {
@@ -94,6 +95,9 @@ func Make(options Options) (*Plan, hcl.Diagnostics) {
 		}
 		if again {
 			continue
+		}
+		if len(p.collisions) > 0 {
+			return nil, append(diags, p.collisionError()...)
 		}
 		if diags = diag.Sorted(slices.Concat(diags, r.diagnostics())); diags.HasErrors() {
 			return nil, diags

@@ -156,6 +156,8 @@ func (r *round) settleGroup(g *group) {
 	for i, e := range g.leaving {
 		if g.source != nil {
 			e.KeptBy = &slices.Concat(g.staying, g.coming)[0].Addr.Instance
+			// Its release waits for a newcomer, whose own release may wait for this instance in turn.
+			e.CreateFirst = e.CreateFirst || e.Action == Replace && len(g.staying) == 0
 		} else if i > 0 {
 			e.DeletedWith = &g.leaving[0].Addr.Instance
 		}

@@ -61,6 +61,7 @@ type instanceJSON struct {
 
 // ownJSON is what berth adds to an instance. The peers skip it, and drop it when they write.
 type ownJSON struct {
+	Born       int                                `json:"born,omitempty"`
 	After      []addr.Instance                    `json:"after,omitempty"`
 	Adopted    bool                               `json:"adopted,omitempty"`
 	Configured map[string]ctyjson.SimpleJSONValue `json:"configured,omitempty"`
@@ -76,7 +77,7 @@ func encodeInstance(at addr.Object, o *Object, providerText string) (json.RawMes
 	out := instanceJSON{
 		Deposed: at.Deposed, Provider: providerText, SchemaVersion: o.Version, Attributes: o.JSON, Flat: o.Flat,
 		Sensitive: o.Sensitive, Private: o.Private, CreateBeforeDestroy: o.CreateBeforeDestroy,
-		Berth: ownJSON{Adopted: o.Adopted},
+		Berth: ownJSON{Born: o.Born, Adopted: o.Adopted},
 	}
 	if len(o.After) > 0 {
 		out.Berth.After = o.After
@@ -129,7 +130,7 @@ func (r *instanceReader) read(block addr.Block, providerText string, data json.R
 	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool { return slices.Contains(instanceFields, name) })
 	o = &Object{
 		Tainted: in.Status == "tainted", Stored: provider.Stored{Version: in.SchemaVersion, JSON: in.Attributes, Flat: in.Flat},
-		Sensitive: in.Sensitive, Private: in.Private, Adopted: in.Berth.Adopted, Configured: in.Berth.Configured,
+		Sensitive: in.Sensitive, Private: in.Private, Born: in.Berth.Born, Adopted: in.Berth.Adopted, Configured: in.Berth.Configured,
 		Order: Order{After: in.Berth.After, CreateBeforeDestroy: in.CreateBeforeDestroy},
 	}
 	if len(fields) > 0 {

@@ -38,6 +38,8 @@ type Object struct {
 	Private   []byte
 	Order
 
+	// Born counts creations: of two objects, the one made later has the greater number. Zero if it is not known.
+	Born int
 	// Adopted says that the object existed before this configuration took it over.
 	Adopted bool
 	// Configured holds what some arguments were set to, where the object's own values may drift on purpose.

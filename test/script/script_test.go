@@ -4,7 +4,7 @@
 //	use DIR                    copy a folder of the checkout, such as examples/hello, into the working directory
 //	exits CODE PROGRAM ARGS    run a program that must end with that code
 //	quiet [FLAGS]              require that "berth plan" has no changes
-//	edit FILE OLD NEW          replace text that must be there
+//	edit FILE OLD NEW          replace text that must be there; \n is a newline
 //	await FILE                 wait until a file exists
 //	sim SERVICE OP [JSON]      run an operation behind berth's back, with the SDK's input struct as JSON
 //	fault [FAULT...]           replace the injected faults, written as for "sandbox serve"
@@ -117,11 +117,11 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 		exits(ts, append([]string{"0", "berth", "plan", "-detailed-exitcode"}, args...))
 	}),
 	"edit": command(3, func(ts *testscript.TestScript, args []string) {
-		text := ts.ReadFile(args[0])
-		if !strings.Contains(text, args[1]) {
-			ts.Fatalf("%s does not hold %q", args[0], args[1])
+		text, old, next := ts.ReadFile(args[0]), strings.ReplaceAll(args[1], `\n`, "\n"), strings.ReplaceAll(args[2], `\n`, "\n")
+		if !strings.Contains(text, old) {
+			ts.Fatalf("%s does not hold %q", args[0], old)
 		}
-		ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], strings.ReplaceAll(args[2], `\n`, "\n"))), 0o600))
+		ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, old, next)), 0o600))
 	}),
 	"await": command(1, func(ts *testscript.TestScript, args []string) {
 		for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(10 * time.Millisecond) {

@@ -73,7 +73,7 @@ func (s *service) transient(c *native.Call) []retry.Rule {
 			patience = 4 * time.Minute
 		}
 		rules = append(rules, retry.Rule{
-			Code: invalidParameter, Contains: "verify that the ECS service role being passed has the proper permissions",
+			Code: invalidParameter, Contains: "Unable to assume role",
 			Because: "a new IAM role or policy takes time to reach ECS", For: patience,
 		})
 	}
