@@ -79,14 +79,15 @@ var routeResource = native.Resource[route]{
 	},
 
 	Create: func(c *native.Call, r *route) error {
+		h := hopOf(r)
 		// CreateRoute succeeds on a route that is there already, which would then have two owners.
+		defer c.Lock(native.Thing{Kind: "route", Name: r.RouteTableID + " " + h.destination})()
 		table, err := await(c, routeTables, r.RouteTableID, visible)
 		if errors.Is(err, native.ErrGone) {
 			return fmt.Errorf("the route table %s does not exist", r.RouteTableID)
 		} else if err != nil {
 			return err
 		}
-		h := hopOf(r)
 		if _, taken := routeTo(table, h.destination); taken {
 			return fmt.Errorf("%s already has a route to %s. To manage it here, import it with the id %[1]s_%[2]s", r.RouteTableID, h.destination)
 		}

@@ -3,7 +3,6 @@ package elb
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -124,13 +123,6 @@ func (b *balancer) retries(c *native.Call) []retry.Rule {
 
 func create(c *native.Call, b *balancer) error {
 	name := c.Name(string(b.Name), string(b.NamePrefix), "tf-lb-")
-	// AWS lets a create succeed on a load balancer that is there, which would then have two owners.
-	defer c.Lock(native.Thing{Kind: "classic load balancer name", Name: c.Region + "/" + name})()
-	if _, err := balancers.Get(c, "", name); err == nil {
-		return fmt.Errorf("a classic load balancer named %s already exists. Choose another, or import it with the id %[1]s", name)
-	} else if !errors.Is(err, native.ErrGone) {
-		return err
-	}
 	b.Name = elbv2.Name(name)
 	in := model.ToAPI[elb.CreateLoadBalancerInput](b)
 	if in.Tags = tagList(b.TagsAll); b.Internal {

@@ -178,12 +178,6 @@ func (b *balancer) whileNetworkIsNew(c *native.Call) (rules []retry.Rule) {
 }
 
 func createBalancer(c *native.Call, b *balancer) error {
-	// Two load balancers of one run must not both find the name free.
-	defer c.Lock(native.Thing{Kind: "load balancer name", Name: c.Region + "/" + c.Name(string(b.Name))})()
-	other, err := findBalancer(c, b)
-	if err := alreadyExists("a load balancer named "+string(b.Name), other, err); err != nil {
-		return err
-	}
 	b.Name = Name(c.Name(string(b.Name), string(b.NamePrefix), "tf-lb-"))
 	in := model.ToAPI[elbv2.CreateLoadBalancerInput](b)
 	if in.Tags = tagList(b.TagsAll); b.Internal {

@@ -92,16 +92,6 @@ func whileNew(c *native.Call, code string, arns ...string) []retry.Rule {
 // Certificates come from the plugin or from outside, so there is no telling whether one is new.
 var newCertificate = retry.Rule{Code: "CertificateNotFound", Because: "a new certificate takes time to reach load balancers", For: spreadTime}
 
-// alreadyExists refuses a create that AWS would let succeed on an object that is there, which would then have two owners.
-func alreadyExists(what, arn string, lookErr error) error {
-	if lookErr == nil {
-		return fmt.Errorf("%s already exists. Choose another, or import it with the id %s", what, arn)
-	} else if errors.Is(lookErr, native.ErrGone) {
-		return nil
-	}
-	return lookErr
-}
-
 // Name is the name of a load balancer or target group.
 type Name string
 

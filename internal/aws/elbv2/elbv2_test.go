@@ -97,7 +97,7 @@ func TestAnEqualObjectIsNotTakenOver(t *testing.T) {
 	other := drive.Berth(t, t.TempDir(), s.Endpoint)
 	other.Write("base.tf", base)
 	other.Apply()
-	s.says(1, "apply "+drive.PlanFile, "a load balancer named main already exists", "a target group named main-1 already exists")
+	s.says(1, "apply "+drive.PlanFile, ":loadbalancer/app/main/", ":targetgroup/main-1/", "exists already")
 	if n := s.calls("CreateLoadBalancer") + s.calls("CreateTargetGroup"); n != 3 {
 		t.Errorf("three objects took %d creates", n)
 	}

@@ -135,12 +135,6 @@ func validateGroup(v *native.Validation, g *group) {
 }
 
 func createGroup(c *native.Call, g *group) error {
-	// Two groups of one run must not both find the name free.
-	defer c.Lock(native.Thing{Kind: "target group name", Name: c.Region + "/" + c.Name(string(g.Name))})()
-	other, err := findGroup(c, g)
-	if err := alreadyExists("a target group named "+string(g.Name), other, err); err != nil {
-		return err
-	}
 	g.Name = Name(c.Name(string(g.Name), string(g.NamePrefix), "tf-"))
 	var retries []retry.Rule
 	if ec2.IsNew(c, g.VPCID) {

@@ -101,12 +101,6 @@ var listenerResource = native.Resource[listener]{
 	Import: func(_ *native.Call, l *listener) error { return expectARN(l.ID, "listener") },
 
 	Create: func(c *native.Call, l *listener) error {
-		// Two listeners of one run must not both find the port free.
-		defer c.Lock(native.Thing{Kind: "listener port", Name: fmt.Sprint(l.LoadBalancerARN, " ", l.Port)})()
-		other, err := findListener(c, l)
-		if err := alreadyExists(fmt.Sprintf("a listener on port %d", l.Port), other, err); err != nil {
-			return err
-		}
 		if l.Protocol == "" && strings.Contains(l.LoadBalancerARN, ":loadbalancer/app/") {
 			if l.Protocol = "HTTP"; l.CertificateARN != "" {
 				l.Protocol = "HTTPS"

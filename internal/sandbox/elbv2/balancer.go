@@ -98,7 +98,8 @@ func createBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) (*elbv2.Cr
 	if err := b.checkGroups(c, lb.SecurityGroups); err != nil {
 		return nil, err
 	}
-	for _, other := range r.balancersNamed(*in.Name) {
+	if named := r.balancersNamed(*in.Name); len(named) > 0 {
+		other := named[0]
 		if !other.sameSettings(lb, zones) {
 			return nil, &types.DuplicateLoadBalancerNameException{Message: cloud.Message("A load balancer with the same name '%s' exists, but with different settings", *in.Name)}
 		}

@@ -132,7 +132,8 @@ func TestEqualCreatesSucceed(t *testing.T) {
 	if again := must(a.addListener(a.balancer, "HTTP", 80, notFound)).Listeners[0]; *again.ListenerArn != *a.listener {
 		t.Error("a second listener was made")
 	}
-	if *must(a.addGroup("web", "HTTP")).TargetGroups[0].TargetGroupArn != *must(a.addGroup("web", "HTTP")).TargetGroups[0].TargetGroupArn {
+	group := must(a.addGroup("web", "HTTP")).TargetGroups[0]
+	if again := must(a.addGroup("web", "HTTP")).TargetGroups[0]; *again.TargetGroupArn != *group.TargetGroupArn {
 		t.Error("a second target group was made")
 	}
 }

@@ -87,7 +87,8 @@ func createGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) (*elbv2.Create
 	}); err != nil {
 		return nil, err
 	}
-	for _, other := range r.groupsNamed(*in.Name) {
+	if named := r.groupsNamed(*in.Name); len(named) > 0 {
+		other := named[0]
 		if g.TargetGroupArn = other.Group.TargetGroupArn; !reflect.DeepEqual(g, other.Group) {
 			return nil, &types.DuplicateTargetGroupNameException{Message: cloud.Message("A target group with the same name '%s' exists, but with different settings", *in.Name)}
 		}
