@@ -97,3 +97,6 @@ func CheckWorkspace(name string) error {
 	}
 	return nil
 }
+
+// ErrNoJournal is wrapped by the error of a store that may not keep a journal.
+var ErrNoJournal = errors.New("no journal can be kept beside the state")

@@ -97,6 +97,31 @@ func (s *Session) read(ctx context.Context) (err error) {
 	return nil
 }
 
+// Peek reads a state, with no lock and no journal.
+func Peek(ctx context.Context, store Store) (*state.State, error) {
+	data, err := store.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return state.Decode(data)
+}
+
+// TakeOver copies another session's state as it is, with any journal that a run has left on it.
+func (s *Session) TakeOver(ctx context.Context, source *Session) error {
+	journal, err := source.Store.ReadJournal(ctx)
+	if err = errors.Join(err, s.Store.RemoveJournal(ctx)); err != nil {
+		return err
+	}
+	copied := source.State.Clone()
+	if source.Leftover != nil && source.Leftover.Follows(copied) {
+		copied.Lineage = source.Leftover.Lineage
+	}
+	if err := s.Replace(ctx, copied); err != nil || len(journal) == 0 {
+		return err
+	}
+	return s.Store.AppendJournal(ctx, journal)
+}
+
 // Locked reports whether the session holds the lock.
 func (s *Session) Locked() bool { return s.lockID != "" }
 

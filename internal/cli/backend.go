@@ -1,88 +1,88 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/aws/session"
 	"berth/internal/backend"
 	"berth/internal/backend/local"
+	"berth/internal/backend/setup"
 	"berth/internal/config"
 	"berth/internal/diag"
-	"berth/internal/schema"
-	"berth/internal/state"
+	"berth/internal/mark"
 )
 
-var localSchema = &schema.Block{Attributes: map[string]*schema.Attribute{
-	"path": {Type: cty.String, Optional: true}, "workspace_dir": {Type: cty.String, Optional: true},
-}}
+func (a *app) backendOptions() setup.Options {
+	return setup.Options{
+		DataDir: dataDir(), Session: session.Options{Version: Version, Log: a.log}, Secrets: a.secrets, StatePath: a.statePath, BackupPath: a.backupPath,
+		Unprotected: func(reason error) {
+			a.view.Diagnostics(diag.Warning("A crash can be recovered only from this directory",
+				"%s. The journal is kept in %s instead. If this run is killed and that directory is lost, so is the record of what it created.", sentence(reason.Error()), dataDir()))
+		},
+	}
+}
 
 // backend gives the backend that the configuration names, or the sandbox's.
 func (a *app) backend(tree *config.Tree) (backend.Backend, error) {
-	files, block := local.Backend{Override: a.statePath, Backup: a.backupPath}, tree.Module.Backend
 	switch {
 	case a.sandbox && a.statePath != "":
 		return nil, diag.Error("-state and -sandbox cannot be combined", "The sandbox has a state of its own, so that it never touches a real one.")
 	case a.sandbox:
-		files.Path, files.WorkspaceDir = filepath.Join(sandboxDir, local.StateFile), filepath.Join(sandboxDir, local.WorkspaceDir)
-		return files, nil
-	case block == nil:
-		return files, nil
-	case block.Type != "local":
-		return nil, diag.ErrorAt(block.Range, "Unsupported backend", "berth has no %q backend.", block.Type)
+		return local.Backend{Path: filepath.Join(sandboxDir, local.StateFile), WorkspaceDir: filepath.Join(sandboxDir, local.WorkspaceDir), Backup: a.backupPath}, nil
 	}
-	var references []hcl.Traversal
-	for _, leaf := range config.Leaves(block.Body) {
-		references = append(references, leaf.Expr.Variables()...)
-	}
-	ctx, diags := tree.StaticContext(references)
+	declared, diags := setup.Declared(tree)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	arguments, diags := localSchema.Decode(block.Body, ctx)
-	if diags.HasErrors() {
-		return nil, diags
+	recorded, err := setup.Recorded(dataDir(), declared)
+	if err != nil {
+		return nil, failure("Cannot tell which backend is in use", err)
 	}
-	files.Path, files.WorkspaceDir = text(arguments, "path"), text(arguments, "workspace_dir")
-	return files, nil
+	chosen := declared.Keeping(recorded)
+	switch {
+	case recorded != nil && !chosen.Same(*recorded):
+		return nil, errBackendChanged()
+	case recorded == nil && !chosen.Plain() && (chosen.Kind != setup.Local || a.hasStates(local.Backend{})):
+		return nil, diag.ErrorAt(tree.Module.Backend.Range, "Backend initialization required",
+			`Run "berth init" first. It takes any -backend-config, and offers to move a local state to the backend.`)
+	}
+	opened, err := chosen.Open(a.ctx, a.backendOptions())
+	return opened, failure("Cannot use the "+chosen.Kind+" backend", err)
 }
 
-func text(object cty.Value, name string) string {
-	if value, _ := object.GetAttr(name).Unmark(); !value.IsNull() {
-		return value.AsString()
-	}
-	return ""
+func errBackendChanged() error {
+	return diag.Error("Backend configuration changed",
+		`It is not the one that init set up here. Run "berth init -migrate-state" to move the state, or "berth init -reconfigure" to use the new backend as it is.`)
 }
 
 // readRemoteState serves terraform_remote_state.
 func (a *app) readRemoteState(ctx context.Context, kind string, arguments cty.Value, workspace string) (map[string]cty.Value, error) {
-	if kind != "local" {
-		return nil, fmt.Errorf("berth has no %q backend", kind)
+	if a.sandbox && kind != setup.Local {
+		return nil, errors.New("with -sandbox, berth reaches no real backend. Give the values that it would read by other means, or use a local state")
 	}
-	arguments, err := localSchema.Conform(arguments)
+	options := a.backendOptions()
+	options.StatePath, options.BackupPath = "", ""
+	where, err := setup.Choice{Kind: kind, Arguments: setup.Arguments(arguments)}.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	store, err := local.Backend{Path: text(arguments, "path"), WorkspaceDir: text(arguments, "workspace_dir")}.Store(cmp.Or(workspace, backend.DefaultWorkspace))
+	store, err := where.Store(workspace)
 	if err != nil {
 		return nil, err
 	}
-	data, err := store.Read(ctx)
-	if len(data) == 0 {
-		return nil, err
-	}
-	stored, decodeErr := state.Decode(data)
-	if err = errors.Join(err, decodeErr); err != nil {
+	stored, err := backend.Peek(ctx, store)
+	if err != nil || stored.Format == 0 {
 		return nil, err
 	}
 	outputs := map[string]cty.Value{}
 	for name, output := range stored.Outputs {
-		outputs[name] = output.Value
+		if outputs[name] = output.Value; output.Sensitive { // The peers drop the mark here, but the text can still be hidden.
+			a.secrets.Add(output.Value.Mark(mark.Sensitive))
+		}
 	}
 	return outputs, nil
 }

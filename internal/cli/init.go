@@ -27,7 +27,7 @@ var initCommand = command{
 		a.variables.flags(flags)
 		a.inputFlag(flags)
 		a.lockFlags(flags)
-		useBackend := flags.Bool("backend", true, "Leave the backend and its state alone.")
+		change := a.backendFlags(flags)
 		get := flags.Bool("get", true, "Do not install modules.")
 		flags.BoolVar(&options.Upgrade, "upgrade", false, "Install the newest versions that the constraints allow.")
 		listFlag(flags, &options.PluginDirs, "plugin-dir", "Take plugins from this `directory` alone. May be repeated.")
@@ -45,13 +45,9 @@ var initCommand = command{
 			if err != nil {
 				return err
 			}
-			stored := state.New()
-			if *useBackend {
-				session, err := a.open(tree, "")
-				if err != nil {
-					return err
-				}
-				stored = session.Latest()
+			stored, err := change.setUp(tree)
+			if err != nil {
+				return err
 			}
 			return a.installProviders(tree, stored, options)
 		}

@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,6 +40,8 @@ const (
 	maxSnippetBytes = 1200
 )
 
+var configuration = regexp.MustCompile(`\.(tf|tofu)(\.json)?$`)
+
 // Explain prepares a diagnostic for any view.
 func Explain(d *hcl.Diagnostic, sources map[string][]byte, secrets *mark.Secrets) Explained {
 	notes := diag.NotesOf(d)
@@ -60,8 +63,8 @@ func Explain(d *hcl.Diagnostic, sources map[string][]byte, secrets *mark.Secrets
 
 func snippet(place hcl.Range, source []byte, secrets *mark.Secrets) Snippet {
 	s := Snippet{Range: place}
-	// A variables file is where secrets are kept, and one that does not parse cannot tell which they are.
-	if place.Start.Byte > len(source) || len(source) == 0 || strings.Contains(place.Filename, ".tfvars") {
+	// A file of variables or backend settings is where secrets are kept, and one that does not parse cannot tell which they are.
+	if place.Start.Byte > len(source) || len(source) == 0 || !configuration.MatchString(place.Filename) {
 		return s
 	}
 	start, end := place.Start.Byte, min(max(place.End.Byte, place.Start.Byte), len(source))

@@ -1,0 +1,78 @@
+package s3
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/google/uuid"
+
+	"berth/internal/backend"
+)
+
+// S3 cannot append, so a journal is a head and numbered segments. The head's first line names the run, and the
+// segments carry that name: deleting the head ends the journal at once, and a segment left behind is never read again.
+
+func (s *store) head() string { return s.at + ".berth-journal" }
+
+func (s *store) segment(n int) string { return fmt.Sprintf("%s.%s.%d", s.head(), s.run, n) }
+
+func (s *store) ReadJournal(ctx context.Context) ([]byte, error) {
+	head, _, err := s.get(ctx, s.head())
+	if denied(err) { // Who may not read a journal here may not write one either, and is told so then.
+		return nil, nil
+	} else if err != nil || len(head) == 0 {
+		return nil, err
+	}
+	run, journal, _ := bytes.Cut(head, []byte("\n"))
+	for s.run, s.segments = string(run), 0; ; s.segments++ {
+		more, _, err := s.get(ctx, s.segment(s.segments+1))
+		if err != nil && !denied(err) { // Without the right to list, S3 denies that an object is missing.
+			return nil, err
+		} else if len(more) == 0 {
+			return journal, nil
+		}
+		journal = append(journal, more...)
+	}
+}
+
+func (s *store) AppendJournal(ctx context.Context, data []byte) error {
+	if s.run != "" {
+		_, err := s.objects.PutObject(ctx, s.putting(s.segment(s.segments+1), data, s.stateTags))
+		if err == nil {
+			s.segments++
+		}
+		return described(err)
+	}
+	run := uuid.NewString()
+	_, err := s.objects.PutObject(ctx, s.putting(s.head(), append([]byte(run+"\n"), data...), s.stateTags))
+	if denied(err) {
+		return fmt.Errorf("%w: the policy does not allow writing %s*", backend.ErrNoJournal, s.head())
+	} else if err == nil {
+		s.run, s.segments = run, 0
+	}
+	return described(err)
+}
+
+func (s *store) RemoveJournal(ctx context.Context) error {
+	if s.run == "" {
+		return nil
+	}
+	if err := s.remove(ctx, s.head()); err != nil {
+		return err
+	}
+	var segments []types.ObjectIdentifier
+	for n := range s.segments {
+		segments = append(segments, types.ObjectIdentifier{Key: aws.String(s.segment(n + 1))})
+	}
+	for batch := range slices.Chunk(segments, 1000) {
+		// What this fails to delete only takes up space.
+		_, _ = s.objects.DeleteObjects(ctx, &s3.DeleteObjectsInput{Bucket: &s.bucket, Delete: &types.Delete{Objects: batch, Quiet: aws.Bool(true)}})
+	}
+	s.run = ""
+	return nil
+}

@@ -1,0 +1,113 @@
+package s3
+
+import (
+	"bytes"
+	"context"
+	"crypto/md5"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"berth/internal/aws/retry"
+	"berth/internal/backend"
+)
+
+// store is one workspace's state.
+type store struct {
+	*Backend
+	at  string
+	tag *string // The entity tag of the state as it was last read; nil if there was none.
+
+	run      string // Names the journal's segments.
+	segments int
+}
+
+func (s *store) String() string { return "s3://" + s.path() }
+
+func (s *store) path() string { return s.bucket + "/" + s.at }
+
+// digestPatience is how long a state may disagree with its digest, as it does while someone writes both.
+const digestPatience = 10 * time.Second
+
+func (s *store) Read(ctx context.Context) (data []byte, err error) {
+	for deadline := time.Now().Add(digestPatience); ; time.Sleep(time.Second) {
+		if data, s.tag, err = s.get(ctx, s.at); err != nil || s.table == "" {
+			return data, err
+		}
+		switch want, err := s.attribute(ctx, s.path()+"-md5", "Digest"); {
+		case err != nil || want == "" || want == digestOf(data):
+			return data, err
+		case time.Now().After(deadline):
+			return nil, fmt.Errorf("state data in S3 does not have the expected content. Its digest is %q and the table %s has %q. "+
+				"If the object is right, delete the item %s-md5 from the table", digestOf(data), s.table, want, s.path())
+		}
+	}
+}
+
+func digestOf(data []byte) string {
+	sum := md5.Sum(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// Write drops the digest first: the peers accept a missing one, but a crash that left a stale one would lock everyone out.
+func (s *store) Write(ctx context.Context, data []byte) error {
+	if err := s.setDigest(ctx, nil); err != nil && !retry.Is(err, "AccessDeniedException") {
+		return err
+	}
+	in := s.putting(s.at, data, s.stateTags)
+	if in.IfMatch = s.tag; s.tag == nil {
+		in.IfNoneMatch = aws.String("*")
+	}
+	_, err := s.objects.PutObject(ctx, in)
+	if retry.Is(err, "NotImplemented") { // Some stores that speak S3 have no conditional writes.
+		_, err = s.objects.PutObject(ctx, s.putting(s.at, data, s.stateTags))
+	}
+	if lost(err) {
+		// A repeat of a write whose answer went missing fails in this way too.
+		if now, _, readErr := s.get(ctx, s.at); readErr != nil || !bytes.Equal(now, data) {
+			return errors.Join(backend.ErrOvertaken, readErr)
+		}
+	} else if err != nil {
+		return described(err)
+	}
+	return s.setDigest(ctx, data)
+}
+
+// lost reports whether a conditional write found someone else's object.
+func lost(err error) bool { return retry.Is(err, "PreconditionFailed", "ConditionalRequestConflict") }
+
+func text(value string) types.AttributeValue { return &types.AttributeValueMemberS{Value: value} }
+
+func itemKey(id string) map[string]types.AttributeValue {
+	return map[string]types.AttributeValue{"LockID": text(id)}
+}
+
+// attribute reads one string of an item; empty if there is none.
+func (s *store) attribute(ctx context.Context, id, name string) (string, error) {
+	out, err := s.items.GetItem(ctx, &dynamodb.GetItemInput{TableName: &s.table, Key: itemKey(id), ConsistentRead: aws.Bool(true)})
+	if err != nil {
+		return "", described(err)
+	}
+	if value, ok := out.Item[name].(*types.AttributeValueMemberS); ok {
+		return value.Value, nil
+	}
+	return "", nil
+}
+
+// setDigest records the digest of a state, or for nil removes it.
+func (s *store) setDigest(ctx context.Context, data []byte) (err error) {
+	switch item := itemKey(s.path() + "-md5"); {
+	case s.table == "":
+	case data == nil:
+		_, err = s.items.DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: &s.table, Key: item})
+	default:
+		item["Digest"] = text(digestOf(data))
+		_, err = s.items.PutItem(ctx, &dynamodb.PutItemInput{TableName: &s.table, Item: item})
+	}
+	return described(err)
+}

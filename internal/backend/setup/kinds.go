@@ -1,0 +1,138 @@
+// Package setup decides which backend a working directory uses, from its backend block and what init has recorded.
+package setup
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/aws/session"
+	"berth/internal/backend"
+	"berth/internal/backend/http"
+	"berth/internal/backend/local"
+	"berth/internal/backend/s3"
+	"berth/internal/mark"
+	"berth/internal/schema"
+)
+
+// Local is the kind of backend that a configuration has if it names none.
+const Local = "local"
+
+var schemas = map[string]func() *schema.Block{
+	Local:  func() *schema.Block { return backend.Declare(map[string]cty.Type{"path workspace_dir": cty.String}) },
+	"s3":   s3.Schema,
+	"http": http.Schema,
+}
+
+func schemaOf(kind string) (*schema.Block, error) {
+	if build, known := schemas[kind]; known {
+		return build(), nil
+	}
+	return nil, fmt.Errorf("berth has no %q backend; it has %s", kind, strings.Join(slices.Sorted(maps.Keys(schemas)), ", "))
+}
+
+// Choice is a backend with its arguments.
+type Choice struct {
+	Kind      string
+	Arguments map[string]cty.Value // Those that are set.
+	// Overridden names the arguments that came from -backend-config.
+	Overridden []string
+}
+
+// Same reports whether two choices have the same kind and arguments.
+func (c Choice) Same(other Choice) bool {
+	return c.Kind == other.Kind && maps.EqualFunc(c.Arguments, other.Arguments, cty.Value.RawEquals)
+}
+
+// Options is what opening a backend takes from the command.
+type Options struct {
+	DataDir string
+	Session session.Options
+	Secrets *mark.Secrets
+	// StatePath and BackupPath are for a local state.
+	StatePath, BackupPath string
+	// Unprotected is told, once, why a remote store's journal is kept on this machine instead.
+	Unprotected func(reason error)
+}
+
+// Open connects to the backend.
+func (c Choice) Open(ctx context.Context, options Options) (backend.Backend, error) {
+	shape, err := schemaOf(c.Kind)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Arguments)) {
+		if !shape.Has(name) {
+			return nil, fmt.Errorf("berth's %s backend has no argument %q", c.Kind, name)
+		}
+	}
+	value, err := shape.Conform(cty.ObjectVal(c.Arguments))
+	if err != nil {
+		return nil, err
+	}
+	options.Secrets.Add(mark.Sensitive.On(value, shape.SensitivePaths(value)))
+	arguments := backend.Arguments{Value: value}
+	var remote backend.Backend
+	switch {
+	case c.Kind == Local:
+		return local.Backend{Path: arguments.Text("path"), WorkspaceDir: arguments.Text("workspace_dir"), Override: options.StatePath, Backup: options.BackupPath}, nil
+	case options.StatePath != "" || options.BackupPath != "" && options.BackupPath != "-":
+		return nil, fmt.Errorf("-state and -backup are for local state, and this configuration uses the %s backend", c.Kind)
+	case c.Kind == "s3":
+		remote, err = s3.Open(ctx, arguments, options.Session)
+	default:
+		remote, err = http.Open(arguments)
+	}
+	return withFallback{remote, options}, err
+}
+
+// withFallback gives each of a backend's stores a journal on this machine, for when it may not keep one itself.
+type withFallback struct {
+	backend.Backend
+	options Options
+}
+
+func (b withFallback) Store(workspace string) (backend.Store, error) {
+	store, err := b.Backend.Store(workspace)
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("berth-%.8x", sha256.Sum256([]byte(store.String())))
+	return &fallback{Store: store, nearby: &local.File{Path: filepath.Join(b.options.DataDir, name)}, tell: b.options.Unprotected}, nil
+}
+
+type fallback struct {
+	backend.Store
+	nearby  *local.File
+	tell    func(error)
+	refused bool
+}
+
+func (f *fallback) ReadJournal(ctx context.Context) ([]byte, error) {
+	if journal, err := f.Store.ReadJournal(ctx); err != nil || len(journal) > 0 {
+		return journal, err
+	}
+	return f.nearby.ReadJournal(ctx)
+}
+
+func (f *fallback) AppendJournal(ctx context.Context, data []byte) error {
+	if !f.refused {
+		err := f.Store.AppendJournal(ctx, data)
+		if f.refused = errors.Is(err, backend.ErrNoJournal); !f.refused {
+			return err
+		}
+		f.tell(err)
+	}
+	return f.nearby.AppendJournal(ctx, data)
+}
+
+func (f *fallback) RemoveJournal(ctx context.Context) error {
+	return errors.Join(f.Store.RemoveJournal(ctx), f.nearby.RemoveJournal(ctx))
+}
