@@ -23,7 +23,6 @@ func clusterOperations() []cloud.Operation {
 		cloud.Op(updateClusterSettings, "Cluster", "Settings"),
 		cloud.Op(putClusterCapacityProviders, "Cluster", "CapacityProviders", "DefaultCapacityProviderStrategy"),
 		cloud.Op(deleteCluster, "Cluster"),
-		cloud.Op(listContainerInstances),
 	}
 }
 
@@ -158,7 +157,9 @@ func describeClusters(c *cloud.Call, in *ecs.DescribeClustersInput) (*ecs.Descri
 		case err != nil:
 			out.Failures = append(out.Failures, missing(c, "cluster", reference))
 		default:
-			out.Clusters = append(out.Clusters, found.describe(in.Include))
+			described := found.describe(in.Include)
+			described.RegisteredContainerInstancesCount = int32(len(found.instances(c)))
+			out.Clusters = append(out.Clusters, described)
 		}
 	}
 	return out, nil
@@ -241,6 +242,9 @@ func deleteCluster(c *cloud.Call, in *ecs.DeleteClusterInput) (*ecs.DeleteCluste
 	if err != nil {
 		return nil, err
 	}
+	if len(cl.instances(c)) > 0 {
+		return nil, &types.ClusterContainsContainerInstancesException{Message: cloud.Message("The Cluster cannot be deleted while Container Instances are active or draining.")}
+	}
 	if slices.ContainsFunc(sorted(cl.Services), func(s *service) bool { return *s.Status != inactive }) {
 		return nil, &types.ClusterContainsServicesException{Message: cloud.Message("The Cluster cannot be deleted while Services are active.")}
 	}
@@ -249,10 +253,4 @@ func deleteCluster(c *cloud.Call, in *ecs.DeleteClusterInput) (*ecs.DeleteCluste
 	}
 	cl.Status, cl.CapacityProviders, cl.DefaultCapacityProviderStrategy, cl.Tags = new(inactive), nil, nil, nil
 	return &ecs.DeleteClusterOutput{Cluster: new(cl.describe(allClusterFields))}, nil
-}
-
-// listContainerInstances finds none, as no instance registers with a cluster in the sandbox.
-func listContainerInstances(c *cloud.Call, in *ecs.ListContainerInstancesInput) (*ecs.ListContainerInstancesOutput, error) {
-	_, err := findCluster(c, in.Cluster)
-	return &ecs.ListContainerInstancesOutput{ContainerInstanceArns: []string{}}, err
 }

@@ -122,16 +122,16 @@ func checkGroup(c *cloud.Call, group *types.AutoScalingGroupProvider) error {
 	if err := c.Require(group, "AutoScalingGroupArn"); err != nil {
 		return err
 	}
-	if arn := *group.AutoScalingGroupArn; strings.HasPrefix(arn, "arn:") && !strings.HasPrefix(arn, c.ARN("autoscaling", "autoScalingGroup:")) {
-		return refuse("The specified Auto Scaling group ARN is not valid. Specify a valid Auto Scaling group ARN and try again.")
-	}
 	for _, other := range store.In(c).Providers {
 		if other.Status == types.CapacityProviderStatusActive && other.AutoScalingGroupProvider != nil &&
 			*other.AutoScalingGroupProvider.AutoScalingGroupArn == *group.AutoScalingGroupArn {
 			return refuse("The specified Auto Scaling group ARN is already being used by another capacity provider. Specify a unique Auto Scaling group ARN and try again.")
 		}
 	}
-	return settleGroupProvider(c, group)
+	if err := settleGroupProvider(c, group); err != nil {
+		return err
+	}
+	return adoptGroup(c, group)
 }
 
 func createCapacityProvider(c *cloud.Call, in *ecs.CreateCapacityProviderInput) (*ecs.CreateCapacityProviderOutput, error) {
