@@ -5,8 +5,10 @@ import (
 
 	"berth/internal/aws/appautoscaling"
 	"berth/internal/aws/autoscaling"
+	"berth/internal/aws/cloudwatch"
 	"berth/internal/aws/compute"
 	"berth/internal/aws/ec2"
+	"berth/internal/aws/ecr"
 	"berth/internal/aws/ecs"
 	"berth/internal/aws/elb"
 	"berth/internal/aws/elbv2"
@@ -14,6 +16,7 @@ import (
 	"berth/internal/aws/lambda"
 	"berth/internal/aws/logs"
 	"berth/internal/aws/native"
+	"berth/internal/aws/ssm"
 	"berth/internal/aws/sts"
 )
 
@@ -22,7 +25,9 @@ func NativeTypes() []native.Type {
 	return slices.Concat(
 		appautoscaling.Types(),
 		autoscaling.Types(),
+		cloudwatch.Types(),
 		compute.Types(),
+		ecr.Types(),
 		ecs.Types(),
 		ec2.Types(),
 		elb.Types(),
@@ -30,6 +35,7 @@ func NativeTypes() []native.Type {
 		iam.Types(),
 		lambda.Types(),
 		logs.Types(),
+		ssm.Types(),
 		sts.Types(),
 	)
 }

@@ -4,13 +4,16 @@ import (
 	"berth/internal/sandbox/appautoscaling"
 	"berth/internal/sandbox/autoscaling"
 	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/cloudwatch"
 	"berth/internal/sandbox/ec2"
+	"berth/internal/sandbox/ecr"
 	"berth/internal/sandbox/ecs"
 	"berth/internal/sandbox/elb"
 	"berth/internal/sandbox/elbv2"
 	"berth/internal/sandbox/iam"
 	"berth/internal/sandbox/lambda"
 	"berth/internal/sandbox/logs"
+	"berth/internal/sandbox/ssm"
 	"berth/internal/sandbox/sts"
 )
 
@@ -19,13 +22,16 @@ func Services() []cloud.Service {
 	return []cloud.Service{
 		appautoscaling.Service(),
 		autoscaling.Service(),
+		cloudwatch.Service(),
 		ec2.Service(),
+		ecr.Service(),
 		ecs.Service(),
 		elb.Service(),
 		elbv2.Service(),
 		iam.Service(),
 		lambda.Service(),
 		logs.Service(),
+		ssm.Service(),
 		sts.Service(),
 	}
 }

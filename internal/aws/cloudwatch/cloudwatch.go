@@ -1,0 +1,17 @@
+// Package cloudwatch holds the native type of CloudWatch's metric alarms.
+package cloudwatch
+
+import (
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/session"
+)
+
+// Types lists the package's resource.
+func Types() []native.Type { return []native.Type{alarmResource.Build()} }
+
+// Client is the SDK client for a call.
+func Client(c *native.Call) *cloudwatch.Client {
+	return native.Client(c, session.Service{"cloudwatch"}, cloudwatch.NewFromConfig)
+}

@@ -1,0 +1,150 @@
+package ecr
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecr"
+	"github.com/aws/aws-sdk-go-v2/service/ecr/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+)
+
+type repository struct {
+	native.Regional
+	native.Tagged
+	Name          string `tf:"name,required,replace" api:"RepositoryName"`
+	ARN           string `tf:"arn,output" api:"RepositoryArn"`
+	RegistryID    string `tf:"registry_id,output"`
+	RepositoryURL string `tf:"repository_url,output" api:"RepositoryUri"`
+	ForceDelete   bool   `tf:"force_delete,local"`
+
+	ImageTagMutability                 types.ImageTagMutability `tf:"image_tag_mutability" default:"MUTABLE"`
+	ImageTagMutabilityExclusionFilters []exclusion              `tf:"image_tag_mutability_exclusion_filter,max=5"`
+	ImageScanningConfiguration         *scanning                `tf:"image_scanning_configuration"`
+	EncryptionConfiguration            []encryption             `tf:"encryption_configuration,computed,replace"`
+}
+
+type exclusion struct {
+	Filter     string                                      `tf:"filter,required"`
+	FilterType types.ImageTagMutabilityExclusionFilterType `tf:"filter_type,required"`
+}
+
+type scanning struct {
+	ScanOnPush bool `tf:"scan_on_push,required"`
+}
+
+type encryption struct {
+	EncryptionType types.EncryptionType `tf:"encryption_type" default:"AES256"`
+	KMSKey         string               `tf:"kms_key,computed"`
+}
+
+var repositoryResource = native.Resource[repository]{
+	Name:     "aws_ecr_repository",
+	Timeouts: native.Timeouts{Delete: 20 * time.Minute},
+	Shapes:   []any{ecr.CreateRepositoryInput{}, types.Repository{}},
+	Find:     func(_ *native.Call, r *repository) (string, error) { return r.Name, nil },
+
+	Validate: func(v *native.Validation, r *repository) {
+		if n := len(r.EncryptionConfiguration); n > 1 {
+			v.Errorf("encryption_configuration", "A repository has one encryption_configuration, and this one has %d.", n)
+		}
+	},
+
+	Create: func(c *native.Call, r *repository) error {
+		in := model.ToAPI[ecr.CreateRepositoryInput](r)
+		in.Tags = tagList(r.TagsAll)
+		_, err := Client(c).CreateRepository(c, in)
+		r.ID = r.Name
+		return err
+	},
+
+	Read: func(c *native.Call, r *repository) error {
+		found, err := repositories.Get(c, "", r.ID)
+		if err == nil {
+			model.FromAPI(r, &found)
+			r.TagsAll, err = tagsOf(c, r.ARN)
+		}
+		return err
+	},
+
+	Update: func(c *native.Call, _, r *repository) (err error) {
+		if c.Changed("image_tag_mutability", "image_tag_mutability_exclusion_filter") {
+			_, err = Client(c).PutImageTagMutability(c, model.ToAPI[ecr.PutImageTagMutabilityInput](r))
+		}
+		if err == nil && c.Changed("image_scanning_configuration") {
+			on := r.ImageScanningConfiguration != nil && r.ImageScanningConfiguration.ScanOnPush
+			_, err = Client(c).PutImageScanningConfiguration(c, &ecr.PutImageScanningConfigurationInput{
+				RepositoryName: &r.ID, ImageScanningConfiguration: &types.ImageScanningConfiguration{ScanOnPush: on},
+			})
+		}
+		return err
+	},
+
+	Delete: func(c *native.Call, r *repository) error {
+		_, err := Client(c).DeleteRepository(c, &ecr.DeleteRepositoryInput{RepositoryName: &r.ID, Force: r.ForceDelete})
+		if retry.Is(err, "RepositoryNotEmptyException") {
+			return fmt.Errorf("the repository %s still holds images. Delete them, or apply force_delete = true first", r.ID)
+		} else if err != nil {
+			return native.GoneIf(err, notFound)
+		}
+		return retry.Until(c, func() (string, error) {
+			if _, err := repositories.Get(c, "", r.ID); !errors.Is(err, native.ErrGone) {
+				return "the repository is being deleted", err
+			}
+			return "", nil
+		})
+	},
+
+	Tag: func(c *native.Call, r *repository, set map[string]string, remove []string) (err error) {
+		if len(remove) > 0 {
+			_, err = Client(c).UntagResource(c, &ecr.UntagResourceInput{ResourceArn: &r.ARN, TagKeys: remove})
+		}
+		if err == nil && len(set) > 0 {
+			_, err = Client(c).TagResource(c, &ecr.TagResourceInput{ResourceArn: &r.ARN, Tags: tagList(set)})
+		}
+		return err
+	},
+}
+
+func tagList(tags map[string]string) (list []types.Tag) {
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
+	}
+	return list
+}
+
+func tagsOf(c *native.Call, arn string) (map[string]string, error) {
+	out, err := Client(c).ListTagsForResource(c, &ecr.ListTagsForResourceInput{ResourceArn: &arn})
+	if err != nil {
+		return nil, native.GoneIf(err, notFound)
+	}
+	tags := map[string]string{}
+	for _, tag := range out.Tags {
+		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return tags, nil
+}
+
+// repositories has a registry's id as its scope, or "" for the account's own.
+var repositories = &native.Batch[types.Repository]{Max: 100, Fetch: func(c *native.Call, registry string, names []string) (map[string]types.Repository, error) {
+	in := &ecr.DescribeRepositoriesInput{RepositoryNames: names}
+	if registry != "" {
+		in.RegistryId = &registry
+	}
+	out, err := Client(c).DescribeRepositories(c, in)
+	if err != nil {
+		return nil, native.GoneIf(err, notFound)
+	}
+	found := map[string]types.Repository{}
+	for _, r := range out.Repositories {
+		found[aws.ToString(r.RepositoryName)] = r
+	}
+	return found, nil
+}}

@@ -1,0 +1,53 @@
+// Package ssm holds the native types of Systems Manager's Parameter Store.
+package ssm
+
+import (
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	"berth/internal/aws/session"
+)
+
+// Types lists the package's resource and data source.
+func Types() []native.Type { return []native.Type{parameterResource.Build(), parameterData.Build()} }
+
+// Client is the SDK client for a call.
+func Client(c *native.Call) *ssm.Client {
+	return native.Client(c, session.Service{"ssm"}, ssm.NewFromConfig)
+}
+
+const notFound = "ParameterNotFound"
+
+type parameterLookup struct {
+	native.Regional
+	Name           string `tf:"name,required"`
+	WithDecryption bool   `tf:"with_decryption" default:"true"`
+	ARN            string `tf:"arn,output"`
+	Type           string `tf:"type,output"`
+	Value          string `tf:"value,output,sensitive"`
+	InsecureValue  string `tf:"insecure_value,output"`
+	Version        int64  `tf:"version,output"`
+}
+
+var parameterData = native.Data[parameterLookup]{
+	Name: "aws_ssm_parameter",
+	Read: func(c *native.Call, l *parameterLookup) error {
+		out, err := Client(c).GetParameter(c, &ssm.GetParameterInput{Name: &l.Name, WithDecryption: &l.WithDecryption})
+		if retry.Is(err, notFound) {
+			return fmt.Errorf("there is no parameter %s in %s. Check its name, and the provider's region", l.Name, c.Region)
+		} else if err != nil {
+			return err
+		}
+		found := out.Parameter
+		l.ID, l.ARN, l.Type, l.Value, l.Version = aws.ToString(found.Name), aws.ToString(found.ARN), string(found.Type), aws.ToString(found.Value), found.Version
+		if found.Type != types.ParameterTypeSecureString {
+			l.InsecureValue = l.Value
+		}
+		return nil
+	},
+}
