@@ -44,14 +44,6 @@ type name string
 
 var nameSyntax = regexp.MustCompile(`^[\w-]{1,255}$`)
 
-// Check implements model.Checker.
-func (name) Check(text string) error {
-	if !nameSyntax.MatchString(text) {
-		return errors.New("a name in ECS holds 1 to 255 letters, digits, underscores and hyphens")
-	}
-	return nil
-}
-
 // tagList is nil for no tags, since ECS refuses an empty list.
 func tagList(tags map[string]string) (list []types.Tag) {
 	for _, key := range slices.Sorted(maps.Keys(tags)) {

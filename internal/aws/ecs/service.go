@@ -49,7 +49,7 @@ var serviceResource = native.Resource[service]{
 			path = s.ID
 		}
 		cluster, serviceName, _ := strings.Cut(path, "/")
-		if name("").Check(cluster) != nil || name("").Check(serviceName) != nil {
+		if !nameSyntax.MatchString(cluster) || !nameSyntax.MatchString(serviceName) {
 			return errors.New("the id must be CLUSTER/SERVICE")
 		}
 		found, err := FindService(c, cluster, serviceName)

@@ -97,14 +97,6 @@ type Name string
 
 var namePattern = regexp.MustCompile(`^[a-zA-Z0-9]([a-zA-Z0-9-]{0,30}[a-zA-Z0-9])?$`)
 
-// Check implements model.Checker.
-func (Name) Check(text string) error {
-	if !namePattern.MatchString(text) {
-		return errors.New("it must be at most 32 letters, digits and hyphens, with no hyphen at either end")
-	}
-	return nil
-}
-
 // NamePrefix is the start of a generated Name.
 type NamePrefix string
 

@@ -182,18 +182,6 @@ func (policyARN) Check(text string) error {
 	return nil
 }
 
-// suffixLength is what a generated name adds to its prefix.
-const suffixLength = 26
-
-func checkLength(v *native.Validation, own, prefix name, most int) {
-	if len(own) > most {
-		v.Errorf("name", "The name has %d characters, and IAM allows %d. Shorten it.", len(own), most)
-	}
-	if len(prefix) > most-suffixLength {
-		v.Errorf("name_prefix", "The prefix has %d characters, and with its generated suffix only %d fit. Shorten it.", len(prefix), most-suffixLength)
-	}
-}
-
 func nameFor(c *native.Call, own, prefix name) name { return name(c.Name(string(own), string(prefix))) }
 
 func (n name) prefix() name { return name(native.PrefixOf(string(n))) }

@@ -34,9 +34,8 @@ type policy struct {
 const maxVersions = 5
 
 var policyResource = native.Resource[policy]{
-	Name:     "aws_iam_policy",
-	Shapes:   []any{iam.CreatePolicyInput{}, types.Policy{}},
-	Validate: func(v *native.Validation, p *policy) { checkLength(v, p.Name, p.NamePrefix, 128) },
+	Name:   "aws_iam_policy",
+	Shapes: []any{iam.CreatePolicyInput{}, types.Policy{}},
 
 	Find: func(c *native.Call, p *policy) (string, error) {
 		if p.Name == "" || c.Session.AccountID == "" {

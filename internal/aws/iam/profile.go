@@ -23,11 +23,10 @@ type profile struct {
 }
 
 var profileResource = native.Resource[profile]{
-	Name:     "aws_iam_instance_profile",
-	Shapes:   []any{iam.CreateInstanceProfileInput{}, types.InstanceProfile{}},
-	Find:     func(_ *native.Call, p *profile) (string, error) { return string(p.Name), nil },
-	Plan:     func(d *native.Diff, _, p *profile) { planID(d, &p.Global, string(p.Name)) },
-	Validate: func(v *native.Validation, p *profile) { checkLength(v, p.Name, p.NamePrefix, 128) },
+	Name:   "aws_iam_instance_profile",
+	Shapes: []any{iam.CreateInstanceProfileInput{}, types.InstanceProfile{}},
+	Find:   func(_ *native.Call, p *profile) (string, error) { return string(p.Name), nil },
+	Plan:   func(d *native.Diff, _, p *profile) { planID(d, &p.Global, string(p.Name)) },
 
 	Create: func(c *native.Call, p *profile) error {
 		p.Name = nameFor(c, p.Name, p.NamePrefix)

@@ -57,7 +57,6 @@ var roleResource = native.Resource[role]{
 	},
 
 	Validate: func(v *native.Validation, r *role) {
-		checkLength(v, r.Name, r.NamePrefix, 64)
 		if v.Known("inline_policy") && slices.ContainsFunc(r.InlinePolicies, func(p inlinePolicy) bool { return (p.Name == "") != (p.Policy == "") }) {
 			v.Errorf("inline_policy", "An inline_policy block needs both name and policy, or neither to say that the role has no inline policies.")
 		}

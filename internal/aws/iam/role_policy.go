@@ -27,10 +27,9 @@ func (p *rolePolicy) id() string {
 }
 
 var rolePolicyResource = native.Resource[rolePolicy]{
-	Name:     "aws_iam_role_policy",
-	Find:     func(_ *native.Call, p *rolePolicy) (string, error) { return p.id(), nil },
-	Plan:     func(d *native.Diff, _, p *rolePolicy) { planID(d, &p.Global, p.id()) },
-	Validate: func(v *native.Validation, p *rolePolicy) { checkLength(v, p.Name, p.NamePrefix, 128) },
+	Name: "aws_iam_role_policy",
+	Find: func(_ *native.Call, p *rolePolicy) (string, error) { return p.id(), nil },
+	Plan: func(d *native.Diff, _, p *rolePolicy) { planID(d, &p.Global, p.id()) },
 
 	Create: func(c *native.Call, p *rolePolicy) error {
 		p.Name = nameFor(c, p.Name, p.NamePrefix)

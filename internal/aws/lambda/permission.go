@@ -3,7 +3,6 @@ package lambda
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -36,16 +35,6 @@ type permission struct {
 }
 
 type statementID string
-
-var statementSyntax = regexp.MustCompile(`^[\w.-]{1,100}$`)
-
-// Check implements model.Checker.
-func (statementID) Check(text string) error {
-	if !statementSyntax.MatchString(text) {
-		return errors.New("it holds at most 100 letters, digits and _.-")
-	}
-	return nil
-}
 
 // principal is a service, an ARN, or an account id, which Lambda stores as the ARN of the account's root.
 type principal string

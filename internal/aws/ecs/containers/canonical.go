@@ -161,5 +161,5 @@ func prune(value any) (empty bool) {
 func Equivalent(a, b string, mode types.NetworkMode) bool {
 	x, errA := Parse(a)
 	y, errB := Parse(b)
-	return errA == nil && errB == nil && reflect.DeepEqual(x.Canonical(mode), y.Canonical(mode))
+	return errA == nil && errB == nil && len(x) == len(y) && reflect.DeepEqual(x.Canonical(mode), y.Canonical(mode))
 }

@@ -54,6 +54,12 @@ func (p Problem) Error() string {
 
 // Parse reads the JSON, with keys in any case and null for absent. Its error joins the Problems that are not harmless.
 func Parse(text string) (Definitions, error) {
+	definitions, _, err := Read(text)
+	return definitions, err
+}
+
+// Read is Parse that also gives the harmless Problems of a valid text.
+func Read(text string) (definitions Definitions, harmless []Problem, err error) {
 	p := read(text)
 	var faults []error
 	for _, problem := range p.problems {
@@ -62,9 +68,9 @@ func Parse(text string) (Definitions, error) {
 		}
 	}
 	if faults != nil {
-		return nil, errors.Join(faults...)
+		return nil, nil, errors.Join(faults...)
 	}
-	return p.definitions, nil
+	return p.definitions, p.problems, nil
 }
 
 // Check lists every problem in the JSON.
@@ -126,17 +132,7 @@ func (p *parser) readList(list []any) {
 		}
 		var definition types.ContainerDefinition
 		p.decode("", element, reflect.ValueOf(&definition).Elem())
-		switch {
-		case object == nil:
-		case name == "":
-			p.fault("", "has no name. Give it one.")
-		case p.definitions.Named(name) != nil:
-			p.fault("", "occurs twice. Give each container its own name.")
-		}
 		p.definitions = append(p.definitions, definition)
-	}
-	if p.container = ""; len(p.definitions) == 0 {
-		p.fault("", "The list is empty, and a task needs at least one container.")
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"berth/internal/aws/ecs/containers"
 	"berth/internal/aws/facts/attr"
 	"berth/internal/relate"
 )
@@ -65,16 +64,6 @@ func Join(parts ...string) string {
 		}
 	}
 	return strings.Join(parts, "/")
-}
-
-// Containers reads a task definition's containers; none if they are unknown or not valid.
-func Containers(task *relate.Object) containers.Definitions {
-	if text := attr.Of(task).Get("container_definitions").Text(); text != "" {
-		if definitions, err := containers.Parse(text); err == nil {
-			return definitions
-		}
-	}
-	return nil
 }
 
 var (

@@ -35,7 +35,7 @@ func (c *check) written(names ...string) attr.Value { return written(c.Object, n
 // at is a place in the object that is being checked.
 func at(v attr.Value) relate.Argument { return relate.Argument{Path: v.Path} }
 
-// in is an argument of another object. For one that was fetched, and so has no source, it is the object being checked.
+// in is an argument of another object. One that was fetched has no source, and is not shown.
 func in(o *relate.Object, name string) relate.Argument {
 	return relate.Argument{Object: o, Path: cty.GetAttrPath(name)}
 }
@@ -109,3 +109,14 @@ func (c *check) fetch(typeName, id string) attr.Value {
 func holds(values []attr.Value, texts ...string) bool {
 	return slices.ContainsFunc(values, func(v attr.Value) bool { return slices.Contains(texts, v.Text()) })
 }
+
+// siblings lists the other objects whose link theirs points where this one's link mine does. In validation there
+// are none, since blocks that clash are often alternatives, of which count picks one.
+func (c *check) siblings(mine, theirs *relate.Link) []*relate.Object {
+	if c.validating() {
+		return nil
+	}
+	return c.world.Fellows(c.Object, mine, theirs)
+}
+
+func (c *check) secret(name string) bool { return attr.Secret(c.Object, name) }

@@ -15,11 +15,11 @@ type Level uint8
 const (
 	// Refusal is what AWS is known to refuse.
 	Refusal Level = iota
-	// Unverified is what AWS is believed to refuse. It warns of an object that is changing.
+	// Unverified rests on a fact that AWS's documentation does not confirm. It warns of an object that is changing.
 	Unverified
 	// Advice is what AWS accepts, though it is likely a mistake. It warns of an object that is changing.
 	Advice
-	// Broken is what AWS accepts, though it seems not to work. It warns in every plan.
+	// Broken is Unverified for what AWS accepts though it cannot work, so it warns in every plan.
 	Broken
 )
 
@@ -42,7 +42,16 @@ type Subject struct {
 // Subjects lists every rule.
 func Subjects() []Subject {
 	return []Subject{
+		{"Task definitions", taskRules},
+		{"Containers", containerRules},
+		{"Logs", logRules},
+		{"Services", serviceRules},
+		{"Services and load balancers", trafficRules},
+		{"Deployments and scaling", rolloutRules},
 		{"Roles and policies", roleRules},
+		{"Load balancers", balancerRules},
+		{"Networks", networkRules},
+		{"Names", nameRules},
 	}
 }
 

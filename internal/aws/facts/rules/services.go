@@ -1,0 +1,141 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"berth/internal/aws/facts/attr"
+	"berth/internal/aws/facts/link"
+)
+
+var serviceRules = []Rule{
+	{"inactive-revision", Refusal, link.Services,
+		"A service is created on, or moved to, an `ACTIVE` revision. One that stays on an inactive revision, or names a family that has no active one yet, only warns.",
+		"The task definition is not active", inactiveRevision},
+	{"network-configuration", Refusal, link.Services,
+		"A service has a `network_configuration` exactly when its task definition uses `awsvpc`.",
+		"network_configuration does not match the network mode", networkConfiguration},
+	{"capacity-strategy", Refusal, link.Services,
+		"A service has a `launch_type` or a capacity provider strategy, not both. Only one provider has a `base`, and of several, one has a `weight`.",
+		"ECS does not take this capacity provider strategy", capacityStrategy},
+	{"fargate-service", Refusal, link.Services,
+		"A Fargate service runs an `awsvpc` task definition, is not a `DAEMON`, and has no placement constraints.",
+		"Fargate cannot run this service", fargateService},
+	{"fargate-placement-strategy", Unverified, link.Services,
+		"A Fargate service has no `ordered_placement_strategy`.",
+		"Fargate takes no placement strategy", fargatePlacementStrategy},
+	{"placement-constraints", Refusal, link.Services,
+		"A service and its task definition have at most 10 placement constraints together.",
+		"Too many placement constraints", placementConstraints},
+	{"service-connect-port", Refusal, link.Services,
+		"Each Service Connect `port_name` is the name of a port mapping in the task definition.",
+		"Service Connect names a port that the task does not have", serviceConnectPort},
+}
+
+func inactiveRevision(c *check) {
+	reference := c.get("task_definition")
+	if reference.Text() == "" || c.world.Partial || !c.Changing() || c.familyChanges() {
+		return
+	}
+	if declared, _ := c.world.Targets(c.Object, link.ServiceTask); len(declared) > 0 || !c.fetch("aws_ecs_task_definition", reference.Text()).Null() {
+		return
+	}
+	// Something that berth cannot see into, such as a provisioner, may yet register a family.
+	_, revision := link.Family(reference.Text())
+	c.reportIf(revision != "", fmt.Sprintf("%s is deregistered or does not exist, and ECS puts a service only on an active revision.", show(c.Object, reference)),
+		"Name an active revision, or declare the task definition so that one is registered.", at(reference))
+}
+
+func networkConfiguration(c *check) {
+	network, task := c.get("network_configuration"), c.task()
+	_, fargate := c.onFargate() // fargate-service reports a task definition that is wrong for Fargate.
+	switch mode := networkMode(task); {
+	case mode == awsvpc && absent(network) && c.controller() != "EXTERNAL" && c.controller() != "":
+		c.report("The task definition uses awsvpc, so ECS must be told where to put each task's network interface.",
+			"Add a network_configuration block with subnets.", c.inTask(c.get("task_definition"), task, "network_mode")...)
+	case mode != awsvpc && mode != "" && present(network) && !fargate:
+		c.report("The task definition does not use awsvpc, so its tasks have no network interface to configure.",
+			`Remove the block, or set network_mode = "awsvpc".`, c.inTask(network, task, "network_mode")...)
+	}
+}
+
+func capacityStrategy(c *check) {
+	strategy := c.written("capacity_provider_strategy")
+	if !present(strategy) {
+		return
+	}
+	if launch := c.written("launch_type"); present(launch) {
+		c.report("launch_type and capacity_provider_strategy both say where tasks run, and ECS takes only one.", "Remove one of them.", at(launch), at(strategy))
+	}
+	providers, based, weightless := blocks(strategy), 0, 0
+	for _, provider := range providers {
+		if base, _ := provider.Get("base").Int(); base > 0 {
+			based++
+		}
+		if weight, ok := intOr(provider.Get("weight"), 0); ok && weight == 0 {
+			weightless++
+		}
+	}
+	if based > 1 {
+		c.report("More than one capacity provider has a base.", "Keep base on the one that should run the first tasks.", at(strategy), nth(strategy, 1))
+	}
+	if len(providers) > 1 && weightless == len(providers) {
+		c.report("Every capacity provider has a weight of 0, which is the default, so none would get tasks.", "Give at least one a weight.", at(strategy))
+	}
+}
+
+func fargateService(c *check) {
+	cause, fargate := c.onFargate()
+	if !fargate {
+		return
+	}
+	if c.daemon() {
+		c.report("A DAEMON service runs a task on each container instance, and Fargate has none.", "Use the REPLICA strategy, or run the service on EC2.", at(c.get("scheduling_strategy")), at(cause))
+	}
+	if constraints := c.get("placement_constraints"); present(constraints) {
+		c.report("Placement constraints choose among container instances, and Fargate has none.", "Remove them.", at(constraints), at(cause))
+	}
+	if task := c.task(); networkMode(task) != "" && networkMode(task) != awsvpc {
+		c.report("Fargate runs only task definitions with the awsvpc network mode.", `Set network_mode = "awsvpc" on the task definition.`, c.inTask(cause, task, "network_mode")...)
+	}
+}
+
+func fargatePlacementStrategy(c *check) {
+	if cause, fargate := c.onFargate(); fargate && present(c.get("ordered_placement_strategy")) {
+		c.report("Fargate spreads tasks over zones by itself.", "Remove ordered_placement_strategy.", at(c.get("ordered_placement_strategy")), at(cause))
+	}
+}
+
+func placementConstraints(c *check) {
+	const name, most = "placement_constraints", 10
+	own := c.get(name)
+	if !present(own) {
+		return
+	}
+	if task := c.task(); task != nil {
+		if total := len(blocks(own)) + len(blocks(attr.Of(task).Get(name))); total > most {
+			c.report(fmt.Sprintf("The service and its task definition have %d together, and ECS takes %d.", total, most), `Join some expressions with "and".`, c.inTask(own, task, name)...)
+		}
+	}
+}
+
+func serviceConnectPort(c *check) {
+	connect := c.get("service_connect_configuration")
+	if !connect.Get("enabled").True() {
+		return
+	}
+	task := c.task()
+	all := containersOf(task)
+	for _, port := range connect.All("service", "port_name") {
+		has := func(k container) bool {
+			return slices.ContainsFunc(k.PortMappings, func(m types.PortMapping) bool { return aws.ToString(m.Name) == port.Text() })
+		}
+		if all != nil && present(port) && !slices.ContainsFunc(all, has) {
+			c.report(fmt.Sprintf("No port mapping in the task definition has the name %s.", show(c.Object, port)),
+				"Give the port mapping that name, or correct port_name.", c.inTask(port, task, definitions)...)
+		}
+	}
+}

@@ -1,0 +1,40 @@
+package rules
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"berth/internal/aws/facts/rules"
+	"berth/test/drive"
+)
+
+var update = flag.Bool("update", false, "Write docs/checks.md.")
+
+func TestTheChecksPageIsCurrent(t *testing.T) {
+	frame, err := os.ReadFile("testdata/checks.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	levels := map[rules.Level]string{rules.Refusal: "error", rules.Unverified: "unverified", rules.Advice: "warning", rules.Broken: "unverified, always"}
+	var tables strings.Builder
+	for _, subject := range rules.Subjects() {
+		fmt.Fprintf(&tables, "## %s\n\n| Check | Level | What must hold |\n|---|---|---|\n", subject.Name)
+		for _, r := range subject.Rules {
+			fmt.Fprintf(&tables, "| `%s` | %s | %s |\n", r.Name, levels[r.Level], r.Summary)
+		}
+		tables.WriteString("\n")
+	}
+	want, path := strings.Replace(string(frame), "RULES\n\n", tables.String(), 1), filepath.Join(drive.Root(), "docs", "checks.md")
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("docs/checks.md is stale or unreadable (%v). Run: go test ./test/rules -run ChecksPage -update", err)
+	}
+}
