@@ -88,12 +88,14 @@ func (c *check) wantTrust(l *relate.Link, service string) {
 	if absent(c.written(l.Argument)) {
 		return
 	}
-	for _, role := range c.follow(c.Object, l) {
-		if policy, ok := readPolicy(attr.Of(role).Get("assume_role_policy")); ok && !policy.trusts(service) {
-			c.report(fmt.Sprintf("The trust policy of %s does not let %s assume it.", role.Addr, service),
-				fmt.Sprintf("Add a statement that allows sts:AssumeRole to the Service principal %q.", service), at(c.get(l.Argument)), in(role, "assume_role_policy"))
-		}
-		break // Any others declare the same role.
+	roles := c.follow(c.Object, l)
+	if len(roles) == 0 {
+		return
+	}
+	role := roles[0] // Any others declare the same role.
+	if policy, ok := readPolicy(attr.Of(role).Get("assume_role_policy")); ok && !policy.trusts(service) {
+		c.report(fmt.Sprintf("The trust policy of %s does not let %s assume it.", role.Addr, service),
+			fmt.Sprintf("Add a statement that allows sts:AssumeRole to the Service principal %q.", service), at(c.get(l.Argument)), in(role, "assume_role_policy"))
 	}
 }
 
