@@ -129,8 +129,8 @@ func switchMetrics(c *native.Call, old, g *group) (err error) {
 	if off := without(old.EnabledMetrics, g.EnabledMetrics); len(off) > 0 {
 		_, err = retry.Call(c, Client(c).DisableMetricsCollection, &autoscaling.DisableMetricsCollectionInput{AutoScalingGroupName: &g.ID, Metrics: off}, contended)
 	}
-	if on := without(g.EnabledMetrics, old.EnabledMetrics); err == nil && len(on) > 0 {
-		in := &autoscaling.EnableMetricsCollectionInput{AutoScalingGroupName: &g.ID, Metrics: on, Granularity: &g.MetricsGranularity}
+	if err == nil && len(without(g.EnabledMetrics, old.EnabledMetrics)) > 0 {
+		in := &autoscaling.EnableMetricsCollectionInput{AutoScalingGroupName: &g.ID, Metrics: g.EnabledMetrics, Granularity: &g.MetricsGranularity}
 		_, err = retry.Call(c, Client(c).EnableMetricsCollection, in, contended)
 	}
 	return err

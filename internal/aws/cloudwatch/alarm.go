@@ -58,7 +58,7 @@ type query struct {
 	Label      string  `tf:"label"`
 	Period     int32   `tf:"period"`
 	ReturnData bool    `tf:"return_data" default:"false"`
-	Metric     *metric `tf:"metric"`
+	Metric     *metric `tf:"metric" api:"-"`
 }
 
 type metric struct {

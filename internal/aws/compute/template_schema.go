@@ -136,7 +136,7 @@ type atLeast struct {
 
 type tagSpecification struct {
 	ResourceType types.ResourceType `tf:"resource_type"`
-	Tags         map[string]string  `tf:"tags"`
+	Tags         map[string]string  `tf:"tags" api:"-"`
 }
 
 type blockDevice struct {

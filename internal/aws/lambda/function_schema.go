@@ -111,7 +111,7 @@ type logging struct {
 // Lambda changes a function's code and its settings with separate calls.
 var (
 	codeFields = []string{
-		"architectures", "filename", "image_uri", "s3_bucket", "s3_key", "s3_object_version", "source_kms_key_arn", "source_code_hash", "code_sha256",
+		"architectures", "filename", "image_uri", "s3_bucket", "s3_key", "s3_object_version", "source_kms_key_arn", "code_sha256",
 	}
 	settingFields = []string{
 		"role", "description", "handler", "runtime", "layers", "memory_size", "timeout", "kms_key_arn", "dead_letter_config", "environment",
@@ -160,7 +160,7 @@ func planFunction(d *native.Diff, old, f *function) {
 	if f.SnapStart != nil && f.SnapStart.ApplyOn == types.SnapStartApplyOnNone && old.SnapStart == nil {
 		d.Keep("snap_start")
 	}
-	code := d.Changed(codeFields...)
+	code := d.Changed(codeFields...) || d.Changed("source_code_hash")
 	changed := code || d.Changed(settingFields...)
 	if code {
 		d.Unknown("code_sha256", "source_code_size", "signing_job_arn", "signing_profile_version_arn")

@@ -38,9 +38,9 @@ func readArchive(filename string) ([]byte, error) {
 	return archive, err
 }
 
-func updateFunction(c *native.Call, _, f *function) (err error) {
+func updateFunction(c *native.Call, old, f *function) (err error) {
 	defer c.Lock(f.FunctionName.thing())()
-	settings, code := c.Changed(settingFields...), c.Changed(codeFields...)
+	settings, code := c.Changed(settingFields...), c.Changed(codeFields...) || f.SourceCodeHash != old.SourceCodeHash
 	// The archive is read first, so that a missing one leaves the function as it was.
 	upload := model.ToAPI[lambda.UpdateFunctionCodeInput](f)
 	upload.Publish = false

@@ -77,7 +77,7 @@ var parameterResource = native.Resource[parameter]{
 		in := p.request(c)
 		in.Overwrite, in.Description, in.AllowedPattern = new(true), &p.Description, &p.AllowedPattern
 		// Every put needs a value, and only a new value_wo_version asks for the configured one.
-		if p.ValueWO != "" && old.HasValueWO && !c.Changed("value_wo_version") {
+		if p.ValueWO != "" && old.HasValueWO && aws.ToInt64(p.ValueWOVersion) == aws.ToInt64(old.ValueWOVersion) {
 			now, err := values.Get(c, decrypted, p.Name)
 			if err != nil {
 				return err

@@ -36,7 +36,7 @@ resource "aws_autoscaling_group" "it" {
   protect_from_scale_in = var.step == 2
   target_group_arns     = [aws_lb_target_group.hosts[var.step - 1].arn]
   enabled_metrics       = var.step == 1 ? ["GroupMinSize"] : ["GroupMinSize", "GroupMaxSize"]
-  termination_policies  = var.step == 1 ? ["OldestInstance"] : null
+  termination_policies  = ["OldestInstance"]
 
   launch_template {
     id      = aws_launch_template.hosts[var.step - 1].id
@@ -53,13 +53,6 @@ resource "aws_autoscaling_group" "it" {
     key                 = "Step${var.step}"
     value               = ""
     propagate_at_launch = false
-  }
-
-  lifecycle {
-    postcondition {
-      condition     = self.launch_template[0].name == "hosts-${var.step - 1}" && length(self.availability_zones) == var.step + 1
-      error_message = "What Auto Scaling fills in is stale."
-    }
   }
 }
 

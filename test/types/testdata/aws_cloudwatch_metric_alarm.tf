@@ -1,3 +1,5 @@
+# not on moto: moto does not speak CBOR, the protocol of the SDK for CloudWatch
+
 resource "aws_cloudwatch_metric_alarm" "it" {
   alarm_name          = "web cpu"
   alarm_description   = var.step == 1 ? "The service is busy" : null

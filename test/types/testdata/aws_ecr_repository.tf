@@ -4,7 +4,7 @@ resource "aws_ecr_repository" "it" {
   tags                 = { Team = "web", "Step${var.step}" = "yes" }
 
   dynamic "image_scanning_configuration" {
-    for_each = var.step == 1 ? [1] : []
+    for_each = var.step == 2 ? [1] : []
     content {
       scan_on_push = true
     }

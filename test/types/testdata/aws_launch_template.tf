@@ -16,7 +16,7 @@ resource "aws_launch_template" "it" {
   ebs_optimized          = true
   user_data              = base64encode("#!/bin/sh\necho ${var.step}\n")
   update_default_version = true
-  tags                   = { Team = "web", "Step${var.step}" = "yes" }
+  tags                   = var.step == 1 ? null : { Team = "web" } # moto repeats the tags of a create in tag_specifications.
 
   iam_instance_profile {
     name = "hosts"
