@@ -96,7 +96,7 @@ var alarmResource = native.Resource[alarm]{
 		in := a.request()
 		in.Tags = tagList(a.TagsAll)
 		_, err := Client(c).PutMetricAlarm(c, in)
-		a.ID = a.AlarmName
+		a.ID, a.ARN = a.AlarmName, c.ARN("cloudwatch", "alarm:"+a.AlarmName)
 		return err
 	},
 

@@ -61,12 +61,15 @@ var keyPairResource = native.Resource[keyPair]{
 
 	Create: func(c *native.Call, k *keyPair) error {
 		k.KeyName = c.Name(k.KeyName, k.KeyNamePrefix)
-		_, err := client(c).ImportKeyPair(c, &ec2.ImportKeyPairInput{
+		out, err := client(c).ImportKeyPair(c, &ec2.ImportKeyPairInput{
 			KeyName: &k.KeyName, PublicKeyMaterial: []byte(k.PublicKey), TagSpecifications: tagSpecifications(types.ResourceTypeKeyPair, k.TagsAll),
 		})
-		k.ID = k.KeyName
+		if err != nil {
+			return err
+		}
+		k.ID, k.KeyPairID = k.KeyName, aws.ToString(out.KeyPairId)
 		c.Touch(NewKeyPair(k.ID))
-		return err
+		return nil
 	},
 
 	Read: func(c *native.Call, k *keyPair) error {

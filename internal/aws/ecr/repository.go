@@ -61,7 +61,7 @@ var repositoryResource = native.Resource[repository]{
 		in := model.ToAPI[ecr.CreateRepositoryInput](r)
 		in.Tags = tagList(r.TagsAll)
 		_, err := Client(c).CreateRepository(c, in)
-		r.ID = r.Name
+		r.ID, r.ARN = r.Name, c.ARN("ecr", "repository/"+r.Name)
 		return err
 	},
 

@@ -39,7 +39,7 @@ var functionResource = native.Resource[function]{
 		if _, err := retry.Call(c, Client(c).CreateFunction, in, f.roleRules(c)...); err != nil {
 			return err
 		}
-		f.ID = string(f.FunctionName)
+		f.ID, f.ARN = string(f.FunctionName), c.ARN("lambda", "function:"+f.FunctionName.Short())
 		c.Touch(f.FunctionName.thing())
 		c.Created()
 		if err := awaitFunction(c, f, nil); err != nil || f.Concurrency < 0 {
