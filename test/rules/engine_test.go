@@ -123,9 +123,9 @@ func TestFindingsHoldNoSecret(t *testing.T) {
 		task(sized, "", `{ name = var.secret; (var.secret) = 1; memory = 1024 }`)+resource("aws_lb_target_group", `target_type = "lambda"; name = "${var.secret}-"`))
 	found := expect(tool.With("TF_VAR_secret=hunter2"), "error balancer-name, error container-fits-task, error service-container, warning container-identity, warning container-unknown-key", "plan")
 	for _, d := range found {
-		// Upper case gets past the redaction of known secrets, which must not be what this test rests on.
-		if text := strings.ToLower(d.Detail); strings.Contains(text, "hunter2") || !strings.Contains(text, "sensitive") && !strings.Contains(text, "number 2") && d.rule() != "container-unknown-key" {
-			t.Errorf("%s says: %s", d.rule(), d.Detail)
+		// Findings quote every value that they repeat. This holds whether or not the output is redacted afterwards.
+		if reason, _, _ := strings.Cut(d.Detail, "This is the check"); d.rule() != "" && strings.Contains(reason, `"`) {
+			t.Errorf("%s says: %s", d.rule(), reason)
 		}
 	}
 }

@@ -73,6 +73,9 @@ func show(o *relate.Object, v attr.Value) string {
 	if n, isNumber := v.Int(); isNumber {
 		return strconv.FormatInt(n, 10)
 	}
+	if _, err := strconv.Atoi(v.Text()); err == nil { // A task's size is a string.
+		return v.Text()
+	}
 	return strconv.Quote(v.Text())
 }
 
