@@ -164,7 +164,7 @@ func (p *putting) call(prior provider.Object, planned provider.Planned) hcl.Diag
 	if creating {
 		request.Created = func(value cty.Value) {
 			early = value
-			p.report(p.record(provider.Object{Value: h.Marked(value, sensitive), Private: planned.Private}, true))
+			p.report(p.store(provider.Object{Value: h.Marked(value, sensitive), Private: planned.Private}, true, ""))
 		}
 	}
 	result, diags := h.Apply(request, func() hcl.Diagnostics {
@@ -229,9 +229,9 @@ func (p *putting) settleUnanswered(planned provider.Object) hcl.Diagnostics {
 	if !able {
 		return p.records.commit(state.Entry{Closes: p.token})
 	}
-	var made provider.Object
+	var made provider.Recovered
 	diags := p.handle.Call(func(ctx context.Context) (diags hcl.Diagnostics) {
-		made, _, diags = recoverer.Recover(ctx, p.handle.Type.Name, schema.UnknownAsNull(mark.Strip(planned.Value)), p.token)
+		made, diags = recoverer.Recover(ctx, provider.RecoverRequest{Type: p.handle.Type.Name, Planned: mark.Strip(planned.Value), Token: p.token})
 		return diags
 	})
 	switch {
@@ -245,7 +245,7 @@ func (p *putting) settleUnanswered(planned provider.Object) hcl.Diagnostics {
 		return p.records.commit(state.Entry{Closes: p.token})
 	default:
 		made.Value = p.handle.Marked(made.Value, mark.Sensitive.Paths(planned.Value))
-		return p.record(made, true)
+		return p.record(made.Object, true)
 	}
 }
 
@@ -268,14 +268,19 @@ func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, h
 	return encoded, diag.From("Cannot record the object", err)
 }
 
-// record stores the instance's object. The one that it replaces, if that is still there, is set aside in the same entry.
+// record stores the instance's object as the outcome of its intent.
 func (p *putting) record(object provider.Object, tainted bool) hcl.Diagnostics {
+	return p.store(object, tainted, p.token)
+}
+
+// store stores the instance's object. The one that it replaces, if that is still there, is set aside in the same entry.
+func (p *putting) store(object provider.Object, tainted bool, closes string) hcl.Diagnostics {
 	encoded, diags := p.encode(object, tainted)
 	if diags.HasErrors() {
 		return diags
 	}
 	c := p.change
-	entry := state.Entry{Edits: []state.Edit{{At: c.Addr, Object: encoded}}, Closes: p.token}
+	entry := state.Entry{Edits: []state.Edit{{At: c.Addr, Object: encoded}}, Closes: closes}
 	if c.Action == plan.Replace && c.CreateFirst && p.deposed == "" {
 		p.deposed = NewDeposedKey()
 		entry.Edits = append(entry.Edits, state.Edit{At: addr.Object{Instance: c.Addr.Instance, Deposed: p.deposed}, Object: p.records.object(c.Addr)})

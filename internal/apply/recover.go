@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/addr"
 	"berth/internal/broker"
@@ -34,7 +33,7 @@ func Recover(in plan.Inputs, workspace string, stored *state.State, left *state.
 	outcomes := make([]outcome, len(left.Open))
 	var group sync.WaitGroup
 	for i, intent := range left.Open {
-		group.Go(func() { outcomes[i] = settle(in.Broker, e, intent) })
+		group.Go(func() { outcomes[i] = settle(in, e, intent, replayed.Objects[intent.At]) })
 	}
 	group.Wait()
 
@@ -47,7 +46,7 @@ func Recover(in plan.Inputs, workspace string, stored *state.State, left *state.
 			unknown = append(unknown, "  - "+intent.At.String())
 		case outcomes[i].made != nil:
 			if edits = append(edits, state.Edit{At: intent.At, Object: outcomes[i].made}); follows {
-				if old := recovered.Objects[intent.At]; old != nil {
+				if old := recovered.Objects[intent.At]; old != nil && old.Born != intent.Object.Born {
 					recovered.Set(addr.Object{Instance: intent.At.Instance, Deposed: NewDeposedKey()}, old)
 				}
 				recovered.Set(intent.At, outcomes[i].made)
@@ -73,24 +72,30 @@ type outcome struct {
 	diags hcl.Diagnostics
 }
 
-func settle(b *broker.Broker, e *eval.Evaluator, intent state.Intent) (result outcome) {
-	h, diags := b.HandleAt(e, intent.Object.Provider, intent.At.Resource)
+// settle asks a provider what became of a create. recorded is what the journal left at its address.
+func settle(in plan.Inputs, e *eval.Evaluator, intent state.Intent, recorded *state.Object) (result outcome) {
+	h, diags := in.Broker.HandleAt(e, intent.Object.Provider, intent.At.Resource)
 	if h == nil {
 		return outcome{diags: diags}
 	}
-	recoverer, able := h.Client.(provider.Recoverer)
-	planned, err := intent.Object.Value(h.Schema)
-	if !able || err != nil {
-		return outcome{}
+	object, exists := *intent.Object, recorded != nil && recorded.Born == intent.Object.Born
+	if exists {
+		object = *recorded
 	}
-	var made provider.Object
+	recoverer, able := h.Client.(provider.Recoverer)
+	planned, err := object.Value(h.Schema)
+	if !able || err != nil {
+		return outcome{known: exists}
+	}
+	var made provider.Recovered
 	result.diags = h.Call(func(ctx context.Context) (diags hcl.Diagnostics) {
-		made, result.known, diags = recoverer.Recover(ctx, h.Type.Name, mark.Strip(planned), intent.Token)
+		made, diags = recoverer.Recover(ctx, provider.RecoverRequest{Type: h.Type.Name, Planned: mark.Strip(planned), Token: intent.Token, Exists: exists})
 		return diags
 	})
-	if result.known && !result.diags.HasErrors() && made.Value != cty.NilVal && !made.Value.IsNull() {
-		// It stays tainted, as its intent is: the rest of its creation may never have happened.
-		result.made, err = intent.Object.WithValue(h.Schema, h.Marked(made.Value, intent.Object.Sensitive), nil)
+	if result.known = made.Known || exists; made.Known && !result.diags.HasErrors() && !made.Value.IsNull() {
+		block := in.Program.Tree.Resource(intent.At.Block)
+		object.Tainted = made.Incomplete || block != nil && slices.ContainsFunc(block.Provisioners, onCreate)
+		result.made, err = object.WithValue(h.Schema, h.Marked(made.Value, object.Sensitive), nil)
 		result.diags = append(result.diags, diag.From("Cannot record the object", err)...)
 	}
 	return result

@@ -7,12 +7,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/aws/facts"
+	"berth/internal/provider"
 	"berth/internal/relate"
 )
 
 var (
-	_ relate.Expert  = (*Provider)(nil)
-	_ relate.Locator = (*client)(nil)
+	_ relate.Expert      = (*Provider)(nil)
+	_ provider.Recoverer = (*client)(nil)
+	_ relate.Locator     = (*client)(nil)
 )
 
 // Facts implements relate.Expert. They hold whether a type is served natively or by the plugin.
@@ -30,4 +32,14 @@ func (c *client) Find(ctx context.Context, typeName string, planned cty.Value) (
 		return resource.Find(ctx, c.env, planned)
 	}
 	return "", nil
+}
+
+// Recover implements provider.Recoverer. What the plugin was creating cannot be told.
+func (c *client) Recover(ctx context.Context, req provider.RecoverRequest) (provider.Recovered, hcl.Diagnostics) {
+	if resource, ok := c.managed(req.Type); ok {
+		if _, handedOver := resource.Model().PluginArgument(req.Planned, true); !handedOver {
+			return resource.Recover(ctx, c.env, req)
+		}
+	}
+	return provider.Recovered{}, nil
 }

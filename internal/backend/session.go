@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/google/uuid"
@@ -52,7 +53,7 @@ func Open(ctx context.Context, store Store, locking Locking) (*Session, error) {
 
 func (s *Session) lock(ctx context.Context, locking Locking) error {
 	info, deadline := NewLockInfo(locking.Operation), time.Now().Add(locking.Timeout)
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 4*time.Second) {
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
 		err := s.Store.Lock(ctx, info)
 		if err == nil {
 			s.lockID = info.ID
@@ -66,7 +67,7 @@ func (s *Session) lock(ctx context.Context, locking Locking) error {
 			locking.Waiting = nil
 		}
 		select {
-		case <-time.After(min(pause, time.Until(deadline))):
+		case <-time.After(min(rand.N(pause), time.Until(deadline))):
 		case <-locking.Stop:
 			return err
 		}

@@ -43,13 +43,13 @@ func From(summary string, err error) hcl.Diagnostics {
 	return Error(summary, "%s", err)
 }
 
-// At gives a place to the diagnostics that have none.
+// At gives a place to the diagnostics that have none, and that are not already about something else.
 func At(subject hcl.Range, diags hcl.Diagnostics) hcl.Diagnostics {
 	if subject.Filename == "" {
 		return diags
 	}
 	return rewrite(diags, func(d *hcl.Diagnostic) {
-		if d.Subject == nil {
+		if d.Subject == nil && NotesOf(d).Address == "" {
 			d.Subject = &subject
 		}
 	})

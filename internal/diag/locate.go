@@ -9,7 +9,7 @@ import (
 // or as much of that path as the body spells out, or else the fallback.
 func InBody(body hcl.Body, fallback hcl.Range, diags hcl.Diagnostics) hcl.Diagnostics {
 	return rewrite(diags, func(d *hcl.Diagnostic) {
-		if d.Subject != nil {
+		if d.Subject != nil || NotesOf(d).Address != "" {
 			return
 		}
 		if subject := Locate(body, fallback, NotesOf(d).Path); subject.Filename != "" {

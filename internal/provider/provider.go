@@ -65,9 +65,24 @@ type Client interface {
 
 // Recoverer is a Client that can find out what became of a create that was never answered.
 type Recoverer interface {
-	// Recover gives the object that the create with this token made, or a null value if it made none.
-	// The planned value has null for what was unknown. known is false if the client cannot tell.
-	Recover(ctx context.Context, typeName string, planned cty.Value, token string) (made Object, known bool, diags hcl.Diagnostics)
+	Recover(ctx context.Context, req RecoverRequest) (Recovered, hcl.Diagnostics)
+}
+
+// RecoverRequest describes a create that did not end.
+type RecoverRequest struct {
+	Type    string
+	Planned cty.Value // What was not known may be unknown or null.
+	Token   string
+	// Exists says that the create got as far as giving the object's id, which Planned then holds.
+	Exists bool
+}
+
+// Recovered is what became of a create.
+type Recovered struct {
+	Object      // Null if the create made nothing.
+	Known  bool // False if the client cannot tell.
+	// Incomplete says that an update may not be enough to finish the object.
+	Incomplete bool
 }
 
 // Object is a remote object as its provider describes it.

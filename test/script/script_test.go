@@ -124,7 +124,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 		ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, old, next)), 0o600))
 	}),
 	"await": command(1, func(ts *testscript.TestScript, args []string) {
-		for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 			if _, err := os.Stat(ts.MkAbs(args[0])); err == nil || time.Now().After(deadline) {
 				ts.Check(err)
 				return

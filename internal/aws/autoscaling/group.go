@@ -23,6 +23,7 @@ var groupResource = native.Resource[group]{
 	Timeouts: native.Timeouts{Update: 10 * time.Minute, Delete: 10 * time.Minute},
 	Shapes:   []any{autoscaling.CreateAutoScalingGroupInput{}, types.AutoScalingGroup{}, autoscaling.StartInstanceRefreshInput{}},
 	Find:     func(_ *native.Call, g *group) (string, error) { return g.Name, nil },
+	Fragile:  true, // Its initial lifecycle hooks are never read back.
 	Validate: validateGroup,
 	Plan:     planGroup,
 	Read:     readGroup,

@@ -101,6 +101,7 @@ var addressResource = native.Resource[address]{
 		}, "InvalidIPAddress.InUse")
 	},
 
+	Candidates: marked[address],
 	Tag: func(c *native.Call, a *address, set map[string]string, remove []string) error {
 		return retag(c, a.ID, set, remove)
 	},

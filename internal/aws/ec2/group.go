@@ -117,6 +117,7 @@ var groupResource = native.Resource[group]{
 		}, func() ([]holder, error) { return groupHolders(c, g.ID) }, dependencyViolation, "InvalidGroup.InUse")
 	},
 
+	Fragile: true, // Until its create has ended, it has AWS's rule that allows all egress.
 	Tag: func(c *native.Call, g *group, set map[string]string, remove []string) error {
 		return retag(c, g.ID, set, remove)
 	},

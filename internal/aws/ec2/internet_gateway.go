@@ -78,6 +78,7 @@ var internetGatewayResource = native.Resource[internetGateway]{
 		}, dependencyViolation)
 	},
 
+	Candidates: marked[internetGateway],
 	Tag: func(c *native.Call, g *internetGateway, set map[string]string, remove []string) error {
 		return retag(c, g.ID, set, remove)
 	},

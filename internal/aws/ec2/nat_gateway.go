@@ -126,6 +126,7 @@ var natGatewayResource = native.Resource[natGateway]{
 		return err
 	},
 
+	Candidates: marked[natGateway],
 	Tag: func(c *native.Call, g *natGateway, set map[string]string, remove []string) error {
 		return retag(c, g.ID, set, remove)
 	},

@@ -82,6 +82,7 @@ var routeTableResource = native.Resource[routeTable]{
 
 	Delete: deleteRouteTable,
 
+	Candidates: marked[routeTable],
 	Tag: func(c *native.Call, t *routeTable, set map[string]string, remove []string) error {
 		return retag(c, t.ID, set, remove)
 	},

@@ -107,6 +107,7 @@ func ruleResource(way direction) native.Resource[rule] {
 			return native.GoneIf(revoke(c, r.SecurityGroupID, way, nil, r.ID), notFound["sg"], notFound["sgr"], permissionNotFound)
 		},
 
+		Candidates: marked[rule],
 		Tag: func(c *native.Call, r *rule, set map[string]string, remove []string) error {
 			return retag(c, r.ID, set, remove)
 		},

@@ -119,6 +119,7 @@ var subnetResource = native.Resource[subnet]{
 		}, func() ([]holder, error) { return interfaceHolders(c, "subnet-id", s.ID) }, dependencyViolation)
 	},
 
+	Candidates: marked[subnet],
 	Tag: func(c *native.Call, s *subnet, set map[string]string, remove []string) error {
 		return retag(c, s.ID, set, remove)
 	},

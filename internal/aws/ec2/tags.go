@@ -55,3 +55,15 @@ func adoptTags(c *native.Call, id string, has []types.Tag, wanted map[string]str
 	})
 	return retag(c, id, wanted, remove)
 }
+
+// marked lists what carries the mark of the call's create.
+func marked[T any](c *native.Call, _ *T) (ids []string, err error) {
+	out, err := Client(c).DescribeTags(c, &ec2.DescribeTagsInput{Filters: []types.Filter{filter("key", native.MarkKey), filter("value", c.Token)}})
+	if err != nil {
+		return nil, err
+	}
+	for _, tag := range out.Tags {
+		ids = append(ids, aws.ToString(tag.ResourceId))
+	}
+	return ids, nil
+}

@@ -114,6 +114,7 @@ var vpcResource = native.Resource[vpc]{
 		}, func() ([]holder, error) { return vpcHolders(c, v.ID) }, dependencyViolation)
 	},
 
+	Candidates: marked[vpc],
 	Tag: func(c *native.Call, v *vpc, set map[string]string, remove []string) error {
 		return retag(c, v.ID, set, remove)
 	},

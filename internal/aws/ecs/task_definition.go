@@ -46,7 +46,7 @@ type taskDefinition struct {
 }
 
 type ephemeralStorage struct {
-	SizeInGiB int32 `tf:"size_in_gib,required" range:"21..200"`
+	SizeInGiB int32 `tf:"size_in_gib,required"`
 }
 
 type taskConstraint struct {
@@ -115,9 +115,7 @@ var taskDefinitionResource = native.Resource[taskDefinition]{
 			return
 		}
 		for _, problem := range containers.Check(t.Containers) {
-			if problem.Harmless {
-				v.Warnf("container_definitions", "Unknown key in container_definitions", "%s", problem)
-			} else {
+			if !problem.Harmless {
 				v.Errorf("container_definitions", "%s", problem)
 			}
 		}
@@ -187,6 +185,14 @@ var taskDefinitionResource = native.Resource[taskDefinition]{
 		return err
 	},
 
+	// A pipeline may have registered a few more revisions since.
+	Candidates: func(c *native.Call, t *taskDefinition) ([]string, error) {
+		out, err := Client(c).ListTaskDefinitions(c, &ecs.ListTaskDefinitionsInput{FamilyPrefix: new(string(t.Family)), Sort: types.SortOrderDesc, MaxResults: new(int32(10))})
+		if err != nil {
+			return nil, err
+		}
+		return out.TaskDefinitionArns, nil
+	},
 	Tag: func(c *native.Call, t *taskDefinition, set map[string]string, remove []string) error {
 		defer forgetNewest(c, string(t.Family))
 		return retag(c, t.ARN, set, remove)

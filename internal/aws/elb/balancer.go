@@ -92,10 +92,11 @@ var balancerResource = native.Resource[balancer]{
 
 	Find: func(_ *native.Call, b *balancer) (string, error) { return string(b.Name), nil },
 
-	Create: create,
-	Read:   read,
-	Update: update,
-	Tag:    retag,
+	Create:     create,
+	Read:       read,
+	Update:     update,
+	NamePrefix: "tf-lb-",
+	Tag:        retag,
 
 	Delete: func(c *native.Call, b *balancer) error {
 		if _, err := Client(c).DeleteLoadBalancer(c, &elb.DeleteLoadBalancerInput{LoadBalancerName: &b.ID}); err != nil {

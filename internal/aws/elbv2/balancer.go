@@ -97,9 +97,6 @@ var balancerResource = native.Resource[balancer]{
 		if !v.Configured("subnets") && !v.Configured("subnet_mapping") {
 			v.Errorf("subnets", "A load balancer needs subnets or subnet_mapping blocks.")
 		}
-		if strings.HasPrefix(string(b.Name), "internal-") {
-			v.Errorf("name", "The name of a load balancer cannot start with \"internal-\".")
-		}
 	},
 
 	Plan:   planBalancer,
@@ -124,6 +121,7 @@ var balancerResource = native.Resource[balancer]{
 		})
 	},
 
+	NamePrefix: "tf-lb-",
 	Tag: func(c *native.Call, b *balancer, set map[string]string, remove []string) error {
 		return retag(c, b.ID, set, remove)
 	},

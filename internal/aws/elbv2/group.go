@@ -111,6 +111,7 @@ var groupResource = native.Resource[group]{
 
 	Delete: deleteGroup,
 
+	NamePrefix: "tf-",
 	Tag: func(c *native.Call, g *group, set map[string]string, remove []string) error {
 		return retag(c, g.ID, set, remove)
 	},
@@ -118,12 +119,8 @@ var groupResource = native.Resource[group]{
 
 func validateGroup(v *native.Validation, g *group) {
 	for _, name := range networkArguments {
-		switch {
-		case !v.Known("target_type"):
-		case g.isLambda() && v.Configured(name) && v.Known(name):
+		if g.isLambda() && v.Configured(name) && v.Known(name) {
 			v.Warnf(name, "Argument has no effect", "A target group for Lambda has no %s. Remove it.", name)
-		case !g.isLambda() && !v.Configured(name) && name != "protocol_version":
-			v.Errorf(name, "A target group needs %s, unless its target_type is \"lambda\".", name)
 		}
 	}
 	if g.ProtocolVersion != "" && g.Protocol != "" && !g.Protocol.isHTTP() {

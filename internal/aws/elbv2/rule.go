@@ -43,7 +43,6 @@ type rewrite struct {
 }
 
 const (
-	maxPriority = 50000
 	// defaultPriority is how the official provider records a listener's default rule.
 	defaultPriority = 99999
 	priorityInUse   = "PriorityInUse"
@@ -70,9 +69,6 @@ var ruleResource = native.Resource[rule]{
 	Validate: func(v *native.Validation, r *rule) {
 		validateActions(v, "action", r.Actions)
 		validateConditions(v, r.Conditions)
-		if v.Configured("priority") && v.Known("priority") && (r.Priority < 1 || r.Priority > maxPriority) && r.Priority != defaultPriority {
-			v.Errorf("priority", "The priority must be from 1 to %d.", maxPriority)
-		}
 	},
 
 	Plan: func(d *native.Diff, old, r *rule) {
@@ -129,6 +125,15 @@ var ruleResource = native.Resource[rule]{
 		return native.GoneIf(err, ruleNotFound)
 	},
 
+	Candidates: func(c *native.Call, r *rule) (arns []string, err error) {
+		all, err := listRules(c, &elbv2.DescribeRulesInput{ListenerArn: &r.ListenerARN})
+		for _, other := range all {
+			if !aws.ToBool(other.IsDefault) && (r.Priority == 0 || priorityOf(other) == r.Priority) {
+				arns = append(arns, aws.ToString(other.RuleArn))
+			}
+		}
+		return arns, err
+	},
 	Tag: func(c *native.Call, r *rule, set map[string]string, remove []string) error {
 		return retag(c, r.ID, set, remove)
 	},

@@ -45,35 +45,6 @@ func (r *managed[T]) settle(planned cty.Value, m *T) cty.Value {
 	return r.object().Settle(planned, r.object().Encode(m, planned))
 }
 
-func (r *managed[T]) create(ctx context.Context, env Env, req provider.ApplyRequest, noted notes) (cty.Value, hcl.Diagnostics) {
-	planned, m, exists := req.Planned.Value, r.desired(req), false
-	diags := r.run(ctx, env, "create", planned, m, func(c *Call) error {
-		c.Token, c.Wait, c.config, c.notes = req.Token, req.Wait, req.Config, noted
-		c.created = func() {
-			if !exists && req.Created != nil {
-				req.Created(r.settle(planned, m))
-			}
-			exists = true
-		}
-		if tagged := taggedPart(m); tagged != nil {
-			tagged.TagsAll = c.Session.Tags.WithDefaults(tagged.Tags)
-		}
-		if err := r.def.Create(c, m); err != nil {
-			return err
-		}
-		if c.filled {
-			exists = true
-			return nil
-		}
-		c.Created()
-		return r.readBack(c, m)
-	})
-	if !exists {
-		return req.Prior, diags
-	}
-	return r.settle(planned, m), diags
-}
-
 // readBack reads an object that was just written, which AWS may not show at once.
 func (r *managed[T]) readBack(c *Call, m *T) error {
 	start := time.Now()

@@ -75,6 +75,12 @@ type Resource[T any] struct {
 	// Find gives the import id of the object that would collide with creating m, or ErrGone.
 	// The id may be a guess: it is read before it is believed.
 	Find func(c *Call, m *T) (id string, err error)
+	// Candidates lists the objects that may carry the mark with Call.Token, where Find cannot tell.
+	Candidates func(c *Call, m *T) (ids []string, err error)
+	// Fragile says that a create which was cut off can leave what no plan would notice, so the object is replaced.
+	Fragile bool
+	// NamePrefix starts a generated name, if that is not "terraform-".
+	NamePrefix string
 	// Validate checks what the declaration cannot express. It runs again once all values are known.
 	Validate func(v *Validation, m *T)
 	// Plan adjusts the plan that the declaration gives.

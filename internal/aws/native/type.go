@@ -42,6 +42,7 @@ type Managed interface {
 	Read(ctx context.Context, env Env, prior provider.Object) (provider.Object, hcl.Diagnostics)
 	Apply(ctx context.Context, env Env, req provider.ApplyRequest) (provider.Object, hcl.Diagnostics)
 	Import(ctx context.Context, env Env, id string) (provider.Object, hcl.Diagnostics)
+	Recover(ctx context.Context, env Env, req provider.RecoverRequest) (provider.Recovered, hcl.Diagnostics)
 	// Find gives the import id of an object that may collide with the planned one, or "".
 	Find(ctx context.Context, env Env, planned cty.Value) (string, hcl.Diagnostics)
 }

@@ -37,22 +37,35 @@ func (s *Session) instrument(cfg *aws.Config) {
 		name, version, _ := strings.Cut(product, "/")
 		cfg.APIOptions = append(cfg.APIOptions, awsmiddleware.AddUserAgentKeyValue(name, version))
 	}
-	slots := make(chan struct{}, callsPerService)
+	slots, region := make(chan struct{}, callsPerService), cfg.Region
+	credentials, _ := cfg.Credentials.(*aws.CredentialsCache)
 	attempt := middleware.FinalizeMiddlewareFunc("berth", func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-		select {
-		case slots <- struct{}{}:
-			defer func() { <-slots }()
-		case <-ctx.Done():
-			return middleware.FinalizeOutput{}, middleware.Metadata{}, ctx.Err()
+		pace := s.pacerFor(awsmiddleware.GetServiceID(ctx), region, awsmiddleware.GetOperationName(ctx))
+		probe, err := pace.admit(ctx)
+		if err != nil {
+			return middleware.FinalizeOutput{}, middleware.Metadata{}, err
 		}
+		slots <- struct{}{}
 		start := time.Now()
 		out, metadata, err := next.HandleFinalize(ctx, in)
+		<-slots
+		pace.done(probe, isThrottle(err))
+		if isExpired(err) && credentials != nil {
+			credentials.Invalidate()
+		}
 		// Only names and codes are logged: bodies and messages may hold secrets.
 		s.options.Log.Debug("AWS call", "service", awsmiddleware.GetServiceID(ctx), "operation", awsmiddleware.GetOperationName(ctx),
 			"took", time.Since(start), "outcome", outcome(err))
 		return out, metadata, err
 	})
-	cfg.APIOptions = append(cfg.APIOptions, func(stack *middleware.Stack) error { return stack.Finalize.Add(attempt, middleware.After) })
+	cfg.APIOptions = append(cfg.APIOptions, func(stack *middleware.Stack) error {
+		// Just inside the retry loop, so that an attempt is signed after its wait.
+		return stack.Finalize.Insert(attempt, "Retry", middleware.After)
+	})
+}
+
+func isExpired(err error) bool {
+	return slices.Contains([]string{"ExpiredToken", "ExpiredTokenException", "RequestExpired"}, outcome(err))
 }
 
 func outcome(err error) string {
@@ -82,6 +95,9 @@ func (s *Session) newRetryer() aws.Retryer {
 			if outcome(err) == "LimitExceededException" {
 				return aws.FalseTernary
 			}
+			if isExpired(err) {
+				return aws.TrueTernary
+			}
 			return aws.UnknownTernary
 		})))
 	}
@@ -95,6 +111,9 @@ func backoff(attempt int, err error) (time.Duration, error) {
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" && attempt >= dialAttempts {
 		return 0, err
 	}
+	if isExpired(err) && attempt >= dialAttempts { // Their source has no newer ones.
+		return 0, err
+	}
 	ceiling := min(100*time.Millisecond<<min(attempt, 10), 20*time.Second)
 	return ceiling/4 + rand.N(ceiling*3/4), nil
 }
@@ -105,6 +124,9 @@ type retryer struct{ aws.RetryerV2 }
 func (r retryer) GetRetryToken(ctx context.Context, cause error) (func(error) error, error) {
 	if provider.RunOf(ctx).Stopped() {
 		return nil, provider.ErrStopped
+	}
+	if unsafeToRepeat(ctx, cause) {
+		return nil, ErrUnanswered
 	}
 	provider.Report(ctx, "trying "+awsmiddleware.GetOperationName(ctx)+" again ("+outcome(cause)+")")
 	return r.RetryerV2.GetRetryToken(ctx, cause)

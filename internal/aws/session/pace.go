@@ -1,0 +1,156 @@
+package session
+
+import (
+	"context"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"berth/internal/provider"
+)
+
+// quota is a token bucket that AWS documents, for each account and region.
+type quota struct {
+	operations    string // Patterns, with spaces between.
+	burst, refill float64
+	each          bool // Every operation has a bucket of its own.
+}
+
+var balancerQuotas = []quota{{"Describe*", 40, 10, false}, {"CreateLoadBalancer SetSubnets", 10, 0.2, false}, {"*", 20, 3, false}}
+
+// quotas is keyed by the SDK's service id. The first match counts.
+var quotas = map[string][]quota{
+	"ECS": {
+		{"CreateCluster DeleteCluster UpdateCluster* PutClusterCapacityProviders", 20, 1, false},
+		{"DescribeClusters ListClusters", 50, 20, false},
+		{"RegisterTaskDefinition DeregisterTaskDefinition", 20, 1, false},
+		{"DescribeTaskDefinition ListTaskDefinition*", 50, 20, false},
+		{"CreateService UpdateService DeleteService", 50, 5, false},
+		{"DescribeServices ListServices", 100, 20, false},
+		{"DescribeTasks ListTasks", 100, 20, false},
+		{"*agResource ListTagsForResource", 20, 10, false},
+	},
+	"Elastic Load Balancing v2": balancerQuotas,
+	"Elastic Load Balancing":    balancerQuotas,
+	"EC2":                       {{"Describe*", 100, 20, true}, {"CreateTags DeleteTags", 100, 10, true}, {"*", 50, 5, true}},
+	"CloudWatch Logs":           {{"CreateLogGroup DeleteLogGroup DescribeLogGroups", 10, 10, true}},
+	"Lambda":                    {{"GetFunction", 100, 100, false}, {"GetPolicy", 15, 15, false}, {"*", 15, 15, false}},
+}
+
+// Where AWS publishes no rate, calls run freely until the first is throttled, and then at this one.
+const guessedRefill = 15
+
+type pacerKey struct{ service, region, operations string }
+
+func (s *Session) pacerFor(service, region, operation string) *pacer {
+	key, limit := pacerKey{service: service, region: region}, quota{refill: guessedRefill}
+	for _, q := range quotas[service] {
+		if q.covers(operation) {
+			if limit, key.operations = q, q.operations; q.each {
+				key.operations = operation
+			}
+			break
+		}
+	}
+	return Shared(s, key, func() *pacer { return newPacer(limit, time.Now) })
+}
+
+func (q quota) covers(operation string) bool {
+	for pattern := range strings.FieldsSeq(q.operations) {
+		if matches, _ := path.Match(pattern, operation); matches { // The patterns are valid.
+			return true
+		}
+	}
+	return false
+}
+
+// pacer keeps calls within one bucket. An account may have been granted more than the documented rate,
+// so once the bucket is empty one call at a time goes ahead anyway, and more as those succeed.
+// After the first throttle, the bucket alone decides.
+type pacer struct {
+	quota
+	now  func() time.Time
+	turn chan struct{} // Held by the call that is next.
+	wake chan struct{}
+
+	mu             sync.Mutex
+	tokens         float64
+	counted        time.Time
+	throttled      time.Time
+	probes, window int
+}
+
+func newPacer(limit quota, now func() time.Time) *pacer {
+	return &pacer{quota: limit, now: now, turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), tokens: limit.burst, counted: now(), window: 1}
+}
+
+// take says whether a call may start, and whether it goes beyond the bucket; or else how long until it may.
+func (p *pacer) take() (ok, probe bool, wait time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.now()
+	p.tokens, p.counted = min(p.tokens+now.Sub(p.counted).Seconds()*p.refill, max(p.burst, 1)), now
+	switch trusting := p.throttled.IsZero(); {
+	case trusting && p.burst == 0:
+		return true, false, 0
+	case p.tokens >= 1:
+	case trusting && p.probes < p.window:
+		p.probes, probe = p.probes+1, true
+	default:
+		return false, false, time.Duration((1 - p.tokens) / p.refill * float64(time.Second))
+	}
+	p.tokens--
+	return true, probe, 0
+}
+
+// done takes a call's outcome.
+func (p *pacer) done(probe, throttled bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if probe {
+		p.probes--
+	}
+	switch now := p.now(); {
+	case throttled:
+		// Throttles that come together are one piece of news. A later one means that others share the bucket.
+		if now.Sub(p.throttled) > time.Second {
+			if p.refill *= 0.95; !p.throttled.IsZero() {
+				p.refill = max(p.refill*0.85, 0.1)
+			}
+			p.throttled = now
+		}
+		p.tokens, p.counted = 0, now
+	case probe && p.tokens < -1: // More than the clocks' disagreement can explain.
+		p.window += 3
+	}
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+}
+
+// admit waits until a call may start.
+func (p *pacer) admit(ctx context.Context) (probe bool, err error) {
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+	for {
+		ok, probe, wait := p.take()
+		if ok {
+			return probe, nil
+		}
+		if wait > time.Second {
+			provider.Report(ctx, "keeping to AWS's rate limit")
+		}
+		select {
+		case <-time.After(wait):
+		case <-p.wake:
+		case <-ctx.Done():
+			return false, ctx.Err()
+		}
+	}
+}

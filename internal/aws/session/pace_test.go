@@ -1,0 +1,59 @@
+package session
+
+import (
+	"testing"
+	"time"
+)
+
+// drain starts calls until the pacer refuses one, and gives how many it let through and how many were probes.
+func drain(p *pacer) (started, probes int) {
+	for started < 1000 {
+		ok, probe, _ := p.take()
+		if !ok {
+			break
+		}
+		if started++; probe {
+			probes++
+		}
+	}
+	return started, probes
+}
+
+func TestPacerSpendsTheBurstAndThenKeepsToTheRefill(t *testing.T) {
+	now := time.Unix(1, 0)
+	p := newPacer(quota{burst: 40, refill: 10}, func() time.Time { return now })
+	if started, probes := drain(p); started != 41 || probes != 1 {
+		t.Fatalf("%d calls started, %d of them probes; want the burst and one probe", started, probes)
+	}
+	p.done(true, true)
+	now = now.Add(time.Second)
+	if started, probes := drain(p); started != 9 || probes != 0 {
+		t.Errorf("a second after a throttle, %d calls started, %d of them probes; want just under the refill", started, probes)
+	}
+}
+
+func TestPacerWidensWhileProbesSucceed(t *testing.T) {
+	p := newPacer(quota{burst: 5, refill: 1}, func() time.Time { return time.Unix(1, 0) })
+	_, probes := drain(p)
+	for range 4 {
+		for range probes {
+			p.done(true, false)
+		}
+		_, probes = drain(p)
+	}
+	if probes < callsPerService {
+		t.Errorf("after four round trips only %d calls go at once", probes)
+	}
+}
+
+func TestPacerRunsFreelyUntilAThrottleWhereNoRateIsPublished(t *testing.T) {
+	now := time.Unix(1, 0)
+	p := newPacer(quota{refill: guessedRefill}, func() time.Time { return now })
+	if started, _ := drain(p); started != 1000 {
+		t.Fatalf("only %d calls started", started)
+	}
+	p.done(false, true)
+	if started, _ := drain(p); started != 0 {
+		t.Errorf("%d calls started just after a throttle", started)
+	}
+}

@@ -1,0 +1,83 @@
+package torture
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// listings says how to list each type that could be lost or doubled, and which attribute holds what is listed.
+var listings = []struct{ typeName, attribute, service, operation, input, pattern string }{
+	{"aws_vpc", "id", "ec2", "DescribeVpcs", `{}`, `"VpcId":"(.*?)"`},
+	{"aws_subnet", "id", "ec2", "DescribeSubnets", `{}`, `"SubnetId":"(.*?)"`},
+	{"aws_internet_gateway", "id", "ec2", "DescribeInternetGateways", `{}`, `"InternetGatewayId":"(.*?)"`},
+	{"aws_eip", "id", "ec2", "DescribeAddresses", `{}`, `"AllocationId":"(.*?)"`},
+	{"aws_nat_gateway", "id", "ec2", "DescribeNatGateways", `{"Filter": [{"Name": "state", "Values": ["pending", "available"]}]}`, `"NatGatewayId":"(.*?)"`},
+	{"aws_route_table", "id", "ec2", "DescribeRouteTables", `{}`, `"RouteTableId":"(.*?)"`},
+	{"aws_vpc", "main_route_table_id", "ec2", "DescribeRouteTables", `{}`, `"RouteTableId":"(.*?)"`},
+	{"aws_security_group", "id", "ec2", "DescribeSecurityGroups", `{}`, `"GroupId":"(.*?)"`},
+	{"aws_vpc", "default_security_group_id", "ec2", "DescribeSecurityGroups", `{}`, `"GroupId":"(.*?)"`},
+	{"aws_lb", "arn", "elbv2", "DescribeLoadBalancers", `{}`, `"LoadBalancerArn":"(.*?)"`},
+	{"aws_lb_target_group", "arn", "elbv2", "DescribeTargetGroups", `{}`, `"TargetGroupArn":"(.*?)"`},
+	{"aws_iam_role", "arn", "iam", "ListRoles", `{}`, `"Arn":"([^"]*:role/[^/"]*)"`},
+	{"aws_iam_role_policy", "name", "iam", "GetAccountAuthorizationDetails", `{"Filter": ["Role"]}`, `"PolicyName":"(terraform-.*?)"`},
+	{"aws_cloudwatch_log_group", "name", "logs", "DescribeLogGroups", `{}`, `"LogGroupName":"(.*?)"`},
+	{"aws_ecs_cluster", "arn", "ecs", "ListClusters", `{}`, `"(arn:.*?)"`},
+	{"aws_ecs_task_definition", "arn", "ecs", "ListTaskDefinitions", `{"Status": "ACTIVE"}`, `"(arn:.*?)"`},
+	{"aws_appautoscaling_policy", "arn", "application-autoscaling", "DescribeScalingPolicies", `{"ServiceNamespace": "ecs"}`, `"PolicyARN":"(.*?)"`},
+}
+
+func (r *round) list(service, operation, input, pattern string) (found []string) {
+	output, err := r.account.Invoke("", service, operation, []byte(input))
+	if err != nil {
+		r.Fatal(err)
+	}
+	for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(output, -1) {
+		found = append(found, string(match[1]))
+	}
+	return found
+}
+
+// inventory lists what the account holds. The rest lies inside these, or a quiet plan vouches for it.
+func (r *round) inventory() (all []string) {
+	for _, l := range listings {
+		all = append(all, r.list(l.service, l.operation, l.input, l.pattern)...)
+	}
+	for _, balancer := range r.list("elbv2", "DescribeLoadBalancers", `{}`, `"LoadBalancerArn":"(.*?)"`) {
+		for _, listener := range r.list("elbv2", "DescribeListeners", fmt.Sprintf(`{"LoadBalancerArn": %q}`, balancer), `"ListenerArn":"(.*?)"`) {
+			all = append(all, r.list("elbv2", "DescribeRules", fmt.Sprintf(`{"ListenerArn": %q}`, listener), `"Priority":"\d+","RuleArn":"(.*?)"`)...)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// recorded lists the same things, as the state has them.
+func (r *round) recorded() (all []string) {
+	var state struct {
+		Resources []struct {
+			Type      string
+			Instances []struct{ Attributes map[string]any }
+		}
+	}
+	if text := r.berth.Run("state", "pull"); text != "" {
+		if err := json.Unmarshal([]byte(text), &state); err != nil {
+			r.Fatal(err)
+		}
+	}
+	for _, resource := range state.Resources {
+		for _, instance := range resource.Instances {
+			for _, l := range listings {
+				if l.typeName == resource.Type {
+					all = append(all, fmt.Sprint(instance.Attributes[l.attribute]))
+				}
+			}
+			if resource.Type == "aws_lb_listener_rule" {
+				all = append(all, fmt.Sprint(instance.Attributes["arn"]))
+			}
+		}
+	}
+	slices.Sort(all)
+	return all
+}
