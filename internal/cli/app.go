@@ -43,6 +43,7 @@ type app struct {
 	loader    *config.Loader
 	installer *install.Installer
 	variables *variables
+	dialects  dialects
 	broker    *broker.Broker
 
 	mu      sync.Mutex

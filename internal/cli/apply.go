@@ -145,6 +145,9 @@ func (a *app) readPlan(path string) (*plan.Saved, *config.Tree, error) {
 		return nil, nil, fmt.Errorf("%s cannot be used: %w", path, err)
 	}
 	a.loader, a.variables.saved = config.NewSnapshotLoader(saved.Config), saved.Variables
+	if err := a.startInstaller(nil); err != nil {
+		return nil, nil, err
+	}
 	tree, diags := a.loadWith(nil)
 	if diags.HasErrors() && !config.IsEmpty(diags) {
 		return nil, nil, diags
@@ -153,7 +156,7 @@ func (a *app) readPlan(path string) (*plan.Saved, *config.Tree, error) {
 		a.secrets.Add(c.Before)
 		a.secrets.Add(c.After)
 	}
-	return saved, tree, a.startInstaller(nil)
+	return saved, tree, nil
 }
 
 func (ap *applying) applySaved(path string) error {

@@ -49,7 +49,12 @@ func (a *app) startInstaller(progress func(install.Event)) error {
 
 // loadWith reads the configuration, with resolve finding the modules that are not local.
 func (a *app) loadWith(resolve func(config.ModuleRequest) (string, string, hcl.Diagnostics)) (*config.Tree, hcl.Diagnostics) {
-	return a.loader.Load(".", config.Options{Resolve: resolve, Variable: a.variables.early, Functions: funcs.Table(funcs.Env{Pure: true}), Workspace: a.workspace()})
+	schemas, done := a.schemaSource()
+	defer done()
+	return a.loader.Load(".", config.Options{
+		Resolve: resolve, Variable: a.variables.early, Functions: funcs.Table(funcs.Env{Pure: true}), Workspace: a.workspace(),
+		Dialect: a.dialects.chosen, OldState: a.hasOldState, Schema: schemas,
+	})
 }
 
 // load reads the configuration. With mayBeEmpty, a directory with no files is an empty one.
@@ -58,6 +63,7 @@ func (a *app) load(mayBeEmpty bool) (*config.Tree, error) {
 		return nil, err
 	}
 	tree, diags := a.loadWith(a.installer.Resolve)
+	a.announceDialect(tree)
 	if mayBeEmpty && config.IsEmpty(diags) {
 		return tree, nil
 	}

@@ -100,6 +100,7 @@ func (a *app) installModules(get, upgrade bool) (*config.Tree, error) {
 	}
 	modules := a.installer.Modules(a.ctx, upgrade)
 	tree, diags := a.loadWith(modules.Resolve)
+	a.announceDialect(tree)
 	if config.IsEmpty(diags) {
 		return tree, a.check(diag.AsWarnings(diags))
 	}

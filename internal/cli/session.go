@@ -23,7 +23,11 @@ func (a *app) open(tree *config.Tree, operation string) (*backend.Session, error
 	if err != nil {
 		return nil, failure("Cannot use the workspace", err)
 	}
-	return a.openStore(store, operation)
+	session, err := a.openStore(store, operation)
+	if err != nil {
+		return nil, err
+	}
+	return session, a.settleDialect(tree, session.State.Format)
 }
 
 func (a *app) openStore(store backend.Store, operation string) (*backend.Session, error) {

@@ -49,6 +49,7 @@ func (a *app) validate(skipped []string) hcl.Diagnostics {
 		return diag.From("", err)
 	}
 	tree, diags := a.loadWith(a.installer.Resolve)
+	a.announceDialect(tree)
 	if config.IsEmpty(diags) {
 		return diag.AsWarnings(diags)
 	} else if diags.HasErrors() {

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/config"
+	"berth/internal/config/legacy"
 	"berth/internal/diag"
 	"berth/internal/eval"
 )
@@ -34,7 +35,9 @@ type variableArgument struct {
 type givenValue struct {
 	eval.Input
 	text     string
-	explicit bool // Given on the command line.
+	explicit bool        // Given on the command line.
+	earlier  *givenValue // The value that this one overrides.
+	old      bool        // Given to a module in Terraform 0.11, which merges maps.
 }
 
 func (v *variables) flags(flags *flag.FlagSet) {
@@ -44,6 +47,7 @@ func (v *variables) flags(flags *flag.FlagSet) {
 			return nil
 		}
 	}
+	v.dialectFlag(flags)
 	flags.Func("var", "Set a variable, as `name=value`. May be repeated.", add(false))
 	flags.Func("var-file", "Read variables from the file at this `path`. May be repeated.", add(true))
 }
@@ -56,7 +60,7 @@ func (v *variables) gather() {
 	v.given = map[string]givenValue{}
 	for _, entry := range os.Environ() {
 		if name, text, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TF_VAR_") {
-			v.given[strings.TrimPrefix(name, "TF_VAR_")] = givenValue{Input: eval.Input{Origin: name}, text: text}
+			v.give(strings.TrimPrefix(name, "TF_VAR_"), givenValue{Input: eval.Input{Origin: name}, text: text})
 		}
 	}
 	automatic, err := config.AutoValueFiles(".")
@@ -72,16 +76,24 @@ func (v *variables) gather() {
 		case !ok || strings.TrimSpace(name) != name:
 			v.diags = append(v.diags, diag.Error("Invalid -var option", "Write it as -var='name=value', with no space before the equals sign.")...)
 		default:
-			v.given[name] = givenValue{Input: eval.Input{Origin: "-var"}, text: text, explicit: true}
+			v.give(name, givenValue{Input: eval.Input{Origin: "-var"}, text: text, explicit: true})
 		}
 	}
+}
+
+func (v *variables) give(name string, value givenValue) {
+	if earlier, ok := v.given[name]; ok {
+		value.earlier = &earlier
+	}
+	value.old = v.loader.RootIsLegacy()
+	v.given[name] = value
 }
 
 func (v *variables) readFile(path string, explicit bool) {
 	values, diags := v.loader.ReadValues(path)
 	v.diags = append(v.diags, diags...)
 	for name, value := range values {
-		v.given[name] = givenValue{Input: eval.Input{Value: value.Value, Range: value.Range}, explicit: explicit}
+		v.give(name, givenValue{Input: eval.Input{Value: value.Value, Range: value.Range}, explicit: explicit})
 	}
 }
 
@@ -106,6 +118,19 @@ func (v *variables) value(declared *config.Variable) (eval.Input, hcl.Diagnostic
 }
 
 func (g givenValue) read(declared *config.Variable) (eval.Input, hcl.Diagnostics) {
+	input, diags := g.parse(declared)
+	if !g.old || diags.HasErrors() {
+		return input, diags
+	}
+	earlier := eval.Input{Value: declared.Default}
+	if g.earlier != nil {
+		earlier, diags = g.earlier.read(declared)
+	}
+	input.Value = legacy.Given(earlier.Value, input.Value)
+	return input, diags
+}
+
+func (g givenValue) parse(declared *config.Variable) (eval.Input, hcl.Diagnostics) {
 	if g.Value != cty.NilVal {
 		return g.Input, nil
 	}

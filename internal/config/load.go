@@ -12,7 +12,9 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"berth/internal/addr"
+	"berth/internal/config/legacy"
 	"berth/internal/diag"
+	"berth/internal/schema"
 )
 
 // Options connects Load to what lies outside the configuration. Every field may be left out.
@@ -24,6 +26,13 @@ type Options struct {
 	Variable  func(*Variable) (cty.Value, hcl.Diagnostics)
 	Functions map[string]function.Function
 	Workspace string
+
+	// Dialect, if set, is the root module's.
+	Dialect Dialect
+	// OldState reports whether the state has format 3. It is asked only of a root module that fits both dialects.
+	OldState func() bool
+	// Schema serves the translation of Terraform 0.11.
+	Schema func(legacy.Subject) *schema.Block
 }
 
 // ModuleRequest asks for the folder of a module that must be installed.
@@ -45,7 +54,7 @@ func IsEmpty(diags hcl.Diagnostics) bool {
 // Load reads the module in dir and all that it calls. The tree is never nil, but is partial after errors.
 func (l *Loader) Load(dir string, opts Options) (*Tree, hcl.Diagnostics) {
 	dir = filepath.Clean(dir)
-	b := &builder{loader: l, opts: opts, modules: map[string]*Module{}}
+	b := l.newBuilder(opts)
 	root := b.newTree(addr.Root, newModule(dir), nil, nil)
 	if l.frozen && l.snapshot.Version != snapshotVersion {
 		return root, diag.Error("Unsupported saved configuration", "It has format %d, and this berth reads format %d. Make the plan again.", l.snapshot.Version, snapshotVersion)
@@ -54,7 +63,7 @@ func (l *Loader) Load(dir string, opts Options) (*Tree, hcl.Diagnostics) {
 		where, _ := filepath.Abs(dir)
 		return root, diag.Error(noConfiguration, "There are no .tf files in %s. Change to the directory that holds the configuration, or name it with -chdir.", where)
 	}
-	module, ok := b.module(dir, hcl.Range{})
+	module, ok := b.module(addr.Root, nil, dir, hcl.Range{})
 	root.Module = module
 	if ok {
 		b.loadChildren(root)
@@ -78,11 +87,22 @@ func unique(diags hcl.Diagnostics) hcl.Diagnostics {
 // builder is one run of Load.
 type builder struct {
 	report
-	loader   *Loader
-	opts     Options
-	modules  map[string]*Module // By folder, decoded once; nil for one with errors.
-	count    int
-	overflow bool // Whether a limit has stopped the walk.
+	loader    *Loader
+	opts      Options
+	modules   map[reading]*Module       // Each decoded once; nil for one with errors.
+	readAhead map[string]*legacy.Module // By folder.
+	count     int
+	overflow  bool // Whether a limit has stopped the walk.
+}
+
+// reading is a folder, and the dialect that it leans to.
+type reading struct {
+	dir     string
+	dialect Dialect
+}
+
+func (l *Loader) newBuilder(opts Options) *builder {
+	return &builder{loader: l, opts: opts, modules: map[reading]*Module{}, readAhead: map[string]*legacy.Module{}}
 }
 
 func (b *builder) newTree(path addr.Module, module *Module, parent *Tree, call *ModuleCall) *Tree {
@@ -90,19 +110,22 @@ func (b *builder) newTree(path addr.Module, module *Module, parent *Tree, call *
 }
 
 // module gives a folder's module with its own copy of the calls, whose sources depend on the caller.
-func (b *builder) module(dir string, calledAt hcl.Range) (*Module, bool) {
-	shared, loaded := b.modules[dir]
+func (b *builder) module(path addr.Module, parent *Tree, dir string, calledAt hcl.Range) (*Module, bool) {
+	lean := b.leaningOf(path, parent)
+	key := reading{dir, lean.dialect}
+	shared, loaded := b.modules[key]
 	if !loaded {
-		module, diags := b.loader.LoadModule(dir)
+		module, diags := b.read(path, dir, lean)
 		if !b.add(diag.At(calledAt, diags)) {
-			b.modules[dir] = nil
+			b.modules[key] = nil
 			return module, false
 		}
-		shared, b.modules[dir] = module, module
+		shared, b.modules[key] = module, module
 	}
 	if shared == nil {
 		return nil, false
 	}
+	b.loader.noteDialect(path, shared)
 	own := *shared
 	own.Calls = make(map[string]*ModuleCall, len(shared.Calls))
 	for name, call := range shared.Calls {
@@ -121,7 +144,7 @@ func (b *builder) loadChildren(parent *Tree) {
 		if !ok {
 			continue
 		}
-		module, ok := b.module(filepath.FromSlash(location.Dir), call.SourceExpr.Range())
+		module, ok := b.module(path, parent, filepath.FromSlash(location.Dir), call.SourceExpr.Range())
 		if !ok {
 			continue
 		}

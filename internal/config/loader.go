@@ -12,6 +12,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"berth/internal/addr"
+	"berth/internal/config/legacy"
 	"berth/internal/diag"
 )
 
@@ -40,19 +42,38 @@ func (l *Loader) Sources() map[string][]byte {
 // LoadModule reads one folder, without the modules that it calls. A folder with no
 // configuration files is an empty module. The module is never nil, but is partial after errors.
 func (l *Loader) LoadModule(dir string) (*Module, hcl.Diagnostics) {
-	dir = filepath.Clean(dir)
+	return l.newBuilder(Options{}).read(addr.Root, filepath.Clean(dir), leaning{})
+}
+
+// readModule gives the text of a folder's configuration files.
+func (l *Loader) readModule(dir string) (sources []legacy.File, diags hcl.Diagnostics) {
 	names, err := l.list(dir)
 	if err != nil {
-		return newModule(dir), diag.Error("Unreadable module directory", "The directory %s cannot be read: %s.", dir, cause(err))
+		return nil, diag.Error("Unreadable module directory", "The directory %s cannot be read: %s.", dir, cause(err))
 	}
-	var files []file
-	var diags hcl.Diagnostics
 	for _, name := range names {
-		body, fileDiags := l.parseConfig(filepath.Join(dir, name))
+		path := filepath.Join(dir, name)
+		text, err := l.readConfig(path)
+		if err != nil {
+			diags = append(diags, unreadable(path, err)...)
+		}
+		sources = append(sources, legacy.File{Name: path, Text: text, Override: isOverride(name)})
+	}
+	return sources, diags
+}
+
+func parseAll(sources []legacy.File) (files []file, diags hcl.Diagnostics) {
+	for _, source := range sources {
+		body, fileDiags := parse(source.Text, source.Name)
 		if diags = append(diags, fileDiags...); body != nil {
-			files = append(files, file{body, isOverride(name)})
+			files = append(files, file{body, source.Override})
 		}
 	}
+	return files, diags
+}
+
+// decodeFiles takes the diagnostics of parsing too.
+func decodeFiles(dir string, files []file, diags hcl.Diagnostics) (*Module, hcl.Diagnostics) {
 	// A module written for another version explains its own syntax errors.
 	if versionDiags := checkRequiredVersion(files); versionDiags.HasErrors() {
 		return newModule(dir), versionDiags
@@ -94,14 +115,6 @@ func (l *Loader) list(dir string) ([]string, error) {
 	})
 	l.snapshot.Dirs[filepath.ToSlash(dir)] = names
 	return names, nil
-}
-
-func (l *Loader) parseConfig(path string) (hcl.Body, hcl.Diagnostics) {
-	text, err := l.readConfig(path)
-	if err != nil {
-		return nil, unreadable(path, err)
-	}
-	return parse(text, path)
 }
 
 func (l *Loader) readConfig(path string) ([]byte, error) {

@@ -24,7 +24,8 @@ type Tree struct {
 
 // Module is the content of one folder.
 type Module struct {
-	Dir string // Relative to the working directory, as path.module gives it.
+	Dir         string       // Relative to the working directory, as path.module gives it.
+	Translation *Translation // Nil unless the module is read as Terraform 0.11.
 
 	RequiredProviders map[string]*RequiredProvider // By local name; only those written out.
 	Backend           *Backend

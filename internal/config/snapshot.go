@@ -11,9 +11,10 @@ const snapshotVersion = 1
 // It holds no variable files. Paths use forward slashes.
 type Snapshot struct {
 	Version int                       `json:"version"`
-	Dirs    map[string][]string       `json:"dirs"`    // The configuration files of each folder.
-	Files   map[string][]byte         `json:"files"`   // Decoded text, by path.
-	Modules map[string]ModuleLocation `json:"modules"` // By static module address; the root has none.
+	Dirs    map[string][]string       `json:"dirs"`             // The configuration files of each folder.
+	Files   map[string][]byte         `json:"files"`            // Decoded text, by path.
+	Modules map[string]ModuleLocation `json:"modules"`          // By static module address; the root has none.
+	Legacy  map[string]bool           `json:"legacy,omitempty"` // The modules read as Terraform 0.11, by static address.
 }
 
 // ModuleLocation is where a module call led.
@@ -38,10 +39,11 @@ func NewSnapshotLoader(snapshot Snapshot) *Loader {
 }
 
 func (s Snapshot) clone() Snapshot {
-	clone := Snapshot{s.Version, map[string][]string{}, map[string][]byte{}, map[string]ModuleLocation{}}
+	clone := Snapshot{s.Version, map[string][]string{}, map[string][]byte{}, map[string]ModuleLocation{}, map[string]bool{}}
 	maps.Copy(clone.Dirs, s.Dirs)
 	maps.Copy(clone.Files, s.Files)
 	maps.Copy(clone.Modules, s.Modules)
+	maps.Copy(clone.Legacy, s.Legacy)
 	return clone
 }
 

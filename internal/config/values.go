@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/config/legacy"
 	"berth/internal/diag"
 )
 
@@ -26,7 +27,7 @@ func (l *Loader) ReadValues(path string) (map[string]Value, hcl.Diagnostics) {
 	l.mu.Lock()
 	l.sources[path] = text
 	l.mu.Unlock()
-	body, diags := parse(text, path)
+	body, diags := l.parseValues(text, path)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -49,6 +50,21 @@ func (l *Loader) ReadValues(path string) (map[string]Value, hcl.Diagnostics) {
 		}
 	}
 	return values, diags
+}
+
+// parseValues lets a root module in Terraform 0.11 have its values in either dialect.
+func (l *Loader) parseValues(text []byte, path string) (hcl.Body, hcl.Diagnostics) {
+	body, diags := parse(text, path)
+	if !l.RootIsLegacy() || strings.HasSuffix(path, ".json") {
+		return body, diags
+	}
+	translated, oldDiags := legacy.TranslateValues(legacy.File{Name: path, Text: text}, nil)
+	if translated != nil {
+		return translated.Body()
+	} else if diags.HasErrors() && isFurther(oldDiags, diags) {
+		return nil, oldDiags
+	}
+	return body, diags
 }
 
 // AutoValueFiles lists the variables files that load without a flag. Later ones win.

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"berth/internal/addr"
+	"berth/internal/aws/session"
+	"berth/internal/backend"
+	"berth/internal/backend/local"
+	"berth/internal/broker"
+	"berth/internal/config"
+	"berth/internal/config/legacy"
+	"berth/internal/diag"
+	"berth/internal/provider"
+	"berth/internal/schema"
+	"berth/internal/term"
+)
+
+// oldStateFormat is the last that Terraform 0.11 wrote.
+const oldStateFormat = 3
+
+// dialects holds what decides whether a module is read as Terraform 0.11.
+type dialects struct {
+	chosen config.Dialect
+	// stateFormat is that of the open state; zero until one is opened.
+	stateFormat int
+	// askedForState says that the root module fits both dialects, so the state has the last word.
+	askedForState bool
+	announced     bool
+	unknownTypes  hcl.Diagnostics // Why schemas that a translation asked for could not be had.
+}
+
+func (a *app) dialectFlag(flags *flag.FlagSet) {
+	flags.Func("dialect", "Read the root module in this `language`, 0.11 or modern, whatever it looks like.", func(text string) error {
+		if a.dialects.chosen = config.Dialect(text); a.dialects.chosen != config.Legacy && a.dialects.chosen != config.Modern {
+			return errors.New("it must be 0.11 or modern")
+		}
+		return nil
+	})
+}
+
+// hasOldState looks at the local state until the real one is open.
+func (a *app) hasOldState() bool {
+	if a.dialects.askedForState = true; a.dialects.stateFormat != 0 || a.sandbox {
+		return a.dialects.stateFormat == oldStateFormat
+	}
+	store, err := local.Backend{Path: a.statePath}.Store(a.workspace())
+	if err != nil {
+		return false // Opening the state reports it.
+	}
+	stored, err := backend.Peek(a.ctx, store)
+	return err == nil && stored.Format == oldStateFormat
+}
+
+// settleDialect loads the configuration again, in place, if the state that is now open changes how it reads.
+func (a *app) settleDialect(tree *config.Tree, format int) error {
+	a.dialects.stateFormat = max(format, 1)
+	if !a.dialects.askedForState || (format == oldStateFormat) == (tree.Module.Translation != nil) {
+		return nil
+	}
+	a.variables.given = nil
+	again, diags := a.loadWith(a.installer.Resolve)
+	*tree = *again
+	for _, child := range tree.Children {
+		child.Parent = tree
+	}
+	if !a.dialects.announced { // The command works on state alone.
+		return nil
+	}
+	a.announceDialect(tree)
+	return a.check(diags)
+}
+
+// schemaSource serves a translation from providers of its own, which start only if it asks.
+func (a *app) schemaSource() (lookUp func(legacy.Subject) *schema.Block, done func()) {
+	var providers *broker.Broker
+	a.dialects.unknownTypes = nil
+	lookUp = func(of legacy.Subject) *schema.Block {
+		if providers == nil {
+			providers = broker.New(context.WithoutCancel(a.ctx), a.secrets, broker.Options{Stop: a.stop, New: func(at addr.Provider) provider.Provider {
+				return a.newProvider(config.Requirement{Provider: at}, session.Options{Version: Version, Log: a.log})
+			}})
+		}
+		t := broker.Type{Provider: addr.ImpliedProvider(of.Provider), Mode: addr.Managed, Name: of.Type}
+		if of.Type == "" {
+			block, err := providers.ProviderSchema(t.Provider)
+			a.dialects.unknownTypes = append(a.dialects.unknownTypes, diag.From("Cannot read a provider's schema", err)...)
+			return block
+		} else if of.Data {
+			t.Mode = addr.Data
+		}
+		found, diags := providers.Schema(t)
+		if diags.HasErrors() { // A command that needs the type reports it.
+			a.dialects.unknownTypes = append(a.dialects.unknownTypes, diags...)
+			return nil
+		}
+		return found.Block
+	}
+	return lookUp, func() {
+		if providers != nil {
+			_ = providers.Close() // They have only answered questions.
+		}
+	}
+}
+
+// announceDialect gives a line to each module that is read as 0.11 for a reason other than its caller.
+// The lines go to standard error, as some commands' output is read by programs.
+func (a *app) announceDialect(tree *config.Tree) {
+	a.dialects.announced = true
+	said := map[string]bool{}
+	var visit func(*config.Tree)
+	visit = func(t *config.Tree) {
+		if translation := t.Module.Translation; translation != nil && !said[t.Module.Dir] && (t.Parent == nil || t.Parent.Module.Translation == nil) {
+			name := "the root module"
+			if said[t.Module.Dir] = true; t.Parent != nil {
+				name = t.Path.String()
+			}
+			line := fmt.Sprintf(`Reading %s as Terraform 0.11, since %s. "berth upgrade" shows its modern form.`, name, translation.Reason)
+			if a.stream {
+				a.view.Say("%s", line)
+			} else {
+				_, _ = fmt.Fprintln(a.human.Err, term.Clean(line))
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(t.Children)) {
+			visit(t.Children[name])
+		}
+	}
+	visit(tree)
+}

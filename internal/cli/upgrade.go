@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"bytes"
+	"flag"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/rogpeppe/go-internal/diff"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/config"
+	"berth/internal/config/legacy"
+	"berth/internal/diag"
+	"berth/internal/disk"
+	"berth/internal/eval"
+	"berth/internal/funcs"
+	"berth/internal/plan"
+	"berth/internal/term"
+)
+
+// upgrading gathers the files that an upgrade changes.
+type upgrading struct {
+	*app
+	rewrites []rewrite
+	byTarget map[string][]byte // The new text, by where a path really leads.
+	diags    hcl.Diagnostics
+}
+
+type rewrite struct {
+	path, target  string
+	before, after []byte
+	secret        bool // A variables file, whose lines are not shown.
+}
+
+var upgradeCommand = command{
+	name: "upgrade", group: otherGroup, synopsis: "Show or write the modern form of a Terraform 0.11 configuration",
+	help: "It covers the root module, its local modules, the .tfvars files beside it and those given with -var-file.",
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		write := flags.Bool("write", false, "Rewrite the files instead of showing a diff.")
+		var valueFiles []string
+		listFlag(flags, &valueFiles, "var-file", "Upgrade the variables file at this `path` too. May be repeated.")
+		a.dialectFlag(flags)
+		return func([]string) error {
+			u := &upgrading{app: a, byTarget: map[string][]byte{}}
+			if err := u.gather(valueFiles); err != nil {
+				return err
+			}
+			switch {
+			case len(u.rewrites) == 0:
+				a.view.Say("Nothing to upgrade: no local module is read as Terraform 0.11. If this one was written for it, add -dialect=0.11.")
+				return nil
+			case *write:
+				return u.write()
+			}
+			u.show()
+			return nil
+		}
+	},
+}
+
+func (u *upgrading) gather(valueFiles []string) error {
+	if err := u.startInstaller(nil); err != nil {
+		return err
+	}
+	tree, diags := u.loadWith(u.installer.Resolve)
+	if diags.HasErrors() {
+		return diags
+	}
+	if u.dialects.askedForState && tree.Module.Backend != nil {
+		if _, err := u.open(tree, ""); err != nil { // Its format decides the dialect.
+			return err
+		}
+	}
+	u.diags = diags
+	if u.addModules(tree, true); len(u.rewrites) == 0 {
+		return u.check(u.diags)
+	}
+	if tree.Module.Translation != nil {
+		u.addValueFiles(tree.Module, valueFiles)
+	}
+	program, compileDiags := eval.Compile(tree)
+	if u.diags = append(u.diags, compileDiags...); u.diags.HasErrors() {
+		return u.diags
+	}
+	if err := u.startBroker(tree, true); err != nil {
+		return err
+	}
+	// Validation finds what must be changed by hand, such as arguments that the provider no longer has.
+	found := plan.Validate(plan.Inputs{Program: program, Broker: u.broker, Functions: funcs.Table(funcs.Env{Pure: true}), Cwd: u.cwd}, u.workspace(), nil)
+	if u.dialects.unknownTypes != nil {
+		return slices.Concat(u.dialects.unknownTypes[:1], diag.Error("Cannot upgrade without the providers' schemas",
+			"Only a type's schema tells its blocks from its maps. Nothing was changed."))
+	}
+	return u.check(append(u.diags, diag.AsWarnings(found)...))
+}
+
+func (u *upgrading) addModules(tree *config.Tree, local bool) {
+	switch translation := tree.Module.Translation; {
+	case translation == nil:
+	case local:
+		for _, file := range translation.Files {
+			u.add(file, false)
+		}
+	default:
+		u.diags = append(u.diags, diag.WarningAt(tree.Call.SourceExpr.Range(), "Installed module stays in Terraform 0.11",
+			`berth does not rewrite what it installs, and OpenTofu cannot be relied on to read %s. Choose a newer version of it, or run "berth upgrade" in its source.`, tree.Path)...)
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(tree.Children)) {
+		u.addModules(tree.Children[name], local && config.IsLocalSource(tree.Children[name].Call.Source))
+	}
+}
+
+func (u *upgrading) add(file *legacy.Modern, secret bool) {
+	r := rewrite{path: file.Original.Name, before: file.Original.Text, after: file.Text(), secret: secret}
+	target, err := filepath.Abs(r.path)
+	if err == nil {
+		r.target, err = filepath.EvalSymlinks(target)
+	}
+	switch other, seen := u.byTarget[r.target]; {
+	case err != nil:
+		u.diags = append(u.diags, diag.From("Cannot upgrade "+r.path, err)...)
+	case seen && !bytes.Equal(other, r.after):
+		u.diags = append(u.diags, diag.Error("Cannot upgrade "+r.path, "Several modules share this file, and it has another modern form in each. Give each module its own copy.")...)
+	case !seen:
+		if u.byTarget[r.target] = r.after; !bytes.Equal(r.before, r.after) {
+			u.rewrites = append(u.rewrites, r)
+		}
+	}
+}
+
+// addValueFiles writes into each file the map keys that 0.11 took from the default and from the automatic files before it.
+func (u *upgrading) addValueFiles(root *config.Module, named []string) {
+	earlier := map[string]cty.Value{}
+	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
+		variable := root.Variables[name]
+		if earlier[name] = variable.Default; legacy.IsMap(variable.Default) && variable.Default.LengthInt() > 0 {
+			u.diags = append(u.diags, diag.WarningAt(variable.Range, "Maps are no longer merged",
+				"0.11 merged a value for %q with its default. The upgraded variables files hold the merged map; any other file, -var or TF_VAR_%s must now give every key.", name, name)...)
+		}
+	}
+	automatic, err := config.AutoValueFiles(".")
+	beside, globErr := filepath.Glob("*.tfvars")
+	u.diags = slices.Concat(u.diags, diag.From("Cannot list the variables files", err), diag.From("Cannot list the variables files", globErr))
+	done := map[string]bool{}
+	for i, path := range slices.Concat(automatic, beside, named) {
+		if path = filepath.Clean(path); done[path] {
+			continue
+		}
+		done[path] = true
+		values, diags := u.loader.ReadValues(path)
+		if u.diags = append(u.diags, diags...); diags.HasErrors() {
+			continue
+		}
+		var file *legacy.Modern
+		if filepath.Ext(path) != ".json" {
+			file, _ = legacy.TranslateValues(legacy.File{Name: path, Text: u.sources()[path]}, earlier) // ReadValues has reported on it.
+		}
+		if file != nil {
+			u.add(file, true)
+		}
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			given := legacy.Given(earlier[name], values[name].Value)
+			if file == nil && !given.RawEquals(values[name].Value) {
+				u.diags = append(u.diags, diag.Warning("Value is not upgraded", `%s is left as it is, but 0.11 read %q in it another way: numbers as strings, booleans as "1" and "0", and maps merged with their defaults. Change it by hand.`, path, name)...)
+			}
+			if i < len(automatic) {
+				earlier[name] = given
+			}
+		}
+	}
+}
+
+func (u *upgrading) show() {
+	for _, r := range u.rewrites {
+		if name := filepath.ToSlash(r.path); r.secret {
+			u.view.Say("%s changes too. It may hold secrets, so its lines are not shown.", name)
+		} else {
+			u.human.Print(term.Clean(string(diff.Diff("old/"+name, r.before, "new/"+name, r.after))))
+		}
+	}
+	u.view.Say("\nNothing was written. To make these changes, add -write.")
+}
+
+func (u *upgrading) write() error {
+	u.catchSignals() // Half an upgrade would be in neither dialect.
+	contents := map[string][]byte{}
+	for _, r := range u.rewrites {
+		contents[r.target] = r.after
+	}
+	if err := disk.ReplaceAll(contents); err != nil {
+		return failure("Cannot write the upgraded files", err)
+	}
+	for _, r := range u.rewrites {
+		u.view.Say("%s", r.path)
+	}
+	u.human.Success("\nThe configuration is upgraded. Run \"berth plan\" to see that it means the same.")
+	return nil
+}

@@ -1,0 +1,210 @@
+package legacy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// isReserved reports whether a name, which 0.11 allowed for a variable, now has a meaning in a module block.
+func isReserved(name string) bool {
+	return slices.Contains([]string{"count", "for_each", "depends_on", "lifecycle", "locals", "provider"}, name)
+}
+
+const reservedSuffix = "_value"
+
+// variableName renames a reserved name. The root's names are left for the loader to refuse, as users' commands hold them.
+func (m *Module) variableName(name string) string {
+	if isReserved(name) && !m.opts.Root {
+		return name + reservedSuffix
+	}
+	return name
+}
+
+func (m *Module) variableShape(name string) shape { return m.shapeOf(m.variables[name]) }
+
+// variableDefault has the shape of the variable, whether or not there is a default.
+func (s scope) variableDefault(it *item) expr {
+	e := expr{shape: shape{kind: stringKind}}
+	if g := group(it.value.all("default")); g != nil {
+		e = s.aside().defaultValue(g)
+	}
+	if k := map[string]kind{"list": listKind, "map": mapKind}[it.value.word("type")]; k != unknownKind && k != e.kind {
+		e.shape = shape{kind: k}
+	}
+	return e
+}
+
+func (s scope) defaultValue(g group) expr {
+	return s.value(s.combined(g, false), constantPlace)
+}
+
+func (s scope) variableBlock(it *item) entry {
+	name := it.keys[1]
+	// A list or map may hold anything, and list(any) would want all of its elements alike.
+	constraint := "any"
+	if s.module.variableShape(name.text).kind == stringKind {
+		constraint = "string"
+	}
+	var entries []entry
+	if it.value.all("type") == nil && !s.file.Override {
+		entries = append(entries, entry{span{it.value.start, it.value.start}, from(name.span, "type = "+constraint)})
+	}
+	for _, g := range groupsOf(it.value.items) {
+		switch first := g[0]; first.name() {
+		case "type":
+			if s.needs(first.value.span, "a type in quotes"); !slices.Contains([]string{"string", "list", "map"}, first.value.text) {
+				s.module.result.Unreadable = true
+				s.refuse(first.value.span, "Invalid variable type", `In Terraform 0.11 a type is "string", "list" or "map".`)
+			}
+			entries = append(entries, s.argument(first, "type", from(first.value.span, constraint)))
+		case "default":
+			if !first.assigned {
+				s.needs(first.keys[0].span, "a map written as a block")
+			}
+			entries = append(entries, s.argument(first, "default", s.defaultValue(g).text))
+		case "description":
+			entries = append(entries, s.assign(g, settingPlace))
+		default:
+			s.module.result.Unreadable = true
+			s.refuse(first.keys[0].span, "Unsupported argument", "In Terraform 0.11 a variable has only a type, a default and a description, and this module is read as 0.11.")
+		}
+	}
+	renamed := *it
+	if renamed.keys = []key{it.keys[0], {name.span, s.module.variableName(name.text)}}; renamed.keys[1] != name {
+		s.needs(name.span, "a variable with a reserved name")
+	}
+	return s.block(&renamed, it.value, entries)
+}
+
+func (s scope) outputBlock(it *item) entry {
+	var entries []entry
+	for _, g := range groupsOf(it.value.items) {
+		switch g[0].name() {
+		case "value":
+			if !g[0].assigned {
+				s.needs(g[0].keys[0].span, "a map written as a block")
+			}
+			root := s.module.opts.Root
+			value := s.value(s.combined(g, false), place{want: cty.DynamicPseudoType, verbatim: root, exported: root})
+			entries = append(entries, s.argument(g[0], "value", value.text))
+			if root && value.sensitive && it.value.all("sensitive") == nil { // Today a secret leaves only through an output that says so.
+				entries = append(entries, entry{span{g[0].end, g[0].end}, from(g[0].span, "sensitive = true")})
+			}
+		case "depends_on":
+			entries = append(entries, s.dependsOn(g))
+		case "sensitive":
+			entries = append(entries, s.assign(g, place{want: cty.Bool, constant: true}))
+		default:
+			entries = append(entries, s.assign(g, settingPlace))
+		}
+	}
+	return s.block(it, it.value, entries)
+}
+
+func (m *Module) child(call string) *Module {
+	if find := m.children[call]; find != nil {
+		return find()
+	}
+	return nil
+}
+
+func (m *Module) outputShape(call, output string) shape {
+	child := m.child(call)
+	if child == nil {
+		return shape{typed: true}
+	}
+	outer := child.depth
+	defer func() { child.depth = outer }()
+	child.depth = m.depth
+	return child.shapeOf(child.outputs[output])
+}
+
+// locate gives a source as it is written today. 0.11 took any name of a folder as a local path.
+func (m *Module) locate(call, source string) (modern string, child *Module) {
+	path := source
+	switch {
+	case source == "." || source == "..":
+		path += "/"
+	case strings.Contains(source, ":") || strings.HasPrefix(source, "/"):
+		return source, nil
+	case !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../"):
+		path = "./" + source
+	}
+	if m.opts.Child != nil {
+		if child, exists := m.opts.Child(call, path); exists {
+			return path, child
+		}
+	}
+	return source, nil
+}
+
+func (s scope) moduleBlock(it *item) entry {
+	call := it.keys[1].text
+	var entries []entry
+	for _, g := range groupsOf(it.value.items) {
+		switch first := g[0]; first.name() {
+		case "source":
+			source, _ := s.module.locate(call, s.first(g).value.text)
+			if source != first.value.text {
+				s.needs(first.value.span, `a module path without "./"`)
+			}
+			if strings.Contains(source, "${") {
+				s.module.result.Unreadable = true
+				s.refuse(first.value.span, "Invalid module source address", "In Terraform 0.11 a source cannot hold an interpolation.")
+			}
+			entries = append(entries, s.argument(first, "source", from(first.value.span, quote(source))))
+		case "version":
+			entries = append(entries, s.assign(group{s.first(g)}, constantPlace))
+		case "providers":
+			entries = append(entries, s.passedProviders(g))
+		default:
+			entries = append(entries, s.moduleArgument(g, s.module.child(call)))
+		}
+	}
+	return s.block(it, it.value, entries)
+}
+
+func (s scope) passedProviders(g group) entry {
+	n := s.combined(g, false)
+	if !g[0].assigned {
+		s.needs(g[0].keys[0].span, "a map written as a block")
+	}
+	if !n.isObject() {
+		return s.assign(g, settingPlace)
+	}
+	var entries []entry
+	for _, it := range n.items {
+		inChild := *it.value
+		inChild.span, inChild.text = it.keys[0].span, it.name()
+		entries = append(entries, entry{it.span, s.address(&inChild) + " = " + s.address(it.value)})
+	}
+	return s.argument(g[0], "providers", from(n.span, s.file.enclose("{", "}", n.span, entries, "")))
+}
+
+// moduleArgument lets the child's variable say whether objects make a map or a list.
+func (s scope) moduleArgument(g group, child *Module) entry {
+	name, wanted := g[0].name(), unknownKind
+	if child != nil {
+		wanted = child.variableShape(name).kind
+	}
+	if !g[0].assigned {
+		s.needs(g[0].keys[0].span, "a map written as a block")
+	}
+	switch {
+	case !isReserved(name):
+	case child == nil || wanted != unknownKind:
+		name += reservedSuffix
+	case name == "depends_on":
+		return s.dependsOn(g)
+	}
+	if name != g[0].name() && child != nil {
+		s.needs(g[0].keys[0].span, "a variable with a reserved name")
+	}
+	n := s.combined(g, wanted == listKind || wanted == unknownKind && len(g) > 1)
+	if wanted == mapKind && len(n.elements) == 1 {
+		n = n.elements[0]
+	}
+	return s.argument(g[0], name, s.value(n, storedPlace).text)
+}
