@@ -155,6 +155,9 @@ func drain(c *native.Call, g *group) error {
 	if err != nil || found.Status != nil {
 		return err
 	}
+	if err := unprotect(c, found); err != nil {
+		return err
+	}
 	none := aws.Int32(0)
 	in := &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &g.ID, MinSize: none, MaxSize: none, DesiredCapacity: none}
 	if _, err := retry.Call(c, Client(c).UpdateAutoScalingGroup, in, contended); err != nil {
@@ -170,6 +173,7 @@ func drain(c *native.Call, g *group) error {
 		if err != nil || len(found.Instances) == 0 {
 			return "", err
 		}
+		// Those that were still pending come into service protected.
 		return fmt.Sprintf("the group's instances are terminating, %d to go", len(found.Instances)), unprotect(c, found)
 	})
 }

@@ -122,6 +122,7 @@ data "aws_subnet" "b" { availability_zone = "us-west-2b" }
 output "follows" { value = "${aws_autoscaling_group.it.launch_template[0].name} ${one(aws_autoscaling_group.it.availability_zones)}" }`)
 	s.Says(0, "apply -auto-approve", `follows = "main-0 us-west-2a"`)
 	s.Quiet()
+	s.Write("base.tf", strings.Replace(base, "Team", "Owner", 1))
 	s.set("vpc_zone_identifier = [data.aws_subnet.b.id]\nlaunch_template { id = aws_launch_template.main[1].id }")
 	s.Says(0, "apply -auto-approve", `follows = "main-1 us-west-2b"`)
 	s.Quiet()

@@ -45,7 +45,8 @@ func updateGroup(c *native.Call, old, g *group) (err error) {
 	if err == nil && g.InstanceRefresh != nil && c.Changed(without(g.InstanceRefresh.triggers(), []string{""})...) {
 		err = startRefresh(c, g)
 	}
-	if err == nil && resized && !(slices.Contains(old.SuspendedProcesses, "Launch") && slices.Contains(g.SuspendedProcesses, "Launch")) {
+	stalled := slices.Contains(old.SuspendedProcesses, "Launch") && slices.Contains(g.SuspendedProcesses, "Launch")
+	if err == nil && resized && !stalled {
 		err = awaitCapacity(c, g, before, g.WaitForELBCapacity)
 	}
 	if err != nil {

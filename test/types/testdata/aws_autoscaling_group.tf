@@ -13,7 +13,7 @@ resource "aws_ecs_cluster" "main" {
 resource "aws_launch_template" "hosts" {
   count = 2
 
-  name          = "hosts-${count.index}"
+  name_prefix   = "hosts-${count.index}-"
   image_id      = data.aws_ssm_parameter.image.insecure_value
   instance_type = "t3.micro"
   user_data     = base64encode("#!/bin/sh\necho ECS_CLUSTER=${aws_ecs_cluster.main.name} >> /etc/ecs/ecs.config\n")

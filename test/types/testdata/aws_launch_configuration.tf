@@ -52,7 +52,7 @@ resource "aws_autoscaling_group" "hosts" {
   name                 = "hosts"
   launch_configuration = aws_launch_configuration.it.name
   availability_zones   = ["us-west-2a"]
-  min_size             = 1
+  min_size             = 0
   max_size             = 1
   force_delete         = true
 }

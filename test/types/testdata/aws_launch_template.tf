@@ -8,15 +8,15 @@ resource "aws_security_group" "hosts" {
   vpc_id = module.network.vpc.id
 }
 
+# It has no tags, which moto neither updates nor keeps apart from tag_specifications.
 resource "aws_launch_template" "it" {
-  name                   = "hosts"
+  name_prefix            = "hosts-"
   description            = var.step == 1 ? "First" : null
   image_id               = "ami-12345678"
   instance_type          = var.step == 1 ? "t3.micro" : null
   ebs_optimized          = true
   user_data              = base64encode("#!/bin/sh\necho ${var.step}\n")
   update_default_version = true
-  tags                   = var.step == 1 ? null : { Team = "web" } # moto repeats the tags of a create in tag_specifications.
 
   iam_instance_profile {
     name = "hosts"
