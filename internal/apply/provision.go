@@ -48,7 +48,7 @@ func (s *step) runProvisioner(provisioner *config.Provisioner, arguments cty.Val
 	if diags.HasErrors() {
 		return diags
 	}
-	return s.Broker.Call(nil, func(ctx context.Context) hcl.Diagnostics {
+	return s.Broker.Command(func(ctx context.Context) hcl.Diagnostics {
 		s.begin()
 		err := provision.Run(ctx, arguments, func(line string) { s.tell(Output, line) })
 		failure := diag.At(provisioner.Range, diag.From("local-exec provisioner error", err))

@@ -4,6 +4,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ import (
 )
 
 // DefaultParallelism is high because providers have limits of their own, for each service or process.
-const DefaultParallelism = 256
+const DefaultParallelism = 2048
 
 // Options describes a command's providers and its limits.
 type Options struct {
@@ -39,9 +40,10 @@ type Broker struct {
 	// Secrets collects the sensitive text that has passed by.
 	Secrets *mark.Secrets
 
-	ctx     context.Context
-	options Options
-	slots   chan struct{}
+	ctx       context.Context
+	options   Options
+	slots     chan struct{}
+	processes chan struct{}
 
 	mu        sync.Mutex
 	providers map[addr.Provider]provider.Provider
@@ -64,13 +66,21 @@ func TypeOf(provider addr.Provider, resource addr.Resource) Type {
 
 // New returns a broker whose calls are abandoned when ctx ends.
 func New(ctx context.Context, secrets *mark.Secrets, options Options) *Broker {
-	if options.Parallelism <= 0 {
-		options.Parallelism = DefaultParallelism
-	}
 	return &Broker{
-		Secrets: secrets, ctx: ctx, options: options, slots: make(chan struct{}, options.Parallelism),
+		Secrets: secrets, ctx: ctx, options: options,
+		slots: make(chan struct{}, cmp.Or(options.Parallelism, DefaultParallelism)), processes: make(chan struct{}, cmp.Or(options.Parallelism, commands)),
 		providers: map[addr.Provider]provider.Provider{}, schemas: map[Type]*schema.Resource{}, clients: map[addr.ProviderConfig][]*configured{},
 	}
+}
+
+// commands is how many provisioners run at once by default: the peers' default, which they have been written for.
+const commands = 10
+
+// Command is Call for a local process, which no provider's limit covers.
+func (b *Broker) Command(call func(context.Context) hcl.Diagnostics) hcl.Diagnostics {
+	b.processes <- struct{}{}
+	defer func() { <-b.processes }()
+	return b.Call(nil, call)
 }
 
 // Stopped reports whether the user has asked berth to stop.

@@ -186,7 +186,9 @@ func (b *Broker) Prepare(instance *eval.Instance) (config cty.Value, h *Handle, 
 		return config, nil, diags
 	}
 	if plain := mark.Strip(config); config.IsKnown() {
-		b.Secrets.Add(mark.Sensitive.On(plain, shape.Block.SensitivePaths(plain)))
+		if paths := shape.Block.SensitivePaths(plain); len(paths) > 0 {
+			b.Secrets.Add(mark.Sensitive.On(plain, paths))
+		}
 	}
 	if diags = append(diags, b.Validate(t, config)...); diags.HasErrors() || instance.Blocked() {
 		return config, nil, diags

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/mattn/go-shellwords"
 
+	"berth/internal/config"
 	"berth/internal/diag"
 )
 
@@ -34,6 +36,9 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // Main runs berth and gives its exit code.
 func Main(args []string) int {
+	// With a small heap the collector would run again and again in a run's first moments. Untouched pages cost no memory.
+	ballast := make([]byte, 12<<20)
+	defer runtime.KeepAlive(ballast)
 	a := newApp()
 	var err error
 	if fault := diag.Guard(func() { err = a.dispatch(args) }); fault != nil {
@@ -99,6 +104,10 @@ func (a *app) dispatch(args []string) error {
 				return failure("Error handling -chdir option", err)
 			}
 		case "version", "v":
+			if len(args) == 1 { // Terragrunt reads the first two words, and checks its constraints against them.
+				a.view.Say("OpenTofu v%s compatible: berth v%s", config.LanguageVersion, Version)
+				return nil
+			}
 			return a.run(find([]string{"version"}), args[1:])
 		case "help", "h":
 			carried = append(carried, "-help")

@@ -9,6 +9,7 @@ import (
 
 	"berth/internal/addr"
 	"berth/internal/diag"
+	"berth/internal/mark"
 	"berth/internal/schema"
 )
 
@@ -96,7 +97,7 @@ func (e *Evaluator) Diagnostics() hcl.Diagnostics {
 }
 
 func (e *Evaluator) noteSecrets(v cty.Value) {
-	if e.Secret != nil && v != cty.NilVal && v.ContainsMarked() {
+	if e.Secret != nil && v != cty.NilVal && mark.Any(v) {
 		e.Secret(v)
 	}
 }

@@ -133,7 +133,7 @@ func (m *moduleInstance) checkOutputMarks(o *output, value cty.Value) hcl.Diagno
 	switch {
 	case m.parent == nil && o.Ephemeral:
 		return diag.ErrorAt(o.Range, "Invalid output configuration", "A root output is stored in state, so it cannot be ephemeral.")
-	case !value.ContainsMarked():
+	case !mark.Any(value):
 		return nil
 	case !o.Ephemeral && mark.Ephemeral.In(value):
 		return diag.ErrorAt(o.Expr.Range(), "Output does not allow ephemeral value", "This value is ephemeral. Only a child module's output with ephemeral = true can pass it on.")

@@ -19,11 +19,34 @@ const (
 )
 
 // In reports whether the value or any part of it has the mark.
-func (m Mark) In(v cty.Value) bool { return v.HasMarkDeep(m) }
+func (m Mark) In(v cty.Value) bool { return Any(v) && v.HasMarkDeep(m) }
+
+// Any reports whether the value or any part of it has a mark. It is asked of every value many times,
+// so unlike cty's own walk it builds no paths, sorts no names, and skips sets, whose elements hold no marks.
+func Any(v cty.Value) bool {
+	switch ty := v.Type(); {
+	case v.IsMarked():
+		return true
+	case ty.IsPrimitiveType() || ty.IsSetType() || !v.IsKnown() || v.IsNull():
+	case ty.IsObjectType():
+		for name := range ty.AttributeTypes() {
+			if Any(v.GetAttr(name)) {
+				return true
+			}
+		}
+	case v.CanIterateElements():
+		for _, element := range v.Elements() {
+			if Any(element) {
+				return true
+			}
+		}
+	}
+	return false
+}
 
 // Paths lists the parts of the value that have the mark.
 func (m Mark) Paths(v cty.Value) []cty.Path {
-	if !v.ContainsMarked() {
+	if !Any(v) {
 		return nil
 	}
 	_, marked := v.UnmarkDeepWithPaths()
@@ -50,7 +73,7 @@ func (m Mark) On(v cty.Value, paths []cty.Path) cty.Value {
 
 // Strip removes every mark from the value and its parts.
 func Strip(v cty.Value) cty.Value {
-	if v == cty.NilVal || !v.ContainsMarked() {
+	if v == cty.NilVal || !Any(v) {
 		return v
 	}
 	plain, _ := v.UnmarkDeep()

@@ -82,6 +82,10 @@ func (r *round) store(prior *state.State, e *entry) (err error) {
 		if e.instance != nil && e.Action == NoOp {
 			object.Configured, value = Remember(r.factsOf(e).Remember, e.config), e.After
 		}
+		if e.ImportID == "" && e.MovedFrom == nil && object.JSON != nil && object.Version == e.handle.Schema.Version && !mark.Any(value) && value.RawEquals(e.record.previous) {
+			prior.Objects[e.Addr] = &object // What is stored is still right, and encoding it again is most of a quiet plan's cost.
+			return nil
+		}
 		prior.Objects[e.Addr], err = object.WithValue(e.handle.Schema, value, e.Unrecognized)
 	}
 	return err

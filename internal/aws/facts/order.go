@@ -38,7 +38,11 @@ func orders() []relate.Order {
 		{Types: link.Groups, Reason: "which gives its instances' role its permissions", Needs: func(w *relate.World, o *relate.Object) objects {
 			return grants(w, link.Follow(w, launchersOf(w, o), link.TemplateProfile, link.ConfigurationProfile), link.ProfileRole)
 		}},
-		{Types: link.TargetService.From, Reason: "which it scales", Needs: following(link.TargetService)},
+		{Types: link.TargetService.From, Reason: "which it scales", Needs: func(w *relate.World, o *relate.Object) objects {
+			// A service whose cluster is not known yet may be the one.
+			unplaced := slices.DeleteFunc(link.Follow(w, objects{o}, link.TargetNamesake), func(service *relate.Object) bool { return link.ClusterName(service) != "" })
+			return append(link.Follow(w, objects{o}, link.TargetService), unplaced...)
+		}},
 		{Types: link.ScalerTarget.From, Reason: "which makes the service scalable", Needs: following(link.ScalerTarget)},
 		{Types: append([]string{"aws_nat_gateway"}, link.BalancerSubnet.From...), Reason: "which connects its VPC to the internet", Needs: gatewayFor},
 		{Types: link.Services, Reason: "which its tasks' public addresses need", Needs: func(w *relate.World, o *relate.Object) objects {

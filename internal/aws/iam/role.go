@@ -82,18 +82,11 @@ var roleResource = native.Resource[role]{
 	},
 
 	Read: func(c *native.Call, r *role) error {
-		var (
-			found    *types.Role
-			inline   []inlinePolicy
-			attached []policyARN
-		)
-		err := native.Together(
-			func() (err error) { found, err = getRole(c, r.ID); return err },
-			func() (err error) { inline, err = inlinePoliciesOf(c, r.ID); return err },
-			func() (err error) { attached, err = attachedTo(c, r.ID); return err })
+		whole, err := readWholeRole(c, r.ID)
 		if err != nil {
 			return err
 		}
+		found, inline, attached := whole.role, slices.Clone(whole.inline), slices.Clone(whole.attached)
 		model.FromAPI(r, found)
 		r.NamePrefix, r.Trust, r.Boundary, r.TagsAll = r.Name.prefix(), decoded(found.AssumeRolePolicyDocument), boundaryOf(found), tagMap(found.Tags)
 		if slices.Contains(r.InlinePolicies, inlinePolicy{}) {

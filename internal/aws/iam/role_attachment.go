@@ -37,6 +37,9 @@ var roleAttachmentResource = native.Resource[roleAttachment]{
 
 	// Older versions of the official provider generated the id, so it is not read.
 	Read: func(c *native.Call, a *roleAttachment) error {
+		if whole, err := inBulk(c, string(a.Role)); err != nil || whole != nil && slices.Contains(whole.attached, a.PolicyARN) {
+			return err
+		}
 		attached, err := attachedTo(c, string(a.Role))
 		if err == nil && !slices.Contains(attached, a.PolicyARN) {
 			return native.ErrGone

@@ -1,6 +1,7 @@
 package iam
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -44,6 +45,16 @@ var rolePolicyResource = native.Resource[rolePolicy]{
 			return errors.New("the id must be ROLE:POLICY")
 		}
 		p.Role, p.Name, p.NamePrefix = reference(roleName), name(policyName), name(policyName).prefix()
+		whole, err := inBulk(c, roleName)
+		if err != nil {
+			return err
+		}
+		for _, inline := range cmp.Or(whole, &wholeRole{}).inline {
+			if strings.EqualFold(string(inline.Name), policyName) {
+				p.Policy = inline.Policy
+				return nil
+			}
+		}
 		p.Policy, err = getInline(c, roleName, policyName)
 		return err
 	},

@@ -11,8 +11,11 @@ import (
 	"berth/internal/provider"
 )
 
-// gatherTime is how long a batch stays open for more ids: far below one round trip to AWS.
-const gatherTime = 3 * time.Millisecond
+// A batch stays open until it is full, or no id has come for a moment, or about one round trip to AWS has passed.
+const (
+	gatherQuiet = 8 * time.Millisecond
+	gatherLimit = 60 * time.Millisecond
+)
 
 // Batch joins reads that happen side by side into one call. Nothing is cached, and a read
 // only ever joins a call that has not started, so it never sees an answer older than itself.
@@ -35,10 +38,12 @@ type batchQueue[V any] struct {
 }
 
 type batchRound[V any] struct {
-	ids   []string
-	done  chan struct{}
-	found map[string]V
-	err   error
+	ids    []string
+	opened time.Time
+	timer  *time.Timer
+	done   chan struct{}
+	found  map[string]V
+	err    error
 }
 
 // Get reads one id, or returns ErrGone. Readers of one id share the value and must not change it.
@@ -47,14 +52,21 @@ func (b *Batch[V]) Get(c *Call, scope, id string) (value V, err error) {
 	queue.mu.Lock()
 	round := queue.open
 	if round == nil || len(round.ids) >= b.Max {
-		round = &batchRound[V]{done: make(chan struct{})}
+		round = &batchRound[V]{opened: time.Now(), done: make(chan struct{})}
 		queue.open = round
 		// The call serves many readers, so one reader's timeout or status line must not bind it.
 		shared := &Call{Context: provider.WithRun(context.WithoutCancel(c), provider.Run{Stop: provider.RunOf(c).Stop}), Session: c.Session, Region: c.Region}
-		time.AfterFunc(gatherTime, func() { b.run(shared, scope, queue, round) })
+		round.timer = time.AfterFunc(gatherQuiet, func() { b.run(shared, scope, queue, round) })
 	}
 	if !slices.Contains(round.ids, id) {
 		round.ids = append(round.ids, id)
+	}
+	if round.timer.Stop() {
+		wait := min(gatherQuiet, gatherLimit-time.Since(round.opened))
+		if len(round.ids) >= b.Max {
+			wait = 0
+		}
+		round.timer.Reset(wait)
 	}
 	queue.mu.Unlock()
 

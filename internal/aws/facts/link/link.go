@@ -2,6 +2,7 @@
 package link
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -203,7 +204,9 @@ var (
 		return one(name), opaque
 	})
 	TargetService = service.to(one("aws_appautoscaling_target"), "resource_id")
-	ScalerTarget  = scalable.by([]string{"aws_appautoscaling_policy", "aws_appautoscaling_scheduled_action"}, "resource_id",
+	// TargetNamesake leads to the services of that name in any cluster.
+	TargetNamesake = kindOf(Services, regional(path.Base), "name").to(one("aws_appautoscaling_target"), "resource_id")
+	ScalerTarget   = scalable.by([]string{"aws_appautoscaling_policy", "aws_appautoscaling_scheduled_action"}, "resource_id",
 		func(o *relate.Object) ([]string, bool) { return single(ScalingID(o)) })
 )
 

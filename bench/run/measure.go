@@ -1,0 +1,144 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"berth/internal/peers"
+	"berth/internal/sandbox"
+	"berth/test/drive"
+)
+
+// stage is a working directory and the endpoint that both tools use from it.
+type stage struct {
+	dir, endpoint string
+	env           []string
+	server        *sandbox.Server // Nil for moto.
+	close         func()
+}
+
+// newStage serves an empty account, or moto's if options is nil, and copies in a folder of the checkout.
+func newStage(options *sandbox.Options, from string) *stage {
+	dir, err := os.MkdirTemp("", "berth-bench")
+	check(err)
+	s, stop := &stage{dir: dir}, func() {}
+	if options == nil {
+		s.endpoint, stop, err = peers.StartMoto()
+	} else {
+		s.server = sandbox.New(*options)
+		s.endpoint, err = s.server.Listen("")
+	}
+	check(err)
+	s.close = func() {
+		if stop(); s.server != nil {
+			_ = s.server.Close()
+		}
+		_ = os.RemoveAll(dir)
+	}
+	if from != "" {
+		check(os.CopyFS(dir, os.DirFS(filepath.Join(drive.Root(), from))))
+	}
+	return s
+}
+
+func (s *stage) write(name, content string) {
+	check(os.MkdirAll(filepath.Dir(filepath.Join(s.dir, name)), 0o755))
+	check(os.WriteFile(filepath.Join(s.dir, name), []byte(content), 0o600))
+}
+
+// sample is one run of one command.
+type sample struct {
+	wall, cpu time.Duration
+	peak      int64 // Bytes, of the whole process tree.
+	calls     []sandbox.Call
+	counted   bool // Whether calls could be seen.
+}
+
+func (s *stage) run(binary string, args ...string) (result sample) {
+	var output bytes.Buffer
+	cmd := exec.Command(binary, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, &output, &output
+	cmd.Env = append(append(peers.Env(s.endpoint), "PATH="+os.Getenv("PATH"), "HOME="+s.dir, "TF_INPUT=0"), s.env...)
+	before := 0
+	if result.counted = s.server != nil; result.counted {
+		before = len(s.server.Calls())
+	}
+	start, ended := time.Now(), make(chan error, 1)
+	check(cmd.Start())
+	go func() {
+		err := cmd.Wait()
+		result.wall = time.Since(start)
+		ended <- err
+	}()
+	var peak int64
+	for running := true; running; {
+		select {
+		case err := <-ended:
+			if running = false; err != nil {
+				check(fmt.Errorf("%s %v: %w\n%s", binary, args, err, output.Bytes()[max(0, output.Len()-2000):]))
+			}
+		case <-time.After(10 * time.Millisecond):
+			peak = max(peak, treePeak(strconv.Itoa(cmd.Process.Pid)))
+		}
+	}
+	if result.peak, result.cpu = peak, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(); result.counted {
+		result.calls = s.server.Calls()[before:]
+	}
+	return result
+}
+
+// treePeak adds up the peak resident memory of a process and its living descendants.
+func treePeak(pid string) (total int64) {
+	status, _ := os.ReadFile("/proc/" + pid + "/status") // A process may end at any moment.
+	if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
+		kilobytes, _ := strconv.ParseInt(strings.Fields(rest)[0], 10, 64)
+		total = kilobytes << 10
+	}
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			total += treePeak(child)
+		}
+	}
+	return total
+}
+
+func throttled(call sandbox.Call) bool {
+	return strings.Contains(call.Error, "Throttl") || call.Error == "RequestLimitExceeded" || call.Error == "TooManyRequestsException"
+}
+
+// report prints one row. floor may be zero, and so may berth, which is the sample that this one is compared with.
+func report(setting, work, tool string, s sample, floor time.Duration, berth sample) {
+	calls, refusals, least, ratio := "", "", "", ""
+	if s.counted {
+		count := 0
+		for _, call := range s.calls {
+			if throttled(call) {
+				count++
+			}
+		}
+		calls, refusals = strconv.Itoa(len(s.calls)), strconv.Itoa(count)
+	}
+	if floor > 0 {
+		least = fmt.Sprintf("%.2f", floor.Seconds())
+	}
+	if berth.wall > 0 {
+		ratio = fmt.Sprintf("%.1f", s.wall.Seconds()/berth.wall.Seconds())
+	}
+	fmt.Printf("| %s | %s | %s | %.2f | %.2f | %d | %s | %s | %s | %s |\n", setting, work, tool, s.wall.Seconds(), s.cpu.Seconds(), s.peak>>20, calls, refusals, least, ratio)
+}
+
+// jumpingClock runs at the usual speed, and can be moved ahead.
+type jumpingClock struct{ ahead atomic.Int64 }
+
+func (c *jumpingClock) now() time.Time { return time.Now().Add(time.Duration(c.ahead.Load())) }
+
+func (c *jumpingClock) jump() { c.ahead.Add(int64(2 * time.Minute)) }
