@@ -214,7 +214,7 @@ func (l *configuration) readDevices(c *native.Call, found types.LaunchConfigurat
 		switch {
 		case mapping.Ebs == nil && known >= 0:
 			l.EBSBlockDevices = append(l.EBSBlockDevices, prior.EBSBlockDevices[known])
-		case mapping.Ebs == nil:
+		case mapping.Ebs == nil || aws.ToString(mapping.VirtualName) != "":
 			l.EphemeralBlockDevice = append(l.EphemeralBlockDevice, *model.NewFromAPI[ephemeralDevice](&mapping))
 		case name == root || prior.RootBlockDevice != nil && known < 0:
 			l.RootBlockDevice = model.NewFromAPI[volume](mapping.Ebs)
