@@ -25,7 +25,7 @@ func commands() []command {
 	return slices.Concat(
 		[]command{initCommand, validateCommand, planCommand, applyCommand, destroyCommand},
 		[]command{outputCommand, showCommand, importCommand, refreshCommand, taintCommand, untaintCommand, forceUnlockCommand},
-		stateCommands, workspaceCommands,
+		serviceCommands, stateCommands, workspaceCommands,
 		[]command{consoleCommand, fmtCommand, upgradeCommand, getCommand},
 		providersCommands, sandboxCommands,
 		[]command{completionCommand(), versionCommand},

@@ -35,13 +35,18 @@ func Printable(text string) string {
 	}, strings.TrimRightFunc(text, unicode.IsSpace))
 }
 
-// maxStopped bounds the tasks that are read, at more than twice the highest failure threshold.
-const maxStopped = 500
+// maxTasks bounds the tasks that are read, at more than twice the highest failure threshold.
+const maxTasks = 500
 
 // StoppedTasks lists a service's tasks that are stopping or stopped, newest first. ECS keeps them for about an hour.
-func StoppedTasks(c *native.Call, s *types.Service) (tasks []types.Task, err error) {
-	pages := ecs.NewListTasksPaginator(Client(c), &ecs.ListTasksInput{Cluster: s.ClusterArn, ServiceName: s.ServiceName, DesiredStatus: types.DesiredStatusStopped})
-	for pages.HasMorePages() && len(tasks) < maxStopped {
+func StoppedTasks(c *native.Call, s *types.Service) ([]types.Task, error) {
+	return Tasks(c, s, types.DesiredStatusStopped)
+}
+
+// Tasks lists those of a service's tasks that ECS wants in a status, newest first.
+func Tasks(c *native.Call, s *types.Service, status types.DesiredStatus) (tasks []types.Task, err error) {
+	pages := ecs.NewListTasksPaginator(Client(c), &ecs.ListTasksInput{Cluster: s.ClusterArn, ServiceName: s.ServiceName, DesiredStatus: status})
+	for pages.HasMorePages() && len(tasks) < maxTasks {
 		page, err := pages.NextPage(c)
 		if err != nil {
 			return nil, err
@@ -78,19 +83,24 @@ type Stop struct {
 
 const logLines = 10
 
+// StopOf is what a stopped task itself says, which takes no call and so has no logs.
+func StopOf(t types.Task) Stop {
+	stop := Stop{TaskID: same.Name(aws.ToString(t.TaskArn)).Short(), Reason: Printable(aws.ToString(t.StoppedReason))}
+	if len(t.Containers) > 0 {
+		culprit := slices.MaxFunc(t.Containers, func(a, b types.Container) int { return cmp.Compare(blame(a), blame(b)) })
+		stop.Container, stop.ContainerReason, stop.ExitCode = Printable(aws.ToString(culprit.Name)), Printable(aws.ToString(culprit.Reason)), culprit.ExitCode
+	}
+	return stop
+}
+
 // Explain gathers what is known of a stopped task. What cannot be read is left out, with the cause.
 func Explain(c *native.Call, t types.Task) Stop {
-	stop := Stop{TaskID: same.Name(aws.ToString(t.TaskArn)).Short(), Reason: Printable(aws.ToString(t.StoppedReason))}
-	if len(t.Containers) == 0 {
-		return stop
-	}
-	culprit := slices.MaxFunc(t.Containers, func(a, b types.Container) int { return cmp.Compare(blame(a), blame(b)) })
-	stop.Container, stop.ContainerReason, stop.ExitCode = Printable(aws.ToString(culprit.Name)), Printable(aws.ToString(culprit.Reason)), culprit.ExitCode
-	if t.StopCode == types.TaskStopCodeTaskFailedToStart && culprit.ExitCode == nil {
+	stop := StopOf(t)
+	if len(t.Containers) == 0 || t.StopCode == types.TaskStopCodeTaskFailedToStart && stop.ExitCode == nil {
 		return stop
 	}
 	var err error
-	if stop.Logs, err = lastLines(c, t, aws.ToString(culprit.Name)); err != nil {
+	if stop.Logs, err = lastLines(c, t, stop.Container); err != nil {
 		stop.NoLogs = Printable(retry.Describe(err))
 	}
 	return stop

@@ -1,0 +1,197 @@
+// Package operate works on running ECS services, apart from any plan: status, logs, rollback, redeploy and one-off tasks.
+// Text is passed on as AWS gave it, so whoever shows it must clean it.
+package operate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	sdk "github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/aws/ecs"
+	"berth/internal/aws/native"
+	"berth/internal/aws/same"
+	"berth/internal/aws/session"
+)
+
+// ServiceType is the resource type whose objects these operations work on.
+const ServiceType = "aws_ecs_service"
+
+// Locator is what state knows of where a service is.
+type Locator struct{ Region, Cluster, Name string }
+
+// Locate reads a service's attributes, which have no marks and may be of any version of the schema.
+func Locate(attributes cty.Value) Locator {
+	text := func(name string) string {
+		if ty := attributes.Type(); !ty.IsObjectType() || !ty.HasAttribute(name) || ty.AttributeType(name) != cty.String || attributes.GetAttr(name).IsNull() {
+			return ""
+		}
+		return attributes.GetAttr(name).AsString()
+	}
+	id, _ := arn.Parse(text("id")) // An id that is no ARN leaves the region to the provider block.
+	return Locator{Region: cmp.Or(text("region"), id.Region), Cluster: cmp.Or(text("cluster"), "default"), Name: text("name")}
+}
+
+// String is CLUSTER/NAME.
+func (l Locator) String() string { return same.Name(l.Cluster).Short() + "/" + l.Name }
+
+// Service is a service as ECS last described it.
+type Service struct {
+	call        *native.Call
+	live        types.Service
+	definitions map[ecs.TaskRef]*types.TaskDefinition
+}
+
+// ErrGone says that a service in state is not in ECS.
+var ErrGone = native.ErrGone
+
+// Open reads a service. Progress goes to the context's provider.Run, whose Stop ends every wait.
+func Open(ctx context.Context, access *session.Session, at Locator) (*Service, error) {
+	call := &native.Call{Context: ctx, Session: access, Region: cmp.Or(at.Region, access.Region)}
+	live, err := ecs.FindService(call, at.Cluster, at.Name)
+	if err != nil {
+		return nil, err
+	}
+	return &Service{call: call, live: live, definitions: map[ecs.TaskRef]*types.TaskDefinition{}}, nil
+}
+
+func (s *Service) refresh() error {
+	live, err := ecs.FindService(s.call, aws.ToString(s.live.ClusterArn), aws.ToString(s.live.ServiceName))
+	if errors.Is(err, ErrGone) {
+		return errors.New("the service has been deleted")
+	} else if err == nil {
+		s.live = live
+	}
+	return err
+}
+
+func (s *Service) controller() types.DeploymentControllerType {
+	return cmp.Or(cmp.Or(s.live.DeploymentController, &types.DeploymentController{}).Type, types.DeploymentControllerTypeEcs)
+}
+
+// Deployable refuses a service whose deployments are not ECS's own to start.
+func (s *Service) Deployable() error {
+	switch controller := s.controller(); controller {
+	case types.DeploymentControllerTypeEcs:
+		return nil
+	case types.DeploymentControllerTypeCodeDeploy:
+		return fmt.Errorf("its deployment controller is %s, so only CodeDeploy can deploy it. Start a deployment there", controller)
+	default:
+		return fmt.Errorf("its deployment controller is %s, so it is deployed through task sets. Use the tool that manages them", controller)
+	}
+}
+
+// primarySet is what a service under another controller runs, if anything.
+func (s *Service) primarySet() *types.TaskSet {
+	if at := slices.IndexFunc(s.live.TaskSets, func(set types.TaskSet) bool { return aws.ToString(set.Status) == "PRIMARY" }); at >= 0 {
+		return &s.live.TaskSets[at]
+	}
+	return nil
+}
+
+// Revision is the task definition that the service is set to. Under an external controller there may be none.
+func (s *Service) Revision() ecs.TaskRef {
+	if set := s.primarySet(); set != nil {
+		return ecs.TaskRef(aws.ToString(set.TaskDefinition))
+	}
+	return ecs.TaskRef(aws.ToString(s.live.TaskDefinition))
+}
+
+func (s *Service) definition(ref ecs.TaskRef) (*types.TaskDefinition, error) {
+	if ref == "" {
+		return nil, fmt.Errorf("its deployment controller is %s, and it has no primary task set to take a task definition from", s.controller())
+	}
+	if s.definitions[ref] == nil {
+		found, err := ecs.FindTaskDefinition(s.call, ref)
+		if errors.Is(err, ErrGone) {
+			return nil, missingRevision(ref)
+		} else if err != nil {
+			return nil, err
+		}
+		s.definitions[ref] = found
+	}
+	return s.definitions[ref], nil
+}
+
+type missingRevision ecs.TaskRef
+
+func (m missingRevision) Error() string {
+	return fmt.Sprintf("ECS has no task definition %s", ecs.TaskRef(m).Short())
+}
+
+func refOf(d *types.TaskDefinition) ecs.TaskRef {
+	return ecs.TaskRef(aws.ToString(d.TaskDefinitionArn))
+}
+
+func deregistered(d *types.TaskDefinition) bool { return d.Status != types.TaskDefinitionStatusActive }
+
+// content is all that a revision was registered with, but its tags.
+func content(d *types.TaskDefinition) *sdk.RegisterTaskDefinitionInput {
+	return &sdk.RegisterTaskDefinitionInput{
+		Family: d.Family, ContainerDefinitions: d.ContainerDefinitions, Cpu: d.Cpu, Memory: d.Memory, EnableFaultInjection: d.EnableFaultInjection,
+		EphemeralStorage: d.EphemeralStorage, ExecutionRoleArn: d.ExecutionRoleArn, TaskRoleArn: d.TaskRoleArn, InferenceAccelerators: d.InferenceAccelerators,
+		IpcMode: d.IpcMode, PidMode: d.PidMode, NetworkMode: d.NetworkMode, PlacementConstraints: d.PlacementConstraints, ProxyConfiguration: d.ProxyConfiguration,
+		RequiresCompatibilities: d.RequiresCompatibilities, RuntimePlatform: d.RuntimePlatform, TrustedExecutionConfiguration: d.TrustedExecutionConfiguration, Volumes: d.Volumes,
+	}
+}
+
+// registerCopy is the only way back to a deregistered revision, which ECS starts nothing new on.
+func (s *Service) registerCopy(d *types.TaskDefinition) (ecs.TaskRef, error) {
+	client := ecs.Client(s.call)
+	tagged, err := client.DescribeTaskDefinition(s.call, &sdk.DescribeTaskDefinitionInput{
+		TaskDefinition: d.TaskDefinitionArn, Include: []types.TaskDefinitionField{types.TaskDefinitionFieldTags},
+	})
+	if err != nil {
+		return "", err
+	}
+	in := content(d)
+	in.Tags = ownTags(tagged.Tags)
+	out, err := client.RegisterTaskDefinition(s.call, in)
+	if err != nil {
+		return "", err
+	}
+	return refOf(out.TaskDefinition), nil
+}
+
+// ownTags leaves out those that only AWS may set, and the mark of a create. It is nil for none, since ECS refuses an empty list.
+func ownTags(tags []types.Tag) (own []types.Tag) {
+	for _, tag := range tags {
+		if key := aws.ToString(tag.Key); !strings.HasPrefix(key, "aws:") && key != native.MarkKey {
+			own = append(own, tag)
+		}
+	}
+	return own
+}
+
+// Container is one container of a revision.
+type Container struct {
+	Name  string `json:"name"`
+	Image string `json:"image"`
+}
+
+func containersOf(d *types.TaskDefinition) []Container {
+	list := make([]Container, len(d.ContainerDefinitions))
+	for i, c := range d.ContainerDefinitions {
+		list[i] = Container{aws.ToString(c.Name), aws.ToString(c.Image)}
+	}
+	return list
+}
+
+func containerNames(d *types.TaskDefinition) (names []string) {
+	for _, c := range d.ContainerDefinitions {
+		names = append(names, aws.ToString(c.Name))
+	}
+	return names
+}
+
+func noSuchContainer(d *types.TaskDefinition, name string) error {
+	return fmt.Errorf("%s has no container named %q. It has: %s", refOf(d).Short(), name, strings.Join(containerNames(d), ", "))
+}

@@ -1,0 +1,127 @@
+package operate
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"berth/internal/aws/ecs"
+	"berth/internal/aws/retry"
+)
+
+// Status is how a service is doing. Its JSON form is that of "berth status -json".
+type Status struct {
+	Controller string      `json:"controller"`
+	Revision   string      `json:"revision"` // What the service is set to.
+	Serving    string      `json:"serving"`  // What its healthy tasks run, which differs until a deployment ends.
+	Containers []Container `json:"containers"`
+	Desired    int32       `json:"desired"`
+	Running    int32       `json:"running"`
+	Pending    int32       `json:"pending"`
+	// Targets counts the load balancers' targets by state, and Health the tasks by what their own checks say.
+	Targets     ecs.Health    `json:"targets"`
+	Health      ecs.Health    `json:"health"`
+	Deployments []Deployment  `json:"deployments"`
+	Stopped     []StoppedTask `json:"stopped"`
+	// Unread says what could not be read, and why.
+	Unread []string `json:"unread,omitempty"`
+}
+
+// Deployment is one of a service's deployments, or under another controller one of its task sets.
+type Deployment struct {
+	Revision string `json:"revision"`
+	Primary  bool   `json:"primary"`
+	State    string `json:"state"`
+	Reason   string `json:"reason,omitempty"`
+	Running  int32  `json:"running"`
+	Failed   int32  `json:"failed"`
+}
+
+// StoppedTask is a task that has stopped lately.
+type StoppedTask struct {
+	Task      string    `json:"task"`
+	Revision  string    `json:"revision"`
+	At        time.Time `json:"at"`
+	Failed    bool      `json:"failed"`
+	Reason    string    `json:"reason"`
+	Container string    `json:"container,omitempty"`
+	ExitCode  *int32    `json:"exit_code,omitempty"`
+}
+
+// maxStopped is how many failed tasks a status lists, and how many others.
+const maxStopped = 3
+
+func short(ref *string) string { return string(ecs.TaskRef(aws.ToString(ref)).Short()) }
+
+// Status gathers what may be read. A part that is refused does not hide the others.
+func (s *Service) Status() Status {
+	status := Status{
+		Controller: string(s.controller()), Revision: string(s.Revision().Short()), Serving: string(ecs.Serving(&s.live).Short()),
+		Desired: s.live.DesiredCount, Running: s.live.RunningCount, Pending: s.live.PendingCount,
+		Containers: []Container{}, Targets: ecs.Health{}, Health: ecs.Health{}, Deployments: s.deployments(),
+	}
+	read := func(what string, err error) bool {
+		if err != nil {
+			status.Unread = append(status.Unread, what+": "+retry.Describe(err))
+		}
+		return err == nil
+	}
+	if set := s.primarySet(); set != nil && set.RunningCount > 0 {
+		status.Serving = status.Revision
+	}
+	if status.Revision != "" {
+		if definition, err := s.definition(s.Revision()); read("images", err) {
+			status.Containers = containersOf(definition)
+		}
+	}
+	if targets, err := ecs.TargetHealth(s.call, &s.live); read("target health", err) {
+		status.Targets = targets
+	}
+	running, err := ecs.Tasks(s.call, &s.live, types.DesiredStatusRunning)
+	read("running tasks", err)
+	for _, t := range running {
+		if t.HealthStatus != "" && t.HealthStatus != types.HealthStatusUnknown {
+			status.Health[strings.ToLower(string(t.HealthStatus))]++
+		}
+	}
+	stopped, err := ecs.StoppedTasks(s.call, &s.live)
+	read("stopped tasks", err)
+	status.Stopped = latestStops(stopped)
+	return status
+}
+
+func (s *Service) deployments() []Deployment {
+	list := []Deployment{}
+	for _, d := range s.live.Deployments {
+		list = append(list, Deployment{
+			Revision: short(d.TaskDefinition), Primary: aws.ToString(d.Status) == "PRIMARY", State: cmp.Or(string(d.RolloutState), aws.ToString(d.Status)),
+			Reason: aws.ToString(d.RolloutStateReason), Running: d.RunningCount, Failed: d.FailedTasks,
+		})
+	}
+	for _, set := range s.live.TaskSets {
+		list = append(list, Deployment{Revision: short(set.TaskDefinition), Primary: aws.ToString(set.Status) == "PRIMARY", State: string(set.StabilityStatus), Running: set.RunningCount})
+	}
+	return list
+}
+
+// latestStops counts failures apart, so that the tasks which a release has retired cannot crowd them out.
+func latestStops(tasks []types.Task) []StoppedTask {
+	list, listed := []StoppedTask{}, map[bool]int{}
+	for _, t := range tasks {
+		stop, failed := ecs.StopOf(t), ecs.Failed(t)
+		if listed[failed]++; listed[failed] > maxStopped {
+			continue
+		}
+		if !strings.Contains(stop.Reason, stop.ContainerReason) {
+			stop.Reason += ": " + stop.ContainerReason
+		}
+		list = append(list, StoppedTask{
+			Task: stop.TaskID, Revision: short(t.TaskDefinitionArn), At: aws.ToTime(cmp.Or(t.StoppedAt, t.StoppingAt)).UTC().Truncate(time.Second),
+			Failed: failed, Reason: stop.Reason, Container: stop.Container, ExitCode: stop.ExitCode,
+		})
+	}
+	return list
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"strings"
+	"time"
+
+	"berth/internal/addr"
+	"berth/internal/aws/operate"
+	"berth/internal/diag"
+	"berth/internal/plan"
+	"berth/internal/render"
+)
+
+func timeoutFlag(flags *flag.FlagSet) *time.Duration {
+	patience := 20 * time.Minute
+	flags.Func("timeout", "Stop waiting after this `duration` instead of 20m. The deployment goes on.", func(text string) (err error) {
+		if patience, err = time.ParseDuration(text); err != nil || patience <= 0 {
+			return errors.New("it must be a duration above zero, such as 10m")
+		}
+		return nil
+	})
+	return &patience
+}
+
+var redeployCommand = command{
+	name: "redeploy", group: serviceGroup, args: "SERVICE", synopsis: "Replace a service's tasks with fresh ones",
+	help: "The revision stays the same, and its images are pulled again. berth waits until the new tasks are healthy. " + serviceHelp,
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.serviceFlags(flags)
+		patience := timeoutFlag(flags)
+		return func(args []string) error {
+			return a.withService(args[0], "Cannot redeploy", a.sayLine, func(o *operating, service *operate.Service) error {
+				a.stopOnInterrupt()
+				if err := service.Redeploy(*patience); err != nil {
+					return err
+				}
+				a.human.Success("\n%s", a.safe("Redeploy complete! "+o.services[0].Name+" has fresh tasks of "+string(service.Revision().Short())+"."))
+				return nil
+			})
+		}
+	},
+}
+
+var rollbackCommand = command{
+	name: "rollback", group: serviceGroup, args: "SERVICE", synopsis: "Take a service back to its last good revision",
+	help: "berth waits until the tasks are healthy, then says what the next plan will do. " + serviceHelp,
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.serviceFlags(flags)
+		patience := timeoutFlag(flags)
+		approved := flags.Bool("auto-approve", false, "Do not ask for approval.")
+		to := flags.String("to", "", "Go to this `revision` instead: a number, or FAMILY:NUMBER.")
+		return func(args []string) error {
+			return a.withService(args[0], "Cannot roll back", a.sayLine, func(o *operating, service *operate.Service) error {
+				name := o.services[0].Name
+				way, err := service.PlanRollback(*to)
+				if errors.Is(err, operate.ErrRolledBack) {
+					a.sayLine(a.safe(err.Error() + " of " + name + ", to " + string(service.Revision().Short()) + ". Nothing was changed; to go further back, name a revision with -to."))
+					return nil
+				} else if err != nil {
+					return err
+				}
+				if a.sayLine(a.safe(describeRollback(name, way))); !*approved {
+					if err := a.confirm("Rollback", "Do you want to roll back?", "berth will deploy the revision shown above."); err != nil {
+						return err
+					}
+				}
+				a.stopOnInterrupt()
+				if err := service.RollBack(way, *patience); err != nil {
+					return err
+				}
+				a.human.Success("\n%s\n", a.safe("Rollback complete! "+name+" runs "+string(service.Revision().Short())+"."))
+				o.foretell(o.services[0].addr)
+				return nil
+			})
+		}
+	},
+}
+
+func describeRollback(name string, way *operate.Rollback) string {
+	release := func(r operate.Release) string {
+		var images []string
+		for _, c := range r.Containers {
+			images = append(images, c.Image)
+		}
+		return r.Revision + " (" + strings.Join(images, ", ") + ")"
+	}
+	text := name + " goes back\n  from " + release(way.From) + "\n  to   " + release(way.To) + "\n"
+	if way.Copy {
+		text += way.To.Revision + " was deregistered, so berth registers a copy of it.\n"
+	}
+	return text
+}
+
+// foretell plans the service for real, since what follows a rollback depends on how the configuration names its revision.
+func (o *operating) foretell(service addr.Instance) {
+	if len(o.unset) > 0 {
+		o.view.Diagnostics(diag.Warning("The next plan cannot be foretold", "These variables are unset: %s. Read the next plan before you apply it: it may undo this rollback.", strings.Join(o.unset, ", ")))
+		return
+	}
+	target, _ := addr.ParseTarget(service.String()) // Every instance is a target.
+	request := plan.Request{Mode: plan.Normal, Targets: []addr.Target{target}, Workspace: o.workspace(), Time: time.Now().UTC()}
+	made, diags := plan.Make(plan.Options{Inputs: o.inputs, Request: request, State: o.state.Clone()})
+	if diags.HasErrors() {
+		o.view.Diagnostics(diag.Warning("The next plan cannot be foretold", `Planning fails for now. Run "berth plan" to see why, and read it before you apply: it may undo this rollback.`))
+		return
+	}
+	for _, c := range made.Changes {
+		if c.Addr != service.Current() || c.Action == plan.NoOp {
+			continue
+		}
+		o.human.Say("In the next plan, with this configuration and these variables, %s %s:\n", service, render.Headline(c))
+		o.human.Print(o.human.Change(made, c))
+		if operate.MovesRevision(c.Before, c.After) {
+			o.human.Say("\nApplying that would undo this rollback. Change the configuration first, or plan with -keep-images.")
+		}
+		return
+	}
+	o.human.Say("The next plan, with this configuration and these variables, leaves %s as it is now.", service)
+}

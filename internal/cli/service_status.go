@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"berth/internal/aws/operate"
+	"berth/internal/aws/retry"
+	"berth/internal/term"
+)
+
+// statusReaders is how many services are read at once: as many as ECS describes in one call.
+const statusReaders = 10
+
+type serviceStatus struct {
+	Address string `json:"address"`
+	Service string `json:"service"`
+	Exists  bool   `json:"exists"`
+	*operate.Status
+}
+
+var statusCommand = command{
+	name: "status", group: serviceGroup, args: "[SERVICE]", synopsis: "Show what the services run, and how they are doing",
+	help: serviceHelp,
+	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+		a.serviceFlags(flags)
+		asJSON := flags.Bool("json", false, "Write JSON.")
+		return func(args []string) error {
+			o, err := a.findServices(args...)
+			if err != nil {
+				return err
+			}
+			statuses, err := o.statuses()
+			switch {
+			case err != nil:
+				return err
+			case *asJSON:
+				return printJSON(struct {
+					Services []serviceStatus `json:"services"`
+				}{statuses}, true)
+			case len(statuses) == 0:
+				a.human.Say("The state has no ECS services.")
+			}
+			for i, status := range statuses {
+				if i > 0 {
+					a.human.Print("\n")
+				}
+				a.human.Print(status.text(a.human.Color))
+			}
+			return nil
+		}
+	},
+}
+
+func (o *operating) statuses() ([]serviceStatus, error) {
+	statuses := make([]serviceStatus, len(o.services))
+	var readers errgroup.Group
+	readers.SetLimit(statusReaders)
+	for i, stored := range o.services {
+		readers.Go(func() error {
+			statuses[i] = serviceStatus{Address: stored.addr.String(), Service: stored.String()}
+			service, err := o.reach(stored, sayAside)
+			if err == nil {
+				statuses[i].Exists, statuses[i].Status = true, new(service.Status())
+			} else if !errors.Is(err, operate.ErrGone) {
+				return failure("Cannot read "+stored.addr.String(), errors.New(retry.Describe(err)))
+			}
+			statuses[i].clean(func(text *string) { *text = term.Line(o.secrets.Scrub(*text)) })
+			return nil
+		})
+	}
+	return statuses, readers.Wait()
+}
+
+// clean visits all text that users, AWS or containers have written.
+func (s *serviceStatus) clean(visit func(*string)) {
+	texts := []*string{&s.Address, &s.Service}
+	if s.Exists {
+		texts = append(texts, &s.Revision, &s.Serving, &s.Controller)
+		for i := range s.Containers {
+			texts = append(texts, &s.Containers[i].Name, &s.Containers[i].Image)
+		}
+		for i := range s.Deployments {
+			texts = append(texts, &s.Deployments[i].Revision, &s.Deployments[i].State, &s.Deployments[i].Reason)
+		}
+		for i := range s.Stopped {
+			texts = append(texts, &s.Stopped[i].Revision, &s.Stopped[i].Reason, &s.Stopped[i].Container)
+		}
+		for i := range s.Unread {
+			texts = append(texts, &s.Unread[i])
+		}
+	}
+	for _, text := range texts {
+		visit(text)
+	}
+}
+
+func (s serviceStatus) text(color term.Palette) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s (%s)\n", color.Bold(s.Service), s.Address)
+	if !s.Exists {
+		return text.String() + "  " + color.Red("ECS has no such service.") + ` "berth apply" creates it again.` + "\n"
+	}
+	last := ""
+	row := func(label, format string, args ...any) {
+		if label == last {
+			label = ""
+		} else {
+			last = label
+		}
+		fmt.Fprintf(&text, "  %-10s %s\n", label, fmt.Sprintf(format, args...))
+	}
+	if row("Revision", "%s", cmp.Or(s.Revision, "none")); s.Serving != "" && s.Serving != s.Revision {
+		row("Serving", "%s", color.Yellow(s.Serving))
+	}
+	if s.Controller != "ECS" {
+		row("Controller", "%s", s.Controller)
+	}
+	for _, c := range s.Containers {
+		row("Image", "%s (%s)", c.Image, c.Name)
+	}
+	row("Tasks", "%d of %d running, %d pending", s.Running, s.Desired, s.Pending)
+	if len(s.Targets) > 0 {
+		row("Health", "targets: %s", s.Targets)
+	}
+	if len(s.Health) > 0 {
+		row("Health", "tasks: %s", s.Health)
+	}
+	for _, d := range s.Deployments {
+		state := strings.ReplaceAll(strings.ToLower(d.State), "_", " ")
+		switch {
+		case d.State == "FAILED":
+			state = color.Red(state) + " (" + strings.TrimSuffix(d.Reason, ".") + ")"
+		case !d.Primary:
+			state = "outgoing"
+		}
+		row("Rollout", "%s %s: %d running, %d failed", d.Revision, state, d.Running, d.Failed)
+	}
+	for _, t := range s.Stopped {
+		reason := t.Reason
+		if t.Failed && t.ExitCode != nil {
+			reason += fmt.Sprintf(" (%s ended with exit code %d)", t.Container, *t.ExitCode)
+		}
+		if t.Failed {
+			reason = color.Red(reason)
+		}
+		row("Stopped", "%s %.8s %s %s", t.At.Format(time.RFC3339), t.Task, t.Revision, reason)
+	}
+	for _, cause := range s.Unread {
+		row("Not read", "%s", color.Yellow(cause))
+	}
+	return text.String()
+}
