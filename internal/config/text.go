@@ -15,6 +15,9 @@ import (
 // whichever editor saved it. A byte order mark selects UTF-8 or UTF-16.
 func Decode(raw []byte) ([]byte, error) {
 	text, err := toUTF8(raw)
+	if bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n') {
+		return nil, errors.New("its lines end in a bare carriage return, as on old Macs; save it with LF or CRLF")
+	}
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), err
 }
 
