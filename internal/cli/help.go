@@ -26,7 +26,7 @@ func commands() []command {
 		[]command{initCommand, validateCommand, planCommand, applyCommand, destroyCommand},
 		[]command{outputCommand, showCommand, importCommand, refreshCommand, taintCommand, untaintCommand, forceUnlockCommand},
 		serviceCommands, stateCommands, workspaceCommands,
-		[]command{consoleCommand, fmtCommand, upgradeCommand, getCommand},
+		[]command{consoleCommand, graphCommand, fmtCommand, upgradeCommand, getCommand},
 		providersCommands, sandboxCommands,
 		[]command{completionCommand(), versionCommand},
 	)

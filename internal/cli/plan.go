@@ -17,6 +17,7 @@ import (
 	"berth/internal/diag"
 	"berth/internal/disk"
 	"berth/internal/plan"
+	"berth/internal/render"
 )
 
 // request holds the flags that say what to plan.
@@ -139,7 +140,12 @@ func (a *app) makePlan(r *request, operation string, generate bool) (*plan.Plan,
 		return nil, p, diags
 	}
 	a.view.Plan(made)
-	a.view.Diagnostics(append(diags, a.outsideSandbox(p.tree, made)...))
+	diags = append(diags, a.outsideSandbox(p.tree, made)...)
+	a.view.Diagnostics(diags)
+	for _, d := range diags {
+		shown := render.Explain(d, nil, a.secrets)
+		made.Warnings = append(made.Warnings, plan.Warning{Address: shown.Address, Summary: shown.Summary, Detail: shown.Detail})
+	}
 	return made, p, nil
 }
 

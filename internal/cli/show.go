@@ -21,8 +21,17 @@ var showCommand = command{
 		a.sandboxFlag(flags)
 		a.variables.flags(flags)
 		asJSON := flags.Bool("json", false, "Write the JSON form that Terraform writes. It includes sensitive values.")
+		asMarkdown := flags.Bool("markdown", false, "Write a saved plan as a pull request comment.")
+		asHTML := flags.Bool("html", false, "Write a saved plan as one self-contained web page.")
 		return func(args []string) error {
-			if len(args) == 0 {
+			switch asPage := *asMarkdown || *asHTML; {
+			case asPage && *asJSON || *asMarkdown && *asHTML:
+				return diag.Error("Incompatible options", "Choose one of -json, -markdown and -html.")
+			case asPage && len(args) == 0:
+				return diag.Error("No plan to show", `-markdown and -html show a saved plan. Make one with "berth plan -out=FILE", and name it here.`)
+			case asPage:
+				return a.showPage(args[0], *asHTML)
+			case len(args) == 0:
 				tree, s, err := a.look()
 				if err != nil {
 					return err

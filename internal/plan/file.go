@@ -56,6 +56,7 @@ type fileJSON struct {
 	Drift      []changeJSON             `json:"drift"`
 	Outputs    []outputJSON             `json:"outputs"`
 	Steps      []Step                   `json:"steps"`
+	Warnings   []Warning                `json:"warnings,omitempty"`
 	Checks     []state.Check            `json:"checks"`
 	Holders    map[string][]addr.Object `json:"holders"`
 }
@@ -123,7 +124,7 @@ func (s Saved) Encode() ([]byte, error) {
 	var c codec
 	prior, err := s.Prior.Encode()
 	c.note(err)
-	file := fileJSON{Origin: s.Origin, Request: s.Request, Variables: convertAll(s.Variables, c.pack), Prior: prior, Registries: s.Prior.Registries, Steps: s.Steps, Checks: s.Checks, Holders: s.Holders}
+	file := fileJSON{Origin: s.Origin, Request: s.Request, Variables: convertAll(s.Variables, c.pack), Prior: prior, Registries: s.Prior.Registries, Steps: s.Steps, Checks: s.Checks, Warnings: s.Warnings, Holders: s.Holders}
 	for _, t := range slices.SortedFunc(maps.Keys(s.Schemas), func(a, b broker.Type) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }) {
 		if t.Mode != addr.Ephemeral {
 			file.Schemas = append(file.Schemas, schemaJSON{t.Provider, t.Mode == addr.Data, t.Name, s.Schemas[t]})
@@ -182,7 +183,7 @@ func decodeBody(body []byte) (*Saved, error) {
 		return nil, err
 	}
 	var c codec
-	p := &Plan{Request: file.Request, Variables: convertAll(file.Variables, c.unpack), Steps: file.Steps, Checks: file.Checks, Holders: file.Holders, Schemas: map[broker.Type]*schema.Resource{}}
+	p := &Plan{Request: file.Request, Variables: convertAll(file.Variables, c.unpack), Steps: file.Steps, Checks: file.Checks, Warnings: file.Warnings, Holders: file.Holders, Schemas: map[broker.Type]*schema.Resource{}}
 	if p.Prior, err = state.Decode(file.Prior); err != nil {
 		return nil, err
 	}

@@ -60,6 +60,15 @@ type Plan struct {
 	// Holders lists, for each object that several records name, those records in Prior.
 	Holders map[string][]addr.Object
 	Schemas map[broker.Type]*schema.Resource
+	// Warnings is what was said when the plan was made, for those who read it later.
+	Warnings []Warning
+}
+
+// Warning is a diagnostic as it was shown, with its secrets hidden.
+type Warning struct {
+	Address string `json:"address,omitempty"`
+	Summary string `json:"summary"`
+	Detail  string `json:"detail,omitempty"`
 }
 
 // Action is what happens to one object.

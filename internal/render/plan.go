@@ -189,3 +189,23 @@ func (h *Human) OutputChanges(p *plan.Plan) string {
 	}
 	return printer.String()
 }
+
+// Destructive reports whether a change destroys a remote object.
+func Destructive(c *plan.Change) bool {
+	return (c.Action == plan.Delete || c.Action == plan.Replace) && c.KeptBy == nil && c.DeletedWith == nil
+}
+
+// Summary sums up a plan in one line, also one that changes no object.
+func Summary(p *plan.Plan) string {
+	if p.Empty() {
+		return "No changes."
+	}
+	return PlanSummary(p.Counts())
+}
+
+// Drift is the entries for what changed outside berth, as far as a plan shows that.
+func (h *Human) Drift(p *plan.Plan) string {
+	var text strings.Builder
+	h.drift(&text, p)
+	return strings.TrimPrefix(text.String(), "\n")
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"bufio"
+	"os"
+
+	"berth/internal/render"
+	"berth/internal/render/html"
+	"berth/internal/render/markdown"
+	"berth/internal/term"
+)
+
+// showPage writes a saved plan as an HTML page, or else as Markdown.
+func (a *app) showPage(path string, asHTML bool) error {
+	a.human.Out = os.Stderr
+	saved, tree, err := a.readPlan(path)
+	if err != nil {
+		return failure("Failed to load the plan file", err)
+	}
+	if err := a.startBroker(tree, true); err != nil {
+		return err
+	}
+	view := &render.Human{Color: term.Palette(asHTML), Secrets: a.secrets, Document: a.document}
+	if !asHTML {
+		_, err := os.Stdout.WriteString(markdown.Plan(saved.Plan, view))
+		return err
+	}
+	out := bufio.NewWriter(os.Stdout)
+	if err := html.Write(out, saved.Plan, view); err != nil {
+		return err
+	}
+	return out.Flush()
+}

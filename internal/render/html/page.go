@@ -1,0 +1,153 @@
+// Package html writes a plan as one page that needs no script and loads nothing.
+package html
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"berth/internal/plan"
+	"berth/internal/render"
+	"berth/internal/term"
+)
+
+var (
+	//go:embed page.html
+	source string
+	//go:embed page.css
+	style string
+)
+
+// object is one change, wherever the page shows it.
+type object struct {
+	ID                       string // Of its panel; empty if there is nothing to say.
+	Address, Label, Headline string
+	Action                   plan.Action
+	Symbol                   string
+	Idle, Flagged            bool
+	Diff                     []span
+	Warnings                 []string
+}
+
+// span is a run of text in one of the terminal's styles.
+type span struct{ Style, Text string }
+
+// alert is a line at the top of the page.
+type alert struct {
+	*object // Nil for a warning about no object.
+	Text    string
+}
+
+// Object lets the template reach the embedded field.
+func (a alert) Object() *object { return a.object }
+
+type alerts struct {
+	Title, Kind string
+	Lines       []alert
+}
+
+// kind is the changes to objects of one type.
+type kind struct {
+	Type    string
+	Objects []*object
+}
+
+type page struct {
+	Style            template.CSS
+	Summary, Context string
+	Alerts           []alerts
+	Entrances        []*entrance
+	Kinds            []kind
+	Objects          []*object
+	Outputs, Drift   []span
+}
+
+// Write writes the page. The view must colour, since that is how the page knows the parts of a diff.
+func Write(out io.Writer, p *plan.Plan, view *render.Human) error {
+	layout, err := template.New("page").Parse(source)
+	if err != nil {
+		return err
+	}
+	safe := func(text string) string { return term.Clean(view.Secrets.ScrubValue(text)) }
+	content := page{
+		Style: template.CSS(style), Summary: render.Summary(p), Outputs: spans(view.OutputChanges(p)), Drift: spans(view.Drift(p)),
+		Context: fmt.Sprintf("Planned %s in the workspace %s", p.Time.UTC().Format("2006-01-02 15:04 UTC"), term.Line(p.Workspace)),
+	}
+	var downtime, destroyed, warnings, notes []alert
+	byAddress, byType := map[string]int{}, map[string][]*object{}
+	for i, c := range p.Changes {
+		o := &object{
+			Address: term.Line(c.Addr.String()), Label: safe(label(c)), Headline: term.Line(render.Headline(c)), Action: c.Action,
+			Idle: c.Idle(), Flagged: len(c.Downtime) > 0,
+		}
+		o.Symbol, _ = render.Symbol(c)
+		if !o.Idle {
+			byType[c.Addr.Type] = append(byType[c.Addr.Type], o)
+		}
+		if !o.Idle || len(c.Notes)+len(c.Downtime) > 0 {
+			o.ID, o.Diff = fmt.Sprint("o", i), spans(view.Change(p, c))
+		}
+		for _, line := range c.Downtime {
+			downtime = append(downtime, alert{o, safe(line)})
+		}
+		for _, line := range c.Notes {
+			notes = append(notes, alert{o, safe(line)})
+		}
+		if render.Destructive(c) {
+			destroyed = append(destroyed, alert{o, o.Headline})
+		}
+		byAddress[c.Addr.String()], content.Objects = i, append(content.Objects, o)
+	}
+	for _, w := range p.Warnings {
+		line := alert{Text: safe(strings.TrimSpace(w.Summary + ". " + w.Detail))}
+		if i, listed := byAddress[w.Address]; listed {
+			line.object = content.Objects[i]
+			line.ID, line.Flagged, line.Warnings = fmt.Sprint("o", i), true, append(line.Warnings, line.Text)
+		} else if w.Address != "" {
+			line.Text = term.Line(w.Address) + ": " + line.Text
+		}
+		warnings = append(warnings, line)
+	}
+	content.Alerts = slices.DeleteFunc([]alerts{
+		{"Interrupts service", "danger", downtime}, {"Destroys", "danger", destroyed}, {"Warnings", "caution", warnings}, {"Notes", "note", notes},
+	}, func(a alerts) bool { return len(a.Lines) == 0 })
+	for _, name := range slices.Sorted(maps.Keys(byType)) {
+		content.Kinds = append(content.Kinds, kind{term.Line(name), byType[name]})
+	}
+	content.Entrances = picture(p, content.Objects)
+	return layout.Execute(out, content)
+}
+
+var styleCode = regexp.MustCompile(`\x1b\[(\d+)m`)
+
+// spans splits coloured text. Its escape sequences are all the view's own, since it spells out those in users' text.
+func spans(text string) (list []span) {
+	codes, style := styleCode.FindAllStringSubmatch(text, -1), ""
+	for i, part := range styleCode.Split(text, -1) {
+		if part != "" {
+			list = append(list, span{style, part})
+		}
+		if i < len(codes) {
+			style = strings.TrimPrefix(codes[i][1], "0")
+		}
+	}
+	return list
+}
+
+// Tally counts the kind's changes by action.
+func (k kind) Tally() (tally []*object) {
+	counts := map[string][]*object{}
+	for _, o := range k.Objects {
+		counts[o.Symbol] = append(counts[o.Symbol], o)
+	}
+	for _, symbol := range slices.Sorted(maps.Keys(counts)) {
+		tally = append(tally, &object{Symbol: cmp.Or(symbol, "="), Action: counts[symbol][0].Action, Label: fmt.Sprint(len(counts[symbol]))})
+	}
+	return tally
+}
