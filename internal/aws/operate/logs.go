@@ -114,7 +114,8 @@ func (s *Service) sources(only string) (sources []source, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	refusal, logged := noSuchContainer(current, only), false
+	var refusal error
+	logged := false
 	for _, t := range slices.Concat([]types.Task{{TaskDefinitionArn: current.TaskDefinitionArn}}, running, stopped) {
 		definition, err := s.definition(ecs.TaskRef(aws.ToString(t.TaskDefinitionArn)))
 		if err != nil {
@@ -127,7 +128,7 @@ func (s *Service) sources(only string) (sources []source, _ error) {
 			// With no task, a stream's name is what those of all tasks start with.
 			stream, err := ecs.LogStreamOf(definition, types.Task{}, name)
 			if err != nil {
-				refusal = fmt.Errorf("%w, and berth reads logs only from CloudWatch Logs", err)
+				refusal = cmp.Or(refusal, fmt.Errorf("%w, and berth reads logs only from CloudWatch Logs", err))
 				continue
 			}
 			one := source{LogStream: stream, container: name}
@@ -141,7 +142,7 @@ func (s *Service) sources(only string) (sources []source, _ error) {
 		}
 	}
 	if !logged {
-		return nil, refusal
+		return nil, cmp.Or(refusal, noSuchContainer(current, only))
 	}
 	return sources, nil
 }
