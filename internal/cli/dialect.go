@@ -1,18 +1,22 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"berth/internal/addr"
 	"berth/internal/aws/session"
-	"berth/internal/backend"
 	"berth/internal/backend/local"
 	"berth/internal/broker"
 	"berth/internal/config"
@@ -25,6 +29,9 @@ import (
 
 // oldStateFormat is the last that Terraform 0.11 wrote.
 const oldStateFormat = 3
+
+// oldStateHead is how such a state starts. A large state is not worth decoding twice.
+var oldStateHead = regexp.MustCompile(`^\s*\{\s*"version"\s*:\s*3\b`)
 
 // dialects holds what decides whether a module is read as Terraform 0.11.
 type dialects struct {
@@ -51,12 +58,21 @@ func (a *app) hasOldState() bool {
 	if a.dialects.askedForState = true; a.dialects.stateFormat != 0 || a.sandbox {
 		return a.dialects.stateFormat == oldStateFormat
 	}
-	store, err := local.Backend{Path: a.statePath}.Store(a.workspace())
+	path := cmp.Or(a.statePath, local.StateFile)
+	if a.statePath == "" && a.workspace() != "default" {
+		path = filepath.Join(local.WorkspaceDir, a.workspace(), local.StateFile)
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
 	if err != nil {
 		return false // Opening the state reports it.
 	}
-	stored, err := backend.Peek(a.ctx, store)
-	return err == nil && stored.Format == oldStateFormat
+	defer func() { _ = file.Close() }()
+	head, _ := io.ReadAll(io.LimitReader(file, 256)) // As above.
+	head, _ = config.Decode(head)
+	return oldStateHead.Match(head)
 }
 
 // settleDialect loads the configuration again, in place, if the state that is now open changes how it reads.

@@ -73,12 +73,16 @@ func (u *upgrading) gather(valueFiles []string) error {
 		if _, err := u.open(tree, ""); err != nil { // Its format decides the dialect.
 			return err
 		}
+		if tree, diags = u.loadWith(u.installer.Resolve); diags.HasErrors() {
+			return diags
+		}
 	}
 	u.diags = diags
 	if u.addModules(tree, true); len(u.rewrites) == 0 {
 		return u.check(u.diags)
 	}
 	if tree.Module.Translation != nil {
+		u.checkVariables(tree.Module)
 		u.addValueFiles(tree.Module, valueFiles)
 	}
 	program, compileDiags := eval.Compile(tree)
@@ -132,15 +136,25 @@ func (u *upgrading) add(file *legacy.Modern, secret bool) {
 	}
 }
 
-// addValueFiles writes into each file the map keys that 0.11 took from the default and from the automatic files before it.
-func (u *upgrading) addValueFiles(root *config.Module, named []string) {
-	earlier := map[string]cty.Value{}
+// checkVariables finds what the upgrade cannot settle, because users' own commands give values to the root.
+func (u *upgrading) checkVariables(root *config.Module) {
 	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
-		variable := root.Variables[name]
-		if earlier[name] = variable.Default; legacy.IsMap(variable.Default) && variable.Default.LengthInt() > 0 {
+		switch variable := root.Variables[name]; {
+		case legacy.IsReserved(name):
+			u.diags = append(u.diags, diag.ErrorAt(variable.Range, "Invalid variable name",
+				"Today no variable may be named %q. Rename it here and wherever it is used or set, then upgrade.", name)...)
+		case legacy.IsMap(variable.Default) && variable.Default.LengthInt() > 0:
 			u.diags = append(u.diags, diag.WarningAt(variable.Range, "Maps are no longer merged",
 				"0.11 merged a value for %q with its default. The upgraded variables files hold the merged map; any other file, -var or TF_VAR_%s must now give every key.", name, name)...)
 		}
+	}
+}
+
+// addValueFiles writes into each file the map keys that 0.11 took from the default and from the automatic files before it.
+func (u *upgrading) addValueFiles(root *config.Module, named []string) {
+	earlier := map[string]cty.Value{}
+	for name, variable := range root.Variables {
+		earlier[name] = variable.Default
 	}
 	automatic, err := config.AutoValueFiles(".")
 	beside, globErr := filepath.Glob("*.tfvars")

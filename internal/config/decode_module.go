@@ -14,8 +14,9 @@ import (
 
 // file is one parsed configuration file.
 type file struct {
-	body     hcl.Body
-	override bool
+	body       hcl.Body
+	override   bool
+	translated bool // From Terraform 0.11.
 }
 
 func newModule(dir string) *Module {
@@ -35,6 +36,7 @@ func newModule(dir string) *Module {
 // decodeModule pairs each block with its overrides first, so that each is decoded only once.
 func decodeModule(dir string, files []file) (*Module, hcl.Diagnostics) {
 	d := &decoder{module: newModule(dir)}
+	d.translated = slices.ContainsFunc(files, func(f file) bool { return f.translated })
 	schema := schemaOf("", "terraform", "required_providers", "provider name", "variable name", "locals", "output name", "module name",
 		"resource type name", "data type name", "ephemeral type name", "moved", "import", "removed", "check name")
 	all := declarations{byName: map[string]int{}}

@@ -31,6 +31,7 @@ func (r *report) warn(at hcl.Range, summary, format string, args ...any) {
 
 // decoder turns declarations into one module.
 type decoder struct {
+	translated bool // From Terraform 0.11, where a root variable could have any name.
 	report
 	module *Module
 }

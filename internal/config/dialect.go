@@ -46,8 +46,6 @@ func (b *builder) leaningOf(path addr.Module, parent *Tree) leaning {
 		return leaning{dialect: Modern, forced: true}
 	case parent == nil && b.opts.Dialect != "":
 		return leaning{b.opts.Dialect, "-dialect says so", true}
-	case parent == nil && b.opts.OldState != nil:
-		return leaning{reason: "its state has format 3"} // Settled only if the module fits both.
 	case parent != nil && parent.Module.Translation != nil:
 		return leaning{dialect: Legacy, reason: "its caller is"}
 	}
@@ -132,7 +130,7 @@ func (b *builder) read(path addr.Module, dir string, lean leaning) (*Module, hcl
 		return modern()
 	}
 	result, diags := old.Translate()
-	reason, fitsBoth := lean.reason, false
+	reason := lean.reason
 	switch {
 	case lean.forced:
 	case result.Unreadable && (!syntaxDiags.HasErrors() || result.Needs == nil && lean.dialect != Legacy && !isFurther(diags, syntaxDiags)):
@@ -148,15 +146,13 @@ func (b *builder) read(path addr.Module, dir string, lean leaning) (*Module, hcl
 		}
 	case diags.HasErrors():
 		return modern()
-	case lean.dialect == Legacy || path.IsRoot() && b.opts.OldState != nil && b.opts.OldState():
-		fitsBoth = true
+	case lean.dialect == Legacy:
+	case path.IsRoot() && b.opts.OldState != nil && b.opts.OldState(): // The first write changes the format, and so the reading.
+		reason, diags = "its state has format 3", append(diags, ambiguity(result.Differences, Legacy)...)
 	case result.Wrapped: // Without that, nothing suggests that it was written for 0.11.
 		return modern(ambiguity(result.Differences, Modern)...)
 	default:
 		return modern()
-	}
-	if fitsBoth && path.IsRoot() { // The first write changes the state's format, and so the reading.
-		diags = append(diags, ambiguity(result.Differences, Legacy)...)
 	}
 	return decodeTranslated(dir, sources, &Translation{reason, result.Files}, diags)
 }
@@ -208,7 +204,7 @@ func decodeTranslated(dir string, sources []legacy.File, translation *Translatio
 			fileDiags = append(fileDiags, diag.Warning("File is not translated", "Its module is read as Terraform 0.11, but %s is read by today's rules. Check the interpolations in it, and those that refer to it.", source.Name)...)
 		}
 		if diags = append(diags, fileDiags...); body != nil {
-			files = append(files, file{body, source.Override})
+			files = append(files, file{body: body, override: source.Override, translated: isOldSyntax(source)})
 		}
 	}
 	module, diags := decodeFiles(dir, files, diags)

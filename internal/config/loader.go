@@ -66,7 +66,7 @@ func parseAll(sources []legacy.File) (files []file, diags hcl.Diagnostics) {
 	for _, source := range sources {
 		body, fileDiags := parse(source.Text, source.Name)
 		if diags = append(diags, fileDiags...); body != nil {
-			files = append(files, file{body, source.Override})
+			files = append(files, file{body: body, override: source.Override})
 		}
 	}
 	return files, diags

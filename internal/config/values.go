@@ -41,7 +41,8 @@ func (l *Loader) ReadValues(path string) (map[string]Value, hcl.Diagnostics) {
 			return nil, diags
 		}
 	}
-	attrs, diags := body.JustAttributes()
+	attrs, attrDiags := body.JustAttributes()
+	diags = append(diags, attrDiags...)
 	values := make(map[string]Value, len(attrs))
 	for _, attr := range inSourceOrder(attrs) {
 		value, valueDiags := attr.Expr.Value(nil)
@@ -60,7 +61,8 @@ func (l *Loader) parseValues(text []byte, path string) (hcl.Body, hcl.Diagnostic
 	}
 	translated, oldDiags := legacy.TranslateValues(legacy.File{Name: path, Text: text}, nil)
 	if translated != nil {
-		return translated.Body()
+		body, diags = translated.Body()
+		return body, append(diags, oldDiags...)
 	} else if diags.HasErrors() && isFurther(oldDiags, diags) {
 		return nil, oldDiags
 	}

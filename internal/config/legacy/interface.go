@@ -7,16 +7,16 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// isReserved reports whether a name, which 0.11 allowed for a variable, now has a meaning in a module block.
-func isReserved(name string) bool {
-	return slices.Contains([]string{"count", "for_each", "depends_on", "lifecycle", "locals", "provider"}, name)
+// IsReserved reports whether a name, which 0.11 allowed for a variable, is now kept for module blocks.
+func IsReserved(name string) bool {
+	return slices.Contains([]string{"count", "for_each", "depends_on", "lifecycle", "locals", "provider", "providers", "source", "version"}, name)
 }
 
 const reservedSuffix = "_value"
 
-// variableName renames a reserved name. The root's names are left for the loader to refuse, as users' commands hold them.
+// variableName renames a reserved name. The root's names stay, as users' commands hold them.
 func (m *Module) variableName(name string) string {
-	if isReserved(name) && !m.opts.Root {
+	if IsReserved(name) && !m.opts.Root {
 		return name + reservedSuffix
 	}
 	return name
@@ -72,7 +72,7 @@ func (s scope) variableBlock(it *item) entry {
 		}
 	}
 	renamed := *it
-	if renamed.keys = []key{it.keys[0], {name.span, s.module.variableName(name.text)}}; renamed.keys[1] != name {
+	if renamed.keys = []key{it.keys[0], {name.span, s.module.variableName(name.text)}}; IsReserved(name.text) && !s.module.opts.Root {
 		s.needs(name.span, "a variable with a reserved name")
 	}
 	return s.block(&renamed, it.value, entries)
@@ -193,7 +193,7 @@ func (s scope) moduleArgument(g group, child *Module) entry {
 		s.needs(g[0].keys[0].span, "a map written as a block")
 	}
 	switch {
-	case !isReserved(name):
+	case !IsReserved(name):
 	case child == nil || wanted != unknownKind:
 		name += reservedSuffix
 	case name == "depends_on":
@@ -202,7 +202,7 @@ func (s scope) moduleArgument(g group, child *Module) entry {
 	if name != g[0].name() && child != nil {
 		s.needs(g[0].keys[0].span, "a variable with a reserved name")
 	}
-	n := s.combined(g, wanted == listKind || wanted == unknownKind && len(g) > 1)
+	n := s.combined(g, wanted == listKind)
 	if wanted == mapKind && len(n.elements) == 1 {
 		n = n.elements[0]
 	}

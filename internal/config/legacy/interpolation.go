@@ -263,7 +263,7 @@ func (in *interpolation) operation(code ast.ArithmeticOp, a, b expr) expr {
 			}
 		case op.sign == "/" && number == intKind:
 			in.differs(in.node.span, "0.11 drops the remainder when it divides whole numbers")
-			return quotient(a, b)
+			return unsigned(quotient(a, b), b)
 		case number == floatKind:
 			if e.rounded = true; slices.ContainsFunc([]expr{a, b}, isInexact) || op.sign == "/" {
 				in.note(in.node.span, "Fractions are more exact today", "0.11 rounded each step of this calculation to about 16 digits, and today's language does not. Check the result if its last digit, or rounding it, matters.")
@@ -271,6 +271,17 @@ func (in *interpolation) operation(code ast.ArithmeticOp, a, b expr) expr {
 		}
 	}
 	e.text = a.within(op.binding) + " " + op.sign + " " + b.within(op.binding-1)
+	if op.sign == "*" && number == intKind {
+		return unsigned(e, a, b)
+	}
+	return e
+}
+
+// unsigned keeps a zero from being written as -0, where a factor is plainly negative.
+func unsigned(e expr, factors ...expr) expr {
+	if slices.ContainsFunc(factors, func(factor expr) bool { return factor.literal != nil && !factor.natural }) {
+		e.text, e.binding = e.text+" + 0", sum
+	}
 	return e
 }
 

@@ -138,14 +138,23 @@ func (m *Module) RequiredVersions() (all version.Constraints) {
 	return all
 }
 
+func (s scope) checkPin(provider string, n *node) {
+	constraints, err := version.NewConstraint(n.text)
+	if err != nil {
+		s.refuse(n.span, "Invalid version constraint", `A version constraint is a string such as "1.2.3", "~> 1.2" or ">= 1.2, < 2.0".`)
+	} else if provider == "template" && !slices.ContainsFunc([]string{"2.0.0", "2.1.0", "2.1.2", "2.2.0"}, func(release string) bool {
+		return constraints.Check(version.Must(version.NewVersion(release)))
+	}) {
+		s.note(n.span, "Templates are rendered in today's language", `berth renders them as version 2 of this provider did. Before that, "$$" was one dollar sign, "%%{" was plain text and division dropped the remainder. Check the templates for these.`)
+	}
+}
+
 func (s scope) providerBlock(it *item, settings *settings) entry {
 	var entries []entry
 	for _, g := range groupsOf(it.value.items) {
 		switch name := g[0].name(); {
 		case name == "version" && settings.pins != nil:
-			if _, err := version.NewConstraint(g[0].value.text); err != nil {
-				s.refuse(g[0].value.span, "Invalid version constraint", `A version constraint is a string such as "1.2.3", "~> 1.2" or ">= 1.2, < 2.0".`)
-			}
+			s.checkPin(it.keys[1].text, g[0].value)
 			entries = append(entries, entry{span: g[0].span})
 		case name == "version" || name == "alias":
 			entries = append(entries, s.assign(g, place{want: cty.String, constant: true}))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -45,13 +46,17 @@ func template(pieces []piece, inQuotes bool) string {
 			out.WriteString("${" + p.text + "}")
 			continue
 		}
-		for at, r := range p.text {
-			rest := p.text[at+1:]
-			switch {
-			case r == '$' && rest == "" && i+1 < len(pieces), (r == '$' || r == '%') && (strings.HasPrefix(rest, "${") || strings.HasPrefix(rest, "%{")):
-				out.WriteString(`${"` + string(r) + `"}`) // Written plainly, it would join the sequence after it.
-			case (r == '$' || r == '%') && strings.HasPrefix(rest, "{"):
-				out.WriteString(string(r) + string(r))
+		for rest := p.text; rest != ""; {
+			r, size := utf8.DecodeRuneInString(rest)
+			signs := rest[:len(rest)-len(strings.TrimLeft(rest, "$%"))]
+			rest = rest[max(size, len(signs)):]
+			switch opens := strings.HasPrefix(rest, "{"); {
+			case len(signs) == 1 && opens:
+				out.WriteString(signs + signs)
+			case signs != "" && signs != "%" && (opens || rest == "" && i+1 < len(pieces)): // No escape keeps these apart from what follows.
+				out.WriteString(`${"` + signs + `"}`)
+			case signs != "":
+				out.WriteString(signs)
 			case inQuotes && (r == '"' || r == '\\'):
 				out.WriteString(`\` + string(r))
 			case inQuotes && r == '\n':

@@ -1,0 +1,3 @@
+"labels" = {
+  owner = "ops"
+}

@@ -1,0 +1,3 @@
+variable "overridden" {
+  default = true
+}
