@@ -102,7 +102,10 @@ func (s *Service) lastGood(current *types.TaskDefinition) (*types.TaskDefinition
 	if err != nil {
 		return nil, err
 	}
-	if len(history) > 0 && (history[0].Status == types.ServiceDeploymentStatusRollbackSuccessful || history[0].Status == types.ServiceDeploymentStatusRollbackInProgress) {
+	undone := []types.ServiceDeploymentStatus{
+		types.ServiceDeploymentStatusRollbackRequested, types.ServiceDeploymentStatusRollbackInProgress, types.ServiceDeploymentStatusRollbackSuccessful,
+	}
+	if len(history) > 0 && slices.Contains(undone, history[0].Status) {
 		return nil, ErrRolledBack
 	}
 	for _, past := range history {
