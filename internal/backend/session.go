@@ -20,6 +20,8 @@ type Session struct {
 	State *state.State
 	// Leftover is the journal of a run that did not finish, or nil. Without the lock, that run may still be going.
 	Leftover *state.Leftover
+	// KeepOriginal, if set, is given the stored bytes before a write converts what an older tool wrote.
+	KeepOriginal func(original []byte) error
 
 	raw       []byte
 	lockID    string
@@ -187,6 +189,11 @@ func (s *Session) Replace(ctx context.Context, next *state.State) error {
 	}
 	if !bytes.Equal(current, s.raw) {
 		return ErrOvertaken
+	}
+	if s.KeepOriginal != nil && s.State.Migrates(next) {
+		if err := s.KeepOriginal(s.raw); err != nil {
+			return fmt.Errorf("the original cannot be kept before it is converted: %w", err)
+		}
 	}
 	if err := s.Store.Write(ctx, data); err != nil {
 		return err

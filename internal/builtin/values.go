@@ -2,8 +2,6 @@ package builtin
 
 import (
 	"maps"
-	"strconv"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -45,38 +43,10 @@ func decodeStored(shape *schema.Block, typeName string, stored provider.Stored) 
 	if len(stored.JSON) > 0 {
 		value, err = ctyjson.Unmarshal(stored.JSON, shape.Type())
 	} else {
-		value, err = shape.Conform(unflatten(shape, stored.Flat, ""))
+		value, err = shape.Salvage(shape.Unflatten(stored.Flat))
 	}
 	if err != nil {
 		return shape.Null(), diag.Error("Invalid object in state", "The stored %s cannot be read: %s.", typeName, err)
 	}
 	return shape.Normalize(value), nil
-}
-
-// unflatten reads Terraform 0.11's flat attributes, for the few shapes that these providers have.
-func unflatten(shape *schema.Block, flat map[string]string, prefix string) cty.Value {
-	object := attrs{}
-	for name, attribute := range shape.Attributes {
-		if text, ok := flat[prefix+name]; ok {
-			object[name] = cty.StringVal(text)
-		}
-		entries := attrs{}
-		for key, text := range flat {
-			if key, inside := strings.CutPrefix(key, prefix+name+"."); inside && key != "%" && key != "#" {
-				entries[key] = cty.StringVal(text)
-			}
-		}
-		if attribute.Type.IsMapType() && len(entries) > 0 {
-			object[name] = cty.MapVal(entries)
-		}
-	}
-	for name, nested := range shape.Blocks {
-		count, _ := strconv.Atoi(flat[prefix+name+".#"])
-		var blocks []cty.Value
-		for i := range min(count, len(flat)) {
-			blocks = append(blocks, unflatten(nested.Block, flat, prefix+name+"."+strconv.Itoa(i)+"."))
-		}
-		object[name] = cty.TupleVal(blocks)
-	}
-	return cty.ObjectVal(object)
 }

@@ -44,6 +44,7 @@ func (a *app) openStore(store backend.Store, operation string) (*backend.Session
 	} else if err != nil {
 		return nil, failure("Cannot read the state", err)
 	}
+	session.KeepOriginal = func(original []byte) error { return a.keepOriginal(store, original) }
 	a.onClose(func() error { return failure("Error releasing the state lock", session.Close(a.ctx)) })
 	return session, nil
 }

@@ -14,6 +14,7 @@ import (
 // rewrites them as today's, with one warning, so they are no part of the block's type and
 // never reach a plan or state.
 type Removed struct {
+	// Arguments gives each one's type. A list or set of objects is written as blocks.
 	Arguments map[string]cty.Type
 	// Advice is a sentence that says what to write instead.
 	Advice string
@@ -28,11 +29,15 @@ func (d *decoder) splitRemoved(r *Removed, body hcl.Body) (written *hcl.BodyCont
 		return nil, body
 	}
 	wanted := &hcl.BodySchema{}
-	for name := range r.Arguments {
-		wanted.Attributes = append(wanted.Attributes, hcl.AttributeSchema{Name: name})
+	for name, ty := range r.Arguments {
+		if blocksForType(ty) != nil {
+			wanted.Blocks = append(wanted.Blocks, hcl.BlockHeaderSchema{Type: name})
+		} else {
+			wanted.Attributes = append(wanted.Attributes, hcl.AttributeSchema{Name: name})
+		}
 	}
 	written, rest, diags := body.PartialContent(wanted)
-	if len(written.Attributes) == 0 {
+	if len(written.Attributes)+len(written.Blocks) == 0 {
 		return nil, body
 	}
 	d.diags = append(d.diags, diags...)
@@ -45,9 +50,14 @@ func (d *decoder) foldRemoved(r *Removed, written *hcl.BodyContent, values map[s
 	}
 	old := map[string]cty.Value{}
 	for name, ty := range r.Arguments {
-		old[name] = d.argument(argument{Attribute: &Attribute{Type: ty, Optional: true}, name: name, null: cty.NullVal(ty), accepts: ty}, written)
+		old[name] = d.argument(argument{Attribute: &Attribute{Type: ty, Optional: true}, name: name, null: cty.NullVal(ty), accepts: ty, asBlocks: blocksForType(ty)}, written)
 	}
-	first := written.Attributes[slices.Min(slices.Collect(maps.Keys(written.Attributes)))]
+	var first *hcl.Attribute
+	if len(written.Attributes) > 0 {
+		first = written.Attributes[slices.Min(slices.Collect(maps.Keys(written.Attributes)))]
+	} else {
+		first = &hcl.Attribute{Name: written.Blocks[0].Type, Range: written.Blocks[0].DefRange}
+	}
 	if err := r.Fold(old, values); err != nil {
 		d.fail(first.Range, "Invalid "+first.Name, "This is not valid: %s. %s", err, r.Advice)
 		return

@@ -46,8 +46,10 @@ func Decode(raw []byte) (*State, error) {
 	case *header.Version > Format:
 		return nil, fmt.Errorf("%w: it has format %d, written by version %q, and this berth reads formats up to %d; use a newer berth, or the tool that wrote it",
 			ErrUnsupported, *header.Version, header.Writer, Format)
+	case *header.Version == OldFormat:
+		return decodeOld(data)
 	case *header.Version < Format:
-		return nil, fmt.Errorf("%w: it has format %d; refresh it once with Terraform 0.12", ErrUnsupported, *header.Version)
+		return nil, fmt.Errorf("%w: it has format %d; refresh it once with Terraform 0.11", ErrUnsupported, *header.Version)
 	}
 	return decodeCurrent(data)
 }

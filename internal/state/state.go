@@ -135,15 +135,28 @@ func (o Object) WithValue(resource *schema.Resource, value cty.Value, unrecogniz
 // Value decodes the attributes without the provider's help, and marks what is sensitive.
 // It serves for showing an object: attributes that the schema lacks are left out.
 func (o *Object) Value(resource *schema.Resource) (cty.Value, error) {
-	var attributes map[string]json.RawMessage
-	if o.JSON == nil {
-		return cty.NilVal, fmt.Errorf(`its attributes are in the flat form of Terraform 0.11; run "berth refresh" to upgrade them`)
+	stored, err := o.attributes(resource.Block)
+	if err != nil {
+		return cty.NilVal, err
 	}
+	value, err := resource.Block.Salvage(stored)
+	if err != nil {
+		return cty.NilVal, fmt.Errorf(`it does not fit the provider's schema (%w); run "berth refresh" to upgrade it`, err)
+	}
+	return mark.Sensitive.On(value, slices.Concat(o.Sensitive, resource.Block.SensitivePaths(value))), nil
+}
+
+// attributes reads those that the block has, each in its type if it fits that.
+func (o *Object) attributes(block *schema.Block) (cty.Value, error) {
+	if o.JSON == nil {
+		return block.Unflatten(o.Flat), nil
+	}
+	var attributes map[string]json.RawMessage
 	if err := json.Unmarshal(o.JSON, &attributes); err != nil {
 		return cty.NilVal, err
 	}
 	values := map[string]cty.Value{}
-	for name, ty := range resource.Block.Type().AttributeTypes() {
+	for name, ty := range block.Type().AttributeTypes() {
 		raw, stored := attributes[name]
 		if !stored {
 			continue
@@ -158,11 +171,7 @@ func (o *Object) Value(resource *schema.Resource) (cty.Value, error) {
 		}
 		values[name] = value
 	}
-	value, err := resource.Block.Conform(cty.ObjectVal(values))
-	if err != nil {
-		return cty.NilVal, fmt.Errorf(`it does not fit the provider's schema (%w); run "berth refresh" to upgrade it`, err)
-	}
-	return mark.Sensitive.On(value, slices.Concat(o.Sensitive, resource.Block.SensitivePaths(value))), nil
+	return cty.ObjectVal(values), nil
 }
 
 // ID is the object's id attribute; empty if it has none, or a sensitive one.

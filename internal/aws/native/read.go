@@ -87,7 +87,7 @@ func (r *managed[T]) Upgrade(stored provider.Stored) (provider.Upgraded, hcl.Dia
 	}
 	upgraded, err := r.decodeStored(stored)
 	if err != nil {
-		return upgraded, diag.Error("Damaged record in state", "The attributes of this %s cannot be read: %s.", r.def.Name, err)
+		return upgraded, diag.Error("Damaged record in state", "The attributes of this %s cannot be read: %s. State is unchanged. Remove the record with \"berth state rm\", and import the object again.", r.def.Name, err)
 	}
 	return upgraded, nil
 }
@@ -95,7 +95,9 @@ func (r *managed[T]) Upgrade(stored provider.Stored) (provider.Upgraded, hcl.Dia
 func (r *managed[T]) decodeStored(stored provider.Stored) (upgraded provider.Upgraded, err error) {
 	block := r.object().Schema
 	if stored.JSON == nil {
-		return upgraded, errors.New("they are in the flat form of Terraform 0.11, which OpenTofu's \"apply -refresh-only\" converts")
+		if stored.JSON, err = json.Marshal(ctyjson.SimpleJSONValue{Value: block.Unflatten(stored.Flat)}); err != nil {
+			return upgraded, err
+		}
 	}
 	if stored.Version < r.version && r.def.Upgrade != nil {
 		var attributes map[string]any
@@ -123,7 +125,7 @@ func (r *managed[T]) decodeStored(stored provider.Stored) (upgraded provider.Upg
 				delete(upgraded.Unrecognized, name)
 			}
 		}
-		if value, err = block.Conform(loose.Value); err != nil {
+		if value, err = block.Salvage(loose.Value); err != nil {
 			return upgraded, err
 		}
 	}
