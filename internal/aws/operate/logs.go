@@ -51,6 +51,7 @@ type source struct {
 	ecs.LogStream
 	container string
 	task      string // Empty if Stream is a prefix.
+	current   bool   // The service's own revision logs to this group.
 }
 
 func (s *Service) logsIn(region string) *cloudwatchlogs.Client {
@@ -136,6 +137,10 @@ func (s *Service) sources(only string) (sources []source, _ error) {
 				one.LogStream, _ = ecs.LogStreamOf(definition, t, name) // The driver has just been checked.
 				one.task = same.Name(aws.ToString(t.TaskArn)).Short()
 			}
+			one.current = slices.ContainsFunc(containerNames(current), func(name string) bool {
+				now, _ := ecs.LogStreamOf(current, types.Task{}, name) // Another driver has no group.
+				return now.Group == one.Group && now.Region == one.Region
+			})
 			if one.Stream != "" && !slices.Contains(sources, one) {
 				sources = append(sources, one)
 			}
@@ -165,7 +170,7 @@ func (s *Service) merge(sources []source, from int64, emit func(source, logtypes
 			for len(r.events) == 0 && r.pages != nil && r.pages.HasMorePages() {
 				page, err := r.pages.NextPage(s.call)
 				switch gone := retry.Is(err, logsNotFound); {
-				case gone && r.source != sources[0]: // An old revision's group may have gone with it.
+				case gone && !r.current: // An old revision's group may have gone with it.
 					r.pages = nil
 				case gone:
 					return fmt.Errorf("the log group %s does not exist", r.Group)

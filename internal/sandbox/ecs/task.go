@@ -160,7 +160,7 @@ func (t *task) log(c *cloud.Call, container string, lines ...string) {
 var exitCommand = regexp.MustCompile(`\bexit (\d{1,3})\b`)
 
 // prove ends a task that has a fate, or that was run with a command of its own. That command
-// ends with the number after its word "exit", or else with 0.
+// ends with the number after its word "exit", or else with 0; "sleep infinity" runs until it is stopped.
 func (t *task) prove(c *cloud.Call) {
 	overrides := t.Overrides.ContainerOverrides
 	commanded := slices.IndexFunc(overrides, func(o types.ContainerOverride) bool { return len(o.Command) > 0 })
@@ -174,7 +174,9 @@ func (t *task) prove(c *cloud.Call) {
 			code, _ = strconv.Atoi(match[1]) // The pattern admits only digits.
 		}
 		t.log(c, *overrides[commanded].Name, "sandbox: running "+command)
-		t.exit(c, *overrides[commanded].Name, int32(code%256))
+		if !strings.Contains(command, "sleep infinity") {
+			t.exit(c, *overrides[commanded].Name, int32(code%256))
+		}
 	case t.Fate == unhealthy:
 		t.log(c, t.Culprit, "sandbox: failing its health check: the image's tag is unhealthy")
 		t.HealthStatus, t.container(t.Culprit).HealthStatus = types.HealthStatusUnhealthy, types.HealthStatusUnhealthy
