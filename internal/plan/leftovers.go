@@ -40,6 +40,9 @@ func (r *round) planLeftover(at addr.Object) hcl.Diagnostics {
 	if r.forgets(at.Instance) {
 		return r.planForget(at)
 	}
+	if r.Mode == Normal && at.Deposed == "" && (!r.evaluator.Certain(at.Block) || r.evaluator.Find(at.Instance) != nil) {
+		return diag.Error("Internal error", "This instance may still be in the configuration, yet nothing was planned for it. berth will not plan to destroy it. Please report this.")
+	}
 	prior := r.loadAlone(at)
 	if prior.handle == nil {
 		return prior.diags

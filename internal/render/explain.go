@@ -83,12 +83,14 @@ func snippet(place hcl.Range, source []byte, secrets *mark.Secrets) Snippet {
 	return s
 }
 
+var topLevel = regexp.MustCompile(`^(resource|data|ephemeral|module|provider|variable|output|locals|terraform|check|moved|import|removed)\b[^=]*$`)
+
 // enclosingBlock finds the last header that starts a line and has not been closed.
 func enclosingBlock(source []byte) (header string) {
 	for line := range strings.Lines(string(source)) {
 		if line[0] == '}' {
 			header = ""
-		} else if before, _, opens := strings.Cut(line, "{"); opens && line[0] >= 'a' && line[0] <= 'z' && !strings.Contains(before, "=") {
+		} else if before, _, opens := strings.Cut(line, "{"); opens && topLevel.MatchString(before) {
 			header = strings.TrimSpace(before)
 		}
 	}

@@ -77,7 +77,8 @@ func TestEveryTypeHasARow(t *testing.T) {
 	for _, native := range aws.NativeTypes() {
 		name := native.Names()[0]
 		if aws.ModeOf(native) == addr.Data {
-			if !strings.Contains(sources.String(), `data "`+name+`"`) {
+			// The official provider has removed aws_subnet_ids, so its test is with the other old spellings.
+			if !strings.Contains(sources.String(), `data "`+name+`"`) && name != "aws_subnet_ids" {
 				t.Errorf("no row reads the data source %s", name)
 			}
 		} else if _, err := os.Stat("testdata/" + name + ".tf"); err != nil {

@@ -141,6 +141,9 @@ func TestAnInheritedStrategyIsNoDrift(t *testing.T) {
 		a.outside("ecs", "PutClusterCapacityProviders", `{"Cluster": "main", "CapacityProviders": ["one", "two"], "DefaultCapacityProviderStrategy": [{"CapacityProvider": %q, "Weight": 1}]}`, preferred)
 	}
 	for _, name := range []string{"one", "two"} {
+		a.outside("autoscaling", "CreateLaunchConfiguration", `{"LaunchConfigurationName": %q, "ImageId": "ami-0123456789abcdef0", "InstanceType": "t3.small"}`, name)
+		a.outside("autoscaling", "CreateAutoScalingGroup",
+			`{"AutoScalingGroupName": %q, "LaunchConfigurationName": %[1]q, "MinSize": 0, "MaxSize": 1, "AvailabilityZones": ["us-west-2a"]}`, name)
 		a.create("aws_ecs_capacity_provider", `name = "`+name+`" ; auto_scaling_group_provider { auto_scaling_group_arn = "`+name+`" }`)
 	}
 	providers("one")

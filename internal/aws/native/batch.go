@@ -35,15 +35,16 @@ type batchKey[V any] struct {
 type batchQueue[V any] struct {
 	mu   sync.Mutex
 	open *batchRound[V]
+	last *batchRound[V] // The round that was sent most recently.
 }
 
 type batchRound[V any] struct {
-	ids    []string
-	opened time.Time
-	timer  *time.Timer
-	done   chan struct{}
-	found  map[string]V
-	err    error
+	ids        []string
+	opened     time.Time
+	timer      *time.Timer
+	full, done chan struct{}
+	found      map[string]V
+	err        error
 }
 
 // Get reads one id, or returns ErrGone. Readers of one id share the value and must not change it.
@@ -52,14 +53,16 @@ func (b *Batch[V]) Get(c *Call, scope, id string) (value V, err error) {
 	queue.mu.Lock()
 	round := queue.open
 	if round == nil || len(round.ids) >= b.Max {
-		round = &batchRound[V]{opened: time.Now(), done: make(chan struct{})}
+		round = &batchRound[V]{opened: time.Now(), full: make(chan struct{}), done: make(chan struct{})}
 		queue.open = round
 		// The call serves many readers, so one reader's timeout or status line must not bind it.
 		shared := &Call{Context: provider.WithRun(context.WithoutCancel(c), provider.Run{Stop: provider.RunOf(c).Stop}), Session: c.Session, Region: c.Region}
 		round.timer = time.AfterFunc(gatherQuiet, func() { b.run(shared, scope, queue, round) })
 	}
 	if !slices.Contains(round.ids, id) {
-		round.ids = append(round.ids, id)
+		if round.ids = append(round.ids, id); len(round.ids) == b.Max {
+			close(round.full)
+		}
 	}
 	if round.timer.Stop() {
 		wait := min(gatherQuiet, gatherLimit-time.Since(round.opened))
@@ -86,8 +89,17 @@ func (b *Batch[V]) Get(c *Call, scope, id string) (value V, err error) {
 }
 
 func (b *Batch[V]) run(c *Call, scope string, queue *batchQueue[V], round *batchRound[V]) {
+	// While an earlier call is out, a round with room goes on gathering. So the slower AWS answers, the fewer calls it gets.
 	queue.mu.Lock()
-	if queue.open == round {
+	if earlier := queue.last; earlier != nil && len(round.ids) < b.Max {
+		queue.mu.Unlock()
+		select {
+		case <-earlier.done:
+		case <-round.full:
+		}
+		queue.mu.Lock()
+	}
+	if queue.last = round; queue.open == round {
 		queue.open = nil
 	}
 	queue.mu.Unlock()

@@ -104,7 +104,7 @@ func (try *creation[T]) send(c *Call) error {
 
 func (try *creation[T]) unmark(c *Call, tagged *Tagged) {
 	if err := try.def.Tag(c, try.m, nil, []string{MarkKey}); err != nil {
-		c.Warn("A temporary tag is left", "The tag %s could not be removed (%s). The next plan will offer to remove it.", MarkKey, retry.Describe(err))
+		c.Warn("A temporary tag is left", "The tag %s could not be removed (%s). It does no harm, and can be removed by hand.", MarkKey, retry.Describe(err))
 	}
 	tagged.TagsAll = maps.Clone(tagged.TagsAll)
 	delete(tagged.TagsAll, MarkKey)

@@ -18,7 +18,7 @@ func (r *managed[T]) Recover(ctx context.Context, env Env, req provider.RecoverR
 	planned := schema.UnknownAsNull(req.Planned)
 	result := provider.Recovered{Object: provider.Object{Value: r.object().Schema.Null()}, Known: true, Incomplete: r.def.Fragile}
 	if req.Exists {
-		read, diags := r.Read(ctx, env, provider.Object{Value: planned})
+		read, diags := r.read(ctx, env, provider.Object{Value: planned}, true)
 		result.Object = read
 		return result, diags
 	}
@@ -45,7 +45,7 @@ func (r *managed[T]) Recover(ctx context.Context, env Env, req provider.RecoverR
 		if diags.HasErrors() || !ours && !generated && taggedPart(m) != nil {
 			continue
 		}
-		read, readDiags := r.Read(ctx, env, provider.Object{Value: candidate})
+		read, readDiags := r.read(ctx, env, provider.Object{Value: candidate}, true)
 		if diags = append(diags, readDiags...); !diags.HasErrors() && !read.Value.IsNull() && (ours || generated || agrees(planned, read.Value)) {
 			result.Object = read
 			break

@@ -132,6 +132,11 @@ func (p *pacer) done(probe, throttled bool) {
 
 // admit waits until a call may start.
 func (p *pacer) admit(ctx context.Context) (probe bool, err error) {
+	// Ctrl-C ends the wait of a create that has made nothing yet. Any other call is part of work in flight.
+	var stop <-chan struct{}
+	if isCautious(ctx) {
+		stop = provider.RunOf(ctx).Stop
+	}
 	select {
 	case p.turn <- struct{}{}:
 		defer func() { <-p.turn }()
@@ -149,6 +154,8 @@ func (p *pacer) admit(ctx context.Context) (probe bool, err error) {
 		select {
 		case <-time.After(wait):
 		case <-p.wake:
+		case <-stop:
+			return false, provider.ErrStopped
 		case <-ctx.Done():
 			return false, ctx.Err()
 		}

@@ -28,15 +28,19 @@ func WithCaution(ctx context.Context, cautious func() bool) context.Context {
 	return context.WithValue(ctx, cautionKey{}, cautious)
 }
 
+func isCautious(ctx context.Context) bool {
+	cautious, _ := ctx.Value(cautionKey{}).(func() bool)
+	return cautious != nil && cautious()
+}
+
 func isThrottle(err error) bool {
 	return err != nil && outcome(err) != "LimitExceededException" && sdkretry.IsErrorThrottles(sdkretry.DefaultThrottles).IsErrorThrottle(err).Bool()
 }
 
 // unsafeToRepeat reports whether a call that failed in a way worth retrying may yet have taken effect.
 func unsafeToRepeat(ctx context.Context, cause error) bool {
-	cautious, _ := ctx.Value(cautionKey{}).(func() bool)
 	if failure, ok := errors.AsType[*net.OpError](cause); ok && failure.Op == "dial" || isThrottle(cause) {
 		return false
 	}
-	return cautious != nil && cautious() && slices.Contains(unrepeatable, awsmiddleware.GetOperationName(ctx))
+	return isCautious(ctx) && slices.Contains(unrepeatable, awsmiddleware.GetOperationName(ctx))
 }
