@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"regexp"
 
 	"github.com/hashicorp/hcl/v2"
@@ -16,7 +17,15 @@ import (
 )
 
 func (r *managed[T]) Read(ctx context.Context, env Env, prior provider.Object) (provider.Object, hcl.Diagnostics) {
+	return r.read(ctx, env, prior, false)
+}
+
+// read leaves out a create's mark, which AWS may show for a while after its removal, unless it is wanted or already on record.
+func (r *managed[T]) read(ctx context.Context, env Env, prior provider.Object, withMark bool) (provider.Object, hcl.Diagnostics) {
 	object, m, result := r.object(), r.decode(prior.Value), prior
+	if tagged := taggedPart(m); tagged != nil {
+		withMark = withMark || tagged.TagsAll[MarkKey] != ""
+	}
 	diags := r.run(ctx, env, "read", prior.Value, m, func(c *Call) error {
 		if globalPart(m).ID == "" {
 			return errors.New("its record in state has no id. Remove it with \"berth state rm\" and import it again")
@@ -30,6 +39,9 @@ func (r *managed[T]) Read(ctx context.Context, env Env, prior provider.Object) (
 			return err
 		}
 		if tagged := taggedPart(m); tagged != nil {
+			if tagged.TagsAll = maps.Clone(tagged.TagsAll); !withMark {
+				delete(tagged.TagsAll, MarkKey)
+			}
 			tagged.Tags, tagged.TagsAll = c.Session.Tags.Own(tagged.TagsAll, tagged.Tags), c.Session.Tags.Visible(tagged.TagsAll)
 		}
 		result.Value = object.Respell(prior.Value, object.Encode(m, prior.Value))
