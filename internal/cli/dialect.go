@@ -41,6 +41,7 @@ type dialects struct {
 	// askedForState says that the root module fits both dialects, so the state has the last word.
 	askedForState bool
 	announced     bool
+	held          hcl.Diagnostics // Warnings that stand only if the state agrees with the reading.
 	unknownTypes  hcl.Diagnostics // Why schemas that a translation asked for could not be had.
 }
 
@@ -75,11 +76,23 @@ func (a *app) hasOldState() bool {
 	return oldStateHead.Match(head)
 }
 
+// holdBack keeps the warnings that say how a module is read, while a backend's state may yet change that.
+func (a *app) holdBack(tree *config.Tree, diags hcl.Diagnostics) (rest hcl.Diagnostics) {
+	for _, d := range diags {
+		if d.Summary == config.TwoReadings && a.dialects.askedForState && tree.Module.Backend != nil {
+			a.dialects.held = append(a.dialects.held, d)
+		} else {
+			rest = append(rest, d)
+		}
+	}
+	return rest
+}
+
 // settleDialect loads the configuration again, in place, if the state that is now open changes how it reads.
 func (a *app) settleDialect(tree *config.Tree, format int) error {
 	a.dialects.stateFormat = max(format, 1)
 	if !a.dialects.askedForState || (format == oldStateFormat) == (tree.Module.Translation != nil) {
-		return nil
+		return a.check(a.dialects.held)
 	}
 	a.variables.given = nil
 	again, diags := a.loadWith(a.installer.Resolve)

@@ -70,7 +70,7 @@ func (a *app) load(mayBeEmpty bool) (*config.Tree, error) {
 	if diags.HasErrors() { // A variables file that cannot be read may be the cause.
 		diags = slices.Concat(a.variables.diags, diags)
 	}
-	return tree, a.check(diags)
+	return tree, a.check(a.holdBack(tree, diags))
 }
 
 // startBroker makes the providers available. offline is for commands that need only their schemas.

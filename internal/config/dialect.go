@@ -171,6 +171,9 @@ func isFurther(one, other hcl.Diagnostics) bool {
 	return a.Filename > b.Filename || a.Filename == b.Filename && a.Start.Line > b.Start.Line
 }
 
+// TwoReadings is the summary of the warning about a module that fits both dialects.
+const TwoReadings = "Module has two readings"
+
 func ambiguity(differences []legacy.Remark, chosen Dialect) hcl.Diagnostics {
 	if len(differences) == 0 {
 		return nil
@@ -183,7 +186,7 @@ func ambiguity(differences []legacy.Remark, chosen Dialect) hcl.Diagnostics {
 	for _, other := range differences[1:min(len(differences), 5)] {
 		others = append(others, other.Range)
 	}
-	return diag.WithRelated(diag.WarningAt(differences[0].Range, "Module has two readings",
+	return diag.WithRelated(diag.WarningAt(differences[0].Range, TwoReadings,
 		"It is valid both in Terraform 0.11 and today, but %s. %s", differences[0].Text, advice), others...)
 }
 

@@ -81,8 +81,8 @@ func lookUp(within *schema.Block, name string) (cty.Type, *schema.Block) {
 			nested.Attributes[field] = &schema.Attribute{Type: fieldType, Optional: true}
 		}
 		return ty, nested
-	case within.Removed != nil:
-		return within.Removed.Arguments[name], nil
+	case within.Removed != nil && within.Removed.Arguments[name] != cty.NilType:
+		return lookUp(&schema.Block{Attributes: map[string]*schema.Attribute{name: {Type: within.Removed.Arguments[name]}}}, name)
 	}
 	return cty.NilType, nil
 }

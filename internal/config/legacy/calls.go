@@ -112,7 +112,7 @@ func (in *interpolation) adjust(name string, at span, e expr, args []expr) expr 
 	case "file":
 		e.path = args[0].text
 	case "format", "formatlist":
-		in.checkVerbs(at, args)
+		in.checkVerbs(at, args, name == "formatlist")
 	case "length", "substr":
 		if e.natural = name == "length"; args[0].kind == stringKind && args[0].nonASCII {
 			in.note(at, "Strings are measured in characters today", "0.11's %s counted bytes, and this string has characters of several bytes, so the result differs. Correct the numbers if that matters.", name)
@@ -167,11 +167,14 @@ func (in *interpolation) mapCall(at span, args []expr) expr {
 var verbPattern = regexp.MustCompile(`%[-+# 0-9.]*([a-zA-Z%\[])`)
 
 // checkVerbs flags a verb that does not fit its argument. 0.11 wrote Go's complaint into the result.
-func (in *interpolation) checkVerbs(at span, args []expr) {
+func (in *interpolation) checkVerbs(at span, args []expr, spreadsLists bool) {
 	if args[0].literal == nil {
 		return
 	}
-	fitting := map[kind]string{stringKind: "sqv", intKind: "dvxXob", floatKind: "feEgGv", boolKind: "tv"}
+	fitting := map[kind]string{stringKind: "sqv", intKind: "dvxXob", floatKind: "feEgGv", boolKind: "tv", mapKind: ""}
+	if !spreadsLists {
+		fitting[listKind] = ""
+	}
 	rest := args[1:]
 	for _, match := range verbPattern.FindAllStringSubmatch(*args[0].literal, -1) {
 		if match[1] == "[" || len(rest) == 0 {

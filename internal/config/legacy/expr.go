@@ -1,6 +1,7 @@
 package legacy
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,6 +28,7 @@ type shape struct {
 	blank     bool   // The string is likely to be empty at times.
 	nonASCII  bool   // The string is known to have characters of several bytes.
 	wasBool   bool   // The string was written as true or false, which today is no number.
+	capitals  bool   // The string is at times a boolean in capitals, such as "True", which today is no boolean.
 	sensitive bool
 }
 
@@ -103,7 +105,7 @@ func (e expr) rewritten(k kind, text string) expr {
 
 func stringLiteral(text string) expr {
 	wide := strings.ContainsFunc(text, func(r rune) bool { return r > 127 })
-	return expr{shape: shape{kind: stringKind, blank: text == "", nonASCII: wide}, text: quote(text), literal: &text}
+	return expr{shape: shape{kind: stringKind, blank: text == "", nonASCII: wide, capitals: slices.Contains([]string{"True", "TRUE", "False", "FALSE"}, text)}, text: quote(text), literal: &text}
 }
 
 func intLiteral(n int64) expr {
@@ -169,6 +171,9 @@ func (e expr) stored() expr {
 func (e expr) operand(want kind) expr {
 	if e.kind == floatKind && want == intKind {
 		return quotient(e, intLiteral(1))
+	}
+	if e.capitals && e.literal == nil && want == boolKind {
+		return e.rewritten(stringKind, "lower("+e.text+")")
 	}
 	if e.kind != stringKind || e.literal == nil {
 		return e

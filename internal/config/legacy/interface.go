@@ -36,8 +36,16 @@ func (s scope) variableDefault(it *item) expr {
 	return e
 }
 
+// defaultValue differs from other values in one way: of a map's own repeated keys the last wins, even over a list or map.
 func (s scope) defaultValue(g group) expr {
-	return s.value(s.combined(g, false), constantPlace)
+	n := *s.combined(g, false)
+	groups := groupsOf(n.items)
+	n.items = nil
+	for _, repeated := range groups {
+		n.items = append(n.items, s.last(repeated))
+	}
+	slices.SortStableFunc(n.items, func(a, b *item) int { return a.start - b.start })
+	return s.value(&n, constantPlace)
 }
 
 func (s scope) variableBlock(it *item) entry {

@@ -69,8 +69,7 @@ func (s scope) combined(g group, asList bool) *node {
 	for _, it := range g {
 		switch n := it.content(); {
 		case n.token.Type != last.token.Type && !asList, !n.isList() && !n.isObject():
-			s.note(g[len(g)-1].keys[0].span, "Argument is set twice", "%q is also set on line %d. As in 0.11, the last value counts.", it.name(), s.file.line(g[0].start))
-			return last
+			return s.last(g).content()
 		case n.isObject() && asList:
 			all.elements = append(all.elements, n)
 		case n.isObject():
@@ -80,6 +79,14 @@ func (s scope) combined(g group, asList bool) *node {
 		}
 	}
 	return all
+}
+
+func (s scope) last(g group) *item {
+	last := g[len(g)-1]
+	if len(g) > 1 {
+		s.note(last.keys[0].span, "Argument is set twice", "%q is also set on line %d. As in 0.11, the last value counts.", last.name(), s.file.line(g[0].start))
+	}
+	return last
 }
 
 // merged lays one object's items over another's.
