@@ -95,7 +95,12 @@ func (s scope) lookUp(r ref) (value cty.Value, below []string) {
 	e, m := s.in.evaluator, s.in.module
 	switch r.kind {
 	case refVariable:
-		return s.node.read(s.in.variable(m.variables[r.name()]), r.argument).Value, nil
+		v := m.variables[r.name()]
+		if value = s.node.read(s.in.variable(v), r.argument).Value; e.Phase == Validating {
+			// Every block is validated, also one that this value switches off and that could not use it.
+			value = cty.UnknownVal(v.Type.WithoutOptionalAttributesDeep()).WithMarks(value.Marks())
+		}
+		return value, nil
 	case refGivenVariable:
 		return s.node.read(s.in.givenVariable(m.variables[r.name()]), r.argument).Value, nil
 	case refLocal:
