@@ -24,12 +24,16 @@ import (
 	"berth/internal/schema"
 )
 
+// OfficialVersion is the release of the official provider whose schemas the native types have.
+const OfficialVersion = "6.46.0"
+
 // Provider routes between the native types and the official plugin.
 type Provider struct {
 	options  session.Options
 	plugin   provider.Provider
 	types    map[addr.Mode]map[string]native.Type
 	settings func() *model.Object
+	aged     sync.Map // The result of withRemoved, by type name.
 }
 
 var _ provider.Provider = (*Provider)(nil)
@@ -91,6 +95,9 @@ func (p *Provider) Schema(ctx context.Context, mode addr.Mode, typeName string) 
 	if err != nil {
 		return nil, fmt.Errorf("%s is not one of berth's native types.%s Other types need the official AWS plugin: %w",
 			typeName, diag.Suggest(typeName, maps.Keys(p.types[mode])), err)
+	}
+	if mode == addr.Managed {
+		return p.withRemoved(typeName, resource), nil
 	}
 	return resource, nil
 }

@@ -141,6 +141,7 @@ func (a *app) makePlan(r *request, operation string, generate bool) (*plan.Plan,
 	}
 	a.view.Plan(made)
 	diags = append(diags, a.outsideSandbox(p.tree, made)...)
+	diags = append(diags, outgrownPins(p.tree, p.session.State, made)...)
 	a.view.Diagnostics(diags)
 	for _, d := range diags {
 		shown := render.Explain(d, nil, a.secrets)

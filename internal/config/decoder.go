@@ -172,7 +172,11 @@ const nameRule = "A name must start with a letter or underscore and may contain 
 // label reads a label that must be an identifier.
 func (d *decoder) label(decl declaration, index int, summary string) string {
 	name := decl[0].Labels[index]
-	if !hclsyntax.ValidIdentifier(name) {
+	checked := name
+	if d.translated && decl[0].Type == "output" { // Terraform 0.11 allowed dots there.
+		checked = strings.ReplaceAll(name, ".", "-")
+	}
+	if !hclsyntax.ValidIdentifier(checked) {
 		d.fail(decl[0].LabelRanges[index], summary, nameRule)
 	}
 	return name

@@ -35,7 +35,7 @@ func (d *decoder) fail(subject hcl.Range, summary, format string, args ...any) {
 func (d *decoder) object(b *Block, body hcl.Body) cty.Value {
 	l := b.layout()
 	removed, body := d.splitRemoved(b.Removed, body)
-	content, diags := body.Content(l.schemaFor(body))
+	content, diags := body.Content(b.Removed.allowDefaults(l.schemaFor(body)))
 	d.diags = append(d.diags, diags...)
 
 	values := make(map[string]cty.Value, len(l.arguments)+len(l.blocks))
@@ -51,6 +51,7 @@ func (d *decoder) object(b *Block, body hcl.Body) cty.Value {
 		}
 		d.checkCount(child, blocks, content.MissingItemRange)
 	}
+	d.fillDefaults(b.Removed, content, values)
 	d.foldRemoved(b.Removed, removed, values)
 	return cty.ObjectVal(values)
 }

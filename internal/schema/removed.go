@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -16,6 +17,8 @@ import (
 type Removed struct {
 	// Arguments gives each one's type. A list or set of objects is written as blocks.
 	Arguments map[string]cty.Type
+	// Defaults holds the string that each argument had by default before it became required.
+	Defaults map[string]cty.Value
 	// Advice is a sentence that says what to write instead.
 	Advice string
 	// Fold writes what the old arguments mean into the block's values. Those that are
@@ -64,4 +67,48 @@ func (d *decoder) foldRemoved(r *Removed, written *hcl.BodyContent, values map[s
 	}
 	d.diags = append(d.diags, diag.WarningAt(first.Range, "Argument was removed from the provider",
 		"berth still reads %q, but the official provider no longer does. %s", first.Name, r.Advice)...)
+}
+
+// allowDefaults gives a body schema in which the arguments that once had defaults are optional.
+func (r *Removed) allowDefaults(wanted *hcl.BodySchema) *hcl.BodySchema {
+	if r == nil || len(r.Defaults) == 0 {
+		return wanted
+	}
+	relaxed := &hcl.BodySchema{Attributes: slices.Clone(wanted.Attributes), Blocks: wanted.Blocks}
+	for i, attribute := range relaxed.Attributes {
+		if _, defaulted := r.Defaults[attribute.Name]; defaulted {
+			relaxed.Attributes[i].Required = false
+		}
+	}
+	return relaxed
+}
+
+func (d *decoder) fillDefaults(r *Removed, content *hcl.BodyContent, values map[string]cty.Value) {
+	if r == nil {
+		return
+	}
+	for name, value := range r.Defaults {
+		if content.Attributes[name] == nil {
+			values[name] = value
+			d.diags = append(d.diags, diag.WarningAt(content.MissingItemRange, "Default was removed from the provider",
+				"berth still takes %s to be %q, but the official provider now requires it. Write it out.", name, value.AsString())...)
+		}
+	}
+}
+
+// Unset reports whether an old argument is null or "", which was how Terraform 0.11 left one out.
+func Unset(old cty.Value) bool {
+	plain, _ := old.Unmark()
+	return plain.IsNull() || plain.RawEquals(cty.StringVal(""))
+}
+
+// Rename is the Fold of an argument that has only changed its name.
+func Rename(old, values map[string]cty.Value, from, to string) error {
+	if Unset(old[from]) {
+		return nil
+	} else if !values[to].IsNull() {
+		return fmt.Errorf("%s and %s cannot both be set", from, to)
+	}
+	values[to] = old[from]
+	return nil
 }

@@ -54,3 +54,22 @@ var subnetIDsData = native.Data[subnetIDsLookup]{
 		return err
 	},
 }
+
+// Removed implements model.Aged.
+func (vpc) Removed() *schema.Removed { return ClassicLink() }
+
+// ClassicLink lets a VPC say that it has no link to EC2-Classic, as no VPC has any more.
+func ClassicLink() *schema.Removed {
+	return &schema.Removed{
+		Arguments: map[string]cty.Type{"enable_classiclink": cty.Bool, "enable_classiclink_dns_support": cty.Bool},
+		Advice:    "Leave it out: AWS has retired EC2-Classic.",
+		Fold: func(old, _ map[string]cty.Value) error {
+			for _, marked := range old {
+				if enabled, _ := marked.Unmark(); enabled.RawEquals(cty.True) {
+					return errors.New("ClassicLink cannot be enabled")
+				}
+			}
+			return nil
+		},
+	}
+}
