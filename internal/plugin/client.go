@@ -3,9 +3,12 @@ package plugin
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"berth/internal/addr"
@@ -111,9 +114,30 @@ func (c *client) Upgrade(ctx context.Context, typeName string, stored provider.S
 			typeName, stored.Version, c.process.name, shape.Version)
 	}
 	a := c.ask(ctx, upgradeState, addr.Managed, typeName, fields{"version": stored.Version, "raw_state": rawState(stored)})
+	if stored.JSON == nil && slices.ContainsFunc(a.diags, func(d *hcl.Diagnostic) bool { return strings.Contains(d.Detail, refusesFlat) }) {
+		return c.upgradeAsJSON(ctx, typeName, stored)
+	}
 	a.require("upgraded_state")
 	value := a.stored(a.child("upgraded_state"))
 	return provider.Upgraded{Value: value}, a.diags
+}
+
+// refusesFlat is in the error of plugins on the newer SDK, which cannot read the attributes of a format 3 state.
+const refusesFlat = "flatmap states cannot be unmarshaled"
+
+func (c *client) upgradeAsJSON(ctx context.Context, typeName string, stored provider.Stored) (provider.Upgraded, hcl.Diagnostics) {
+	shape, err := c.catalog.schema(addr.Managed, typeName)
+	if err != nil {
+		return provider.Upgraded{}, failure(err)
+	}
+	value, err := shape.Block.Salvage(shape.Block.Unflatten(stored.Flat))
+	if err == nil {
+		stored.JSON, err = ctyjson.Marshal(value, shape.Block.Type())
+	}
+	if err != nil {
+		return provider.Upgraded{Value: shape.Block.Null()}, diag.Error("Damaged record in state", "The attributes of this %s cannot be read: %s.", typeName, err)
+	}
+	return c.Upgrade(ctx, typeName, stored)
 }
 
 func (c *client) Read(ctx context.Context, typeName string, prior provider.Object) (provider.Object, hcl.Diagnostics) {

@@ -73,3 +73,14 @@ func ClassicLink() *schema.Removed {
 		},
 	}
 }
+
+// Removed implements model.Aged. instance_id is only a result now, but EC2 still takes it as a target.
+func (route) Removed() *schema.Removed {
+	return &schema.Removed{
+		Arguments: map[string]cty.Type{"instance_id": cty.String},
+		Advice:    "Write network_interface_id, with the instance's primary_network_interface_id.",
+		Fold: func(old, values map[string]cty.Value) error {
+			return schema.Rename(old, values, "instance_id", "instance_id")
+		},
+	}
+}

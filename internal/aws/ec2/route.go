@@ -45,12 +45,19 @@ var routeResource = native.Resource[route]{
 
 	Validate: func(v *native.Validation, _ *route) {
 		exactlyOne(v, "destination_cidr_block", "destination_ipv6_cidr_block", "destination_prefix_list_id")
-		exactlyOne(v, targetArguments...)
+		if v.Configured("instance_id") {
+			exactlyOne(v, append([]string{"instance_id"}, targetArguments...)...)
+		} else {
+			exactlyOne(v, targetArguments...)
+		}
 	},
 
 	Plan: func(d *native.Diff, old, _ *route) {
-		if old != nil && d.Changed(targetArguments...) {
-			d.Unknown("network_interface_id", "instance_id", "instance_owner_id", "state")
+		if old != nil && (d.Changed(targetArguments...) || d.Changed("instance_id")) {
+			d.Unknown("network_interface_id", "instance_owner_id", "state")
+			if !d.Configured("instance_id") {
+				d.Unknown("instance_id")
+			}
 		}
 	},
 

@@ -214,5 +214,11 @@ func (s scope) moduleArgument(g group, child *Module) entry {
 	if wanted == mapKind && len(n.elements) == 1 {
 		n = n.elements[0]
 	}
+	isList := func(element *node) bool {
+		return element.isString() && s.aside().value(element, storedPlace).kind == listKind
+	}
+	if wanted == listKind && child.variables[g[0].name()].quotedType && slices.ContainsFunc(n.elements, isList) {
+		s.needs(n.span, "a list in brackets for a 0.11 module")
+	}
 	return s.argument(g[0], name, s.value(n, storedPlace).text)
 }

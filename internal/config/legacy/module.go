@@ -71,6 +71,8 @@ type declared struct {
 	translate func() expr
 	value     expr
 	started   bool
+	// quotedType marks a variable whose module can only be 0.11.
+	quotedType bool
 }
 
 // maxChain bounds the recursion through locals that refer to each other. Past it, a shape is not known.
@@ -134,7 +136,7 @@ func (s scope) declare(it *item) {
 	switch it.name() {
 	case "variable":
 		if m.variables[name] == nil {
-			m.variables[name] = &declared{translate: func() expr { return s.variableDefault(it) }}
+			m.variables[name] = &declared{translate: func() expr { return s.variableDefault(it) }, quotedType: it.value.word("type") != ""}
 		}
 	case "locals":
 		for _, g := range groupsOf(it.value.items) {

@@ -13,20 +13,24 @@ import (
 
 const publicPrefix = "aws/service/"
 
-// publicParameters name the newest image of each family. An ECS image has a JSON document, and a parameter for each of its members.
+// publicParameters name the newest image of each family, and the log router's. An ECS image has a JSON document, and a parameter for each of its members.
 func publicParameters(c *cloud.Call) map[string]*parameter {
 	all := map[string]*parameter{}
+	publish := func(key, value string, released time.Time) {
+		all[key] = &parameter{Value: value, Metadata: types.ParameterMetadata{
+			Name: new("/" + key), ARN: new("arn:" + c.Partition + ":ssm:" + c.Region + "::parameter/" + key),
+			Type: types.ParameterTypeString, DataType: new("text"), Version: 1, LastModifiedDate: &released,
+		}}
+	}
+	for _, tag := range []string{"stable", "latest"} {
+		publish(publicPrefix+"aws-for-fluent-bit/"+tag, "906394416424.dkr.ecr."+c.Region+".amazonaws.com/aws-for-fluent-bit:"+tag, time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC))
+	}
 	for _, image := range ec2.Images(c) {
 		if image.PublicSsmParameterName == nil {
 			continue
 		}
 		released, _ := time.Parse(time.RFC3339, *image.CreationDate) // The EC2 model wrote it.
-		add := func(key, value string) {
-			all[key] = &parameter{Value: value, Metadata: types.ParameterMetadata{
-				Name: new("/" + key), ARN: new("arn:" + c.Partition + ":ssm:" + c.Region + "::parameter/" + key),
-				Type: types.ParameterTypeString, DataType: new("text"), Version: 1, LastModifiedDate: &released,
-			}}
-		}
+		add := func(key, value string) { publish(key, value, released) }
 		key := *image.PublicSsmParameterName
 		family, forECS := strings.CutPrefix(key, publicPrefix+"ecs/optimized-ami/amazon-linux")
 		if !forECS {
