@@ -152,7 +152,7 @@ func (o *operating) choose(name string) error {
 
 func (o *operating) connect() error {
 	e := o.inputs.OverState(o.state, o.workspace())
-	defer o.broker.CloseEphemeral()
+	o.onClose(func() error { return o.check(o.broker.CloseEphemeral()) }) // The credentials may be ephemeral, and must last until then.
 	for i, s := range o.services {
 		block := o.state.Objects[s.addr.Current()].Provider
 		h, diags := o.broker.HandleAt(e, block, s.addr.Resource)
