@@ -57,7 +57,7 @@ func (a *app) importObject(in plan.Inputs, s *state.State, at addr.Instance, id 
 		return diag.Error("Resource already managed by berth", `The state already has an object at %s. To import another there, first run "berth state rm".`, at)
 	}
 	e := in.OverState(s, a.workspace())
-	defer in.Broker.CloseEphemeral()
+	defer func() { a.view.Diagnostics(diag.AsWarnings(in.Broker.CloseEphemeral())) }()
 	block, keyed, _ := in.Program.ProviderOf(at.Block)
 	if instance := e.Find(at); instance != nil && keyed {
 		configured, diags := instance.Provider()
