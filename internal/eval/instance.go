@@ -83,6 +83,7 @@ func (i *Instance) Body(block *schema.Block) (cty.Value, hcl.Diagnostics) {
 	if diags.HasErrors() || i.Addr.Mode == addr.Ephemeral {
 		return value, diags
 	}
+	diags = append(diags, checkStorable(value)...)
 	for _, path := range mark.Ephemeral.Paths(block.WithoutWriteOnly(value)) {
 		diags = append(diags, diag.AtPath(path, diag.Error("Ephemeral value used in non-ephemeral context",
 			"%s would be stored in state, so it cannot take an ephemeral value. Use a write-only argument, if the type has one.", mark.PathString(path)))...)

@@ -56,7 +56,7 @@ func (c *compiler) linkProviders(m *module) {
 	for _, block := range m.providers {
 		if block.body == nil {
 			here := site{module: m, decl: block.decl}
-			block.repetition = c.repetition(here, config.Repetition{ForEach: block.Provider.ForEach}, nil)
+			block.repetition = c.repetition(here, config.Repetition{ForEach: block.ForEach}, nil)
 			here.repeats = block.Repetition
 			block.body = c.leaves(here, config.Leaves(block.Body))
 		}
@@ -115,7 +115,7 @@ func (p *Program) ProviderOf(block addr.Block) (at addr.ProviderConfig, keyed, o
 	if r == nil {
 		return at, false, false
 	}
-	return r.provider.block.at, r.provider.block.Provider.ForEach != nil, true
+	return r.provider.block.at, r.provider.block.ForEach != nil, true
 }
 
 // Providers lists every provider block that is written out, without keys.

@@ -125,7 +125,10 @@ func (m *moduleInstance) output(o *output) *Node {
 		if o.Ephemeral {
 			node.Value = node.Value.Mark(mark.Ephemeral)
 		}
-		m.settle(node, append(diags, m.checkOutputMarks(o, value)...))
+		if diags = append(diags, m.checkOutputMarks(o, value)...); m.parent == nil {
+			diags = append(diags, diag.At(o.Expr.Range(), checkStorable(value))...)
+		}
+		m.settle(node, diags)
 	})
 }
 

@@ -163,7 +163,7 @@ func (o *orderer) orderByConfig(e *entry) {
 	}
 	switch {
 	case e.Addr.Deposed != "":
-		o.edge(stepOf(o.put, e.Addr.Instance.Current()), del, fromState)
+		o.edge(stepOf(o.put, e.Addr.Current()), del, fromState)
 	case e.CreateFirst:
 		o.edge(put, del, fromConfig)
 	default:

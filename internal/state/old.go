@@ -100,7 +100,7 @@ func (r oldReader) module(in oldModuleJSON) error {
 			at.Key = addr.IntKey(0)
 		}
 		if _, twice := in.Resources[name+".0"]; twice {
-			return fmt.Errorf("it records %s twice, with and without an index", at.Block.Instance(addr.IntKey(0)))
+			return fmt.Errorf("it records %s twice, with and without an index", addr.Instance{Block: at.Block, Key: addr.IntKey(0)})
 		}
 		if err := r.resource(at, in.Resources[name]); err != nil {
 			return fmt.Errorf("%s cannot be kept: %w", at, err)
