@@ -62,7 +62,7 @@ var routeResource = native.Resource[route]{
 	},
 
 	Find: func(_ *native.Call, r *route) (string, error) {
-		if destination := hopOf(r).destination; r.RouteTableID != "" && destination != "" {
+		if destination := r.hop().destination; r.RouteTableID != "" && destination != "" {
 			return r.RouteTableID + "_" + destination, nil
 		}
 		return "", native.ErrGone
@@ -86,7 +86,7 @@ var routeResource = native.Resource[route]{
 	},
 
 	Create: func(c *native.Call, r *route) error {
-		h := hopOf(r)
+		h := r.hop()
 		// CreateRoute succeeds on a route that is there already, which would then have two owners.
 		defer c.Lock(native.Thing{Kind: "route", Name: r.RouteTableID + " " + h.destination})()
 		table, err := await(c, routeTables, r.RouteTableID, visible)
@@ -118,14 +118,14 @@ var routeResource = native.Resource[route]{
 		if !c.Configured("network_interface_id") {
 			r.NetworkInterfaceID = ""
 		}
-		if err := hopOf(r).replace(c, r.RouteTableID); err != nil {
+		if err := r.hop().replace(c, r.RouteTableID); err != nil {
 			return err
 		}
 		return r.await(c)
 	},
 
 	Delete: func(c *native.Call, r *route) error {
-		in := hopOf(r).request
+		in := r.hop().request
 		if err := removeRoute(c, r.RouteTableID, types.Route{
 			DestinationCidrBlock: in.DestinationCidrBlock, DestinationIpv6CidrBlock: in.DestinationIpv6CidrBlock,
 			DestinationPrefixListId: in.DestinationPrefixListId, GatewayId: in.GatewayId, Origin: types.RouteOrigin(r.Origin),
@@ -138,8 +138,8 @@ var routeResource = native.Resource[route]{
 			if err != nil {
 				return "", err
 			}
-			left, found := routeTo(table, hopOf(r).destination)
-			return unless(!found || left.Origin == types.RouteOriginCreateRouteTable || !hopOf(r).is(left), "EC2 still shows the route")
+			left, found := routeTo(table, r.hop().destination)
+			return unless(!found || left.Origin == types.RouteOriginCreateRouteTable || !r.hop().is(left), "EC2 still shows the route")
 		})
 	},
 }
@@ -150,7 +150,7 @@ func (r *route) officialID() string {
 }
 
 func (r *route) await(c *native.Call) error {
-	table, err := awaitHops(c, r.RouteTableID, hopOf(r))
+	table, err := awaitHops(c, r.RouteTableID, r.hop())
 	if err != nil {
 		return err
 	}
@@ -159,7 +159,7 @@ func (r *route) await(c *native.Call) error {
 }
 
 func (r *route) fill(table types.RouteTable) error {
-	h, spelled := hopOf(r), r.routeTargets
+	h, spelled := r.hop(), r.routeTargets
 	found, ok := routeTo(table, h.destination)
 	if !ok {
 		return native.ErrGone
@@ -169,4 +169,13 @@ func (r *route) fill(table types.RouteTable) error {
 		r.routeTargets = spelled
 	}
 	return nil
+}
+
+// hop names the instance only if nothing else is the target, since it is otherwise a result.
+func (r *route) hop() hop {
+	h := hopOf(r)
+	if h.target == "" && r.InstanceID != "" {
+		h.target, h.request.InstanceId = r.InstanceID, new(r.InstanceID)
+	}
+	return h
 }
