@@ -15,7 +15,7 @@ func (region) Removed() *schema.Removed {
 		Advice:    "Leave it out: the provider's region is the default.",
 		Fold: func(old, values map[string]cty.Value) error {
 			current, _ := old["current"].Unmark()
-			if current.RawEquals(cty.True) && !(values["name"].IsNull() && values["endpoint"].IsNull() && values["region"].IsNull()) {
+			if current.RawEquals(cty.True) && (!values["name"].IsNull() || !values["endpoint"].IsNull() || !values["region"].IsNull()) {
 				return errors.New("current cannot be set beside a region's name or endpoint")
 			}
 			return nil
