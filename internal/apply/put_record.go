@@ -34,7 +34,7 @@ func (p *putting) settleUnanswered(planned provider.Object) hcl.Diagnostics {
 	}
 	var made provider.Recovered
 	diags := p.handle.Call(func(ctx context.Context) (diags hcl.Diagnostics) {
-		made, diags = recoverer.Recover(ctx, provider.RecoverRequest{Type: p.handle.Type.Name, Planned: mark.Strip(planned.Value), Token: p.token})
+		made, diags = recoverer.Recover(ctx, provider.RecoverRequest{Type: p.handle.Type.Name, Planned: mark.Strip(planned.Value), Token: p.token, Refused: true})
 		return diags
 	})
 	switch {

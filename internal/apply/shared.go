@@ -113,9 +113,12 @@ func (p *putting) join(object *sharedObject) hcl.Diagnostics {
 		}
 	}
 	p.bound, existing.Value = true, h.Marked(cty.ObjectVal(attrs), mark.Sensitive.Paths(planned.Value))
-	if diags = p.record(existing, false); !diags.HasErrors() && p.action == plan.Create {
-		diags = p.provision(existing.Value)
+	// A holder whose provisioner fails gets no record, and joins again next time: tainting it would replace the object for all.
+	if p.action == plan.Create {
+		if diags = p.provision(existing.Value); diags.HasErrors() {
+			return diags
+		}
 	}
 	p.value = existing.Value
-	return diags
+	return append(diags, p.record(existing, false)...)
 }

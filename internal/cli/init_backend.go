@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
 	"slices"
 
 	"berth/internal/backend"
@@ -33,9 +34,20 @@ func (a *app) backendFlags(flags *flag.FlagSet) *backendChange {
 
 // setUp records the backend, moving state to it if need be, and gives the selected workspace's state.
 func (c *backendChange) setUp(tree *config.Tree) (*state.State, error) {
+	// Drivers pass these to every init, so they only warn.
+	if c.reconfigure && c.force {
+		c.view.Diagnostics(diag.Warning("-force-copy has no effect", "With -reconfigure, no state is copied."))
+		c.force = false
+	}
+	if !c.use && len(c.settings) > 0 {
+		c.view.Diagnostics(diag.Warning("-backend-config has no effect", "With -backend=false, no backend is set up."))
+		c.settings = nil
+	}
 	switch moving := c.migrate || c.force; {
 	case c.reconfigure && c.migrate:
 		return nil, diag.Error("Incompatible options", "-migrate-state moves the state and -reconfigure does not. Choose one.")
+	case !c.use && c.migrate:
+		return nil, diag.Error("Incompatible options", "-backend=false leaves the backend alone, so no state can be moved.")
 	case c.sandbox && (moving || c.reconfigure || len(c.settings) > 0):
 		return nil, diag.Error("Incompatible options", "With -sandbox the backend goes unused, so it cannot be set up.")
 	case !c.use:
@@ -122,6 +134,17 @@ func (a *app) hasStates(where backend.Backend) bool {
 	})
 }
 
+// sameStore reports whether a store is the session's own under another spelling, or reached in another way.
+func (c *backendChange) sameStore(source *backend.Session, store backend.Store) bool {
+	if file, isLocal := store.(*local.File); isLocal {
+		first, firstErr := os.Stat(file.Path)
+		second, secondErr := os.Stat(source.Store.String())
+		return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+	}
+	there, err := backend.Peek(c.ctx, store) // One name may be on two servers.
+	return err == nil && store.String() == source.Store.String() && state.Same(there, source.State)
+}
+
 func (c *backendChange) moveWorkspace(from, to backend.Backend, name string) error {
 	source, err := workspaces{app: c.app, Backend: from}.session(name, "migration source state")
 	if err != nil {
@@ -133,7 +156,7 @@ func (c *backendChange) moveWorkspace(from, to backend.Backend, name string) err
 	store, err := to.Store(name)
 	if err != nil {
 		return err
-	} else if store.String() == source.Store.String() { // Only the way to reach it has changed.
+	} else if c.sameStore(source, store) { // Only the way to reach it has changed.
 		return source.Close(c.ctx)
 	}
 	destination, err := c.openStore(store, "migration destination state")

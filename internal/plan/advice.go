@@ -63,6 +63,8 @@ func (a advisor) planned(o *relate.Object) *entry {
 func (a advisor) Recreate(o *relate.Object, reason string) {
 	e := a.planned(o)
 	switch {
+	case e == nil && a.entries[o.Addr.Current()] != nil:
+		a.report(diag.Error("The plan leaves out an object that it would delete", "%s is outside this plan. %s Add -target='%[1]s', or stop excluding it.", o.Addr, reason))
 	case e == nil || !e.record.exists() || a.hint(o.Addr).recreate:
 	case e.Action == NoOp || e.Action == Update || e.KeptBy != nil:
 		a.revise(o.Addr, reason).recreate = true

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -31,21 +32,25 @@ func Identity(facts relate.TypeFacts, c *Change, value cty.Value) string {
 	if name == "" {
 		return ""
 	}
-	return c.Provider.Provider.String() + " " + c.Place.Account + " " + name
+	// With no account to go by, only one provider block's objects are known to lie together.
+	return c.Provider.Provider.String() + " " + cmp.Or(c.Place.Account, c.Provider.String()) + " " + name
 }
 
-// loadBystanders loads what a partial plan leaves out but must count: other holders of what it creates or deletes.
+// loadBystanders loads what a partial plan leaves out but must count: other holders of what it
+// creates or deletes, and what may go along with an object that it replaces.
 func (r *round) loadBystanders() {
 	if !r.Partial() || r.failed() {
 		return
 	}
-	types := map[string]bool{}
+	types, replacing := map[string]bool{}, false
 	for _, e := range r.entries {
 		types[e.Addr.Type] = types[e.Addr.Type] || e.Action != NoOp && r.factsOf(e).Identity != nil
+		replacing = replacing || e.Action == Replace && r.factsOf(e).Identity != nil
 	}
 	var group sync.WaitGroup
-	for at := range r.moved.Objects {
-		if at.Mode != addr.Managed || !types[at.Type] || r.entry(at) != nil {
+	for at, stored := range r.moved.Objects {
+		named := replacing && FactsOf(r.Broker, stored.Provider.Provider).Types[at.Type].Identity != nil
+		if at.Mode != addr.Managed || !types[at.Type] && !named || r.entry(at) != nil {
 			continue
 		}
 		group.Go(func() {

@@ -75,6 +75,8 @@ type RecoverRequest struct {
 	Token   string
 	// Exists says that the create got as far as giving the object's id, which Planned then holds.
 	Exists bool
+	// Refused says that the create ended in an error, which an object that merely looks the same may have caused.
+	Refused bool
 }
 
 // Recovered is what became of a create.

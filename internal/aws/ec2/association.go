@@ -23,7 +23,8 @@ type association struct {
 	GatewayID    string `tf:"gateway_id,replace"`
 }
 
-var associations = &native.Batch[types.RouteTableAssociation]{Max: 200, Fetch: func(c *native.Call, _ string, ids []string) (map[string]types.RouteTableAssociation, error) {
+// associations finds one by its id alone, whichever table it has moved to.
+var associations = &native.Batch[types.RouteTableAssociation]{Max: 1, Fetch: func(c *native.Call, _ string, ids []string) (map[string]types.RouteTableAssociation, error) {
 	all, err := listAssociations(c, func(types.RouteTableAssociation) bool { return true }, filter("association.route-table-association-id", ids...))
 	found := map[string]types.RouteTableAssociation{}
 	for _, a := range all {
@@ -104,7 +105,7 @@ var associationResource = native.Resource[association]{
 	},
 
 	Read: func(c *native.Call, a *association) error {
-		found, err := associations.Get(c, "", a.ID)
+		found, err := a.find(c)
 		if err == nil {
 			model.FromAPI(a, &found)
 		}
@@ -117,6 +118,22 @@ var associationResource = native.Resource[association]{
 	},
 
 	Delete: func(c *native.Call, a *association) error { return disassociate(c, a.ID) },
+}
+
+// find looks in the table on record first, since that read is shared with the table and its routes.
+func (a *association) find(c *native.Call) (types.RouteTableAssociation, error) {
+	if a.RouteTableID != "" {
+		table, err := routeTables.Get(c, "", a.RouteTableID)
+		if err != nil && !errors.Is(err, native.ErrGone) {
+			return types.RouteTableAssociation{}, err
+		}
+		for _, found := range table.Associations {
+			if aws.ToString(found.RouteTableAssociationId) == a.ID && stateOf(found) != types.RouteTableAssociationStateCodeDisassociated {
+				return found, nil
+			}
+		}
+	}
+	return associations.Get(c, "", a.ID)
 }
 
 // planNewAssociation tells the plan that moving to another table gives the association a new id.

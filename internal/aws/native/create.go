@@ -13,6 +13,7 @@ import (
 
 	"berth/internal/aws/retry"
 	"berth/internal/aws/session"
+	"berth/internal/diag"
 	"berth/internal/provider"
 )
 
@@ -53,6 +54,9 @@ func (r *managed[T]) create(ctx context.Context, env Env, req provider.ApplyRequ
 			continue
 		case !errors.Is(try.err, session.ErrUnanswered) || attempt == createAttempts:
 			return req.Prior, diags
+		case !try.marked && r.takesMark(req.Planned.Value):
+			return req.Prior, append(diags, diag.Warning("This object may exist without a record",
+				"Its create got no answer, and it could not be tagged as berth's. Look for it before you apply again; if it exists, import it or delete it.")...)
 		}
 		provider.Report(ctx, "the create got no answer, so berth looks whether it happened")
 		if provider.Sleep(ctx, 100*time.Millisecond<<attempt) != nil {

@@ -46,7 +46,7 @@ func (r *managed[T]) Recover(ctx context.Context, env Env, req provider.RecoverR
 			continue
 		}
 		read, readDiags := r.read(ctx, env, provider.Object{Value: candidate}, true)
-		if diags = append(diags, readDiags...); !diags.HasErrors() && !read.Value.IsNull() && (ours || generated || agrees(planned, read.Value)) {
+		if diags = append(diags, readDiags...); !diags.HasErrors() && !read.Value.IsNull() && (ours || generated || !req.Refused && agrees(planned, read.Value)) {
 			result.Object = read
 			break
 		}

@@ -3,6 +3,7 @@ package http
 import (
 	"context"
 	"crypto/md5"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -58,9 +59,13 @@ func (b *Backend) Create(context.Context, string) error { return errOneState }
 // Delete implements backend.Backend.
 func (b *Backend) Delete(context.Context, string) error { return errOneState }
 
-// String leaves out the parts of the URL where a token may be.
+// String leaves out the parts of the URL where a token may be. The query can also choose the state, so its digest stays.
 func (b *Backend) String() string {
-	return b.update.url.Scheme + "://" + b.update.url.Host + b.update.url.Path
+	at := b.update.url
+	if at.RawQuery == "" {
+		return at.Scheme + "://" + at.Host + at.Path
+	}
+	return fmt.Sprintf("%s://%s%s (query %.4x)", at.Scheme, at.Host, at.Path, sha256.Sum256([]byte(at.RawQuery)))
 }
 
 // send makes a call, and gives an error for any status but the expected ones.
