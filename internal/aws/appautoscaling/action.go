@@ -64,7 +64,7 @@ var actions = &native.Batch[types.ScheduledAction]{Max: 50, Fetch: func(c *nativ
 	in := model.ToAPI[scaling.DescribeScheduledActionsInput](new(unscope(scope)))
 	in.ScheduledActionNames = names
 	found := map[string]types.ScheduledAction{}
-	for pages := scaling.NewDescribeScheduledActionsPaginator(Client(c), in); pages.HasMorePages(); {
+	for pages := native.Pages(Client(c).DescribeScheduledActions, in); pages.HasMorePages(); {
 		page, err := pages.NextPage(c)
 		if err != nil {
 			return nil, err

@@ -152,7 +152,7 @@ var policies = &native.Batch[types.ScalingPolicy]{Max: 50, Fetch: func(c *native
 	in := model.ToAPI[scaling.DescribeScalingPoliciesInput](new(unscope(scope)))
 	in.PolicyNames = names
 	found := map[string]types.ScalingPolicy{}
-	for pages := scaling.NewDescribeScalingPoliciesPaginator(Client(c), in); pages.HasMorePages(); {
+	for pages := native.Pages(Client(c).DescribeScalingPolicies, in); pages.HasMorePages(); {
 		page, err := pages.NextPage(c)
 		if err != nil {
 			return nil, err

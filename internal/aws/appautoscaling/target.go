@@ -124,7 +124,7 @@ var targets = &native.Batch[types.ScalableTarget]{Max: 50, Fetch: func(c *native
 	in := model.ToAPI[scaling.DescribeScalableTargetsInput](new(unscope(scope)))
 	in.ResourceIds = ids
 	found := map[string]types.ScalableTarget{}
-	for pages := scaling.NewDescribeScalableTargetsPaginator(Client(c), in); pages.HasMorePages(); {
+	for pages := native.Pages(Client(c).DescribeScalableTargets, in); pages.HasMorePages(); {
 		page, err := pages.NextPage(c)
 		if err != nil {
 			return nil, err

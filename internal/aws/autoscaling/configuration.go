@@ -228,7 +228,7 @@ func (l *configuration) readDevices(c *native.Call, found types.LaunchConfigurat
 }
 
 var configurations = &native.Batch[types.LaunchConfiguration]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.LaunchConfiguration, error) {
-	pages := autoscaling.NewDescribeLaunchConfigurationsPaginator(Client(c), &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: names})
+	pages := native.Pages(Client(c).DescribeLaunchConfigurations, &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: names})
 	all, err := native.Collect(c, pages, func(page *autoscaling.DescribeLaunchConfigurationsOutput) []types.LaunchConfiguration {
 		return page.LaunchConfigurations
 	})

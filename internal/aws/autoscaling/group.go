@@ -152,7 +152,7 @@ func deleteGroup(c *native.Call, g *group) error {
 }
 
 var groups = &native.Batch[types.AutoScalingGroup]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.AutoScalingGroup, error) {
-	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(Client(c), &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: names})
+	pages := native.Pages(Client(c).DescribeAutoScalingGroups, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: names})
 	all, err := native.Collect(c, pages, func(page *autoscaling.DescribeAutoScalingGroupsOutput) []types.AutoScalingGroup {
 		return page.AutoScalingGroups
 	})

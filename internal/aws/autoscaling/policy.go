@@ -179,7 +179,7 @@ func putPolicy(c *native.Call, p *policy) error {
 }
 
 var policies = &native.Batch[types.ScalingPolicy]{Max: 50, Fetch: func(c *native.Call, group string, names []string) (map[string]types.ScalingPolicy, error) {
-	pages := autoscaling.NewDescribePoliciesPaginator(Client(c), &autoscaling.DescribePoliciesInput{AutoScalingGroupName: &group, PolicyNames: names})
+	pages := native.Pages(Client(c).DescribePolicies, &autoscaling.DescribePoliciesInput{AutoScalingGroupName: &group, PolicyNames: names})
 	all, err := native.Collect(c, pages, func(page *autoscaling.DescribePoliciesOutput) []types.ScalingPolicy { return page.ScalingPolicies })
 	return byName(all, func(p types.ScalingPolicy) *string { return p.PolicyName }), goneIfNotFound(err)
 }}

@@ -191,7 +191,7 @@ func tagList(tags map[string]string) (list []types.Tag) {
 }
 
 var alarms = &native.Batch[types.MetricAlarm]{Max: 100, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.MetricAlarm, error) {
-	pages := cloudwatch.NewDescribeAlarmsPaginator(Client(c), &cloudwatch.DescribeAlarmsInput{AlarmNames: names, MaxRecords: aws.Int32(100)})
+	pages := native.Pages(Client(c).DescribeAlarms, &cloudwatch.DescribeAlarmsInput{AlarmNames: names, MaxRecords: aws.Int32(100)})
 	all, err := native.Collect(c, pages, func(page *cloudwatch.DescribeAlarmsOutput) []types.MetricAlarm { return page.MetricAlarms })
 	found := map[string]types.MetricAlarm{}
 	for _, a := range all {

@@ -159,7 +159,7 @@ func (t *template) data() *types.RequestLaunchTemplateData {
 }
 
 var templates = &native.Batch[types.LaunchTemplate]{Max: 100, Fetch: func(c *native.Call, _ string, ids []string) (map[string]types.LaunchTemplate, error) {
-	pages := ec2.NewDescribeLaunchTemplatesPaginator(client(c), &ec2.DescribeLaunchTemplatesInput{LaunchTemplateIds: ids})
+	pages := native.Pages(client(c).DescribeLaunchTemplates, &ec2.DescribeLaunchTemplatesInput{LaunchTemplateIds: ids})
 	all, err := native.Collect(c, pages, func(page *ec2.DescribeLaunchTemplatesOutput) []types.LaunchTemplate { return page.LaunchTemplates })
 	found := map[string]types.LaunchTemplate{}
 	for _, t := range all {

@@ -112,7 +112,7 @@ func (l *imageLookup) list(c *native.Call, filters ...types.Filter) ([]types.Ima
 		return nil, l.NameRegex.Check(string(l.NameRegex))
 	}
 	in := &ec2.DescribeImagesInput{Filters: filters, Owners: l.Owners, ExecutableUsers: l.ExecutableUsers, IncludeDeprecated: &l.IncludeDeprecated}
-	images, err := native.Collect(c, ec2.NewDescribeImagesPaginator(Client(c), in), func(page *ec2.DescribeImagesOutput) []types.Image { return page.Images })
+	images, err := native.Collect(c, native.Pages(Client(c).DescribeImages, in), func(page *ec2.DescribeImagesOutput) []types.Image { return page.Images })
 	images = slices.DeleteFunc(images, func(image types.Image) bool { return !name.MatchString(aws.ToString(image.Name)) })
 	if l.MostRecent && len(images) > 1 {
 		images = []types.Image{slices.MaxFunc(images, func(a, b types.Image) int {

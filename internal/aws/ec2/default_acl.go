@@ -44,7 +44,7 @@ type aclEntry struct {
 const lastOwnEntry = 32766
 
 func listACLs(c *native.Call, filters ...types.Filter) ([]types.NetworkAcl, error) {
-	pages := ec2.NewDescribeNetworkAclsPaginator(Client(c), &ec2.DescribeNetworkAclsInput{Filters: filters})
+	pages := native.Pages(Client(c).DescribeNetworkAcls, &ec2.DescribeNetworkAclsInput{Filters: filters})
 	return native.Collect(c, pages, func(page *ec2.DescribeNetworkAclsOutput) []types.NetworkAcl { return page.NetworkAcls })
 }
 

@@ -27,7 +27,7 @@ type group struct {
 const defaultGroupName = "default"
 
 func listGroups(c *native.Call, filters ...types.Filter) ([]types.SecurityGroup, error) {
-	pages := ec2.NewDescribeSecurityGroupsPaginator(Client(c), &ec2.DescribeSecurityGroupsInput{Filters: filters})
+	pages := native.Pages(Client(c).DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{Filters: filters})
 	return native.Collect(c, pages, func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
 }
 

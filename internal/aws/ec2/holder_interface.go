@@ -19,7 +19,7 @@ import (
 )
 
 func listInterfaces(c *native.Call, filters ...types.Filter) ([]types.NetworkInterface, error) {
-	pages := ec2.NewDescribeNetworkInterfacesPaginator(Client(c), &ec2.DescribeNetworkInterfacesInput{Filters: filters})
+	pages := native.Pages(Client(c).DescribeNetworkInterfaces, &ec2.DescribeNetworkInterfacesInput{Filters: filters})
 	return native.Collect(c, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []types.NetworkInterface {
 		return page.NetworkInterfaces
 	})
@@ -147,9 +147,9 @@ func instanceLives(c *native.Call, id string) bool {
 // servicesUsing names the ECS services that go on starting tasks in a subnet or group. It gives those that it could see.
 func servicesUsing(c *native.Call, id string) (names []string) {
 	client := native.Client(c, session.Service{"ecs"}, ecs.NewFromConfig)
-	clusters, _ := native.Collect(c, ecs.NewListClustersPaginator(client, &ecs.ListClustersInput{}), func(page *ecs.ListClustersOutput) []string { return page.ClusterArns })
+	clusters, _ := native.Collect(c, native.Pages(client.ListClusters, &ecs.ListClustersInput{}), func(page *ecs.ListClustersOutput) []string { return page.ClusterArns })
 	for _, cluster := range clusters {
-		pages := ecs.NewListServicesPaginator(client, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
+		pages := native.Pages(client.ListServices, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
 		services, _ := native.Collect(c, pages, func(page *ecs.ListServicesOutput) []string { return page.ServiceArns })
 		for batch := range slices.Chunk(services, 10) {
 			out, err := client.DescribeServices(c, &ecs.DescribeServicesInput{Cluster: &cluster, Services: batch})

@@ -20,7 +20,7 @@ type internetGateway struct {
 }
 
 func listInternetGateways(c *native.Call, filters ...types.Filter) ([]types.InternetGateway, error) {
-	pages := ec2.NewDescribeInternetGatewaysPaginator(Client(c), &ec2.DescribeInternetGatewaysInput{Filters: filters})
+	pages := native.Pages(Client(c).DescribeInternetGateways, &ec2.DescribeInternetGatewaysInput{Filters: filters})
 	return native.Collect(c, pages, func(page *ec2.DescribeInternetGatewaysOutput) []types.InternetGateway { return page.InternetGateways })
 }
 

@@ -58,7 +58,7 @@ type natRegionalAddress struct {
 }
 
 func listNATGateways(c *native.Call, filters ...types.Filter) ([]types.NatGateway, error) {
-	pages := ec2.NewDescribeNatGatewaysPaginator(Client(c), &ec2.DescribeNatGatewaysInput{Filter: filters})
+	pages := native.Pages(Client(c).DescribeNatGateways, &ec2.DescribeNatGatewaysInput{Filter: filters})
 	return native.Collect(c, pages, func(page *ec2.DescribeNatGatewaysOutput) []types.NatGateway { return page.NatGateways })
 }
 

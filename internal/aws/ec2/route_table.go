@@ -41,7 +41,7 @@ type tableRoute struct {
 }
 
 func listRouteTables(c *native.Call, filters ...types.Filter) ([]types.RouteTable, error) {
-	pages := ec2.NewDescribeRouteTablesPaginator(Client(c), &ec2.DescribeRouteTablesInput{Filters: filters})
+	pages := native.Pages(Client(c).DescribeRouteTables, &ec2.DescribeRouteTablesInput{Filters: filters})
 	return native.Collect(c, pages, func(page *ec2.DescribeRouteTablesOutput) []types.RouteTable { return page.RouteTables })
 }
 

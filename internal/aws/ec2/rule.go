@@ -34,7 +34,7 @@ type rule struct {
 }
 
 func listRules(c *native.Call, filters ...types.Filter) ([]types.SecurityGroupRule, error) {
-	pages := ec2.NewDescribeSecurityGroupRulesPaginator(Client(c), &ec2.DescribeSecurityGroupRulesInput{Filters: filters})
+	pages := native.Pages(Client(c).DescribeSecurityGroupRules, &ec2.DescribeSecurityGroupRulesInput{Filters: filters})
 	return native.Collect(c, pages, func(page *ec2.DescribeSecurityGroupRulesOutput) []types.SecurityGroupRule {
 		return page.SecurityGroupRules
 	})

@@ -44,7 +44,7 @@ type subnet struct {
 }
 
 func listSubnets(c *native.Call, filters ...types.Filter) ([]types.Subnet, error) {
-	pages := ec2.NewDescribeSubnetsPaginator(Client(c), &ec2.DescribeSubnetsInput{Filters: filters})
+	pages := native.Pages(Client(c).DescribeSubnets, &ec2.DescribeSubnetsInput{Filters: filters})
 	return native.Collect(c, pages, func(page *ec2.DescribeSubnetsOutput) []types.Subnet { return page.Subnets })
 }
 

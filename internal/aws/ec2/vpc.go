@@ -47,7 +47,7 @@ type vpcFacts struct {
 }
 
 func listVPCs(c *native.Call, filters ...types.Filter) ([]types.Vpc, error) {
-	pages := ec2.NewDescribeVpcsPaginator(Client(c), &ec2.DescribeVpcsInput{Filters: filters})
+	pages := native.Pages(Client(c).DescribeVpcs, &ec2.DescribeVpcsInput{Filters: filters})
 	return native.Collect(c, pages, func(page *ec2.DescribeVpcsOutput) []types.Vpc { return page.Vpcs })
 }
 

@@ -45,7 +45,7 @@ func StoppedTasks(c *native.Call, s *types.Service) ([]types.Task, error) {
 
 // Tasks lists those of a service's tasks that ECS wants in a status, newest first.
 func Tasks(c *native.Call, s *types.Service, status types.DesiredStatus) (tasks []types.Task, err error) {
-	pages := ecs.NewListTasksPaginator(Client(c), &ecs.ListTasksInput{Cluster: s.ClusterArn, ServiceName: s.ServiceName, DesiredStatus: status})
+	pages := native.Pages(Client(c).ListTasks, &ecs.ListTasksInput{Cluster: s.ClusterArn, ServiceName: s.ServiceName, DesiredStatus: status})
 	for pages.HasMorePages() && len(tasks) < maxTasks {
 		page, err := pages.NextPage(c)
 		if err != nil {

@@ -24,7 +24,7 @@ func Client(c *native.Call) *elb.Client {
 const notFound = "LoadBalancerNotFound"
 
 var balancers = &native.Batch[types.LoadBalancerDescription]{Max: 20, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.LoadBalancerDescription, error) {
-	pages := elb.NewDescribeLoadBalancersPaginator(Client(c), &elb.DescribeLoadBalancersInput{LoadBalancerNames: names})
+	pages := native.Pages(Client(c).DescribeLoadBalancers, &elb.DescribeLoadBalancersInput{LoadBalancerNames: names})
 	all, err := native.Collect(c, pages, func(page *elb.DescribeLoadBalancersOutput) []types.LoadBalancerDescription {
 		return page.LoadBalancerDescriptions
 	})

@@ -70,7 +70,7 @@ const (
 )
 
 func listBalancers(c *native.Call, in *elbv2.DescribeLoadBalancersInput) ([]types.LoadBalancer, error) {
-	all, err := native.Collect(c, elbv2.NewDescribeLoadBalancersPaginator(Client(c), in),
+	all, err := native.Collect(c, native.Pages(Client(c).DescribeLoadBalancers, in),
 		func(page *elbv2.DescribeLoadBalancersOutput) []types.LoadBalancer { return page.LoadBalancers })
 	return all, native.GoneIf(err, balancerNotFound)
 }

@@ -43,7 +43,7 @@ var certificateResource = native.Resource[certificate]{
 	},
 
 	Read: func(c *native.Call, m *certificate) error {
-		pages := elbv2.NewDescribeListenerCertificatesPaginator(Client(c), &elbv2.DescribeListenerCertificatesInput{ListenerArn: &m.ListenerARN})
+		pages := native.Pages(Client(c).DescribeListenerCertificates, &elbv2.DescribeListenerCertificatesInput{ListenerArn: &m.ListenerARN})
 		all, err := native.Collect(c, pages, func(page *elbv2.DescribeListenerCertificatesOutput) []types.Certificate { return page.Certificates })
 		_, err = first(slices.DeleteFunc(all, func(one types.Certificate) bool {
 			return aws.ToBool(one.IsDefault) || aws.ToString(one.CertificateArn) != m.CertificateARN

@@ -40,7 +40,7 @@ var networkArguments = []string{"port", "protocol", "vpc_id", "protocol_version"
 func (g *group) isLambda() bool { return g.TargetType == types.TargetTypeEnumLambda }
 
 func listGroups(c *native.Call, in *elbv2.DescribeTargetGroupsInput) ([]types.TargetGroup, error) {
-	all, err := native.Collect(c, elbv2.NewDescribeTargetGroupsPaginator(Client(c), in),
+	all, err := native.Collect(c, native.Pages(Client(c).DescribeTargetGroups, in),
 		func(page *elbv2.DescribeTargetGroupsOutput) []types.TargetGroup { return page.TargetGroups })
 	return all, native.GoneIf(err, groupNotFound)
 }

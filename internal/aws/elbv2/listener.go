@@ -58,7 +58,7 @@ func (protocol) Check(text string) error {
 }
 
 func listListeners(c *native.Call, in *elbv2.DescribeListenersInput) ([]types.Listener, error) {
-	all, err := native.Collect(c, elbv2.NewDescribeListenersPaginator(Client(c), in), func(page *elbv2.DescribeListenersOutput) []types.Listener { return page.Listeners })
+	all, err := native.Collect(c, native.Pages(Client(c).DescribeListeners, in), func(page *elbv2.DescribeListenersOutput) []types.Listener { return page.Listeners })
 	return all, native.GoneIf(err, listenerNotFound, balancerNotFound)
 }
 

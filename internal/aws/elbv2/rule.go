@@ -49,7 +49,7 @@ const (
 )
 
 func listRules(c *native.Call, in *elbv2.DescribeRulesInput) ([]types.Rule, error) {
-	all, err := native.Collect(c, elbv2.NewDescribeRulesPaginator(Client(c), in), func(page *elbv2.DescribeRulesOutput) []types.Rule { return page.Rules })
+	all, err := native.Collect(c, native.Pages(Client(c).DescribeRules, in), func(page *elbv2.DescribeRulesOutput) []types.Rule { return page.Rules })
 	return all, native.GoneIf(err, ruleNotFound, listenerNotFound)
 }
 
@@ -178,7 +178,7 @@ func createRule(c *native.Call, r *rule) error {
 }
 
 func nextPriority(c *native.Call, listenerARN string) (*int32, error) {
-	pages := elbv2.NewDescribeRulesPaginator(Client(c), &elbv2.DescribeRulesInput{ListenerArn: &listenerARN})
+	pages := native.Pages(Client(c).DescribeRules, &elbv2.DescribeRulesInput{ListenerArn: &listenerARN})
 	all, err := native.Collect(c, pages, func(page *elbv2.DescribeRulesOutput) []types.Rule { return page.Rules })
 	next := int32(1)
 	for _, r := range all {

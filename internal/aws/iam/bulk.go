@@ -70,8 +70,8 @@ func inBulk(c *native.Call, roleName string) (*wholeRole, error) {
 
 // listRoles joins the two listings, each of which lacks what the other has. It reads a few pages at most.
 func listRoles(c *native.Call, pages int) (roles map[string]*wholeRole, complete bool) {
-	summaries := iam.NewListRolesPaginator(Client(c), &iam.ListRolesInput{MaxItems: aws.Int32(1000)})
-	details := iam.NewGetAccountAuthorizationDetailsPaginator(Client(c),
+	summaries := native.Pages(Client(c).ListRoles, &iam.ListRolesInput{MaxItems: aws.Int32(1000)})
+	details := native.Pages(Client(c).GetAccountAuthorizationDetails,
 		&iam.GetAccountAuthorizationDetailsInput{Filter: []types.EntityType{types.EntityTypeRole}, MaxItems: aws.Int32(1000)})
 	byID := map[string]types.Role{}
 	var all []types.RoleDetail
@@ -105,7 +105,7 @@ func listRoles(c *native.Call, pages int) (roles map[string]*wholeRole, complete
 	return roles, err == nil && !summaries.HasMorePages() && !details.HasMorePages()
 }
 
-func somePages[Page any](c *native.Call, pages pager[Page], most int, visit func(Page)) error {
+func somePages[Page any](c *native.Call, pages *native.Pager[Page], most int, visit func(*Page)) error {
 	for ; most > 0 && pages.HasMorePages(); most-- {
 		page, err := pages.NextPage(c)
 		if err != nil {

@@ -87,7 +87,7 @@ func (p *policyLookup) search(c *native.Call) (arn string, err error) {
 	var arns []string
 	in := model.ToAPI[iam.ListPoliciesInput](p)
 	in.MaxItems = aws.Int32(1000)
-	err = eachPage(c, iam.NewListPoliciesPaginator(Client(c), in), func(page *iam.ListPoliciesOutput) {
+	err = eachPage(c, native.Pages(Client(c).ListPolicies, in), func(page *iam.ListPoliciesOutput) {
 		for _, listed := range page.Policies {
 			if p.Name == "" || p.Name == aws.ToString(listed.PolicyName) {
 				arns = append(arns, aws.ToString(listed.Arn))

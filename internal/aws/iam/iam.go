@@ -77,13 +77,8 @@ func undo[In, Out any](c *native.Call, call func(context.Context, In, ...func(*i
 // stillInUse covers the moment in which IAM has not yet noticed that the last user is gone.
 var stillInUse = retry.Rule{Code: "DeleteConflict", Because: "IAM still sees it in use", For: 20 * time.Second}
 
-type pager[Page any] interface {
-	HasMorePages() bool
-	NextPage(context.Context, ...func(*iam.Options)) (Page, error)
-}
-
 // eachPage returns ErrGone if what is being listed does not exist.
-func eachPage[Page any](c *native.Call, pages pager[Page], visit func(Page)) error {
+func eachPage[Page any](c *native.Call, pages *native.Pager[Page], visit func(*Page)) error {
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(c)
 		if err != nil {

@@ -123,7 +123,7 @@ func getPolicy(c *native.Call, arn string) (*types.Policy, same.Policy, error) {
 // pruneVersions deletes the oldest versions, never the default, until at most keep are left.
 func pruneVersions(c *native.Call, arn string, keep int) error {
 	var versions []types.PolicyVersion
-	err := eachPage(c, iam.NewListPolicyVersionsPaginator(Client(c), &iam.ListPolicyVersionsInput{PolicyArn: &arn}),
+	err := eachPage(c, native.Pages(Client(c).ListPolicyVersions, &iam.ListPolicyVersionsInput{PolicyArn: &arn}),
 		func(page *iam.ListPolicyVersionsOutput) { versions = append(versions, page.Versions...) })
 	if err != nil {
 		return err

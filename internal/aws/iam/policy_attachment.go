@@ -44,7 +44,7 @@ var policyAttachmentResource = native.Resource[policyAttachment]{
 	Read: func(c *native.Call, a *policyAttachment) error {
 		a.Roles, a.Users, a.Groups = nil, nil, nil
 		in := &iam.ListEntitiesForPolicyInput{PolicyArn: new(string(a.PolicyARN)), PolicyUsageFilter: types.PolicyUsageTypePermissionsPolicy}
-		err := eachPage(c, iam.NewListEntitiesForPolicyPaginator(Client(c), in), func(page *iam.ListEntitiesForPolicyOutput) {
+		err := eachPage(c, native.Pages(Client(c).ListEntitiesForPolicy, in), func(page *iam.ListEntitiesForPolicyOutput) {
 			for _, r := range page.PolicyRoles {
 				a.Roles = append(a.Roles, name(aws.ToString(r.RoleName)))
 			}

@@ -185,7 +185,7 @@ func (r *role) setPolicies(c *native.Call, old *role) error {
 // away if it is told to, or if state lists some, which the plan has then shown.
 func (r *role) release(c *native.Call) error {
 	var profiles []types.InstanceProfile
-	err := eachPage(c, iam.NewListInstanceProfilesForRolePaginator(Client(c), &iam.ListInstanceProfilesForRoleInput{RoleName: &r.ID}),
+	err := eachPage(c, native.Pages(Client(c).ListInstanceProfilesForRole, &iam.ListInstanceProfilesForRoleInput{RoleName: &r.ID}),
 		func(page *iam.ListInstanceProfilesForRoleOutput) {
 			profiles = append(profiles, page.InstanceProfiles...)
 		})

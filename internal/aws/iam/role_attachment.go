@@ -73,7 +73,7 @@ func detach(c *native.Call, roleName string, arn policyARN) error {
 // attachments lets a role and its attachments, which are read side by side, share one listing.
 var attachments = &native.Batch[[]policyARN]{Max: 2, Fetch: func(c *native.Call, roleName string, _ []string) (map[string][]policyARN, error) {
 	var arns []policyARN
-	err := eachPage(c, iam.NewListAttachedRolePoliciesPaginator(Client(c), &iam.ListAttachedRolePoliciesInput{RoleName: &roleName}),
+	err := eachPage(c, native.Pages(Client(c).ListAttachedRolePolicies, &iam.ListAttachedRolePoliciesInput{RoleName: &roleName}),
 		func(page *iam.ListAttachedRolePoliciesOutput) {
 			for _, attached := range page.AttachedPolicies {
 				arns = append(arns, policyARN(aws.ToString(attached.PolicyArn)))

@@ -88,7 +88,7 @@ func deleteInline(c *native.Call, roleName, policyName string) error {
 
 func inlinePoliciesOf(c *native.Call, roleName string) (policies []inlinePolicy, err error) {
 	var names []string
-	err = eachPage(c, iam.NewListRolePoliciesPaginator(Client(c), &iam.ListRolePoliciesInput{RoleName: &roleName}),
+	err = eachPage(c, native.Pages(Client(c).ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &roleName}),
 		func(page *iam.ListRolePoliciesOutput) { names = append(names, page.PolicyNames...) })
 	for _, policyName := range names {
 		policy, err := getInline(c, roleName, policyName)

@@ -154,7 +154,7 @@ func readFunction(c *native.Call, f *function) error {
 }
 
 func newestVersion(c *native.Call, f *function) (string, error) {
-	pages := lambda.NewListVersionsByFunctionPaginator(Client(c), &lambda.ListVersionsByFunctionInput{FunctionName: &f.ID, MaxItems: aws.Int32(10000)})
+	pages := native.Pages(Client(c).ListVersionsByFunction, &lambda.ListVersionsByFunctionInput{FunctionName: &f.ID, MaxItems: aws.Int32(10000)})
 	versions, err := native.Collect(c, pages, func(page *lambda.ListVersionsByFunctionOutput) []types.FunctionConfiguration { return page.Versions })
 	newest, highest := "", 0
 	for _, version := range versions {

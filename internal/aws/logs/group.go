@@ -111,7 +111,7 @@ var busy = retry.Rule{Code: "OperationAbortedException", Because: "another chang
 
 var groups = &native.Batch[types.LogGroup]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.LogGroup, error) {
 	found := map[string]types.LogGroup{}
-	for pages := logs.NewDescribeLogGroupsPaginator(Client(c), &logs.DescribeLogGroupsInput{LogGroupIdentifiers: names}); pages.HasMorePages(); {
+	for pages := native.Pages(Client(c).DescribeLogGroups, &logs.DescribeLogGroupsInput{LogGroupIdentifiers: names}); pages.HasMorePages(); {
 		page, err := pages.NextPage(c)
 		if err != nil {
 			return nil, native.GoneIf(err, notFound)

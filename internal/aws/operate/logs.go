@@ -156,13 +156,13 @@ func (s *Service) sources(only string) (sources []source, _ error) {
 func (s *Service) merge(sources []source, from int64, emit func(source, logtypes.FilteredLogEvent) error) error {
 	type reader struct {
 		source
-		pages  *cloudwatchlogs.FilterLogEventsPaginator
+		pages  *native.Pager[cloudwatchlogs.FilterLogEventsOutput]
 		events []logtypes.FilteredLogEvent
 	}
 	var readers []*reader
 	for _, one := range sources {
 		in := &cloudwatchlogs.FilterLogEventsInput{LogGroupName: &one.Group, LogStreamNamePrefix: &one.Stream, StartTime: &from}
-		readers = append(readers, &reader{source: one, pages: cloudwatchlogs.NewFilterLogEventsPaginator(s.logsIn(one.Region), in)})
+		readers = append(readers, &reader{source: one, pages: native.Pages(s.logsIn(one.Region).FilterLogEvents, in)})
 	}
 	for {
 		var first *reader

@@ -91,7 +91,7 @@ var values = &native.Batch[types.Parameter]{Max: 10, Fetch: func(c *native.Call,
 }}
 
 var metadata = &native.Batch[types.ParameterMetadata]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.ParameterMetadata, error) {
-	pages := ssm.NewDescribeParametersPaginator(Client(c), &ssm.DescribeParametersInput{
+	pages := native.Pages(Client(c).DescribeParameters, &ssm.DescribeParametersInput{
 		ParameterFilters: []types.ParameterStringFilter{{Key: new("Name"), Option: new("Equals"), Values: names}}, MaxResults: aws.Int32(50),
 	})
 	all, err := native.Collect(c, pages, func(page *ssm.DescribeParametersOutput) []types.ParameterMetadata { return page.Parameters })
