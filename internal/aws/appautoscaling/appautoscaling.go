@@ -11,7 +11,7 @@ import (
 
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resources.
@@ -20,9 +20,7 @@ func Types() []native.Type {
 }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *scaling.Client {
-	return native.Client(c, session.Service{"appautoscaling", "applicationautoscaling"}, scaling.NewFromConfig)
-}
+func Client(c *native.Call) *scaling.Client { return sdk.AppAutoScaling(c) }
 
 const notFound = "ObjectNotFoundException"
 

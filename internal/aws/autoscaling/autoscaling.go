@@ -10,7 +10,7 @@ import (
 
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resources.
@@ -19,9 +19,7 @@ func Types() []native.Type {
 }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *autoscaling.Client {
-	return native.Client(c, session.Service{"autoscaling"}, autoscaling.NewFromConfig)
-}
+func Client(c *native.Call) *autoscaling.Client { return sdk.AutoScaling(c) }
 
 // invalid is Auto Scaling's code for nearly everything, a missing object included.
 const invalid = "ValidationError"

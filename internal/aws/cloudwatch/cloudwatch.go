@@ -5,13 +5,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 
 	"berth/internal/aws/native"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resource.
 func Types() []native.Type { return []native.Type{alarmResource.Build()} }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *cloudwatch.Client {
-	return native.Client(c, session.Service{"cloudwatch"}, cloudwatch.NewFromConfig)
-}
+func Client(c *native.Call) *cloudwatch.Client { return sdk.CloudWatch(c) }

@@ -15,7 +15,7 @@ import (
 
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resources and data sources.
@@ -30,9 +30,7 @@ func Types() []native.Type {
 }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *ec2.Client {
-	return native.Client(c, session.Service{"ec2"}, ec2.NewFromConfig)
-}
+func Client(c *native.Call) *ec2.Client { return sdk.EC2(c) }
 
 func filter(name string, values ...string) types.Filter {
 	return types.Filter{Name: &name, Values: values}

@@ -15,7 +15,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 
 	"berth/internal/aws/native"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 func listInterfaces(c *native.Call, filters ...types.Filter) ([]types.NetworkInterface, error) {
@@ -112,7 +112,7 @@ func (o owner) judge(c *native.Call, id string) holder {
 }
 
 func balancerUses(c *native.Call, name, id string) bool {
-	client := native.Client(c, session.Service{"elbv2", "elasticloadbalancingv2"}, elbv2.NewFromConfig)
+	client := sdk.ELBv2(c)
 	out, err := client.DescribeLoadBalancers(c, &elbv2.DescribeLoadBalancersInput{Names: []string{name}})
 	if err != nil || len(out.LoadBalancers) == 0 {
 		return false
@@ -128,7 +128,7 @@ func balancerUses(c *native.Call, name, id string) bool {
 }
 
 func classicUses(c *native.Call, name, id string) bool {
-	client := native.Client(c, session.Service{"elb", "elasticloadbalancing"}, elb.NewFromConfig)
+	client := sdk.ELB(c)
 	out, err := client.DescribeLoadBalancers(c, &elb.DescribeLoadBalancersInput{LoadBalancerNames: []string{name}})
 	if err != nil || len(out.LoadBalancerDescriptions) == 0 {
 		return false
@@ -146,7 +146,7 @@ func instanceLives(c *native.Call, id string) bool {
 
 // servicesUsing names the ECS services that go on starting tasks in a subnet or group. It gives those that it could see.
 func servicesUsing(c *native.Call, id string) (names []string) {
-	client := native.Client(c, session.Service{"ecs"}, ecs.NewFromConfig)
+	client := sdk.ECS(c)
 	clusters, _ := native.Collect(c, native.Pages(client.ListClusters, &ecs.ListClustersInput{}), func(page *ecs.ListClustersOutput) []string { return page.ClusterArns })
 	for _, cluster := range clusters {
 		pages := native.Pages(client.ListServices, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})

@@ -5,7 +5,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecr"
 
 	"berth/internal/aws/native"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resources and data source.
@@ -14,8 +14,6 @@ func Types() []native.Type {
 }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *ecr.Client {
-	return native.Client(c, session.Service{"ecr"}, ecr.NewFromConfig)
-}
+func Client(c *native.Call) *ecr.Client { return sdk.ECR(c) }
 
 const notFound = "RepositoryNotFoundException"

@@ -19,7 +19,7 @@ import (
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Printable keeps text from AWS or a container on one line and away from the terminal's controls.
@@ -196,7 +196,7 @@ func (h Health) String() string {
 
 // TargetHealth counts the targets in a service's target groups. A Classic load balancer has none.
 func TargetHealth(c *native.Call, s *types.Service) (Health, error) {
-	client := native.Client(c, session.Service{"elbv2", "elasticloadbalancingv2"}, elasticloadbalancingv2.NewFromConfig)
+	client := sdk.ELBv2(c)
 	health := Health{}
 	for _, balancer := range s.LoadBalancers {
 		if balancer.TargetGroupArn == nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"berth/internal/aws/native"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resources and data sources.
@@ -26,9 +26,7 @@ func Types() []native.Type {
 }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *ecs.Client {
-	return native.Client(c, session.Service{"ecs"}, ecs.NewFromConfig)
-}
+func Client(c *native.Call) *ecs.Client { return sdk.ECS(c) }
 
 const (
 	invalidParameter = "InvalidParameterException"

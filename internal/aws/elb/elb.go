@@ -10,16 +10,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 
 	"berth/internal/aws/native"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resources and data sources.
 func Types() []native.Type { return []native.Type{balancerResource.Build(), accountData.Build()} }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *elb.Client {
-	return native.Client(c, session.Service{"elb", "elasticloadbalancing"}, elb.NewFromConfig)
-}
+func Client(c *native.Call) *elb.Client { return sdk.ELB(c) }
 
 const notFound = "LoadBalancerNotFound"
 

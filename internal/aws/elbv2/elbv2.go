@@ -15,7 +15,7 @@ import (
 
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resources and data sources.
@@ -27,9 +27,7 @@ func Types() []native.Type {
 }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *elbv2.Client {
-	return native.Client(c, session.Service{"elbv2", "elasticloadbalancingv2"}, elbv2.NewFromConfig)
-}
+func Client(c *native.Call) *elbv2.Client { return sdk.ELBv2(c) }
 
 const (
 	balancerNotFound = "LoadBalancerNotFound"

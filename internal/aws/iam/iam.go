@@ -18,7 +18,7 @@ import (
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resources and data sources.
@@ -31,9 +31,7 @@ func Types() []native.Type {
 }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *iam.Client {
-	return native.Client(c, session.Service{"iam"}, iam.NewFromConfig)
-}
+func Client(c *native.Call) *iam.Client { return sdk.IAM(c) }
 
 // Role is what a run touches when it changes a role or its policies. It takes a name or an ARN.
 func Role(role string) native.Thing { return native.Thing{Kind: "role", Name: same.Name(role).Short()} }

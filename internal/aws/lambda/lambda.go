@@ -7,7 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
 	"berth/internal/aws/native"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resources.
@@ -16,9 +16,7 @@ func Types() []native.Type {
 }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *lambda.Client {
-	return native.Client(c, session.Service{"lambda"}, lambda.NewFromConfig)
-}
+func Client(c *native.Call) *lambda.Client { return sdk.Lambda(c) }
 
 const (
 	notFound = "ResourceNotFoundException"

@@ -6,9 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"sync/atomic"
-	"unsafe"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
@@ -104,16 +102,6 @@ func PrefixOf(name string) string {
 		return match[1]
 	}
 	return ""
-}
-
-type clientKey[C any] struct{ region string }
-
-// Client gives the session's SDK client for a service in the call's region.
-func Client[C, Option any](c *Call, service session.Service, build func(aws.Config, ...Option) *C) *C {
-	// A client whose type reaches an interface keeps all of its operations in the binary, so it is kept untyped. The key holds the type.
-	return (*C)(session.Shared(c.Session, clientKey[C]{c.Region}, func() unsafe.Pointer {
-		return unsafe.Pointer(build(c.Session.Config(service, c.Region)))
-	}))
 }
 
 // Thing names a remote object for Touch and Lock, such as Thing{"role", name}.

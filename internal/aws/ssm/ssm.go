@@ -10,16 +10,14 @@ import (
 
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
-	"berth/internal/aws/session"
+	"berth/internal/aws/sdk"
 )
 
 // Types lists the package's resource and data source.
 func Types() []native.Type { return []native.Type{parameterResource.Build(), parameterData.Build()} }
 
 // Client is the SDK client for a call.
-func Client(c *native.Call) *ssm.Client {
-	return native.Client(c, session.Service{"ssm"}, ssm.NewFromConfig)
-}
+func Client(c *native.Call) *ssm.Client { return sdk.SSM(c) }
 
 const notFound = "ParameterNotFound"
 
