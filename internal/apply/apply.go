@@ -66,8 +66,8 @@ type Event struct {
 type Result struct {
 	State  *state.State
 	Counts plan.Counts
-	// Unsettled lists the creates that failed without an answer, so that an object may exist.
-	Unsettled []state.Intent
+	// Unsettled says that a create failed without an answer, so that the journal names an object that may exist.
+	Unsettled bool
 	Diags     hcl.Diagnostics
 }
 

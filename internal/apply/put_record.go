@@ -39,11 +39,10 @@ func (p *putting) settleUnanswered(planned provider.Object) hcl.Diagnostics {
 	})
 	switch {
 	case diags.HasErrors():
-		object, diags := p.encode(planned, true)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.result.Unsettled = append(p.result.Unsettled, state.Intent{Edit: state.Edit{At: p.change.Addr, Object: object}, Token: p.token})
-		return diags
+		p.result.Unsettled = true
+		return diag.Warning("This object may exist without a record", "berth could not find out whether the failed create left one. The next run looks again, and records it if so.")
 	case made.Value == cty.NilVal || made.Value.IsNull():
 		return p.records.commit(state.Entry{Closes: p.token})
 	default:

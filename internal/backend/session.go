@@ -25,7 +25,8 @@ type Session struct {
 
 	raw       []byte
 	lockID    string
-	journaled bool // Whether the store may hold a journal.
+	journaled bool           // Whether the store may hold a journal.
+	kept      *state.Journal // One that must outlive the run.
 }
 
 // Locking says how to take the lock.
@@ -150,6 +151,9 @@ func (s *Session) Journal(ctx context.Context) *state.Journal {
 	})
 }
 
+// Keep makes the run's journal outlive Save, so that the next run settles the creates that it leaves open.
+func (s *Session) Keep(journal *state.Journal) { s.kept = journal }
+
 // Save stores a state as the next serial, unless it records nothing new, and then removes the journal.
 func (s *Session) Save(ctx context.Context, next *state.State) error {
 	if !state.Same(s.State, next) || s.State.Format != 0 && s.State.Format != state.Format {
@@ -162,7 +166,7 @@ func (s *Session) Save(ctx context.Context, next *state.State) error {
 			return err
 		}
 	}
-	if s.Leftover = nil; s.journaled {
+	if s.Leftover = nil; s.journaled && s.kept == nil {
 		if err := s.Store.RemoveJournal(ctx); err != nil {
 			return fmt.Errorf("%w: %w", ErrJournalLeft, err)
 		}
@@ -195,12 +199,29 @@ func (s *Session) Replace(ctx context.Context, next *state.State) error {
 			return fmt.Errorf("the original cannot be kept before it is converted: %w", err)
 		}
 	}
+	if s.kept != nil {
+		// The state matters more. Without this entry, the next run still names what the open creates made.
+		_ = announce(s.kept, data)
+	}
 	if err := s.Store.Write(ctx, data); err != nil {
 		return err
 	}
 	s.raw, s.State = data, next.Clone()
 	s.State.Format = state.Format
 	return nil
+}
+
+// announce lets a journal follow a state that is about to be stored, as the next run will read it.
+func announce(journal *state.Journal, data []byte) error {
+	stored, err := state.Decode(data)
+	if err != nil {
+		return err
+	}
+	digest, err := stored.Digest()
+	if err != nil {
+		return err
+	}
+	return journal.Queue(state.Entry{Saved: digest})()
 }
 
 // Close releases the lock.

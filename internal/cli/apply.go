@@ -13,7 +13,6 @@ import (
 	"berth/internal/diag"
 	"berth/internal/funcs"
 	"berth/internal/plan"
-	"berth/internal/state"
 )
 
 // applying holds the flags of apply and its kin.
@@ -113,16 +112,16 @@ func (ap *applying) carryOut(made *plan.Plan, p planning) error {
 		ap.view.Say("")
 	}
 	observe, stop := ap.view.Progress(made)
+	journal := p.session.Journal(ap.ctx)
 	result := apply.Run(apply.Options{
-		Inputs: p.inputs, Plan: made, Stored: p.session.State, Journal: p.session.Journal(ap.ctx), Saved: ap.saved, Wait: ap.wait, Observe: observe,
+		Inputs: p.inputs, Plan: made, Stored: p.session.State, Journal: journal, Saved: ap.saved, Wait: ap.wait, Observe: observe,
 	})
 	stop()
+	if result.Unsettled {
+		p.session.Keep(journal)
+	}
 	if err := ap.save(p.session, result.State); err != nil {
 		return append(result.Diags, diag.From("", err)...)
-	}
-	journal := p.session.Journal(ap.ctx)
-	for _, intent := range result.Unsettled { // The next run finds out what became of them.
-		result.Diags = append(result.Diags, diag.About(intent.At, diag.From("This object may exist without a record", journal.Queue(state.Entry{Intent: &intent})()))...)
 	}
 	if err := ap.check(result.Diags); err != nil {
 		return err

@@ -30,6 +30,8 @@ type Entry struct {
 	Intent *Intent
 	Edits  []Edit
 	Closes string // The token of an intent whose outcome is now on record.
+	// Saved is the digest of a state, about to be stored, that holds all the edits. The journal then follows that one too.
+	Saved string
 }
 
 type headerJSON struct {
@@ -43,6 +45,7 @@ type entryJSON struct {
 	Intent *editJSON  `json:"intent,omitempty"`
 	Edits  []editJSON `json:"edits,omitempty"`
 	Closes string     `json:"closes,omitempty"`
+	Saved  string     `json:"saved,omitempty"`
 }
 
 type editJSON struct {
@@ -119,7 +122,7 @@ func (j *Journal) encode(entry Entry) ([]byte, error) {
 		}
 		return out
 	}
-	out := entryJSON{Closes: entry.Closes}
+	out := entryJSON{Closes: entry.Closes, Saved: entry.Saved}
 	if entry.Intent != nil {
 		out.Token, out.Intent = entry.Intent.Token, new(encode(entry.Intent.Edit))
 	}
@@ -137,6 +140,8 @@ type Leftover struct {
 	Edits      []Edit   // In order.
 	Open       []Intent // Creates whose outcome is not on record.
 	Registries addr.Registries
+
+	saved string
 }
 
 // ReadJournal reads a journal, dropping a last line that was cut off. It gives nil if not even the header is whole.
@@ -159,6 +164,7 @@ func ReadJournal(data []byte) (*Leftover, error) {
 			return nil, fmt.Errorf("line %d is damaged: %w", i+2, err)
 		}
 		left.Edits, closed[entry.Closes] = append(left.Edits, entry.Edits...), true
+		left.saved = entry.Saved
 		if entry.Intent != nil {
 			intents = append(intents, *entry.Intent)
 		}
@@ -199,7 +205,7 @@ func decodeEntry(reader *instanceReader, payload []byte) (Entry, error) {
 		failures = append(failures, err)
 		return Edit{edit.At, object}
 	}
-	entry := Entry{Closes: in.Closes}
+	entry := Entry{Closes: in.Closes, Saved: in.Saved}
 	if in.Intent != nil {
 		entry.Intent = &Intent{decode(*in.Intent), in.Token}
 		if entry.Intent.Object == nil {
@@ -212,13 +218,24 @@ func decodeEntry(reader *instanceReader, payload []byte) (Entry, error) {
 	return entry, errors.Join(failures...)
 }
 
-// Follows reports whether the journal was written on top of exactly this state.
+// Follows reports whether the journal was written on top of exactly this state, or its run stored it.
 func (l *Leftover) Follows(s *State) bool {
-	return l.Serial == s.Serial && (l.Lineage == s.Lineage || s.Format == 0)
+	return l.Serial == s.Serial && (l.Lineage == s.Lineage || s.Format == 0) || l.savedAs(s)
+}
+
+func (l *Leftover) savedAs(s *State) bool {
+	if l.saved == "" {
+		return false
+	}
+	digest, err := s.Digest()
+	return err == nil && digest == l.saved
 }
 
 // Replay returns the state with the journal's edits made.
 func (l *Leftover) Replay(s *State) *State {
+	if l.savedAs(s) {
+		return s.Clone()
+	}
 	s = s.Clone()
 	s.Lineage = l.Lineage
 	for provider, registry := range l.Registries {
