@@ -11,15 +11,14 @@ import (
 )
 
 func (r *round) planOutputs() {
-	declared := r.Program.Tree.Module.Outputs
-	planned := map[addr.Block]bool{}
-	for at := range r.entries {
-		planned[at.Static()] = true
+	if r.Partial() && r.Mode == Destroy { // As with the peers, the outputs keep their last values.
+		return
 	}
+	declared := r.Program.Tree.Module.Outputs
 	names := slices.AppendSeq(slices.Collect(maps.Keys(declared)), maps.Keys(r.moved.Outputs))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if r.Partial() && (declared[name] == nil || !r.coversOutput(name, planned)) {
+		if r.Partial() && (declared[name] == nil || !r.coversOutput(name)) {
 			continue
 		}
 		stored, had := r.moved.Outputs[name]
@@ -47,12 +46,8 @@ func (r *round) planOutputs() {
 	}
 }
 
-// coversOutput reports whether a partial plan decides an output: it destroys something that the
-// output reads, or plans all of it.
-func (r *round) coversOutput(name string, planned map[addr.Block]bool) bool {
+// coversOutput reports whether a partial plan includes all that an output reads.
+func (r *round) coversOutput(name string) bool {
 	dependencies := r.Program.OutputDependencies(name)
-	if r.Mode == Destroy {
-		return slices.ContainsFunc(dependencies, func(block addr.Block) bool { return planned[block] && block.Mode == addr.Managed })
-	}
 	return (len(dependencies) > 0 || len(r.Excludes) > 0) && !slices.ContainsFunc(dependencies, func(block addr.Block) bool { return !r.scope.mayInclude(block) })
 }

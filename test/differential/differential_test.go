@@ -81,9 +81,9 @@ func runCase(t *testing.T, files []txtar.File, steps []step, turn int) {
 	} else if turn%3 == 0 {
 		partner = "tofu"
 	}
-	oracle, berth := drive.Peer(t, "tofu", t.TempDir(), peers.Nowhere), drive.Berth(t, t.TempDir(), peers.Nowhere)
+	oracle, berth := peer(t, "tofu", t.TempDir()), drive.Berth(t, t.TempDir(), peers.Nowhere)
 	shared := t.TempDir()
-	turns := []drive.Tool{drive.Berth(t, shared, peers.Nowhere), drive.Peer(t, partner, shared, peers.Nowhere)}
+	turns := []drive.Tool{drive.Berth(t, shared, peers.Nowhere), peer(t, partner, shared)}
 	for _, tool := range []drive.Tool{oracle, berth, turns[0]} {
 		for _, file := range files {
 			tool.Write(file.Name, string(file.Data))
@@ -106,6 +106,24 @@ func runCase(t *testing.T, files []txtar.File, steps []step, turn int) {
 	}
 }
 
+// peer drives a peer without its garbage collector, which takes half of a short run's time.
+func peer(t *testing.T, name, dir string) drive.Tool {
+	return drive.Peer(t, name, dir, peers.Nowhere).With("GOGC=off", "GOMEMLIMIT=512MiB")
+}
+
+var moduleCall = regexp.MustCompile(`(?m)^module "\w+"|^\s*source\s*=.*`)
+
+// installModules runs get, which only the peers need for local modules, when the calls have changed.
+func installModules(tool drive.Tool) {
+	config, _ := os.ReadFile(filepath.Join(tool.Dir, "main.tf")) // A case may do without.
+	installed, _ := os.ReadFile(filepath.Join(tool.Dir, "calls.txt"))
+	calls := strings.Join(moduleCall.FindAllString(string(config), -1), "\n")
+	if filepath.Base(tool.Binary) != "berth" && calls != string(installed) {
+		tool.Try("get") // A case that is to be refused may fail here already.
+		tool.Write("calls.txt", calls)
+	}
+}
+
 // observation is all that is compared after a step.
 type observation struct {
 	Plan, State map[string]any
@@ -119,9 +137,7 @@ func perform(tool drive.Tool, s step) (seen observation) {
 	if s.config != "" {
 		tool.Write("main.tf", s.config+"\n")
 	}
-	if _, err := os.Stat(filepath.Join(tool.Dir, "modules")); err == nil && filepath.Base(tool.Binary) != "berth" {
-		tool.Try("get") // Only the peers need it for local modules.
-	}
+	installModules(tool)
 	switch s.verb {
 	case "init":
 		tool.Run("init", "-no-color")
