@@ -157,6 +157,9 @@ func (p *putting) call(prior provider.Object, planned provider.Planned) hcl.Diag
 	sensitive := mark.Sensitive.Paths(planned.Value)
 	arguments, _, _ := plan.Arguments(h.Schema.Block, p.instance.Config, c.Advice, prior.Value, p.config) // Propose has reported any error.
 	request := provider.ApplyRequest{Prior: prior.Value, Planned: planned.Object, Config: arguments, Token: randomHex(16), Wait: p.Wait}
+	for _, at := range c.Along {
+		request.Along = append(request.Along, mark.Strip(p.changes[at.Current()].After))
+	}
 	var early cty.Value
 	if creating {
 		request.Created = func(value cty.Value) {

@@ -114,6 +114,13 @@ func (a advisor) CreateFirst(o *relate.Object, reason string) bool {
 	return true
 }
 
+func (a advisor) DeleteFirst(o, heir *relate.Object) {
+	if old, next := a.planned(o), a.planned(heir); old != nil && next != nil && old != next {
+		old.CreateFirst = old.CreateFirst && old.Action != Delete
+		next.Waits = append(next.Waits, Wait{For: o.Addr, Reason: "which has its name until it is destroyed", Across: true})
+	}
+}
+
 func (a advisor) Ignore(o *relate.Object, argument, reason string) {
 	if e := a.planned(o); e != nil && e.instance != nil && !slices.Contains(a.hint(o.Addr).Ignored, argument) {
 		h := a.revise(o.Addr, reason)

@@ -50,7 +50,7 @@ func (r *round) lookForCollisions() {
 	if r.failed() {
 		return
 	}
-	groups := slices.DeleteFunc(r.sortedGroups(), func(g *group) bool { return len(g.coming) == 0 || len(g.staying)+len(g.leaving) > 0 })
+	groups := slices.DeleteFunc(r.sortedGroups(), func(g *group) bool { return len(g.coming) == 0 || len(g.staying)+len(g.leaving)+len(g.vacating) > 0 })
 	answers := make([]*found, len(groups))
 	var searches sync.WaitGroup
 	for i, g := range groups {

@@ -88,6 +88,7 @@ func (r *round) newOrderer(listed []*entry, byObject bool) *orderer {
 		o.orderByInference(e)
 	}
 	o.orderByIdentity()
+	o.orderBySlot()
 	o.orderChecksLast(active)
 	return o
 }
@@ -175,13 +176,16 @@ func (o *orderer) orderByInference(e *entry) {
 	waits := e.Waits
 	e.Waits = nil
 	for _, wait := range waits {
-		steps, weakness := o.put, fromInference
-		if wait.Deleting {
-			steps = o.del
-		} else if e.Touched || e.Addr.Mode == addr.Data {
-			weakness = fromIdentity // The step exists only to come after this.
+		own, theirs, weakness := o.put, o.put, fromInference
+		if wait.Deleting != wait.Across {
+			theirs = o.del
 		}
-		first, then := stepOf(steps, wait.For.Current()), stepOf(steps, e.Addr)
+		if wait.Deleting {
+			own = o.del
+		} else if wait.Across || e.Touched || e.Addr.Mode == addr.Data {
+			weakness = fromIdentity // The step cannot succeed, or exists only to come, after this.
+		}
+		first, then := stepOf(theirs, wait.For.Current()), stepOf(own, e.Addr)
 		if first != noStep && then != noStep && first != then {
 			o.inferred[len(o.edges)] = inferredEdge{e, wait}
 			o.edge(first, then, weakness)

@@ -149,6 +149,8 @@ type Sharing struct {
 	KeptBy *addr.Instance `json:"kept_by,omitempty"`
 	// DeletedWith names the holder under which the deletion of a shared object is counted.
 	DeletedWith *addr.Instance `json:"deleted_with,omitempty"`
+	// Along lists the updates that trade slots with this change, so that the provider makes all the moves at once.
+	Along []addr.Instance `json:"along,omitempty"`
 	// Searched says that no object stood in the way of this create when it was planned.
 	Searched bool `json:"searched,omitempty"`
 }
@@ -172,6 +174,8 @@ type Wait struct {
 	Reason string        `json:"reason"`
 	// Deleting says that this change's delete waits for the other's.
 	Deleting bool `json:"deleting,omitempty"`
+	// Across says that the other's step is of the opposite kind: a put waits for a delete, or a delete for a put.
+	Across bool `json:"across,omitempty"`
 }
 
 // Type is the changed object's type.

@@ -167,6 +167,15 @@ func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 			}
 		}
 	}
+	for _, hold := range facts.Holds {
+		for _, o := range before.OfType(hold.Types...) {
+			if e := r.entries[o.Addr.Current()]; e.Action.Removes() && e.Action != Forget {
+				for _, holder := range hold.By(before, o) {
+					e.Waits = append(e.Waits, Wait{For: holder.Addr, Reason: hold.Reason, Deleting: true, Across: holder.Action == relate.Update})
+				}
+			}
+		}
+	}
 }
 
 func (r *round) checkRules(facts *relate.Facts, world *relate.World, entries []*entry) {

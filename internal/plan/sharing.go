@@ -18,6 +18,8 @@ import (
 type group struct {
 	shareable                bool
 	staying, leaving, coming []*entry
+	// vacating and claiming are the updates that move an object out of this identity, and into it.
+	vacating, claiming []*entry
 	// source is a holder of the object that exists, if that object outlives the plan and can be joined.
 	source *entry
 }
@@ -88,6 +90,14 @@ func (r *round) share() {
 			return r.groups[identity]
 		}
 		e.OldIdentity, e.NewIdentity = Identity(facts, e.Change, e.Before), Identity(facts, e.Change, e.After)
+		if facts.Slot != "" && e.Action == Update && e.OldIdentity != "" && e.NewIdentity != e.OldIdentity {
+			from := groupOf(e.OldIdentity)
+			if from.vacating = append(from.vacating, e); e.NewIdentity != "" {
+				to := groupOf(e.NewIdentity)
+				to.claiming = append(to.claiming, e)
+			}
+			continue
+		}
 		if e.OldIdentity != "" {
 			if g := groupOf(e.OldIdentity); e.Action == Delete || e.Action == Replace {
 				g.leaving = append(g.leaving, e)

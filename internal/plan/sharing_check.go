@@ -19,10 +19,9 @@ func (r *round) checkGroups() {
 	var newlyShared []string
 	for _, g := range r.sortedGroups() {
 		declared := slices.DeleteFunc(slices.Concat(g.staying, g.coming), func(e *entry) bool { return e.instance == nil })
-		switch {
-		case !g.shareable && len(g.coming) > 0 && len(g.staying)+len(g.coming) > 1:
-			r.report(r.both(g.coming[len(g.coming)-1], slices.Concat(g.staying, g.coming)[0], nil, "Two resources have the same name",
-				"There can be only one such object. Give one of them another name."))
+		switch all := slices.Concat(g.staying, g.claiming, g.coming); {
+		case !g.shareable && len(all) > max(len(g.staying), 1):
+			r.report(r.clash(all[len(all)-1], all[0]))
 		case g.shareable && g.source == nil && len(g.staying) > 0 && !r.failed():
 			r.report(r.both(g.leaving[0], g.staying[0], nil, "A shared object cannot be replaced in part",
 				"They are one object, and this plan replaces the first but leaves the second as it is. Let the plan cover both."))
@@ -47,6 +46,18 @@ func (r *round) checkGroups() {
 		r.report(diag.Warning("Some objects are declared more than once",
 			"berth makes each of these once, and deletes it with its last holder. Terraform and OpenTofu would delete it with the first holder that goes.\n\n%s", strings.Join(newlyShared, "\n")))
 	}
+}
+
+func (r *round) clash(e, other *entry) hcl.Diagnostics {
+	what, path := "name", cty.Path(nil)
+	if slot := r.factsOf(e).Slot; slot != "" {
+		what, path = slot, cty.GetAttrPath(slot)
+	}
+	remedy := "Give one of them another " + what + "."
+	if other.bystander {
+		remedy = "The second is outside this plan. Let the plan cover both, or give the first another " + what + "."
+	}
+	return r.both(e, other, path, "Two resources have the same "+what, "There can be only one such object. "+remedy)
 }
 
 func others(entries []*entry) string {

@@ -132,6 +132,9 @@ type ApplyRequest struct {
 	Planned Object    // Null for a delete.
 	Config  cty.Value // Null for a delete.
 
+	// Along holds, as planned, the objects of this type that trade slots with this one. They must all move in
+	// one call, before anything else, unless an earlier Apply has moved them.
+	Along []cty.Value
 	// Wait asks for the call to last until the change has taken effect, for types that can tell.
 	Wait bool
 	// Token is unique to this intended create and already in the journal. It is 32 hex digits.

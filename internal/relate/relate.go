@@ -81,6 +81,7 @@ func (o *Object) Changing() bool {
 type Facts struct {
 	Types  map[string]TypeFacts
 	Orders []Order
+	Holds  []Hold
 	Rules  []Rule
 	// Advise looks at a draft plan, in the worlds before and after it, and may ask for another.
 	Advise func(before, after *World, advice Advisor)
@@ -91,6 +92,11 @@ type TypeFacts struct {
 	// Identity names the remote object, in a way that no two objects can share at one time and that
 	// is the same for aliases of the type. It is empty if that is not known yet, or if the name is generated.
 	Identity func(o *Object) string
+	// Slot names the argument, such as a port, that tells an object from its siblings where no name does.
+	// An update may change it. Whatever takes a slot waits until it has been given up.
+	Slot string
+	// Trades says that one call can move many objects between slots; see provider.ApplyRequest.Along.
+	Trades bool
 	// Shareable says that identical declarations stand for one object.
 	Shareable bool
 	// Overwrites says that creating an object that exists succeeds, and takes it over.
@@ -114,6 +120,14 @@ type Order struct {
 	Needs  func(w *World, o *Object) []*Object
 }
 
+// Hold is an inferred order for deletes alone. An object of the types is deleted only after
+// those that By gives have been deleted or updated.
+type Hold struct {
+	Types  []string
+	Reason string // Completes "it is destroyed after X, ...".
+	By     func(before *World, o *Object) []*Object
+}
+
 // Advisor takes a provider's advice on a draft plan. Each reason is a whole sentence for the user.
 // Advice that the draft already follows changes nothing, so it may be given again in every round.
 type Advisor interface {
@@ -127,6 +141,8 @@ type Advisor interface {
 	// CreateFirst asks for an object's replacement to be made before the old one is deleted.
 	// It reports false if other deletes rule that order out.
 	CreateFirst(o *Object, reason string) bool
+	// DeleteFirst asks for an object to be deleted before another, which takes its name, is created.
+	DeleteFirst(o, heir *Object)
 	// Ignore asks for an argument to keep its present value, as ignore_changes would.
 	Ignore(o *Object, argument, reason string)
 	// Override asks for an argument to be planned and applied with another value.

@@ -1,6 +1,7 @@
 package relate
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -91,6 +92,13 @@ func (w *World) At(at addr.Instance) *Object {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.objects[at]
+}
+
+// All lists every object.
+func (w *World) All() []*Object {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.resolve(slices.Collect(maps.Keys(w.objects)))
 }
 
 // OfType lists the objects of some types.

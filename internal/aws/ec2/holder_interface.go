@@ -1,7 +1,6 @@
 package ec2
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,8 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
-	"github.com/aws/aws-sdk-go-v2/service/ecs"
-	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 
@@ -29,14 +26,42 @@ func listInterfaces(c *native.Call, filters ...types.Filter) ([]types.NetworkInt
 // address, and asks each owner's service whether it still means to use that object.
 func interfaceHolders(c *native.Call, filterName, id string) ([]holder, error) {
 	interfaces, err := listInterfaces(c, filter(filterName, id))
-	byOwner := map[owner]holder{}
+	var holders []holder
+	for o, own := range byOwner(interfaces) {
+		holders = append(holders, o.judge(c, use{id: id, interfaces: own}))
+	}
+	return holders, err
+}
+
+// publicHolders is interfaceHolders for the public addresses in a VPC.
+func publicHolders(c *native.Call, vpcID string) ([]holder, error) {
+	interfaces, err := listInterfaces(c, filter("vpc-id", vpcID))
+	var holders []holder
+	for o, own := range byOwner(slices.DeleteFunc(interfaces, func(nic types.NetworkInterface) bool { return nic.Association == nil })) {
+		h := o.judge(c, use{id: aws.ToString(own[0].SubnetId), interfaces: own, public: true})
+		// The plan cannot tell which of its deletes owns another service's interface, and EC2 shows a released address for a while.
+		if o.kind == serviceOwner || c.Touched(withdrawal(aws.ToString(own[0].Association.AllocationId))) {
+			h.patience = leaving
+		}
+		holders = append(holders, holder{"the public address of " + h.name, h.patience})
+	}
+	return holders, err
+}
+
+func byOwner(interfaces []types.NetworkInterface) map[owner][]types.NetworkInterface {
+	owned := map[owner][]types.NetworkInterface{}
 	for _, nic := range interfaces {
 		o := ownerOf(nic)
-		if _, asked := byOwner[o]; !asked {
-			byOwner[o] = o.judge(c, id)
-		}
+		owned[o] = append(owned[o], nic)
 	}
-	return slices.Collect(maps.Values(byOwner)), err
+	return owned
+}
+
+// use is how one owner's interfaces hold an object.
+type use struct {
+	id         string // Of the subnet, group or address.
+	interfaces []types.NetworkInterface
+	public     bool // Only public addresses count.
 }
 
 // owner is what a network interface belongs to.
@@ -84,21 +109,25 @@ func ownerOf(nic types.NetworkInterface) owner {
 
 // judge takes an owner to be leaving unless its service says otherwise: interfaces outlive
 // their owners by minutes, and the caller may not be allowed to ask.
-func (o owner) judge(c *native.Call, id string) holder {
+func (o owner) judge(c *native.Call, u use) holder {
 	stays := false
 	switch o.kind {
 	case balancerOwner:
-		stays = balancerUses(c, o.name, id)
+		stays = balancerUses(c, o.name, u.id)
 	case classicOwner:
-		stays = classicUses(c, o.name, id)
+		stays = classicUses(c, o.name, u.id)
 	case natOwner:
 		g, err := natGateways.Get(c, "", o.name)
 		stays = err == nil && (g.State == types.NatGatewayStateAvailable || g.State == types.NatGatewayStatePending)
 	case instanceOwner:
 		stays = instanceLives(c, o.name)
 	case taskOwner:
-		if names := servicesUsing(c, id); len(names) > 0 {
-			return holder{"the tasks of the ECS service " + enumerate(names), staying}
+		if names := ecsUsers(c, u); len(names) > 0 {
+			return holder{enumerate(names), staying}
+		}
+	case lambdaOwner:
+		if names := functionsUsing(c, u.id); len(names) > 0 {
+			return holder{enumerate(names), staying}
 		}
 	case serviceOwner:
 		return holder{o.String(), unknownPatience}
@@ -142,34 +171,4 @@ func instanceLives(c *native.Call, id string) bool {
 		InstanceIds: []string{id}, Filters: []types.Filter{filter("instance-state-name", "pending", "running", "stopping", "stopped")},
 	})
 	return err == nil && len(out.Reservations) > 0
-}
-
-// servicesUsing names the ECS services that go on starting tasks in a subnet or group. It gives those that it could see.
-func servicesUsing(c *native.Call, id string) (names []string) {
-	client := sdk.ECS(c)
-	clusters, _ := native.Collect(c, native.Pages(client.ListClusters, &ecs.ListClustersInput{}), func(page *ecs.ListClustersOutput) []string { return page.ClusterArns })
-	for _, cluster := range clusters {
-		pages := native.Pages(client.ListServices, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
-		services, _ := native.Collect(c, pages, func(page *ecs.ListServicesOutput) []string { return page.ServiceArns })
-		for batch := range slices.Chunk(services, 10) {
-			out, err := client.DescribeServices(c, &ecs.DescribeServicesInput{Cluster: &cluster, Services: batch})
-			if err != nil {
-				return names
-			}
-			for _, service := range out.Services {
-				if serviceUses(service, id) {
-					names = append(names, aws.ToString(service.ServiceName))
-				}
-			}
-		}
-	}
-	return names
-}
-
-func serviceUses(service ecstypes.Service, id string) bool {
-	network := service.NetworkConfiguration
-	if aws.ToString(service.Status) != "ACTIVE" || service.DesiredCount == 0 || network == nil || network.AwsvpcConfiguration == nil {
-		return false
-	}
-	return slices.Contains(network.AwsvpcConfiguration.SecurityGroups, id) || slices.Contains(network.AwsvpcConfiguration.Subnets, id)
 }

@@ -114,8 +114,6 @@ func attachGateway(c *native.Call, g *internetGateway) error {
 	return err
 }
 
-// detachGateway waits for whatever has a public address. Configurations seldom make those
-// depend on the gateway, so the same run may be on its way to deleting them.
 func detachGateway(c *native.Call, g *internetGateway) error {
 	if g.VPCID == "" {
 		return nil
@@ -123,13 +121,5 @@ func detachGateway(c *native.Call, g *internetGateway) error {
 	return removeWhenFree(c, g.ID, func() error {
 		_, err := Client(c).DetachInternetGateway(c, &ec2.DetachInternetGatewayInput{InternetGatewayId: &g.ID, VpcId: &g.VPCID})
 		return retry.Ignore(err, "Gateway.NotAttached", notFound["igw"], notFound["vpc"])
-	}, func() (holders []holder, _ error) {
-		interfaces, err := listInterfaces(c, filter("vpc-id", g.VPCID))
-		for _, nic := range interfaces {
-			if nic.Association != nil {
-				holders = append(holders, holder{"the public address of " + ownerOf(nic).String(), leaving})
-			}
-		}
-		return holders, err
-	}, dependencyViolation)
+	}, func() ([]holder, error) { return publicHolders(c, g.VPCID) }, dependencyViolation)
 }

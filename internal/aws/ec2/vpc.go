@@ -249,5 +249,11 @@ func vpcHolders(c *native.Call, id string) (holders []holder, err error) {
 			holders = append(holders, lasting(c, "the route table", aws.ToString(t.RouteTableId)))
 		}
 	}
-	return holders, cmp.Or(subnetErr, gatewayErr, groupErr, tableErr)
+	acls, aclErr := listACLs(c, inVPC)
+	for _, acl := range acls {
+		if !aws.ToBool(acl.IsDefault) {
+			holders = append(holders, lasting(c, "the network ACL", aws.ToString(acl.NetworkAclId)))
+		}
+	}
+	return holders, cmp.Or(subnetErr, gatewayErr, groupErr, tableErr, aclErr)
 }

@@ -101,8 +101,11 @@ var ruleResource = native.Resource[rule]{
 
 	Update: func(c *native.Call, old, r *rule) error {
 		if c.Changed("priority") {
-			pairs := []types.RulePriorityPair{{RuleArn: &r.ID, Priority: &r.Priority}}
-			if _, err := Client(c).SetRulePriorities(c, &elbv2.SetRulePrioritiesInput{RulePriorities: pairs}); err != nil {
+			moves := tradedPriorities(c)
+			if len(moves) == 0 {
+				moves = []types.RulePriorityPair{{RuleArn: &r.ID, Priority: &r.Priority}}
+			}
+			if err := setPriorities(c, r.ListenerARN, moves); err != nil {
 				return err
 			}
 		}
@@ -152,7 +155,35 @@ func (r *rule) fill(found types.Rule) {
 	r.Transforms = model.FromAPIList[transform](found.Transforms)
 }
 
+func tradedPriorities(c *native.Call) (moves []types.RulePriorityPair) {
+	for _, other := range c.Along {
+		priority, _ := other.GetAttr("priority").AsBigFloat().Int64() // The schema allows only small whole numbers.
+		moves = append(moves, types.RulePriorityPair{RuleArn: new(other.GetAttr("id").AsString()), Priority: new(int32(priority))})
+	}
+	return moves
+}
+
+// setPriorities moves rules in one call, so that no request meets them half moved. Each rule of a trade asks for the same moves.
+func setPriorities(c *native.Call, listenerARN string, moves []types.RulePriorityPair) error {
+	if len(moves) == 0 {
+		return nil
+	}
+	defer c.Lock(native.Thing{Kind: "listener's priorities", Name: listenerARN})()
+	done := native.Thing{Kind: "moved rule", Name: *moves[0].RuleArn}
+	if c.Touched(done) {
+		return nil
+	}
+	_, err := Client(c).SetRulePriorities(c, &elbv2.SetRulePrioritiesInput{RulePriorities: moves})
+	if err == nil {
+		c.Touch(done)
+	}
+	return err
+}
+
 func createRule(c *native.Call, r *rule) error {
+	if err := setPriorities(c, r.ListenerARN, tradedPriorities(c)); err != nil {
+		return err
+	}
 	in := r.request()
 	retries := slices.Concat(whileNew(c, listenerNotFound, r.ListenerARN), whileNew(c, groupNotFound, forwardedTo(in.Actions)...))
 	if r.Priority == 0 {

@@ -18,15 +18,15 @@ var parts = []*relate.Link{
 
 func going(o *relate.Object) bool { return o.Action == relate.Replace || o.Action == relate.Delete }
 
+func made(o *relate.Object) bool { return o.Action == relate.Create || o.Action == relate.Replace }
+
 // successors gives, for an object whose link points at something that this plan deletes, what is made in its place.
 func (d draft) successors(o *relate.Object, l *relate.Link) objects {
 	if old, _ := d.before.Targets(o, l); len(old) == 0 || slices.ContainsFunc(old, func(parent *relate.Object) bool { return !going(parent) }) {
 		return nil
 	}
 	next, _ := d.after.Targets(o, l)
-	return slices.DeleteFunc(next, func(parent *relate.Object) bool {
-		return parent.Action != relate.Create && parent.Action != relate.Replace
-	})
+	return slices.DeleteFunc(next, func(parent *relate.Object) bool { return !made(parent) })
 }
 
 // recreateWhatGoesAlong plans again what would vanish with an object that is replaced under the same name.
@@ -58,9 +58,7 @@ func (d draft) deferLookups() {
 func (d draft) followFamilies() {
 	for _, service := range d.after.OfType(link.Services...) {
 		if family, revision := link.Family(attr.Config(service).Get("task_definition").Text()); family != "" && revision == "" {
-			registered := slices.DeleteFunc(link.Follow(d.after, objects{service}, link.ServiceTask), func(task *relate.Object) bool {
-				return task.Action != relate.Create && task.Action != relate.Replace
-			})
+			registered := slices.DeleteFunc(link.Follow(d.after, objects{service}, link.ServiceTask), func(task *relate.Object) bool { return !made(task) })
 			d.Touch(service, "task_definition", registered, "It names a task definition family, so it moves to the new revision.")
 		}
 	}

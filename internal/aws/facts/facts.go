@@ -12,7 +12,7 @@ import (
 
 // All gives the facts.
 var All = sync.OnceValue(func() *relate.Facts {
-	return &relate.Facts{Types: types(), Orders: orders(), Rules: rules.All(), Advise: advise}
+	return &relate.Facts{Types: types(), Orders: orders(), Holds: holds, Rules: rules.All(), Advise: advise}
 })
 
 func advise(before, after *relate.World, advisor relate.Advisor) {

@@ -84,6 +84,7 @@ func typeFacts() map[string]relate.TypeFacts {
 
 		"aws_elb":            {Identity: identity("classic balancer", region, name), Overwrites: true},
 		"aws_security_group": {Identity: identity("security group", text("vpc_id"), spelled("name", strings.ToLower)), Held: true},
+		"aws_subnet":         {Identity: identity("subnet", text("vpc_id"), text("cidr_block")), Slot: "cidr_block", Held: true},
 		"aws_route": {Identity: identity("route", text("route_table_id"),
 			optional("destination_cidr_block"), optional("destination_ipv6_cidr_block"), optional("destination_prefix_list_id"))},
 
@@ -100,7 +101,8 @@ func typeFacts() map[string]relate.TypeFacts {
 	}{
 		{link.Balancers, relate.TypeFacts{Identity: identity("balancer", region, name), Overwrites: true}},
 		{link.TargetGroups, relate.TypeFacts{Identity: identity("target group", region, name), Overwrites: true, Held: true}},
-		{link.Listeners, relate.TypeFacts{Identity: identity("listener", text("load_balancer_arn"), text("port")), Overwrites: true}},
+		{link.Listeners, relate.TypeFacts{Identity: identity("listener", text("load_balancer_arn"), text("port")), Slot: "port", Overwrites: true}},
+		{link.ListenerRules, relate.TypeFacts{Identity: identity("listener rule", text("listener_arn"), text("priority")), Slot: "priority", Trades: true}},
 	} {
 		for _, typeName := range aliased.types {
 			all[typeName] = aliased.facts

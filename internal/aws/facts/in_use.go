@@ -13,22 +13,69 @@ import (
 )
 
 // replaceWhatIsInUse finds an order for replacing something that AWS will not delete while it has users.
-// With a new name, the new one comes first. With the same name, its users must let go for a while.
+// With a new name, the new one comes first. Where the name is used again, its users must let go for a while.
 func (d draft) replaceWhatIsInUse() {
+	var firewalls objects
 	for _, old := range d.before.OfType(append([]string{"aws_security_group", "aws_launch_configuration"}, link.TargetGroups...)...) {
-		next := d.after.At(old.Addr)
-		if old.Action != relate.Replace || next == nil || next.CreateFirst {
+		if !going(old) {
 			continue
 		}
-		name := attr.Config(next).Get("name")
-		renamed := name.Null() || !name.Unknown() && !strings.EqualFold(name.Text(), attr.Of(old).Get("name").Text())
-		if renamed && d.inUse(old) && d.CreateFirst(old, "It is in use, so the new one is made first and its users are moved.") {
+		heir := d.heir(old)
+		switch {
+		case old.Action == relate.Replace && old.CreateFirst:
+			continue
+		case heir != nil:
+			d.DeleteFirst(old, heir)
+		case old.Action == relate.Delete:
+			continue
+		case !attr.Config(old).Get("name").Unknown() && d.inUse(old) && d.CreateFirst(old, "It is in use, so the new one is made first and its users are moved."):
 			continue
 		}
-		if old.Type == "aws_security_group" {
-			d.vacateSecurityGroup(old)
-		} else {
+		switch old.Type {
+		case "aws_security_group":
+			firewalls = append(firewalls, old)
+		case "aws_launch_configuration":
+			d.refuseIfLaunching(old, heir)
+		default:
 			d.vacateTargetGroup(old)
+		}
+	}
+	for _, group := range firewalls {
+		d.vacateSecurityGroup(group, firewalls)
+	}
+}
+
+// heir is the new object, at any address, that takes an old one's name. A VPC that is left out is the
+// default one, whose id is not known until then, so it may be the same.
+func (d draft) heir(old *relate.Object) *relate.Object {
+	kind := []string{old.Type}
+	if slices.Contains(link.TargetGroups, old.Type) {
+		kind = link.TargetGroups
+	}
+	for _, next := range d.after.OfType(kind...) {
+		vpc := attr.Config(next).Get("vpc_id")
+		together := old.Type != "aws_security_group" || vpc.Null() || vpc.Unknown() && next.Addr == old.Addr || vpc.Text() == attr.Of(old).Get("vpc_id").Text()
+		if made(next) && together && next.Place.Account == old.Place.Account && link.Region(next) == link.Region(old) &&
+			strings.EqualFold(attr.Config(next).Get("name").Text(), attr.Of(old).Get("name").Text()) {
+			return next
+		}
+	}
+	return nil
+}
+
+func goesFirst(o *relate.Object) string {
+	if o.Action == relate.Delete {
+		return fmt.Sprintf("%s must be deleted before another block can take its name. If it was only renamed, a moved block would keep it.", o.Addr)
+	}
+	return fmt.Sprintf("%s must be deleted before its replacement exists.", o.Addr)
+}
+
+// refuseIfLaunching says early what AWS would: a group cannot be without its launch configuration, even for a moment.
+func (d draft) refuseIfLaunching(old, heir *relate.Object) {
+	for _, group := range d.before.Users(old, link.GroupConfiguration) {
+		if heir != nil && !going(group) && attr.Config(group).Get("launch_configuration").Text() == attr.Of(old).Get("name").Text() {
+			d.Refuse(heir, "name", "A launch configuration that is in use cannot be replaced under its name",
+				fmt.Sprintf("%s uses %s, so AWS will not delete it. Give it a new name, or a name_prefix.", group.Addr, old.Addr))
 		}
 	}
 }
@@ -48,10 +95,10 @@ func (d draft) inUse(o *relate.Object) bool {
 func (d draft) vacateTargetGroup(group *relate.Object) {
 	for _, l := range forwarders {
 		for _, user := range d.before.Users(group, l) {
-			if !slices.Contains(l.To.Types, group.Type) || user.Action == relate.Delete {
+			if user.Action == relate.Delete {
 				continue
 			}
-			reason := fmt.Sprintf("%s keeps its name, so it must be deleted before its replacement exists.", group.Addr)
+			reason := goesFirst(group)
 			if protocol := attr.Of(group).Get("protocol").Text(); protocol != "" && !strings.HasPrefix(protocol, "HTTP") {
 				d.Recreate(user, reason) // Only an application load balancer can answer by itself.
 				d.Downtime(user, "Connections are refused until it is made again. Give the target group a new name, or a name_prefix, to avoid this.")
@@ -83,8 +130,9 @@ func blank(object cty.Type) map[string]cty.Value {
 	return attrs
 }
 
-func (d draft) vacateSecurityGroup(group *relate.Object) {
-	reason := fmt.Sprintf("%s keeps its name, so it must be deleted before its replacement exists.", group.Addr)
+// vacateSecurityGroup lets the users of a group do without all that are doomed: deleted before their successors exist.
+func (d draft) vacateSecurityGroup(group *relate.Object, doomed objects) {
+	reason := goesFirst(group)
 	for _, l := range firewallUsers {
 		for _, user := range d.before.Users(group, l) {
 			switch {
@@ -92,10 +140,10 @@ func (d draft) vacateSecurityGroup(group *relate.Object) {
 			case l == link.RulePeer:
 				d.Recreate(user, reason)
 			case l == link.IngressPeer || l == link.EgressPeer:
-				d.Detach(user, l.Argument, d.withoutPeers(user.Value.GetAttr(l.Argument)))
+				d.Detach(user, l.Argument, withoutPeers(user.Value.GetAttr(l.Argument), doomed))
 				d.Note(user, reason)
 			default:
-				if interim, ok := d.withoutGroups(user, l, group); ok {
+				if interim, ok := withoutGroups(user, l, group, doomed); ok {
 					d.Detach(user, l.Argument, interim)
 					d.Note(user, reason)
 					d.Downtime(user, "It is without that security group for a while, so the traffic that the group allows is cut. Give the group a new name, or a name_prefix, to avoid this.")
@@ -105,9 +153,7 @@ func (d draft) vacateSecurityGroup(group *relate.Object) {
 	}
 }
 
-// remaining drops, from a set of ids, the security groups that are deleted before their replacements exist.
-func (d draft) remaining(ids cty.Value) (kept []cty.Value) {
-	doomed := slices.DeleteFunc(d.before.OfType("aws_security_group"), func(o *relate.Object) bool { return o.Action != relate.Replace || o.CreateFirst })
+func remaining(ids cty.Value, doomed objects) (kept []cty.Value) {
 	for _, id := range (attr.Value{Value: ids}).Each() {
 		if !slices.ContainsFunc(doomed, func(o *relate.Object) bool { return attr.Of(o).Get("id").Text() == id.Text() }) {
 			kept = append(kept, id.Value)
@@ -117,13 +163,13 @@ func (d draft) remaining(ids cty.Value) (kept []cty.Value) {
 }
 
 // withoutGroups is an argument without the doomed groups. A user must have a group, so its VPC's default one stands in.
-func (d draft) withoutGroups(user *relate.Object, l *relate.Link, group *relate.Object) (interim cty.Value, ok bool) {
+func withoutGroups(user *relate.Object, l *relate.Link, group *relate.Object, doomed objects) (interim cty.Value, ok bool) {
 	ok = true
 	whole, _ := cty.Transform(user.Value, func(path cty.Path, v cty.Value) (cty.Value, error) { // The callback returns no error.
 		if !path.HasPrefix(cty.GetAttrPath(l.Argument)) || path[len(path)-1] != (cty.GetAttrStep{Name: "security_groups"}) {
 			return v, nil
 		}
-		kept := d.remaining(v)
+		kept := remaining(v, doomed)
 		if len(kept) == 0 {
 			standIn := attr.Value{Value: group.Fetch("aws_vpc", attr.Of(group).Get("vpc_id").Text())}.Get("default_security_group_id").Text()
 			kept, ok = []cty.Value{cty.StringVal(standIn)}, standIn != ""
@@ -134,10 +180,10 @@ func (d draft) withoutGroups(user *relate.Object, l *relate.Link, group *relate.
 }
 
 // withoutPeers is a set of inline rules without those that name a doomed group.
-func (d draft) withoutPeers(rules cty.Value) cty.Value {
+func withoutPeers(rules cty.Value, doomed objects) cty.Value {
 	kept := slices.DeleteFunc(rules.AsValueSlice(), func(rule cty.Value) bool {
 		peers := rule.GetAttr("security_groups")
-		return !peers.IsNull() && len(d.remaining(peers)) < peers.LengthInt()
+		return !peers.IsNull() && len(remaining(peers, doomed)) < peers.LengthInt()
 	})
 	if len(kept) == 0 {
 		return cty.SetValEmpty(rules.Type().ElementType())

@@ -43,6 +43,7 @@ func orders() []relate.Order {
 			unplaced := slices.DeleteFunc(link.Follow(w, objects{o}, link.TargetNamesake), func(service *relate.Object) bool { return link.ClusterName(service) != "" })
 			return append(link.Follow(w, objects{o}, link.TargetService), unplaced...)
 		}},
+		{Types: link.ListenerRules, Reason: "whose priority it could otherwise take", Needs: rulesWithPriority},
 		{Types: link.ScalerTarget.From, Reason: "which makes the service scalable", Needs: following(link.ScalerTarget)},
 		{Types: append([]string{"aws_nat_gateway"}, link.BalancerSubnet.From...), Reason: "which connects its VPC to the internet", Needs: gatewayFor},
 		{Types: link.Services, Reason: "which its tasks' public addresses need", Needs: func(w *relate.World, o *relate.Object) objects {
@@ -87,6 +88,15 @@ func nearest(o *relate.Object, needs objects) objects {
 	return slices.DeleteFunc(needs, func(other *relate.Object) bool {
 		return !o.Addr.Module.Contains(other.Addr.Module) && own[identify(other)]
 	})
+}
+
+// rulesWithPriority gives, for a new rule that takes the next free priority, those of its listener that ask for one.
+func rulesWithPriority(w *relate.World, rule *relate.Object) objects {
+	automatic := func(o *relate.Object) bool { return attr.Config(o).Get("priority").Null() }
+	if !automatic(rule) || !attr.Of(rule).Get("priority").Unknown() {
+		return nil
+	}
+	return slices.DeleteFunc(w.Fellows(rule, link.RuleListener, link.RuleListener), automatic)
 }
 
 func gatewayFor(w *relate.World, o *relate.Object) objects {

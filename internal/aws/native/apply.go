@@ -68,7 +68,7 @@ func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequ
 
 	described := false
 	diags := r.run(ctx, env, "update", planned, m, func(c *Call) error {
-		c.Token, c.Wait, c.config, c.changed, c.notes = req.Token, req.Wait, req.Config, changed, noted
+		c.Token, c.Wait, c.Along, c.config, c.changed, c.notes = req.Token, req.Wait, req.Along, req.Config, changed, noted
 		if len(remote) > 0 {
 			if r.def.Update == nil {
 				return fmt.Errorf("%s cannot change in place; plan again with -replace", remote[0])

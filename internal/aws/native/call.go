@@ -25,6 +25,8 @@ type Call struct {
 	Token string
 	// Wait asks a create or update to last until its change has taken effect.
 	Wait bool
+	// Along holds the planned objects that trade slots with this one; see provider.ApplyRequest.
+	Along []cty.Value
 
 	config   cty.Value
 	changed  []string

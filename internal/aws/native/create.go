@@ -42,7 +42,7 @@ func (r *managed[T]) create(ctx context.Context, env Env, req provider.ApplyRequ
 	for attempt := 1; ; attempt++ {
 		try := &creation[T]{managed: r, req: req, m: r.desired(req), marked: mark}
 		diags := r.run(session.WithCaution(ctx, func() bool { return !try.exists.Load() }), env, "create", req.Planned.Value, try.m, func(c *Call) error {
-			c.Token, c.Wait, c.config, c.notes = req.Token, req.Wait, req.Config, noted
+			c.Token, c.Wait, c.Along, c.config, c.notes = req.Token, req.Wait, req.Along, req.Config, noted
 			try.err = try.send(c)
 			return try.err
 		})

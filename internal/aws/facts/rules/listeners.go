@@ -13,16 +13,14 @@ import (
 // both change, only the later gets an answer, so that a clash is reported once.
 func (c *check) rival(parent *relate.Link, name string) *relate.Object {
 	number, ok := c.written(name).Int()
-	if !ok || number == 0 || !c.changes(name) {
+	// With a known parent the two have one identity, which the engine reports.
+	if !ok || number == 0 || !c.changes(name) || !c.get(parent.Argument).Unknown() {
 		return nil
 	}
 	for _, other := range c.siblings(parent, parent) {
 		theirs, _ := attr.Of(other).Get(name).Int()
 		if theirs != number || made(other) && other.Addr.Compare(c.Addr) > 0 {
 			continue
-		}
-		if arn := c.get(parent.Argument).Text(); arn != "" && arn == attr.Of(other).Get(parent.Argument).Text() {
-			return other
 		}
 		if mine := c.only(c.Object, parent); mine != nil && mine == c.only(other, parent) {
 			return other
@@ -32,10 +30,6 @@ func (c *check) rival(parent *relate.Link, name string) *relate.Object {
 }
 
 func listenerPort(c *check) {
-	// With a known load balancer the two have one identity, which the engine reports.
-	if !c.get("load_balancer_arn").Unknown() {
-		return
-	}
 	if other := c.rival(link.ListenerBalancer, "port"); other != nil {
 		c.report(fmt.Sprintf("%s listens on the same port of the same load balancer.", other.Addr),
 			"Use another port, or keep one listener and route with listener rules.", at(c.get("port")), in(other, "port"))
