@@ -11,6 +11,7 @@ import (
 	"berth/internal/sandbox/elb"
 	"berth/internal/sandbox/elbv2"
 	"berth/internal/sandbox/iam"
+	"berth/internal/sandbox/kms"
 	"berth/internal/sandbox/lambda"
 	"berth/internal/sandbox/logs"
 	"berth/internal/sandbox/ssm"
@@ -29,6 +30,7 @@ func Services() []cloud.Service {
 		elb.Service(),
 		elbv2.Service(),
 		iam.Service(),
+		kms.Service(),
 		lambda.Service(),
 		logs.Service(),
 		ssm.Service(),

@@ -1,4 +1,4 @@
-// Package cloudwatch models metric alarms. There are no metrics, so an alarm never has enough data.
+// Package cloudwatch models metric alarms and dashboards. There are no metrics, so an alarm never has enough data.
 package cloudwatch
 
 import (
@@ -27,6 +27,9 @@ func Service() cloud.Service {
 			cloud.Op(putMetricAlarm, "AlarmName"),
 			cloud.Op(describeAlarms),
 			cloud.Op(deleteAlarms, "AlarmNames"),
+			cloud.Op(putDashboard, "DashboardName", "DashboardBody"),
+			cloud.Op(getDashboard, "DashboardName"),
+			cloud.Op(deleteDashboards, "DashboardNames"),
 			cloud.Op(listTagsForResource, "ResourceARN"),
 			cloud.Op(tagResource, "ResourceARN", "Tags"),
 			cloud.Op(untagResource, "ResourceARN", "TagKeys"),

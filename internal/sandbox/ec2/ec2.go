@@ -1,4 +1,4 @@
-// Package ec2 models EC2's network: VPCs and all that lies in them, zones and images.
+// Package ec2 models EC2's network: VPCs and all that lies in them, instances, zones and images.
 //
 // Other models look things up with Subnet and SecurityGroup, and take their place in a subnet
 // with Hold, which is what makes deleting a subnet or group in use fail.
@@ -37,6 +37,8 @@ func Service() cloud.Service {
 			ruleOperations(),
 			aclOperations(),
 			interfaceOperations(),
+			prefixListOperations(),
+			dhcpOperations(),
 			computeOperations(),
 		),
 		Limits: []cloud.Limit{

@@ -23,7 +23,7 @@ const (
 	linuxPublisher = "137112412989"
 )
 
-// imageFamilies names each image, with %s for its release date, and the SSM parameter of the newest.
+// imageFamilies names each image, with %s for its release date, and the SSM parameter of the newest, if it has one.
 var imageFamilies = []struct{ name, owner, parameter string }{
 	{"amzn-ami-2018.03.%s-amazon-ecs-optimized", ecsPublisher, "ecs/optimized-ami/amazon-linux/recommended"},
 	{"amzn2-ami-ecs-hvm-2.0.%s-x86_64-ebs", ecsPublisher, "ecs/optimized-ami/amazon-linux-2/recommended"},
@@ -32,6 +32,7 @@ var imageFamilies = []struct{ name, owner, parameter string }{
 	{"al2023-ami-ecs-hvm-2023.0.%s-kernel-6.1-x86_64", ecsPublisher, "ecs/optimized-ami/amazon-linux-2023/recommended"},
 	{"al2023-ami-ecs-hvm-2023.0.%s-kernel-6.1-arm64", ecsPublisher, "ecs/optimized-ami/amazon-linux-2023/arm64/recommended"},
 	{"amzn-ami-hvm-2018.03.0.%s.0-x86_64-gp2", linuxPublisher, "ami-amazon-linux-latest/amzn-ami-hvm-x86_64-gp2"},
+	{"amzn-ami-vpc-nat-2018.03.0.%s.0-x86_64-ebs", linuxPublisher, ""},
 	{"amzn2-ami-hvm-2.0.%s.0-x86_64-gp2", linuxPublisher, "ami-amazon-linux-latest/amzn2-ami-hvm-x86_64-gp2"},
 	{"amzn2-ami-hvm-2.0.%s.0-x86_64-ebs", linuxPublisher, "ami-amazon-linux-latest/amzn2-ami-hvm-x86_64-ebs"},
 	{"amzn2-ami-hvm-2.0.%s.0-arm64-gp2", linuxPublisher, "ami-amazon-linux-latest/amzn2-ami-hvm-arm64-gp2"},
@@ -45,7 +46,7 @@ var (
 	newerRelease = time.Date(2025, time.June, 10, 0, 0, 0, 0, time.UTC)
 )
 
-// Images lists the region's public images. The newest of each family has a PublicSsmParameterName.
+// Images lists the region's public images. The newest of a family may have a PublicSsmParameterName.
 func Images(c *cloud.Call) []types.Image {
 	var images []types.Image
 	for _, family := range imageFamilies {
@@ -53,7 +54,7 @@ func Images(c *cloud.Call) []types.Image {
 			name := fmt.Sprintf(family.name, release.Format("20060102"))
 			image := newImage(derivedID("ami", c.Region+name), name, family.owner, release)
 			image.ImageOwnerAlias, image.ImageLocation, image.Public = new("amazon"), new("amazon/"+name), new(true)
-			if release.Equal(newerRelease) {
+			if release.Equal(newerRelease) && family.parameter != "" {
 				image.PublicSsmParameterName = new("aws/service/" + family.parameter)
 			}
 			images = append(images, image)
@@ -87,6 +88,10 @@ func newImage(id, name, owner string, release time.Time) types.Image {
 	if strings.Contains(name, "arm64") {
 		architecture = types.ArchitectureValuesArm64
 	}
+	size := int32(8)
+	if owner == ecsPublisher && !strings.HasPrefix(name, "amzn-ami-") {
+		size = 30
+	}
 	return types.Image{
 		ImageId: &id, Name: &name, Description: &name, OwnerId: &owner, ImageLocation: new(owner + "/" + name), Public: new(false),
 		Architecture: architecture, CreationDate: new(release.Format("2006-01-02T15:04:05.000Z")),
@@ -95,7 +100,7 @@ func newImage(id, name, owner string, release time.Time) types.Image {
 		PlatformDetails: new("Linux/UNIX"), UsageOperation: new("RunInstances"),
 		RootDeviceName: new("/dev/xvda"), RootDeviceType: types.DeviceTypeEbs,
 		BlockDeviceMappings: []types.BlockDeviceMapping{{DeviceName: new("/dev/xvda"), Ebs: &types.EbsBlockDevice{
-			SnapshotId: new(derivedID("snap", id)), VolumeSize: new(int32(30)), VolumeType: types.VolumeTypeGp2,
+			SnapshotId: new(derivedID("snap", id)), VolumeSize: &size, VolumeType: types.VolumeTypeGp2,
 			DeleteOnTermination: new(true), Encrypted: new(false),
 		}}},
 	}

@@ -10,8 +10,14 @@ import (
 	"berth/internal/sandbox/cloud"
 )
 
-// Only another model starts and ends instances, so clients can only describe them.
-func instanceOperations() []cloud.Operation { return []cloud.Operation{op(describeInstances)} }
+func instanceOperations() []cloud.Operation {
+	return []cloud.Operation{
+		op(runInstances, "MinCount", "MaxCount"), op(describeInstances), op(terminateInstances, "InstanceIds"),
+		op(describeInstanceAttribute, "InstanceId", "Attribute"), op(modifyInstanceAttribute, "InstanceId"),
+		op(monitorInstances, "InstanceIds"), op(unmonitorInstances, "InstanceIds"),
+		op(describeInstanceTypes), op(describeCreditSpecifications), op(describeVolumes),
+	}
+}
 
 type instance struct {
 	Instance  types.Instance
@@ -19,6 +25,11 @@ type instance struct {
 	Interface string
 	// Up is when it has booted. Down is when it is terminated, or zero.
 	Up, Down time.Time
+
+	Volumes                          []types.Volume
+	Credits                          string // Empty for its type's default.
+	ShutdownBehavior                 types.ShutdownBehavior
+	Monitored, NoStop, NoTermination bool
 }
 
 // Machine describes an instance to launch.
@@ -27,9 +38,10 @@ type Machine struct {
 	KeyName, ProfileARN     *string
 	Groups                  []string
 	// PublicIP is nil to do as the subnet says.
-	PublicIP *bool
-	UserData []byte
-	Tags     cloud.Tags
+	PublicIP  *bool
+	PrivateIP string // The default is the first free one.
+	UserData  []byte
+	Tags      cloud.Tags
 }
 
 // Launch starts an instance, which runs after cloud.Provisioning. The error is EC2's.
@@ -46,7 +58,7 @@ func Launch(c *cloud.Call, m Machine) (id string, err error) {
 		m.PublicIP = subnet.MapPublicIpOnLaunch
 	}
 	id = n.newID(c, instanceKind, m.Tags)
-	nic, err := Hold(c, Holder{SubnetID: m.SubnetID, Groups: m.Groups, InstanceID: id, PublicIP: aws.ToBool(m.PublicIP)})
+	nic, err := Hold(c, Holder{SubnetID: m.SubnetID, Groups: m.Groups, InstanceID: id, PrivateIP: m.PrivateIP, PublicIP: aws.ToBool(m.PublicIP)})
 	if err != nil {
 		delete(n.Tags, id)
 		return "", err
@@ -54,10 +66,6 @@ func Launch(c *cloud.Call, m Machine) (id string, err error) {
 	made := types.Instance{
 		InstanceId: &id, ImageId: &m.ImageID, InstanceType: types.InstanceType(m.Type), KeyName: m.KeyName, LaunchTime: new(c.Now),
 		SubnetId: subnet.SubnetId, VpcId: subnet.VpcId, Placement: &types.Placement{AvailabilityZone: subnet.AvailabilityZone},
-		PrivateIpAddress: nic.PrivateIpAddress, SecurityGroups: nic.Groups,
-	}
-	if nic.Association != nil {
-		made.PublicIpAddress = nic.Association.PublicIp
 	}
 	if m.ProfileARN != nil {
 		made.IamInstanceProfile = &types.IamInstanceProfile{Arn: m.ProfileARN}
@@ -94,15 +102,49 @@ func BootedInstances(c *cloud.Call) (all []Booted) {
 	return all
 }
 
-// instancesOf forgets those that were terminated over an hour ago, as EC2 does.
+// instancesOf deletes the volumes of terminated instances, and forgets those instances after an hour, as EC2 does.
 func instancesOf(c *cloud.Call) table[instance] {
 	instances := computeStore.In(c).Instances
 	for id, i := range instances {
-		if !i.Down.IsZero() && c.Reached(i.Down.Add(time.Hour)) {
+		if i.Down.IsZero() || !c.Reached(i.Down) {
+			continue
+		}
+		for _, v := range i.Volumes {
+			delete(networkOf(c).Tags, *v.VolumeId)
+		}
+		if i.Volumes = nil; c.Reached(i.Down.Add(time.Hour)) {
 			instances.remove(networkOf(c), id)
 		}
 	}
 	return instances
+}
+
+func findInstances(c *cloud.Call, ids []string) (found []*instance, err error) {
+	instances := instancesOf(c)
+	for _, id := range ids {
+		i, err := instances.get(c, instanceKind, id)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, i)
+	}
+	return found, nil
+}
+
+// viewInstance takes addresses and groups from the interface, which other calls change.
+func (n *network) viewInstance(c *cloud.Call, i *instance) types.Instance {
+	view := i.Instance
+	view.State, view.Tags, view.Monitoring, view.BlockDeviceMappings = i.state(c), n.tagList(view.InstanceId), i.monitoring(), i.devices()
+	if nic := n.Interfaces[i.Interface]; nic != nil {
+		view.PrivateIpAddress, view.PrivateDnsName, view.PublicIpAddress = nic.PrivateIpAddress, nic.PrivateDnsName, associationOf(nic).PublicIp
+		view.SecurityGroups, view.SourceDestCheck = nic.Groups, nic.SourceDestCheck
+		view.NetworkInterfaces = []types.InstanceNetworkInterface{*cloud.Recast[types.InstanceNetworkInterface](nic)}
+	}
+	return view
+}
+
+func reservationOf(c *cloud.Call, i types.Instance) types.Reservation {
+	return types.Reservation{ReservationId: new(derivedID("r", *i.InstanceId)), OwnerId: &c.AccountID, Instances: []types.Instance{i}}
 }
 
 func (i *instance) state(c *cloud.Call) *types.InstanceState {
@@ -129,14 +171,10 @@ var instanceFields = fields[types.Instance]{
 func describeInstances(c *cloud.Call, in *ec2.DescribeInstancesInput) (*ec2.DescribeInstancesOutput, error) {
 	n := networkOf(c)
 	found, next, err := describe(c, n, instanceKind, instancesOf(c), query{ids: in.InstanceIds, filters: in.Filters, token: in.NextToken, size: in.MaxResults},
-		instanceFields, func(i *instance) types.Instance {
-			view := i.Instance
-			view.State, view.Tags = i.state(c), n.tagList(view.InstanceId)
-			return view
-		})
+		instanceFields, func(i *instance) types.Instance { return n.viewInstance(c, i) })
 	out := &ec2.DescribeInstancesOutput{NextToken: next}
 	for _, i := range found {
-		out.Reservations = append(out.Reservations, types.Reservation{ReservationId: new(derivedID("r", *i.InstanceId)), OwnerId: &c.AccountID, Instances: []types.Instance{i}})
+		out.Reservations = append(out.Reservations, reservationOf(c, i))
 	}
 	return out, err
 }

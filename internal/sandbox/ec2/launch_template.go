@@ -78,7 +78,7 @@ func checkTemplateData(c *cloud.Call, data *types.RequestLaunchTemplateData, des
 	switch {
 	case err != nil:
 		return c.Error("InvalidUserData.Malformed", "Invalid BASE64 encoding of user data.")
-	case len(script) > 16384:
+	case len(script) > maxUserData:
 		return c.Error("InvalidUserData.Malformed", "User data is limited to 16384 bytes.")
 	case data.InstanceType != "" && data.InstanceRequirements != nil:
 		return c.Error("InvalidParameterCombination", "Either the instance type or the instance requirements can be specified in the request, but not both.")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/netip"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -69,16 +68,6 @@ func (n *network) routeState(vpcID string, route types.Route) types.RouteState {
 		return types.RouteStateActive
 	}
 	return types.RouteStateBlackhole
-}
-
-var prefixListID = regexp.MustCompile(`^pl-[0-9a-f]{8,17}$`)
-
-// checkPrefixList takes any well-formed id to exist, as AWS's own lists do.
-func checkPrefixList(c *cloud.Call, id *string) error {
-	if id != nil && !prefixListID.MatchString(*id) {
-		return c.Error("InvalidPrefixListID.NotFound", "The prefix list ID '%s' does not exist", *id)
-	}
-	return nil
 }
 
 // routeSlot is a destination in a table, and its place there or -1.

@@ -91,12 +91,8 @@ func (n *network) checkRuleQuota(c *cloud.Call, g *types.SecurityGroup, egress b
 	}
 	var ipv4, ipv6 int
 	for _, rule := range all {
-		if rule.CidrIpv6 == nil {
-			ipv4++
-		}
-		if rule.CidrIpv4 == nil {
-			ipv6++
-		}
+		more4, more6 := weightOf(c, rule)
+		ipv4, ipv6 = ipv4+more4, ipv6+more6
 	}
 	if max(ipv4, ipv6) > maxRules {
 		return c.Error("RulesPerSecurityGroupLimitExceeded", "The maximum number of rules per security group has been reached.")

@@ -63,8 +63,8 @@ var store = cloud.Regional("ec2", func(c *cloud.Call) *network {
 		Groups: table[types.SecurityGroup]{}, Rules: table[types.SecurityGroupRule]{}, ACLs: table[types.NetworkAcl]{},
 		Interfaces: table[types.NetworkInterface]{},
 		Releases:   map[string]time.Time{}, Tags: map[string]cloud.Tags{}, Tokens: map[string]tokenUse{},
-		DHCPOptionsID: c.ID("dopt"),
 	}
+	n.DHCPOptionsID = n.newID(c, dhcpKind, nil)
 	n.addDefaultVPC(c)
 	return n
 })
@@ -104,7 +104,7 @@ var (
 	kinds = []kind{
 		vpcKind, subnetKind, internetGatewayKind, natGatewayKind, addressKind,
 		routeTableKind, groupKind, ruleKind, aclKind, interfaceKind,
-		keyPairKind, templateKind, instanceKind,
+		keyPairKind, templateKind, instanceKind, volumeKind, prefixListKind, dhcpKind,
 	}
 )
 

@@ -12,7 +12,9 @@ import (
 	"berth/internal/sandbox/cloud"
 )
 
-func zoneOperations() []cloud.Operation { return []cloud.Operation{op(describeAvailabilityZones)} }
+func zoneOperations() []cloud.Operation {
+	return []cloud.Operation{op(describeAvailabilityZones), op(describeRegions)}
+}
 
 // zoneLetters lists the regions whose zones are not a, b and c.
 var zoneLetters = map[string]string{

@@ -1,4 +1,4 @@
-// Package iam models roles, their policies and instance profiles. It has no users or groups.
+// Package iam models roles, users, their policies and instance profiles. It has no groups.
 package iam
 
 import (
@@ -20,7 +20,7 @@ func Service() cloud.Service {
 	return cloud.Service{
 		Name:       "iam",
 		API:        wire.API{Protocol: wire.Query, Schema: schemas.AWSIdentityManagementV20100508},
-		Operations: slices.Concat(roleOperations(), rolePolicyOperations(), policyOperations(), profileOperations(), tagOperations()),
+		Operations: slices.Concat(roleOperations(), rolePolicyOperations(), policyOperations(), profileOperations(), userOperations(), tagOperations()),
 		// AWS publishes no rate for IAM; this is the order of magnitude that its users report.
 		Limits: []cloud.Limit{{Operations: []string{"*"}, Burst: 20, PerSecond: 20}},
 		Global: true,

@@ -211,7 +211,7 @@ func deleteRole(c *cloud.Call, in *iam.DeleteRoleInput) (*iam.DeleteRoleOutput, 
 	return nil, nil
 }
 
-// getAccountAuthorizationDetails pages roles and policies as one list.
+// getAccountAuthorizationDetails pages users, roles and policies as one list.
 func getAccountAuthorizationDetails(c *cloud.Call, in *iam.GetAccountAuthorizationDetailsInput) (*iam.GetAccountAuthorizationDetailsOutput, error) {
 	wanted := func(kind types.EntityType) bool { return len(in.Filter) == 0 || slices.Contains(in.Filter, kind) }
 	for _, kind := range in.Filter {
@@ -220,6 +220,12 @@ func getAccountAuthorizationDetails(c *cloud.Call, in *iam.GetAccountAuthorizati
 		}
 	}
 	var arns []string
+	byARN := map[string]*user{}
+	if wanted(types.EntityTypeUser) {
+		for _, u := range sorted(*users.In(c)) {
+			arns, byARN[*u.User.Arn] = append(arns, *u.User.Arn), u
+		}
+	}
 	if wanted(types.EntityTypeRole) {
 		for _, r := range sorted(store.In(c).Roles) {
 			arns = append(arns, r.ARN)
@@ -236,7 +242,9 @@ func getAccountAuthorizationDetails(c *cloud.Call, in *iam.GetAccountAuthorizati
 		RoleDetailList: []types.RoleDetail{}, Policies: []types.ManagedPolicyDetail{}, UserDetailList: []types.UserDetail{}, GroupDetailList: []types.GroupDetail{},
 	}
 	for _, arn := range arns {
-		if r := roleAt(c, arn); r != nil {
+		if u := byARN[arn]; u != nil {
+			out.UserDetailList = append(out.UserDetailList, u.detail())
+		} else if r := roleAt(c, arn); r != nil {
 			out.RoleDetailList = append(out.RoleDetailList, r.detail(c))
 		} else if p, err := findPolicy(c, &arn); err == nil {
 			out.Policies = append(out.Policies, p.detail(c))

@@ -27,18 +27,30 @@ const (
 	maxAttached   = 20 // The quota once raised, which AWS grants on request.
 )
 
+// sizeWith is the size of all inline policies once one is put.
+func sizeWith(inline map[string]grant, name, document string) int {
+	total := sizeOf(document)
+	for otherName, other := range inline {
+		if otherName != key(name) {
+			total += sizeOf(other.Document)
+		}
+	}
+	return total
+}
+
+func namesOf(inline map[string]grant) (names []string) {
+	for _, policy := range sorted(inline) {
+		names = append(names, policy.Name)
+	}
+	return names
+}
+
 func putRolePolicy(c *cloud.Call, in *iam.PutRolePolicyInput) (*iam.PutRolePolicyOutput, error) {
 	r, err := editableRole(c, in.RoleName)
 	if err := cmp.Or(checkName(c, "policyName", in.PolicyName, 128), checkPermissions(*in.PolicyDocument), err); err != nil {
 		return nil, err
 	}
-	total := sizeOf(*in.PolicyDocument)
-	for name, other := range r.Inline {
-		if name != key(*in.PolicyName) {
-			total += sizeOf(other.Document)
-		}
-	}
-	if total > maxInlineSize {
+	if sizeWith(r.Inline, *in.PolicyName, *in.PolicyDocument) > maxInlineSize {
 		return nil, overLimit("Maximum policy size of %d bytes exceeded for role %s", maxInlineSize, r.Name)
 	}
 	r.Inline[key(*in.PolicyName)] = grant{Name: *in.PolicyName, Document: *in.PolicyDocument, Seen: c.After(cloud.Propagation)}
@@ -67,11 +79,7 @@ func listRolePolicies(c *cloud.Call, in *iam.ListRolePoliciesInput) (*iam.ListRo
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, inline := range sorted(r.Inline) {
-		names = append(names, inline.Name)
-	}
-	names, next, err := page(c, names, itself, in.Marker, in.MaxItems)
+	names, next, err := page(c, namesOf(r.Inline), itself, in.Marker, in.MaxItems)
 	return &iam.ListRolePoliciesOutput{PolicyNames: names, Marker: next, IsTruncated: next != nil}, err
 }
 

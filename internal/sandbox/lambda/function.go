@@ -186,6 +186,9 @@ func deleteFunction(c *cloud.Call, in *lambda.DeleteFunctionInput) (*lambda.Dele
 	case aws.ToString(in.Qualifier) == latest:
 		return nil, invalid("$LATEST version cannot be deleted without deleting the function.")
 	case v != &f.Latest:
+		if err := f.checkUnaliased(v); err != nil {
+			return nil, err
+		}
 		f.Published, f.Unpublished = slices.DeleteFunc(f.Published, func(other *version) bool { return other == v }), true
 	default:
 		release(c, f.Interfaces)

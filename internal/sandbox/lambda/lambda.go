@@ -1,5 +1,5 @@
-// Package lambda models functions, their versions and their permissions. It runs no code and has
-// no aliases. Any object in S3, image in ECR or layer is taken to exist.
+// Package lambda models functions, their versions, aliases and permissions. It runs no code.
+// Any object in S3, image in ECR or layer is taken to exist.
 package lambda
 
 import (
@@ -34,6 +34,10 @@ func Service() cloud.Service {
 			cloud.Op(deleteFunction, "FunctionName").At(schemas.DeleteFunction),
 			cloud.Op(publishVersion, "FunctionName").At(schemas.PublishVersion),
 			cloud.Op(listVersionsByFunction, "FunctionName").At(schemas.ListVersionsByFunction),
+			cloud.Op(createAlias, "FunctionName", "Name", "FunctionVersion").At(schemas.CreateAlias),
+			cloud.Op(getAlias, "FunctionName", "Name").At(schemas.GetAlias),
+			cloud.Op(updateAlias, "FunctionName", "Name").At(schemas.UpdateAlias),
+			cloud.Op(deleteAlias, "FunctionName", "Name").At(schemas.DeleteAlias),
 			cloud.Op(putFunctionConcurrency, "FunctionName", "ReservedConcurrentExecutions").At(schemas.PutFunctionConcurrency),
 			cloud.Op(deleteFunctionConcurrency, "FunctionName").At(schemas.DeleteFunctionConcurrency),
 			cloud.Op(addPermission, "FunctionName", "StatementId", "Action", "Principal").At(schemas.AddPermission),
@@ -57,6 +61,7 @@ const latest = "$LATEST"
 type function struct {
 	Latest    version
 	Published []*version
+	Aliases   map[string]*alias
 	// LastNumber is the newest version's, which is not used again once that is deleted.
 	LastNumber int
 	// Unpublished says that Latest has changed since the newest version was made of it.
@@ -107,13 +112,8 @@ func find(c *cloud.Call, reference, qualifier *string) (*function, *version, err
 	}
 	if f := store.In(c).Functions[name]; f != nil {
 		f.advance(c)
-		if wanted == "" || wanted == latest {
-			return f, &f.Latest, nil
-		}
-		for _, v := range f.Published {
-			if *v.Configuration.Version == wanted {
-				return f, v, nil
-			}
+		if v := f.qualified(cmp.Or(wanted, latest)); v != nil {
+			return f, v, nil
 		}
 	}
 	if wanted != "" {

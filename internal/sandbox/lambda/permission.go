@@ -100,6 +100,18 @@ func addPermission(c *cloud.Call, in *lambda.AddPermissionInput) (*lambda.AddPer
 	return &lambda.AddPermissionOutput{Statement: new(string(text))}, nil
 }
 
+// Admits reports whether a function's policy names a service, by any of its names. Conditions are not checked.
+func Admits(c *cloud.Call, function string, service ...string) bool {
+	_, v, err := find(c, &function, nil)
+	return err == nil && slices.ContainsFunc(v.Statements, func(s statement) bool {
+		var parsed struct{ Principal struct{ Service string } }
+		if json.Unmarshal([]byte(s.JSON), &parsed) != nil {
+			return true // The one principal that is no object is "*".
+		}
+		return slices.Contains(service, parsed.Principal.Service)
+	})
+}
+
 func (v *version) statementAt(id string) int {
 	return slices.IndexFunc(v.Statements, func(s statement) bool { return s.ID == id })
 }

@@ -16,8 +16,9 @@ import (
 
 type group struct {
 	types.LogGroup
-	Tags    cloud.Tags
-	Streams map[string]*stream
+	Tags          cloud.Tags
+	Streams       map[string]*stream
+	Subscriptions []types.SubscriptionFilter
 }
 
 const maxTags = 50

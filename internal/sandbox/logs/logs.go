@@ -1,4 +1,4 @@
-// Package logs models CloudWatch Logs: groups, streams and events.
+// Package logs models CloudWatch Logs: groups, streams, events and subscription filters.
 package logs
 
 import (
@@ -33,6 +33,9 @@ func Service() cloud.Service {
 			cloud.Op(putLogEvents, "LogGroupName", "LogStreamName", "LogEvents"),
 			cloud.Op(getLogEvents, "LogStreamName"),
 			cloud.Op(filterLogEvents),
+			cloud.Op(putSubscriptionFilter, "LogGroupName", "FilterName", "FilterPattern", "DestinationArn"),
+			cloud.Op(describeSubscriptionFilters, "LogGroupName"),
+			cloud.Op(deleteSubscriptionFilter, "LogGroupName", "FilterName"),
 		},
 		Limits: []cloud.Limit{
 			{Operations: []string{"CreateLogGroup", "DeleteLogGroup", "DescribeLogGroups"}, Burst: 10, PerSecond: 10, Each: true},

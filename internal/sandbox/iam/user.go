@@ -1,0 +1,227 @@
+package iam
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"berth/internal/sandbox/cloud"
+)
+
+func userOperations() []cloud.Operation {
+	return []cloud.Operation{
+		cloud.Op(createUser, "UserName"), cloud.Op(getUser), cloud.Op(deleteUser, "UserName"), cloud.Op(listGroupsForUser, "UserName"),
+		cloud.Op(tagUser, "UserName", "Tags"), cloud.Op(untagUser, "UserName", "TagKeys"), cloud.Op(listUserTags, "UserName"),
+		cloud.Op(putUserPolicy, "UserName", "PolicyName", "PolicyDocument"), cloud.Op(getUserPolicy, "UserName", "PolicyName"),
+		cloud.Op(listUserPolicies, "UserName"), cloud.Op(deleteUserPolicy, "UserName", "PolicyName"),
+		cloud.Op(createAccessKey), cloud.Op(listAccessKeys), cloud.Op(updateAccessKey, "AccessKeyId", "Status"), cloud.Op(deleteAccessKey, "AccessKeyId"),
+	}
+}
+
+const (
+	maxUserInlineSize = 2048
+	maxAccessKeys     = 2
+)
+
+type user struct {
+	User   types.User
+	Tags   cloud.Tags
+	Inline map[string]grant // By lower-case name.
+	Keys   []types.AccessKeyMetadata
+}
+
+// users are keyed by lower-case name.
+var users = cloud.Global("iam-users", func(*cloud.Call) *map[string]*user { return &map[string]*user{} })
+
+func findUser(c *cloud.Call, name *string) (*user, error) {
+	if name == nil {
+		return nil, c.Lacks("the caller's own IAM user")
+	} else if u := (*users.In(c))[key(*name)]; u != nil {
+		return u, nil
+	}
+	return nil, missing("The user with name %s cannot be found.", *name)
+}
+
+func (u *user) describe() *types.User {
+	described := u.User
+	described.Tags = tagsIfAny(u.Tags)
+	return &described
+}
+
+func (u *user) detail() types.UserDetail {
+	detail := cloud.Recast[types.UserDetail](u.describe())
+	for _, inline := range sorted(u.Inline) {
+		detail.UserPolicyList = append(detail.UserPolicyList, types.PolicyDetail{PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)})
+	}
+	return *detail
+}
+
+func createUser(c *cloud.Call, in *iam.CreateUserInput) (*iam.CreateUserOutput, error) {
+	tags, err := addTags(c, nil, in.Tags)
+	if err := cmp.Or(checkName(c, "userName", in.UserName, 64), checkPath(c, in.Path), err); err != nil {
+		return nil, err
+	} else if in.PermissionsBoundary != nil {
+		return nil, c.Lacks("the permissions boundary of a user")
+	}
+	all, name, path := *users.In(c), *in.UserName, pathOf(in.Path)
+	if all[key(name)] != nil {
+		return nil, exists("User with name %s already exists.", name)
+	}
+	all[key(name)] = &user{Tags: tags, Inline: map[string]grant{}, User: types.User{
+		UserName: &name, Path: &path, Arn: new(c.GlobalARN("iam", "user"+path+name)), UserId: new(c.UniqueID("AIDA")), CreateDate: new(c.Now.Truncate(time.Second)),
+	}}
+	return &iam.CreateUserOutput{User: all[key(name)].describe()}, nil
+}
+
+func getUser(c *cloud.Call, in *iam.GetUserInput) (*iam.GetUserOutput, error) {
+	u, err := findUser(c, in.UserName)
+	if err != nil {
+		return nil, err
+	}
+	return &iam.GetUserOutput{User: u.describe()}, nil
+}
+
+func deleteUser(c *cloud.Call, in *iam.DeleteUserInput) (*iam.DeleteUserOutput, error) {
+	switch u, err := findUser(c, in.UserName); {
+	case err != nil:
+		return nil, err
+	case len(u.Keys) > 0:
+		return nil, conflict("Cannot delete entity, must delete access keys first.")
+	case len(u.Inline) > 0:
+		return nil, conflict("Cannot delete entity, must delete policies first.")
+	}
+	delete(*users.In(c), key(*in.UserName))
+	return nil, nil
+}
+
+// listGroupsForUser gives none, as none can be created here.
+func listGroupsForUser(c *cloud.Call, in *iam.ListGroupsForUserInput) (*iam.ListGroupsForUserOutput, error) {
+	_, err := findUser(c, in.UserName)
+	return &iam.ListGroupsForUserOutput{Groups: []types.Group{}}, err
+}
+
+func tagUser(c *cloud.Call, in *iam.TagUserInput) (*iam.TagUserOutput, error) {
+	u, err := findUser(c, in.UserName)
+	if err == nil {
+		u.Tags, err = addTags(c, u.Tags, in.Tags)
+	}
+	return nil, err
+}
+
+func untagUser(c *cloud.Call, in *iam.UntagUserInput) (*iam.UntagUserOutput, error) {
+	u, err := findUser(c, in.UserName)
+	if err == nil {
+		u.Tags.Remove(in.TagKeys...)
+	}
+	return nil, err
+}
+
+func listUserTags(c *cloud.Call, in *iam.ListUserTagsInput) (*iam.ListUserTagsOutput, error) {
+	u, err := findUser(c, in.UserName)
+	if err != nil {
+		return nil, err
+	}
+	tags, next, err := page(c, tagList(u.Tags), tagKey, in.Marker, in.MaxItems)
+	return &iam.ListUserTagsOutput{Tags: tags, Marker: next, IsTruncated: next != nil}, err
+}
+
+func putUserPolicy(c *cloud.Call, in *iam.PutUserPolicyInput) (*iam.PutUserPolicyOutput, error) {
+	u, err := findUser(c, in.UserName)
+	if err := cmp.Or(checkName(c, "policyName", in.PolicyName, 128), checkPermissions(*in.PolicyDocument), err); err != nil {
+		return nil, err
+	} else if sizeWith(u.Inline, *in.PolicyName, *in.PolicyDocument) > maxUserInlineSize {
+		return nil, overLimit("Maximum policy size of %d bytes exceeded for user %s", maxUserInlineSize, *u.User.UserName)
+	}
+	u.Inline[key(*in.PolicyName)] = grant{Name: *in.PolicyName, Document: *in.PolicyDocument}
+	return nil, nil
+}
+
+func findUserPolicy(c *cloud.Call, userName *string, name string) (*user, grant, error) {
+	u, err := findUser(c, userName)
+	if err != nil {
+		return nil, grant{}, err
+	}
+	inline, ok := u.Inline[key(name)]
+	if !ok {
+		err = missing("The user policy with name %s cannot be found.", name)
+	}
+	return u, inline, err
+}
+
+func getUserPolicy(c *cloud.Call, in *iam.GetUserPolicyInput) (*iam.GetUserPolicyOutput, error) {
+	u, inline, err := findUserPolicy(c, in.UserName, *in.PolicyName)
+	if err != nil {
+		return nil, err
+	}
+	return &iam.GetUserPolicyOutput{UserName: u.User.UserName, PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)}, nil
+}
+
+func listUserPolicies(c *cloud.Call, in *iam.ListUserPoliciesInput) (*iam.ListUserPoliciesOutput, error) {
+	u, err := findUser(c, in.UserName)
+	if err != nil {
+		return nil, err
+	}
+	names, next, err := page(c, namesOf(u.Inline), itself, in.Marker, in.MaxItems)
+	return &iam.ListUserPoliciesOutput{PolicyNames: names, Marker: next, IsTruncated: next != nil}, err
+}
+
+func deleteUserPolicy(c *cloud.Call, in *iam.DeleteUserPolicyInput) (*iam.DeleteUserPolicyOutput, error) {
+	u, _, err := findUserPolicy(c, in.UserName, *in.PolicyName)
+	if err == nil {
+		delete(u.Inline, key(*in.PolicyName))
+	}
+	return nil, err
+}
+
+// createAccessKey keeps no secret: the sandbox takes any credentials.
+func createAccessKey(c *cloud.Call, in *iam.CreateAccessKeyInput) (*iam.CreateAccessKeyOutput, error) {
+	u, err := findUser(c, in.UserName)
+	if err != nil {
+		return nil, err
+	} else if len(u.Keys) >= maxAccessKeys {
+		return nil, overLimit("Cannot exceed quota for AccessKeysPerUser: %d", maxAccessKeys)
+	}
+	made := types.AccessKeyMetadata{UserName: u.User.UserName, AccessKeyId: new(c.UniqueID("AKIA")[:20]), Status: types.StatusTypeActive, CreateDate: new(c.Now.Truncate(time.Second))}
+	u.Keys = append(u.Keys, made)
+	accessKey := cloud.Recast[types.AccessKey](made)
+	accessKey.SecretAccessKey = new(c.Hex(40))
+	return &iam.CreateAccessKeyOutput{AccessKey: accessKey}, nil
+}
+
+func listAccessKeys(c *cloud.Call, in *iam.ListAccessKeysInput) (*iam.ListAccessKeysOutput, error) {
+	u, err := findUser(c, in.UserName)
+	if err != nil {
+		return nil, err
+	}
+	keys, next, err := page(c, u.Keys, func(k types.AccessKeyMetadata) string { return *k.AccessKeyId }, in.Marker, in.MaxItems)
+	return &iam.ListAccessKeysOutput{AccessKeyMetadata: keys, Marker: next, IsTruncated: next != nil}, err
+}
+
+func findAccessKey(c *cloud.Call, userName *string, id string) (u *user, at int, err error) {
+	if u, err = findUser(c, userName); err != nil {
+		return nil, 0, err
+	}
+	if at = slices.IndexFunc(u.Keys, func(k types.AccessKeyMetadata) bool { return *k.AccessKeyId == id }); at < 0 {
+		err = missing("The Access Key with id %s cannot be found.", id)
+	}
+	return u, at, err
+}
+
+func updateAccessKey(c *cloud.Call, in *iam.UpdateAccessKeyInput) (*iam.UpdateAccessKeyOutput, error) {
+	u, at, err := findAccessKey(c, in.UserName, *in.AccessKeyId)
+	if err = cmp.Or(cloud.Enum(c, "status", in.Status), err); err == nil {
+		u.Keys[at].Status = in.Status
+	}
+	return nil, err
+}
+
+func deleteAccessKey(c *cloud.Call, in *iam.DeleteAccessKeyInput) (*iam.DeleteAccessKeyOutput, error) {
+	u, at, err := findAccessKey(c, in.UserName, *in.AccessKeyId)
+	if err == nil {
+		u.Keys = slices.Delete(u.Keys, at, at+1)
+	}
+	return nil, err
+}

@@ -1,0 +1,203 @@
+package kms
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/kms"
+	"github.com/aws/aws-sdk-go-v2/service/kms/types"
+
+	"berth/internal/sandbox/cloud"
+)
+
+const (
+	symmetric     = "SYMMETRIC_DEFAULT"
+	policyName    = "default"
+	defaultPolicy = `{"Version":"2012-10-17","Id":"key-default-1","Statement":[` +
+		`{"Sid":"Enable IAM User Permissions","Effect":"Allow","Principal":{"AWS":%q},"Action":"kms:*","Resource":"*"}]}`
+	maxDescription = 8192
+	maxTags        = 50
+)
+
+func createKey(c *cloud.Call, in *kms.CreateKeyInput) (*kms.CreateKeyOutput, error) {
+	spec := cmp.Or(string(in.KeySpec), string(in.CustomerMasterKeySpec), symmetric) //nolint:staticcheck // The official provider sends the older name.
+	if spec != symmetric || cmp.Or(in.Origin, types.OriginTypeAwsKms) != types.OriginTypeAwsKms || aws.ToBool(in.MultiRegion) || in.CustomKeyStoreId != nil {
+		return nil, c.Lacks("KMS keys other than symmetric ones that KMS makes for one region")
+	} else if cmp.Or(in.KeyUsage, types.KeyUsageTypeEncryptDecrypt) != types.KeyUsageTypeEncryptDecrypt {
+		return nil, c.Invalid("KeyUsage %s is not compatible with KeySpec %s.", in.KeyUsage, symmetric)
+	}
+	id := c.UUID()
+	k := &key{Metadata: types.KeyMetadata{
+		KeyId: &id, Arn: new(c.ARN("kms", "key/"+id)), AWSAccountId: new(c.AccountID), CreationDate: new(c.Now), Description: new(aws.ToString(in.Description)),
+		Enabled: true, KeyState: types.KeyStateEnabled, KeyManager: types.KeyManagerTypeCustomer, Origin: types.OriginTypeAwsKms, MultiRegion: new(false),
+		KeySpec: symmetric, CustomerMasterKeySpec: symmetric, KeyUsage: types.KeyUsageTypeEncryptDecrypt, EncryptionAlgorithms: []types.EncryptionAlgorithmSpec{symmetric},
+	}}
+	policy := cmp.Or(in.Policy, new(fmt.Sprintf(defaultPolicy, c.GlobalARN("iam", "root"))))
+	if err := cmp.Or(c.Length("description", in.Description, 0, maxDescription), k.setPolicy(c, policy), k.tag(c, in.Tags)); err != nil {
+		return nil, err
+	}
+	regionOf(c).Keys[id] = k
+	return &kms.CreateKeyOutput{KeyMetadata: &k.Metadata}, nil
+}
+
+// describeKey is the one call here that also takes an alias.
+func describeKey(c *cloud.Call, in *kms.DescribeKeyInput) (*kms.DescribeKeyOutput, error) {
+	reference := *in.KeyId
+	if name := strings.TrimPrefix(reference, c.ARN("kms", "")); strings.HasPrefix(name, aliasPrefix) {
+		alias, err := findAlias(c, name)
+		if err != nil {
+			return nil, err
+		}
+		reference = *alias.TargetKeyId
+	}
+	k, err := find(c, reference)
+	if err != nil {
+		return nil, err
+	}
+	return &kms.DescribeKeyOutput{KeyMetadata: &k.Metadata}, nil
+}
+
+func updateKeyDescription(c *cloud.Call, in *kms.UpdateKeyDescriptionInput) (*kms.UpdateKeyDescriptionOutput, error) {
+	k, err := findKept(c, *in.KeyId)
+	if err = cmp.Or(c.Length("description", in.Description, 0, maxDescription), err); err == nil {
+		k.Metadata.Description = in.Description
+	}
+	return nil, err
+}
+
+func setState(c *cloud.Call, reference string, state types.KeyState) error {
+	k, err := findKept(c, reference)
+	if err == nil {
+		k.Metadata.KeyState, k.Metadata.Enabled = state, state == types.KeyStateEnabled
+	}
+	return err
+}
+
+func enableKey(c *cloud.Call, in *kms.EnableKeyInput) (*kms.EnableKeyOutput, error) {
+	return nil, setState(c, *in.KeyId, types.KeyStateEnabled)
+}
+
+func disableKey(c *cloud.Call, in *kms.DisableKeyInput) (*kms.DisableKeyOutput, error) {
+	return nil, setState(c, *in.KeyId, types.KeyStateDisabled)
+}
+
+func scheduleKeyDeletion(c *cloud.Call, in *kms.ScheduleKeyDeletionInput) (*kms.ScheduleKeyDeletionOutput, error) {
+	k, err := findKept(c, *in.KeyId)
+	if err := cmp.Or(c.Range("pendingWindowInDays", in.PendingWindowInDays, 7, 30), err); err != nil {
+		return nil, err
+	}
+	days, m := cmp.Or(in.PendingWindowInDays, aws.Int32(30)), &k.Metadata
+	m.KeyState, m.Enabled, m.DeletionDate = types.KeyStatePendingDeletion, false, new(c.Now.AddDate(0, 0, int(*days)))
+	return &kms.ScheduleKeyDeletionOutput{KeyId: m.Arn, KeyState: m.KeyState, DeletionDate: m.DeletionDate, PendingWindowInDays: days}, nil
+}
+
+func (k *key) setPolicy(c *cloud.Call, policy *string) error {
+	var document struct{ Statement json.RawMessage }
+	if err := c.Length("policy", policy, 1, 32768); err != nil {
+		return err
+	} else if json.Unmarshal([]byte(*policy), &document) != nil || document.Statement == nil {
+		return &types.MalformedPolicyDocumentException{Message: cloud.Message("The key policy is not a valid policy document.")}
+	}
+	k.Policy = *policy
+	return nil
+}
+
+func checkPolicyName(name *string) error {
+	if name != nil && *name != policyName {
+		return &types.NotFoundException{Message: cloud.Message("No such policy exists")}
+	}
+	return nil
+}
+
+func getKeyPolicy(c *cloud.Call, in *kms.GetKeyPolicyInput) (*kms.GetKeyPolicyOutput, error) {
+	k, err := find(c, *in.KeyId)
+	if err := cmp.Or(err, checkPolicyName(in.PolicyName)); err != nil {
+		return nil, err
+	}
+	return &kms.GetKeyPolicyOutput{Policy: &k.Policy, PolicyName: new(policyName)}, nil
+}
+
+func putKeyPolicy(c *cloud.Call, in *kms.PutKeyPolicyInput) (*kms.PutKeyPolicyOutput, error) {
+	k, err := find(c, *in.KeyId)
+	if err := cmp.Or(err, checkPolicyName(in.PolicyName)); err != nil {
+		return nil, err
+	}
+	return nil, k.setPolicy(c, in.Policy)
+}
+
+func getKeyRotationStatus(c *cloud.Call, in *kms.GetKeyRotationStatusInput) (*kms.GetKeyRotationStatusOutput, error) {
+	k, err := find(c, *in.KeyId)
+	if err != nil {
+		return nil, err
+	}
+	out := &kms.GetKeyRotationStatusOutput{KeyId: k.Metadata.Arn}
+	if k.RotationDays > 0 && k.Metadata.DeletionDate == nil {
+		out.KeyRotationEnabled, out.RotationPeriodInDays = true, &k.RotationDays
+	}
+	return out, nil
+}
+
+func setRotation(c *cloud.Call, reference string, days int32) error {
+	k, err := findKept(c, reference)
+	if err != nil {
+		return err
+	} else if !k.Metadata.Enabled {
+		return &types.DisabledException{Message: cloud.Message("%s is disabled.", *k.Metadata.Arn)}
+	}
+	k.RotationDays = days
+	return nil
+}
+
+func enableKeyRotation(c *cloud.Call, in *kms.EnableKeyRotationInput) (*kms.EnableKeyRotationOutput, error) {
+	if err := c.Range("rotationPeriodInDays", in.RotationPeriodInDays, 90, 2560); err != nil {
+		return nil, err
+	}
+	return nil, setRotation(c, *in.KeyId, cmp.Or(aws.ToInt32(in.RotationPeriodInDays), 365))
+}
+
+func disableKeyRotation(c *cloud.Call, in *kms.DisableKeyRotationInput) (*kms.DisableKeyRotationOutput, error) {
+	return nil, setRotation(c, *in.KeyId, 0)
+}
+
+func (k *key) tag(c *cloud.Call, more []types.Tag) error {
+	for _, tag := range more {
+		if err := cmp.Or(c.Require(tag, "TagKey", "TagValue"), c.Length("tagKey", tag.TagKey, 1, 128), c.Length("tagValue", tag.TagValue, 0, 256)); err != nil {
+			return err
+		}
+	}
+	tags := k.Tags.With(cloud.TagsOf(more, func(t types.Tag) (key, value *string) { return t.TagKey, t.TagValue }))
+	if len(tags) > maxTags {
+		return &types.TagException{Message: cloud.Message("A key may have at most %d tags.", maxTags)}
+	}
+	k.Tags = tags
+	return nil
+}
+
+func listResourceTags(c *cloud.Call, in *kms.ListResourceTagsInput) (*kms.ListResourceTagsOutput, error) {
+	k, err := find(c, *in.KeyId)
+	if err != nil {
+		return nil, err
+	}
+	tags := cloud.TagList(k.Tags, func(key, value *string) types.Tag { return types.Tag{TagKey: key, TagValue: value} })
+	tags, next, err := cloud.Page(c, cloud.Paging{Default: maxTags, Max: 1000}, tags, func(t types.Tag) string { return *t.TagKey }, in.Marker, in.Limit)
+	return &kms.ListResourceTagsOutput{Tags: tags, NextMarker: next, Truncated: next != nil}, err
+}
+
+func tagResource(c *cloud.Call, in *kms.TagResourceInput) (*kms.TagResourceOutput, error) {
+	k, err := findKept(c, *in.KeyId)
+	if err != nil {
+		return nil, err
+	}
+	return nil, k.tag(c, in.Tags)
+}
+
+func untagResource(c *cloud.Call, in *kms.UntagResourceInput) (*kms.UntagResourceOutput, error) {
+	k, err := findKept(c, *in.KeyId)
+	if err == nil {
+		k.Tags.Remove(in.TagKeys...)
+	}
+	return nil, err
+}

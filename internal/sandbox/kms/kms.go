@@ -1,0 +1,81 @@
+// Package kms models symmetric keys, their policies, rotation and aliases. It encrypts nothing, and enforces no policy.
+package kms
+
+import (
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/kms/schemas"
+	"github.com/aws/aws-sdk-go-v2/service/kms/types"
+
+	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/wire"
+)
+
+// Service declares the model.
+func Service() cloud.Service {
+	return cloud.Service{
+		Name: "kms",
+		API:  wire.API{Protocol: wire.JSON, Schema: schemas.TrentService},
+		Operations: []cloud.Operation{
+			cloud.Op(createKey), cloud.Op(describeKey, "KeyId"), cloud.Op(updateKeyDescription, "KeyId", "Description"),
+			cloud.Op(enableKey, "KeyId"), cloud.Op(disableKey, "KeyId"), cloud.Op(scheduleKeyDeletion, "KeyId"),
+			cloud.Op(getKeyPolicy, "KeyId"), cloud.Op(putKeyPolicy, "KeyId", "Policy"),
+			cloud.Op(getKeyRotationStatus, "KeyId"), cloud.Op(enableKeyRotation, "KeyId"), cloud.Op(disableKeyRotation, "KeyId"),
+			cloud.Op(listResourceTags, "KeyId"), cloud.Op(tagResource, "KeyId", "Tags"), cloud.Op(untagResource, "KeyId", "TagKeys"),
+			cloud.Op(createAlias, "AliasName", "TargetKeyId"), cloud.Op(updateAlias, "AliasName", "TargetKeyId"),
+			cloud.Op(listAliases), cloud.Op(deleteAlias, "AliasName"),
+		},
+		Limits: []cloud.Limit{{Operations: []string{"CreateKey", "CreateAlias", "UpdateAlias"}, Burst: 5, PerSecond: 5, Each: true}},
+	}
+}
+
+type key struct {
+	Metadata types.KeyMetadata
+	Policy   string
+	// RotationDays is zero while rotation is off.
+	RotationDays int32
+	Tags         cloud.Tags
+}
+
+type region struct {
+	Keys    map[string]*key                  // By id.
+	Aliases map[string]*types.AliasListEntry // By name.
+}
+
+var store = cloud.Regional("kms", func(*cloud.Call) *region {
+	return &region{Keys: map[string]*key{}, Aliases: map[string]*types.AliasListEntry{}}
+})
+
+// regionOf deletes the keys whose waiting period has ended, and their aliases.
+func regionOf(c *cloud.Call) *region {
+	r := store.In(c)
+	for id, k := range r.Keys {
+		if end := k.Metadata.DeletionDate; end != nil && c.Reached(*end) {
+			delete(r.Keys, id)
+		}
+	}
+	for name, alias := range r.Aliases {
+		if r.Keys[*alias.TargetKeyId] == nil {
+			delete(r.Aliases, name)
+		}
+	}
+	return r
+}
+
+// find takes a key's id or ARN.
+func find(c *cloud.Call, reference string) (*key, error) {
+	id := strings.TrimPrefix(reference, c.ARN("kms", "key/"))
+	if k := regionOf(c).Keys[id]; k != nil {
+		return k, nil
+	}
+	return nil, &types.NotFoundException{Message: cloud.Message("Key '%s' does not exist", c.ARN("kms", "key/"+id))}
+}
+
+// findKept refuses a key that is to be deleted.
+func findKept(c *cloud.Call, reference string) (*key, error) {
+	k, err := find(c, reference)
+	if err == nil && k.Metadata.DeletionDate != nil {
+		return nil, &types.KMSInvalidStateException{Message: cloud.Message("%s is pending deletion.", *k.Metadata.Arn)}
+	}
+	return k, err
+}
