@@ -122,7 +122,7 @@ func (h *handover) read(ctx context.Context, prior provider.Object) (result prov
 
 func (h *handover) plan(ctx context.Context, req provider.PlanRequest) (planned provider.Planned, _ hcl.Diagnostics) {
 	prior := req.Prior.Value
-	req.Config, req.Prior.Value, req.Proposed = h.fitConfig(req.Config), h.fit(h.theirs, prior), h.fit(h.theirs, req.Proposed)
+	req.Config, req.Prior.Value = h.fitConfig(req.Config), h.fit(h.theirs, prior)
 	if !h.failed() && !req.Config.IsNull() {
 		h.note(h.provider.Validate(ctx, addr.Managed, h.typeName, req.Config))
 	}

@@ -94,10 +94,7 @@ func (h *Handle) Move(request provider.MoveRequest) (provider.Object, hcl.Diagno
 func (h *Handle) Plan(prior provider.Object, config cty.Value) (planned provider.Planned, diags hcl.Diagnostics) {
 	block := h.Schema.Block
 	prior.Value, config = mark.Strip(prior.Value), mark.Strip(config)
-	request := provider.PlanRequest{Type: h.Type.Name, Prior: prior, Config: config, Proposed: config}
-	if !config.IsNull() {
-		request.Proposed = block.WithoutWriteOnly(block.Proposed(prior.Value, config))
-	}
+	request := provider.PlanRequest{Type: h.Type.Name, Prior: prior, Config: config}
 	planned.Object, diags = h.object(func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
 		planned, diags = h.Client.Plan(ctx, request)
 		return planned.Object, diags

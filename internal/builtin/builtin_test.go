@@ -65,7 +65,7 @@ func (s subject) config(source string) cty.Value {
 func (s subject) plan(prior cty.Value, source string) provider.Planned {
 	s.Helper()
 	config := s.config(source)
-	planned, diags := s.Plan(s.Context(), provider.PlanRequest{Type: s.name, Prior: provider.Object{Value: prior}, Config: config, Proposed: s.shape.Proposed(prior, config)})
+	planned, diags := s.Plan(s.Context(), provider.PlanRequest{Type: s.name, Prior: provider.Object{Value: prior}, Config: config})
 	s.check(diags)
 	if faults := s.shape.CheckPlan(prior, config, planned.Value); faults != nil {
 		s.Errorf("%s: %v", source, faults)

@@ -140,8 +140,8 @@ func (l *local) Plan(_ context.Context, req provider.PlanRequest) (provider.Plan
 		return provider.Planned{}, l.unsupported(req.Type)
 	}
 	planned := provider.Planned{Object: provider.Object{Value: r.shape.Null()}}
-	if !req.Proposed.IsNull() {
-		planned.Value, planned.Replace = r.plan(req.Prior.Value, req.Proposed)
+	if !req.Config.IsNull() {
+		planned.Value, planned.Replace = r.plan(req.Prior.Value, req.Proposed(r.shape))
 	}
 	return planned, nil
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"berth/internal/diag"
+	"berth/internal/jsonvalue"
 	"berth/internal/provider"
 	"berth/internal/schema"
 )
@@ -41,7 +41,7 @@ func decodeStored(shape *schema.Block, typeName string, stored provider.Stored) 
 	var value cty.Value
 	var err error
 	if len(stored.JSON) > 0 {
-		value, err = ctyjson.Unmarshal(stored.JSON, shape.Type())
+		value, err = jsonvalue.Decode(stored.JSON, shape.Type())
 	} else {
 		value, err = shape.Salvage(shape.Unflatten(stored.Flat))
 	}

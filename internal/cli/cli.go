@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -36,9 +37,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // Main runs berth and gives its exit code.
 func Main(args []string) int {
-	// With a small heap the collector would run again and again in a run's first moments. Untouched pages cost no memory.
-	ballast := make([]byte, 12<<20)
-	defer runtime.KeepAlive(ballast)
+	delayFirstCollection()
 	a := newApp()
 	var err error
 	if fault := diag.Guard(func() { err = a.dispatch(args) }); fault != nil {
@@ -46,6 +45,13 @@ func Main(args []string) int {
 	}
 	code := a.report(err)
 	return max(code, a.report(a.close()))
+}
+
+// delayFirstCollection lets the heap reach 16 MB, where the collector would otherwise run again and again in a run's first moments.
+func delayFirstCollection() {
+	if os.Getenv("GOGC") == "" {
+		runtime.AddCleanup(new([32]byte), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(400))
+	}
 }
 
 // report shows an error, and gives the exit code for it.

@@ -151,11 +151,15 @@ func (c *client) Read(ctx context.Context, typeName string, prior provider.Objec
 }
 
 func (c *client) Plan(ctx context.Context, req provider.PlanRequest) (provider.Planned, hcl.Diagnostics) {
-	if req.Proposed.IsNull() && !c.catalog.can("plan_destroy") {
+	if req.Config.IsNull() && !c.catalog.can("plan_destroy") {
 		return provider.Planned{Object: provider.Object{Value: cty.NullVal(req.Prior.Value.Type()), Private: req.Prior.Private}}, nil
 	}
+	shape, err := c.catalog.schema(addr.Managed, req.Type)
+	if err != nil {
+		return provider.Planned{}, failure(err)
+	}
 	a := c.ask(ctx, planResource, addr.Managed, req.Type, fields{
-		"prior_state": req.Prior.Value, "prior_private": req.Prior.Private, "config": req.Config, "proposed_new_state": req.Proposed,
+		"prior_state": req.Prior.Value, "prior_private": req.Prior.Private, "config": req.Config, "proposed_new_state": req.Proposed(shape.Block),
 	})
 	planned := provider.Planned{Object: a.object("planned_state", "planned_private")}
 	for path := range a.each("requires_replace") {

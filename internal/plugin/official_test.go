@@ -66,11 +66,7 @@ func TestOfficialResourcesLiveTheirWholeLife(t *testing.T) {
 			must(0, p.Validate(ctx, addr.Managed, typeName, config))(t)
 			null := shape.Block.Null()
 			plan := func(prior provider.Object, config cty.Value) provider.Planned {
-				proposed := null
-				if !config.IsNull() {
-					proposed = shape.Block.Proposed(prior.Value, config)
-				}
-				return must(client.Plan(ctx, provider.PlanRequest{Type: typeName, Prior: prior, Config: config, Proposed: proposed}))(t)
+				return must(client.Plan(ctx, provider.PlanRequest{Type: typeName, Prior: prior, Config: config}))(t)
 			}
 
 			planned := plan(provider.Object{Value: null}, config)

@@ -97,7 +97,7 @@ func TestPrivateDataPassesThroughEveryCall(t *testing.T) {
 	ctx, found, renamed := t.Context(), thing(one, "found"), thing(one, "renamed")
 	imported := must(client.Import(ctx, "fake_thing", "1"))(t)
 	read := must(client.Read(ctx, "fake_thing", imported))(t)
-	planned := must(client.Plan(ctx, provider.PlanRequest{Type: "fake_thing", Prior: read, Config: renamed, Proposed: renamed}))(t)
+	planned := must(client.Plan(ctx, provider.PlanRequest{Type: "fake_thing", Prior: read, Config: renamed}))(t)
 	if len(planned.Replace) != 1 || mark.PathString(planned.Replace[0]) != "name" {
 		t.Errorf("replace: %#v", planned.Replace)
 	}
@@ -105,7 +105,7 @@ func TestPrivateDataPassesThroughEveryCall(t *testing.T) {
 	wantObject(t, applied, renamed, "imported read planned applied")
 
 	null := cty.NullVal(thingType)
-	wantObject(t, must(client.Plan(ctx, provider.PlanRequest{Type: "fake_thing", Prior: imported, Config: null, Proposed: null}))(t).Object, null, "imported planned")
+	wantObject(t, must(client.Plan(ctx, provider.PlanRequest{Type: "fake_thing", Prior: imported, Config: null}))(t).Object, null, "imported planned")
 	moved := must(client.Move(ctx, provider.MoveRequest{
 		FromProvider: "a/b/c", FromType: "c_old", Type: "fake_thing", Private: []byte("kept"), Stored: provider.Stored{Version: 7, JSON: []byte("{}")},
 	}))(t)

@@ -112,10 +112,14 @@ type Upgraded struct {
 
 // PlanRequest asks what a create, update or delete would do.
 type PlanRequest struct {
-	Type     string
-	Prior    Object    // Null for a create.
-	Config   cty.Value // Null for a delete.
-	Proposed cty.Value // Config, with the prior's computed values. Null for a delete.
+	Type   string
+	Prior  Object    // Null for a create.
+	Config cty.Value // Null for a delete.
+}
+
+// Proposed is the configuration with the prior's computed values, in the provider's own schema. It is null for a delete.
+func (r PlanRequest) Proposed(block *schema.Block) cty.Value {
+	return block.WithoutWriteOnly(block.Proposed(r.Prior.Value, r.Config))
 }
 
 // Planned is a provider's plan for one object.

@@ -126,7 +126,7 @@ func fitElements(path cty.Path, v cty.Value, ty cty.Type, loose bool, fitElement
 func (b *Block) Normalize(v cty.Value) cty.Value { return b.normalize(Single, v) }
 
 func (b *Block) normalize(nesting Nesting, v cty.Value) cty.Value {
-	if len(b.Blocks) == 0 {
+	if b.isNormal(nesting, v) {
 		return v
 	}
 	return nesting.rebuild(v, func(_, object cty.Value) cty.Value {
@@ -140,4 +140,21 @@ func (b *Block) normalize(nesting Nesting, v cty.Value) cty.Value {
 		}
 		return cty.ObjectVal(values)
 	})
+}
+
+func (b *Block) isNormal(nesting Nesting, v cty.Value) bool {
+	if len(b.Blocks) == 0 {
+		return true
+	}
+	for _, object := range nesting.objects(nil, v) {
+		for _, child := range b.layout().blocks {
+			if !object.IsKnown() {
+				break
+			}
+			if blocks := object.GetAttr(child.name); blocks.IsNull() && !child.none.IsNull() || !child.Block.isNormal(child.Nesting, blocks) {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -6,11 +6,15 @@ import (
 	"errors"
 	"fmt"
 
+	fastjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"berth/internal/addr"
+	"berth/internal/jsonvalue"
 )
 
 // MaxSize is the largest state that berth reads, in bytes.
@@ -31,6 +35,23 @@ func Decode(raw []byte) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
+	var file storedJSON
+	if fastjson.Unmarshal(data, &file, lenient) == nil && file.Version == Format && file.Encryption == "" {
+		return file.state()
+	}
+	return decodeUnusual(data)
+}
+
+// lenient accepts what the peers' reader accepts.
+var lenient = fastjson.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), fastjson.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
+
+type storedJSON struct {
+	fileJSON
+	Encryption string `json:"encryption_version"`
+}
+
+// decodeUnusual reads another format, or says what is wrong.
+func decodeUnusual(data []byte) (*State, error) {
 	var header struct {
 		Version    *int   `json:"version"`
 		Writer     string `json:"terraform_version"`
@@ -51,7 +72,11 @@ func Decode(raw []byte) (*State, error) {
 	case *header.Version < Format:
 		return nil, fmt.Errorf("%w: it has format %d; refresh it once with Terraform 0.11", ErrUnsupported, *header.Version)
 	}
-	return decodeCurrent(data)
+	var file fileJSON
+	if err := json.Unmarshal(data, &file); err != nil {
+		return nil, describeJSON(data, err)
+	}
+	return file.state()
 }
 
 // describeJSON gives the line of a fault, without the text there, which may be secret.
@@ -66,11 +91,7 @@ func describeJSON(data []byte, err error) error {
 	return err
 }
 
-func decodeCurrent(data []byte) (*State, error) {
-	var file fileJSON
-	if err := json.Unmarshal(data, &file); err != nil {
-		return nil, describeJSON(data, err)
-	}
+func (file fileJSON) state() (*State, error) {
 	s := New()
 	s.Lineage, s.Serial, s.Writer, s.Format, s.Checks = file.Lineage, file.Serial, file.Writer, Format, file.Checks
 	for name, output := range file.Outputs {
@@ -78,7 +99,7 @@ func decodeCurrent(data []byte) (*State, error) {
 		if err != nil {
 			return nil, fmt.Errorf("output %q has no valid type", name)
 		}
-		value, err := ctyjson.Unmarshal(output.Value, ty)
+		value, err := jsonvalue.Decode(output.Value, ty)
 		if err != nil {
 			return nil, fmt.Errorf("the value of output %q does not fit its type", name)
 		}
@@ -86,7 +107,7 @@ func decodeCurrent(data []byte) (*State, error) {
 	}
 	reader := newInstanceReader(s.Registries)
 	for _, resource := range file.Resources {
-		block, err := resource.block()
+		block, err := reader.block(resource)
 		if err != nil {
 			return nil, err
 		}
@@ -107,8 +128,8 @@ func decodeCurrent(data []byte) (*State, error) {
 	return s, nil
 }
 
-func (r resourceJSON) block() (addr.Block, error) {
-	module, err := addr.ParseModule(r.Module)
+func (reader *instanceReader) block(r resourceJSON) (addr.Block, error) {
+	module, err := parseOnce(reader.modules, r.Module, addr.ParseModule)
 	if err != nil {
 		return addr.Block{}, fmt.Errorf("%q is not a module address: %w", r.Module, err)
 	}

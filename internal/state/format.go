@@ -4,9 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
+	fastjson "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"berth/internal/addr"
@@ -62,14 +63,9 @@ type instanceJSON struct {
 // ownJSON is what berth adds to an instance. The peers skip it, and drop it when they write.
 type ownJSON struct {
 	Born       int                                `json:"born,omitempty"`
-	After      []addr.Instance                    `json:"after,omitempty"`
+	After      []string                           `json:"after,omitempty"`
 	Adopted    bool                               `json:"adopted,omitempty"`
 	Configured map[string]ctyjson.SimpleJSONValue `json:"configured,omitempty"`
-}
-
-var instanceFields = []string{
-	"index_key", "status", "deposed", "provider", "schema_version", "attributes", "attributes_flat",
-	"sensitive_attributes", "private", "dependencies", "create_before_destroy", "berth",
 }
 
 // encodeInstance writes one element of a resource's instances. providerText may be empty.
@@ -79,8 +75,8 @@ func encodeInstance(at addr.Object, o *Object, providerText string) (json.RawMes
 		Sensitive: o.Sensitive, Private: o.Private, CreateBeforeDestroy: o.CreateBeforeDestroy,
 		Berth: ownJSON{Born: o.Born, Adopted: o.Adopted},
 	}
-	if len(o.After) > 0 {
-		out.Berth.After = o.After
+	for _, instance := range o.After {
+		out.Berth.After = append(out.Berth.After, instance.String())
 	}
 	if len(o.Configured) > 0 {
 		out.Berth.Configured = o.Configured
@@ -114,27 +110,45 @@ func encodeInstance(at addr.Object, o *Object, providerText string) (json.RawMes
 type instanceReader struct {
 	registries addr.Registries
 	providers  map[string]addr.ProviderConfig
-	blocks     map[string]addr.Block
+	modules    map[string]addr.Module
+	instances  map[string]addr.Instance
 }
 
 func newInstanceReader(registries addr.Registries) *instanceReader {
-	return &instanceReader{registries, map[string]addr.ProviderConfig{}, map[string]addr.Block{}}
+	return &instanceReader{registries, map[string]addr.ProviderConfig{}, map[string]addr.Module{}, map[string]addr.Instance{}}
+}
+
+func parseOnce[T any](known map[string]T, text string, parse func(string) (T, error)) (parsed T, err error) {
+	parsed, isKnown := known[text]
+	if !isKnown {
+		if parsed, err = parse(text); err == nil {
+			known[text] = parsed
+		}
+	}
+	return parsed, err
 }
 
 func (r *instanceReader) read(block addr.Block, providerText string, data json.RawMessage) (at addr.Object, o *Object, err error) {
-	var in instanceJSON
-	var fields map[string]json.RawMessage
-	if err := errors.Join(json.Unmarshal(data, &in), json.Unmarshal(data, &fields)); err != nil {
-		return at, nil, err
+	var in struct {
+		instanceJSON
+		Foreign map[string]jsontext.Value `json:",embed"`
 	}
-	maps.DeleteFunc(fields, func(name string, _ json.RawMessage) bool { return slices.Contains(instanceFields, name) })
+	if err := fastjson.Unmarshal(data, &in, lenient); err != nil {
+		if mismatch, ok := errors.AsType[*fastjson.SemanticError](err); ok { // Its own text may quote a value.
+			return at, nil, fmt.Errorf("its field %q has the wrong type", mismatch.JSONPointer.LastToken())
+		}
+		return at, nil, errors.New("it is not valid JSON")
+	}
 	o = &Object{
 		Tainted: in.Status == "tainted", Stored: provider.Stored{Version: in.SchemaVersion, JSON: in.Attributes, Flat: in.Flat},
 		Sensitive: in.Sensitive, Private: in.Private, Born: in.Berth.Born, Adopted: in.Berth.Adopted, Configured: in.Berth.Configured,
-		Order: Order{After: in.Berth.After, CreateBeforeDestroy: in.CreateBeforeDestroy},
+		Order: Order{CreateBeforeDestroy: in.CreateBeforeDestroy},
 	}
-	if len(fields) > 0 {
-		o.Foreign = fields
+	if len(in.Foreign) > 0 {
+		o.Foreign = map[string]json.RawMessage{}
+	}
+	for name, value := range in.Foreign {
+		o.Foreign[name] = json.RawMessage(value)
 	}
 	switch {
 	case in.Status != "" && !o.Tainted:
@@ -154,16 +168,18 @@ func (r *instanceReader) read(block addr.Block, providerText string, data json.R
 		return at, nil, fmt.Errorf("its provider %q is not valid: %w", providerText, err)
 	}
 	for _, text := range in.Dependencies {
-		dependency, known := r.blocks[text]
-		if !known {
-			instance, err := addr.ParseInstance(text) // Terraform 0.12 wrote keys here.
-			if err != nil {
-				return at, nil, fmt.Errorf("its dependency %q is not an address: %w", text, err)
-			}
-			dependency = instance.Static()
-			r.blocks[text] = dependency
+		instance, err := parseOnce(r.instances, text, addr.ParseInstance) // Terraform 0.12 wrote keys here.
+		if err != nil {
+			return at, nil, fmt.Errorf("its dependency %q is not an address: %w", text, err)
 		}
-		o.Dependencies = append(o.Dependencies, dependency)
+		o.Dependencies = append(o.Dependencies, instance.Static())
+	}
+	for _, text := range in.Berth.After {
+		instance, err := parseOnce(r.instances, text, addr.ParseInstance)
+		if err != nil {
+			return at, nil, fmt.Errorf("its dependency %q is not an address: %w", text, err)
+		}
+		o.After = append(o.After, instance)
 	}
 	slices.SortFunc(o.Dependencies, addr.Block.Compare)
 	o.Dependencies = slices.Compact(o.Dependencies)

@@ -11,6 +11,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"berth/internal/addr"
+	"berth/internal/jsonvalue"
 	"berth/internal/mark"
 	"berth/internal/provider"
 	"berth/internal/schema"
@@ -161,7 +162,7 @@ func (o *Object) attributes(block *schema.Block) (cty.Value, error) {
 		if !stored {
 			continue
 		}
-		value, err := ctyjson.Unmarshal(raw, ty)
+		value, err := jsonvalue.Decode(raw, ty)
 		if err != nil { // Another version of the provider may have had other nested attributes.
 			var loose ctyjson.SimpleJSONValue
 			if err := loose.UnmarshalJSON(raw); err != nil {

@@ -86,9 +86,9 @@ func (c *cloud) Read(_ context.Context, _ string, prior provider.Object) (provid
 }
 
 func (*cloud) Plan(_ context.Context, req provider.PlanRequest) (provider.Planned, hcl.Diagnostics) {
-	planned := provider.Planned{Object: provider.Object{Value: req.Proposed}, Replace: []cty.Path{cty.GetAttrPath("name"), cty.GetAttrPath("kind"), cty.GetAttrPath("pins")}}
+	planned := provider.Planned{Object: provider.Object{Value: req.Proposed(shape.Block)}, Replace: []cty.Path{cty.GetAttrPath("name"), cty.GetAttrPath("kind"), cty.GetAttrPath("pins")}}
 	if req.Prior.Value.IsNull() {
-		planned.Value = withID(req.Proposed, cty.UnknownVal(cty.String))
+		planned.Value = withID(req.Proposed(shape.Block), cty.UnknownVal(cty.String))
 	}
 	return planned, nil
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"math/big"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
@@ -134,9 +135,13 @@ func (f *field) encode(source reflect.Value, typ cty.Type) cty.Value {
 // WithDefaults gives each null attribute that has a default that default: state written
 // before an attribute existed must not look like a change.
 func (o *Object) WithDefaults(v cty.Value) cty.Value {
+	lacking := func(f *field) bool { return f.fallback != cty.NilVal && v.GetAttr(f.name).IsNull() }
+	if !slices.ContainsFunc(o.fields, lacking) {
+		return v
+	}
 	attrs := v.AsValueMap()
 	for _, f := range o.fields {
-		if f.fallback != cty.NilVal && attrs[f.name].IsNull() {
+		if lacking(f) {
 			attrs[f.name] = f.fallback
 		}
 	}

@@ -27,6 +27,9 @@ func (f *field) same(a, b cty.Value) bool {
 	if !a.IsKnown() || !b.IsKnown() {
 		return false
 	}
+	if a.IsNull() && b.IsNull() {
+		return true
+	}
 	if blankA, blankB := f.blank(a), f.blank(b); blankA || blankB {
 		// Where zero is a choice, making that choice is a change. Dropping it is not,
 		// because the official provider stores zero for an argument that was never set.
@@ -103,6 +106,9 @@ func (f *field) counterparts(old, wanted []cty.Value, match func(candidate, want
 func (o *Object) Respell(prior, fresh cty.Value) cty.Value {
 	if !present(prior) {
 		return fresh
+	}
+	if o.same(prior, fresh) {
+		return prior
 	}
 	attrs := make(map[string]cty.Value, len(o.fields))
 	for _, f := range o.fields {

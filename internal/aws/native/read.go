@@ -13,6 +13,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"berth/internal/diag"
+	"berth/internal/jsonvalue"
 	"berth/internal/provider"
 )
 
@@ -125,7 +126,7 @@ func (r *managed[T]) decodeStored(stored provider.Stored) (upgraded provider.Upg
 			return upgraded, err
 		}
 	}
-	value, err := ctyjson.Unmarshal(stored.JSON, block.Type())
+	value, err := jsonvalue.Decode(stored.JSON, block.Type())
 	if err != nil {
 		// Another version of the official provider wrote it, with attributes that this schema lacks.
 		var loose ctyjson.SimpleJSONValue
