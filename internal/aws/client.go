@@ -19,7 +19,20 @@ type client struct {
 	plugin   func() (provider.Client, hcl.Diagnostics)
 }
 
-var _ provider.Client = (*client)(nil)
+var (
+	_ provider.Client   = (*client)(nil)
+	_ provider.Verifier = (*client)(nil)
+)
+
+func (c *client) Verify() hcl.Diagnostics {
+	if c.env.Session == nil {
+		return nil
+	}
+	if err := c.env.Session.Verify(); err != nil {
+		return unconfigurable(err)
+	}
+	return nil
+}
 
 func (c *client) managed(typeName string) (native.Managed, bool) {
 	resource, ok := c.provider.types[addr.Managed][typeName].(native.Managed)

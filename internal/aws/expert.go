@@ -24,7 +24,7 @@ func (c *client) Place(context.Context) relate.Place {
 	if c.env.Session == nil {
 		return relate.Place{}
 	}
-	return relate.Place{Account: c.env.Session.AccountID, Region: c.env.Session.Region}
+	return relate.Place{Account: c.env.Session.AccountID(), Region: c.env.Session.Region}
 }
 
 func (c *client) Find(ctx context.Context, typeName string, planned cty.Value) (string, hcl.Diagnostics) {

@@ -150,13 +150,17 @@ func (p *Provider) Configure(ctx context.Context, config cty.Value) (provider.Cl
 	if accessKnown {
 		var err error
 		if c.env.Session, err = session.Open(ctx, settings, p.options); err != nil {
-			return nil, diag.Error("Cannot configure the AWS provider", "%s.", sentence(err.Error()))
+			return nil, unconfigurable(err)
 		}
 	}
 	c.plugin = sync.OnceValues(func() (provider.Client, hcl.Diagnostics) {
 		return p.configurePlugin(context.WithoutCancel(ctx), config)
 	})
 	return c, nil
+}
+
+func unconfigurable(err error) hcl.Diagnostics {
+	return diag.Error("Cannot configure the AWS provider", "%s.", sentence(err.Error()))
 }
 
 func sentence(text string) string {

@@ -13,9 +13,12 @@ import (
 	"berth/internal/provider"
 )
 
+// caller is one of a handle's ways to make a call.
+type caller func(func(context.Context) hcl.Diagnostics) hcl.Diagnostics
+
 // object makes a call that answers with an object, and checks that the answer has the schema's shape.
-func (h *Handle) object(call func(context.Context) (provider.Object, hcl.Diagnostics)) (result provider.Object, diags hcl.Diagnostics) {
-	diags = h.Call(func(ctx context.Context) (diags hcl.Diagnostics) {
+func (h *Handle) object(via caller, call func(context.Context) (provider.Object, hcl.Diagnostics)) (result provider.Object, diags hcl.Diagnostics) {
+	diags = via(func(ctx context.Context) (diags hcl.Diagnostics) {
 		result, diags = call(ctx)
 		return diags
 	})
@@ -35,8 +38,8 @@ func (h *Handle) object(call func(context.Context) (provider.Object, hcl.Diagnos
 }
 
 // settled is object for an answer that describes what exists, so that it can have no unknown part.
-func (h *Handle) settled(call func(context.Context) (provider.Object, hcl.Diagnostics)) (provider.Object, hcl.Diagnostics) {
-	result, diags := h.object(call)
+func (h *Handle) settled(via caller, call func(context.Context) (provider.Object, hcl.Diagnostics)) (provider.Object, hcl.Diagnostics) {
+	result, diags := h.object(via, call)
 	if diags.HasErrors() {
 		return result, diags
 	}
@@ -53,7 +56,7 @@ func (h *Handle) Upgrade(stored provider.Stored) (upgraded provider.Upgraded, di
 		return upgraded, diag.Error("Resource instance managed by newer provider version",
 			"State has version %d of %s, and this provider knows version %d. Use a newer provider, or a newer berth if the type is native.", stored.Version, h.Type.Name, h.Schema.Version)
 	}
-	result, diags := h.settled(func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
+	result, diags := h.settled(h.callAtOnce, func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
 		upgraded, diags = h.Client.Upgrade(ctx, h.Type.Name, stored)
 		return provider.Object{Value: upgraded.Value}, diags
 	})
@@ -66,14 +69,14 @@ func (h *Handle) Upgrade(stored provider.Stored) (upgraded provider.Upgraded, di
 // Read refreshes an object. Its value is null if it is gone.
 func (h *Handle) Read(prior provider.Object) (provider.Object, hcl.Diagnostics) {
 	prior.Value = mark.Strip(prior.Value)
-	return h.settled(func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
+	return h.settled(h.callEarly, func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
 		return h.Client.Read(ctx, h.Type.Name, prior)
 	})
 }
 
 // Import reads the object with an id. Its value is null if there is none.
 func (h *Handle) Import(id string) (provider.Object, hcl.Diagnostics) {
-	stub, diags := h.object(func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
+	stub, diags := h.object(h.Call, func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
 		return h.Client.Import(ctx, h.Type.Name, id)
 	})
 	if diags.HasErrors() || stub.Value.IsNull() {
@@ -86,7 +89,7 @@ func (h *Handle) Import(id string) (provider.Object, hcl.Diagnostics) {
 // Move converts an object of another type.
 func (h *Handle) Move(request provider.MoveRequest) (provider.Object, hcl.Diagnostics) {
 	request.Type = h.Type.Name
-	return h.settled(func(ctx context.Context) (provider.Object, hcl.Diagnostics) { return h.Client.Move(ctx, request) })
+	return h.settled(h.Call, func(ctx context.Context) (provider.Object, hcl.Diagnostics) { return h.Client.Move(ctx, request) })
 }
 
 // Plan asks what an object will be under a configuration, which is null for a delete.
@@ -95,7 +98,7 @@ func (h *Handle) Plan(prior provider.Object, config cty.Value) (planned provider
 	block := h.Schema.Block
 	prior.Value, config = mark.Strip(prior.Value), mark.Strip(config)
 	request := provider.PlanRequest{Type: h.Type.Name, Prior: prior, Config: config}
-	planned.Object, diags = h.object(func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
+	planned.Object, diags = h.object(h.Call, func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
 		planned, diags = h.Client.Plan(ctx, request)
 		return planned.Object, diags
 	})
@@ -115,7 +118,7 @@ func (h *Handle) Plan(prior provider.Object, config cty.Value) (planned provider
 func (h *Handle) Apply(request provider.ApplyRequest, started func() hcl.Diagnostics) (provider.Object, hcl.Diagnostics) {
 	request.Type = h.Type.Name
 	request.Prior, request.Config, request.Planned.Value = mark.Strip(request.Prior), mark.Strip(request.Config), mark.Strip(request.Planned.Value)
-	return h.object(func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
+	return h.object(h.Call, func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
 		if diags := started(); diags.HasErrors() {
 			return provider.Object{}, diags
 		}
@@ -125,7 +128,7 @@ func (h *Handle) Apply(request provider.ApplyRequest, started func() hcl.Diagnos
 
 // ReadData reads a data source, and marks the result as its configuration was.
 func (h *Handle) ReadData(config cty.Value) (cty.Value, hcl.Diagnostics) {
-	result, diags := h.settled(func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
+	result, diags := h.settled(h.callEarly, func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
 		value, diags := h.Client.ReadData(ctx, h.Type.Name, mark.Strip(config))
 		return provider.Object{Value: value}, diags
 	})
@@ -148,7 +151,7 @@ func (b *Broker) Ephemeral(instance *eval.Instance) (outcome eval.Outcome) {
 	value := h.Schema.Block.DeferredRead(config)
 	if config.IsWhollyKnown() && !instance.Waiting() {
 		var opened provider.Opened
-		result, openDiags := h.settled(func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
+		result, openDiags := h.settled(h.Call, func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
 			opened, diags = h.Client.Open(ctx, h.Type.Name, mark.Strip(config))
 			return provider.Object{Value: opened.Value}, diags
 		})

@@ -25,6 +25,18 @@ type configured struct {
 
 // Client configures a provider block, once. The diagnostics are the same for every caller.
 func (b *Broker) Client(block eval.Configured) (provider.Client, hcl.Diagnostics) {
+	client, diags := b.unverified(block)
+	return client, slices.Concat(diags, verify(block, client))
+}
+
+func verify(block eval.Configured, client provider.Client) hcl.Diagnostics {
+	if verifier, ok := client.(provider.Verifier); ok {
+		return block.Place(verifier.Verify())
+	}
+	return nil
+}
+
+func (b *Broker) unverified(block eval.Configured) (provider.Client, hcl.Diagnostics) {
 	b.mu.Lock()
 	position := slices.IndexFunc(b.clients[block.Addr], func(c *configured) bool {
 		return c.node == block.Node || c.config.RawEquals(block.Node.Value)
@@ -74,7 +86,7 @@ func (b *Broker) Handle(block eval.Configured, resource addr.Resource) (*Handle,
 	if diags.HasErrors() || block.Node.Failed {
 		return nil, diags
 	}
-	client, diags := b.Client(block)
+	client, diags := b.unverified(block)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -101,7 +113,23 @@ func (b *Broker) HandleAt(e *eval.Evaluator, at addr.ProviderConfig, resource ad
 
 // Call makes a call on the handle's behalf.
 func (h *Handle) Call(call func(context.Context) hcl.Diagnostics) hcl.Diagnostics {
+	if diags := verify(h.Block, h.Client); diags.HasErrors() {
+		return diags
+	}
+	return h.callAtOnce(call)
+}
+
+func (h *Handle) callAtOnce(call func(context.Context) hcl.Diagnostics) hcl.Diagnostics {
 	return h.broker.Call(h.Status, call)
+}
+
+// callEarly makes a read while the credentials are being checked, and then waits for that.
+func (h *Handle) callEarly(call func(context.Context) hcl.Diagnostics) hcl.Diagnostics {
+	diags := h.callAtOnce(call)
+	if refusal := verify(h.Block, h.Client); refusal.HasErrors() {
+		return refusal
+	}
+	return diags
 }
 
 // Marked marks what the schema calls sensitive in a value, and the given paths.

@@ -136,6 +136,9 @@ func (r *round) decide(e *entry, forced Reason, advised hint) hcl.Diagnostics {
 
 // Equal reports whether two values are certainly the same, whatever their marks.
 func Equal(a, b cty.Value) bool {
+	if a.RawEquals(b) {
+		return a.IsWhollyKnown()
+	}
 	if a, b = mark.Strip(a), mark.Strip(b); a.RawEquals(b) {
 		return a.IsWhollyKnown()
 	}

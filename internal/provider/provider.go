@@ -110,6 +110,12 @@ type Upgraded struct {
 	Unrecognized map[string]json.RawMessage
 }
 
+// Verifier is a client that Configure returned before it had checked its credentials.
+// Until Verify succeeds it is asked only to read, and nothing that it read is used.
+type Verifier interface {
+	Verify() hcl.Diagnostics
+}
+
 // PlanRequest asks what a create, update or delete would do.
 type PlanRequest struct {
 	Type   string

@@ -6,6 +6,7 @@
 //
 //	# step 2: replace           the edit replaces the subject; by default it must update in place
 //	# not imported: a b         arguments that AWS does not give back, and so differ after an import
+//	# not refreshed: a b.c      attributes that a refresh cannot check against AWS
 //	# no import: REASON         the official provider has no import for the type either
 //	# cannot vanish: REASON     destroying the subject leaves the object, as with a VPC's default group
 //	# not on moto: REASON
@@ -91,7 +92,10 @@ func TestSandbox(t *testing.T) {
 	for _, r := range rows(t) {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
-			r.live(t, drive.Berth(t, t.TempDir(), sandboxtest.Start(t, sandbox.Options{}).URL))
+			tool := drive.Berth(t, t.TempDir(), sandboxtest.Start(t, sandbox.Options{}).URL)
+			r.live(t, tool, func() {
+				checkEachAttribute(t, tool.Endpoint, tool.Read("terraform.tfstate"), r.name, strings.Fields(r.notes["not refreshed"]))
+			})
 		})
 	}
 }
@@ -104,13 +108,13 @@ func TestMoto(t *testing.T) {
 			if reason := r.notes["not on moto"]; reason != "" {
 				t.Skip(reason)
 			}
-			r.live(t, drive.Berth(t, t.TempDir(), endpoint))
+			r.live(t, drive.Berth(t, t.TempDir(), endpoint), func() {})
 		})
 	}
 }
 
-// live makes drift by changing the object and then putting the older state back.
-func (r row) live(t *testing.T, tool drive.Tool) {
+// live makes drift by changing the object and then putting the older state back. inspect runs once the edit is applied.
+func (r row) live(t *testing.T, tool drive.Tool, inspect func()) {
 	r.install(tool)
 	first, second := steps(tool)
 	expect := func(stage string, plan drive.Plan, actions ...string) {
@@ -136,6 +140,7 @@ func (r row) live(t *testing.T, tool drive.Tool) {
 		tool.Write("terraform.tfstate", edited)
 	}
 	second.Quiet()
+	inspect()
 
 	if r.notes["no import"] == "" {
 		id := second.Run("output", "-raw", "import_id")

@@ -48,7 +48,7 @@ var rulesByGroup = &native.Batch[[]types.SecurityGroupRule]{Max: 200, Fetch: fun
 func rulesGranting(c *native.Call, groupID string, way direction, wanted grants) ([]types.SecurityGroupRule, error) {
 	all, err := rulesByGroup.Get(c, "", groupID)
 	return slices.DeleteFunc(slices.Clone(all), func(r types.SecurityGroupRule) bool {
-		_, match := wanted[grantOfRule(c.Session.AccountID, r)]
+		_, match := wanted[grantOfRule(c.Session.AccountID(), r)]
 		return !match || aws.ToBool(r.IsEgress) != (way == egress)
 	}), err
 }
@@ -78,7 +78,7 @@ var permissionResource = native.Resource[permission]{
 	},
 
 	Find: func(c *native.Call, p *permission) (string, error) {
-		wanted := p.grants(c.Session.AccountID)
+		wanted := p.grants(c.Session.AccountID())
 		if p.SecurityGroupID == "" || len(wanted) == 0 {
 			return "", native.ErrGone
 		}
@@ -92,7 +92,7 @@ var permissionResource = native.Resource[permission]{
 	Import: importPermission,
 
 	Create: func(c *native.Call, p *permission) error {
-		rules, err := authorize(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID), nil)
+		rules, err := authorize(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID()), nil)
 		if err != nil {
 			return err
 		}
@@ -106,11 +106,11 @@ var permissionResource = native.Resource[permission]{
 	Read: readPermission,
 
 	Update: func(c *native.Call, _, p *permission) error {
-		return redescribe(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID))
+		return redescribe(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID()))
 	},
 
 	Delete: func(c *native.Call, p *permission) error {
-		return native.GoneIf(revokeAll(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID)), notFound["sg"])
+		return native.GoneIf(revokeAll(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID())), notFound["sg"])
 	},
 }
 
@@ -143,7 +143,7 @@ func (p *permission) officialID() string {
 
 // readPermission drops the peers that are gone, so that the plan restores the rule and the rest stay on record.
 func readPermission(c *native.Call, p *permission) error {
-	account := c.Session.AccountID
+	account := c.Session.AccountID()
 	wanted := p.grants(account)
 	rules, err := rulesGranting(c, p.SecurityGroupID, p.Type, wanted)
 	if _, err := first(rules, err); err != nil {

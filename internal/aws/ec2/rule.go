@@ -72,7 +72,7 @@ func ruleResource(way direction) native.Resource[rule] {
 			if r.SecurityGroupID == "" {
 				return "", native.ErrGone
 			}
-			found, err := first(rulesGranting(c, r.SecurityGroupID, way, grants{r.grant(c.Session.AccountID): ""}))
+			found, err := first(rulesGranting(c, r.SecurityGroupID, way, grants{r.grant(c.Session.AccountID()): ""}))
 			return aws.ToString(found.SecurityGroupRuleId), err
 		},
 
@@ -90,7 +90,7 @@ func ruleResource(way direction) native.Resource[rule] {
 		},
 
 		Create: func(c *native.Call, r *rule) error {
-			made, err := first(authorize(c, r.SecurityGroupID, way, grants{r.grant(c.Session.AccountID): aws.ToString(r.Description)}, r.TagsAll))
+			made, err := first(authorize(c, r.SecurityGroupID, way, grants{r.grant(c.Session.AccountID()): aws.ToString(r.Description)}, r.TagsAll))
 			if err != nil {
 				return err
 			}
@@ -127,7 +127,7 @@ func readRule(c *native.Call, r *rule) error {
 		return cmp.Or(err, native.ErrGone)
 	}
 	found, prior := all[at], *r
-	actual, before := grantOfRule(c.Session.AccountID, found), prior.grant(c.Session.AccountID)
+	actual, before := grantOfRule(c.Session.AccountID(), found), prior.grant(c.Session.AccountID())
 	model.FromAPI(r, &found)
 	r.TagsAll, r.ARN, r.ReferencedGroup = tagMap(found.Tags), c.ARN("ec2", "security-group-rule/"+r.ID), nil
 	switch {
@@ -144,7 +144,7 @@ func readRule(c *native.Call, r *rule) error {
 }
 
 func updateRule(c *native.Call, _, r *rule) error {
-	g := r.grant(c.Session.AccountID)
+	g := r.grant(c.Session.AccountID())
 	request := &types.SecurityGroupRuleRequest{IpProtocol: &g.protocol, Description: r.Description, FromPort: new(int32(-1)), ToPort: new(int32(-1))}
 	if r.IPProtocol.hasPorts() {
 		request.FromPort, request.ToPort = &g.from, &g.to

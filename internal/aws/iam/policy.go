@@ -38,7 +38,7 @@ var policyResource = native.Resource[policy]{
 	Shapes: []any{iam.CreatePolicyInput{}, types.Policy{}},
 
 	Find: func(c *native.Call, p *policy) (string, error) {
-		if p.Name == "" || c.Session.AccountID == "" {
+		if p.Name == "" || c.Session.AccountID() == "" {
 			return "", nil
 		}
 		return c.Session.ARN("iam", "", "policy"+cmp.Or(p.Path, "/")+string(p.Name)), nil

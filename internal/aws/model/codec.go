@@ -79,16 +79,24 @@ func (o *Object) Encode(source any, base cty.Value) cty.Value {
 func (o *Object) encode(source reflect.Value, base cty.Value) cty.Value {
 	attrs := make(map[string]cty.Value, len(o.fields))
 	for _, f := range o.fields {
-		switch {
-		case f.writeOnly:
-			attrs[f.name] = cty.NullVal(f.typ)
-		case f.goField.Type == nil:
-			attrs[f.name] = f.of(base)
-		default:
-			attrs[f.name] = f.encode(source.FieldByIndex(f.goField.Index), f.typ)
-		}
+		attrs[f.name] = f.encodeIn(source, base)
 	}
 	return cty.ObjectVal(attrs)
+}
+
+// EncodeField gives one attribute of what Encode would give.
+func (o *Object) EncodeField(name string, source any, base cty.Value) cty.Value {
+	return o.field(name).encodeIn(reflect.ValueOf(source).Elem(), base)
+}
+
+func (f *field) encodeIn(object reflect.Value, base cty.Value) cty.Value {
+	switch {
+	case f.writeOnly:
+		return cty.NullVal(f.typ)
+	case f.goField.Type == nil:
+		return f.of(base)
+	}
+	return f.encode(object.FieldByIndex(f.goField.Index), f.typ)
 }
 
 func (f *field) encode(source reflect.Value, typ cty.Type) cty.Value {

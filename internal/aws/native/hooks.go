@@ -48,7 +48,7 @@ type Diff struct {
 	object   *model.Object
 	prior    cty.Value
 	planned  map[string]cty.Value
-	encode   func() cty.Value
+	encode   func(name string) cty.Value
 	replaces map[string]bool
 	notes    notes
 	restated bool
@@ -70,9 +70,8 @@ func (d *Diff) Keep(names ...string) {
 
 // Set plans the values that the function has put into the planned struct's fields.
 func (d *Diff) Set(names ...string) {
-	object := d.encode()
 	for _, name := range names {
-		d.planned[name] = object.GetAttr(name)
+		d.planned[name] = d.encode(name)
 	}
 }
 

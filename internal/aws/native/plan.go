@@ -47,7 +47,7 @@ func (r *managed[T]) Plan(env Env, req provider.PlanRequest) (provider.Planned, 
 		notes:      notesIn(req.Prior.Private),
 	}
 	m := r.decode(cty.ObjectVal(d.planned))
-	d.encode = func() cty.Value { return object.Encode(m, req.Config) }
+	d.encode = func(name string) cty.Value { return object.EncodeField(name, m, req.Config) }
 	planCommon(env, d, m)
 	if r.def.Plan != nil {
 		var old *T
@@ -81,7 +81,7 @@ func (r *managed[T]) Plan(env Env, req provider.PlanRequest) (provider.Planned, 
 // planCommon plans the region and tags_all, which come from the provider block.
 func planCommon(env Env, d *Diff, m any) {
 	if env.Session != nil {
-		d.Region, d.AccountID = env.Session.Region, env.Session.AccountID
+		d.Region, d.AccountID = env.Session.Region, env.Session.AccountID()
 	}
 	if regional := regionalPart(m); regional != nil {
 		switch {

@@ -27,9 +27,8 @@ type Options struct {
 
 // Session is one configured provider block.
 type Session struct {
-	Region    string
-	AccountID string // Empty if the provider block asks not to look it up.
-	Tags      TagRules
+	Region string
+	Tags   TagRules
 
 	// Caller asks STS who the credentials belong to, once.
 	Caller func() (*sts.GetCallerIdentityOutput, error)
@@ -37,6 +36,7 @@ type Session struct {
 	settings Settings
 	options  Options
 	base     aws.Config
+	account  func() (string, error)
 	shared   sync.Map
 }
 
@@ -45,7 +45,8 @@ type Service []string
 
 var regionSyntax = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d{1,2}$`)
 
-// Open finds credentials and a region, and checks the account against the provider block.
+// Open finds credentials and a region. It waits for STS only if the provider block limits the accounts:
+// otherwise the first reads go out beside that call, and Verify gives its outcome.
 func Open(ctx context.Context, settings Settings, options Options) (*Session, error) {
 	s := &Session{settings: settings, options: options, Tags: NewTagRules(settings)}
 	if options.Sandbox != "" {
@@ -70,7 +71,28 @@ func Open(ctx context.Context, settings Settings, options Options) (*Session, er
 	s.Caller = sync.OnceValues(func() (*sts.GetCallerIdentityOutput, error) {
 		return s.newSTS().GetCallerIdentity(context.WithoutCancel(ctx), &sts.GetCallerIdentityInput{})
 	})
-	return s, s.checkAccount()
+	s.account = sync.OnceValues(s.checkAccount)
+	if s.guarded() {
+		return s, s.Verify()
+	}
+	go s.AccountID()
+	return s, nil
+}
+
+// Verify waits until AWS has accepted the credentials.
+func (s *Session) Verify() error {
+	_, err := s.account()
+	return err
+}
+
+// AccountID is empty if the provider block asks not to look it up, or if Verify fails.
+func (s *Session) AccountID() string {
+	id, _ := s.account()
+	return id
+}
+
+func (s *Session) guarded() bool {
+	return len(s.settings.AllowedAccountIDs)+len(s.settings.ForbiddenAccountIDs) > 0
 }
 
 func (s *Session) checkCredentials(ctx context.Context) error {
@@ -85,26 +107,25 @@ func (s *Session) checkCredentials(ctx context.Context) error {
 	return fmt.Errorf("getting AWS credentials: %s", retry.Describe(err))
 }
 
-func (s *Session) checkAccount() error {
+func (s *Session) checkAccount() (id string, err error) {
 	allowed, forbidden := s.settings.AllowedAccountIDs, s.settings.ForbiddenAccountIDs
-	guarded := len(allowed)+len(forbidden) > 0
-	if s.settings.SkipCredentialsValidation && s.settings.SkipRequestingAccountID && !guarded {
-		return nil
+	if s.settings.SkipCredentialsValidation && s.settings.SkipRequestingAccountID && !s.guarded() {
+		return "", nil
 	}
 	caller, err := s.Caller()
 	if _, unreachable := errors.AsType[net.Error](err); unreachable {
-		return fmt.Errorf("AWS cannot be reached. Check the network, AWS_ENDPOINT_URL and the provider's endpoints: %w", err)
+		return "", fmt.Errorf("AWS cannot be reached. Check the network, AWS_ENDPOINT_URL and the provider's endpoints: %w", err)
 	} else if err != nil {
-		return fmt.Errorf("AWS did not accept the credentials: %s", retry.Describe(err))
+		return "", fmt.Errorf("AWS did not accept the credentials: %s", retry.Describe(err))
 	}
-	s.AccountID = aws.ToString(caller.Account)
-	if slices.Contains(forbidden, s.AccountID) {
-		return fmt.Errorf("the credentials belong to account %s, which forbidden_account_ids lists. Switch to another account's", s.AccountID)
+	id = aws.ToString(caller.Account)
+	if slices.Contains(forbidden, id) {
+		return "", fmt.Errorf("the credentials belong to account %s, which forbidden_account_ids lists. Switch to another account's", id)
 	}
-	if len(allowed) > 0 && !slices.Contains(allowed, s.AccountID) {
-		return fmt.Errorf("the credentials belong to account %s, which allowed_account_ids does not list. Switch to a listed account's", s.AccountID)
+	if len(allowed) > 0 && !slices.Contains(allowed, id) {
+		return "", fmt.Errorf("the credentials belong to account %s, which allowed_account_ids does not list. Switch to a listed account's", id)
 	}
-	return nil
+	return id, nil
 }
 
 // Config is the SDK configuration for one service in one region.
@@ -158,5 +179,5 @@ func PartitionOf(region string) Partition {
 
 // ARN builds the ARN of a resource in the session's account. An empty region is for global services.
 func (s *Session) ARN(service, region, resource string) string {
-	return arn.ARN{Partition: PartitionOf(s.Region).ID, Service: service, Region: region, AccountID: s.AccountID, Resource: resource}.String()
+	return arn.ARN{Partition: PartitionOf(s.Region).ID, Service: service, Region: region, AccountID: s.AccountID(), Resource: resource}.String()
 }
