@@ -100,7 +100,7 @@ func checkEachAttribute(t *testing.T, endpoint, stateText, typeName string, excu
 			path := strings.TrimPrefix(form.path, ".")
 			top, _, _ := strings.Cut(path, ".")
 			if top == "id" || top == "region" || top == "timeouts" || resource.Model().Local(top) || resource.Schema().Block.WriteOnlyPaths(form.value) != nil ||
-				slices.Contains(excused, path) || slices.Contains(excused, top) {
+				slices.ContainsFunc(excused, func(start string) bool { return strings.HasPrefix(path, start) }) {
 				continue
 			}
 			if _, handedOver := resource.Model().PluginArgument(form.value, true); handedOver {

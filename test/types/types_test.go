@@ -6,7 +6,7 @@
 //
 //	# step 2: replace           the edit replaces the subject; by default it must update in place
 //	# not imported: a b         arguments that AWS does not give back, and so differ after an import
-//	# not refreshed: a b.c      attributes that a refresh cannot check against AWS
+//	# not refreshed: a b.c; WHY attributes, by the start of their paths, that a refresh does not check against AWS
 //	# no import: REASON         the official provider has no import for the type either
 //	# cannot vanish: REASON     destroying the subject leaves the object, as with a VPC's default group
 //	# not on moto: REASON
@@ -94,7 +94,8 @@ func TestSandbox(t *testing.T) {
 			t.Parallel()
 			tool := drive.Berth(t, t.TempDir(), sandboxtest.Start(t, sandbox.Options{}).URL)
 			r.live(t, tool, func() {
-				checkEachAttribute(t, tool.Endpoint, tool.Read("terraform.tfstate"), r.name, strings.Fields(r.notes["not refreshed"]))
+				excused, _, _ := strings.Cut(r.notes["not refreshed"], ";")
+				checkEachAttribute(t, tool.Endpoint, tool.Read("terraform.tfstate"), r.name, strings.Fields(excused))
 			})
 		})
 	}

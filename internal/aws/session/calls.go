@@ -44,15 +44,14 @@ func (s *Session) instrument(cfg *aws.Config) {
 	credentials, _ := cfg.Credentials.(*aws.CredentialsCache)
 	attempt := middleware.FinalizeMiddlewareFunc("berth", func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
 		pace := s.pacerFor(awsmiddleware.GetServiceID(ctx), region, awsmiddleware.GetOperationName(ctx))
-		probe, err := pace.admit(ctx)
+		probe, err := pace.enter(ctx, slots)
 		if err != nil {
 			return middleware.FinalizeOutput{}, middleware.Metadata{}, err
 		}
-		slots <- struct{}{}
 		start := time.Now()
 		out, metadata, err := next.HandleFinalize(ctx, in)
-		<-slots
 		pace.done(probe, isThrottle(err))
+		<-slots
 		if isExpired(err) && credentials != nil {
 			credentials.Invalidate()
 		}

@@ -38,8 +38,12 @@ var quotas = map[string][]quota{
 	"Lambda":                    {{"GetFunction", 100, 100, false}, {"GetPolicy", 15, 15, false}, {"*", 15, 15, false}},
 }
 
-// Where AWS publishes no rate, calls run freely until the first is throttled, and then at this one.
-const guessedRefill = 15
+// Where AWS publishes no rate, calls run freely until the first is throttled. Then they start at this one,
+// which gains a little for each second that passes without another throttle.
+const (
+	guessedRefill = 15
+	guessedGain   = 0.5
+)
 
 type pacerKey struct{ service, region, operations string }
 
@@ -123,10 +127,33 @@ func (p *pacer) done(probe, throttled bool) {
 		p.tokens, p.counted = 0, now
 	case probe && p.tokens < -1: // More than the clocks' disagreement can explain.
 		p.window += 3
+	case p.burst == 0 && !p.throttled.IsZero():
+		p.refill += guessedGain / p.refill
 	}
 	select {
 	case p.wake <- struct{}{}:
 	default:
+	}
+}
+
+// throttledSince reports whether a call that was admitted at some time, and has waited since, should queue again.
+func (p *pacer) throttledSince(admitted time.Time) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.throttled.After(admitted)
+}
+
+// enter waits until a call may start and has one of the slots.
+func (p *pacer) enter(ctx context.Context, slots chan struct{}) (probe bool, err error) {
+	for {
+		if probe, err = p.admit(ctx); err != nil {
+			return false, err
+		}
+		admitted := p.now()
+		if slots <- struct{}{}; probe || !p.throttledSince(admitted) {
+			return probe, nil
+		}
+		<-slots
 	}
 }
 

@@ -56,4 +56,10 @@ func TestPacerRunsFreelyUntilAThrottleWhereNoRateIsPublished(t *testing.T) {
 	if started, _ := drain(p); started != 0 {
 		t.Errorf("%d calls started just after a throttle", started)
 	}
+	for range 200 {
+		p.done(false, false)
+	}
+	if p.refill < 20 || p.refill > 21 {
+		t.Errorf("after 200 answers the guess is %.1f calls a second; want about 20", p.refill)
+	}
 }

@@ -78,7 +78,7 @@ var parameterResource = native.Resource[parameter]{
 		in.Overwrite, in.Description, in.AllowedPattern = new(true), &p.Description, &p.AllowedPattern
 		// Every put needs a value, and only a new value_wo_version asks for the configured one.
 		if p.ValueWO != "" && old.HasValueWO && aws.ToInt64(p.ValueWOVersion) == aws.ToInt64(old.ValueWOVersion) {
-			now, err := values.Get(c, decrypted, p.Name)
+			now, err := valueOf(c, decrypted, p.Name)
 			if err != nil {
 				return err
 			}

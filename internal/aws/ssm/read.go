@@ -29,7 +29,7 @@ func readParameter(c *native.Call, p *parameter) error {
 	if p.HasValueWO {
 		scope = sealed
 	}
-	found, err := values.Get(c, scope, p.Name)
+	found, err := valueOf(c, scope, p.Name)
 	if err != nil {
 		return err
 	}
@@ -67,6 +67,19 @@ func readParameter(c *native.Call, p *parameter) error {
 		p.TagsAll[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 	}
 	return nil
+}
+
+// valueOf falls back on the call that the official provider makes, which is a permission of its own.
+func valueOf(c *native.Call, scope, name string) (types.Parameter, error) {
+	found, err := values.Get(c, scope, name)
+	if !retry.Is(err, "AccessDeniedException") {
+		return found, err
+	}
+	out, err := Client(c).GetParameter(c, &ssm.GetParameterInput{Name: &name, WithDecryption: new(scope == decrypted)})
+	if err != nil {
+		return found, native.GoneIf(err, "ParameterNotFound")
+	}
+	return *out.Parameter, nil
 }
 
 // byName pairs answers with the names asked for. At the top level, "name" and "/name" are one parameter.

@@ -1,3 +1,4 @@
+# not refreshed: role_arn; AWS uses its service-linked role whatever is given
 # not on moto: its ListTagsForResource answers 500
 module "service" {
   source = "./shared/service"

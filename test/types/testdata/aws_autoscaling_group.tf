@@ -1,3 +1,5 @@
+# not refreshed: metrics_granularity; it has one possible value
+
 module "network" {
   source = "./shared/network"
 }

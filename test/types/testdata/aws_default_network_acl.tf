@@ -1,3 +1,4 @@
+# not refreshed: egress.from_port egress.to_port egress.icmp_code egress.icmp_type ingress.icmp_code ingress.icmp_type; these rules' protocols have none
 # cannot vanish: destroying it leaves the ACL, and moto keeps that even when its VPC goes
 
 module "network" {

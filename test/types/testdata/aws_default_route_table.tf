@@ -1,3 +1,5 @@
+# not refreshed: route.destination_prefix_list_id route.instance_id route.ipv6_cidr_block route.nat_gateway_id route.network_interface_id route.transit_gateway_id route.vpc_endpoint_id route.vpc_peering_connection_id; a route has one destination and one target, so a second is not looked at
+
 module "network" {
   source = "./shared/network"
 }

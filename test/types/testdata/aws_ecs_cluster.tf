@@ -1,3 +1,5 @@
+# not refreshed: service_connect_defaults.namespace; ECS gives it only by an ARN that lacks its name
+
 # A plain service, which unlike the one in its own row can live on moto.
 module "service" {
   source = "./shared/service"

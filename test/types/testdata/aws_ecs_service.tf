@@ -1,3 +1,4 @@
+# not refreshed: force_new_deployment triggers service_connect_configuration.namespace; two only steer updates, and ECS gives a namespace only by an ARN that lacks its name
 # not on moto: it forgets most of a service's settings, and starts no tasks to wait for
 # not imported: wait_for_steady_state
 resource "aws_vpc" "main" {

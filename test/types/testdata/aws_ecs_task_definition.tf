@@ -1,3 +1,4 @@
+# not refreshed: container_definitions; a revision never changes
 # step 2: replace
 resource "aws_ecs_task_definition" "it" {
   family             = "api"

@@ -1,3 +1,5 @@
+# not refreshed: address associate_with_private_ip ipam_pool_id; they only steer the allocation or association
+
 resource "aws_eip" "it" {
   domain = "vpc"
   tags   = { "Step${var.step}" = "yes" }

@@ -1,3 +1,4 @@
+# not refreshed: name; AWS does not keep it
 # no import: the attachment has no id in AWS
 module "trust" {
   source = "./shared/trust"

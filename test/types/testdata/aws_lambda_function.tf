@@ -1,3 +1,4 @@
+# not refreshed: filename publish s3_bucket s3_key s3_object_version source_code_hash; AWS does not keep where code came from
 # not imported: s3_bucket s3_key publish source_code_hash code_sha256 source_code_size last_modified version qualified_arn qualified_invoke_arn signing_job_arn signing_profile_version_arn
 # not on moto: moto wants the archive to be in its S3
 

@@ -1,3 +1,4 @@
+# not refreshed: block_device_mappings.ebs.encrypted ebs_optimized update_default_version; the made-up value means true as well, and the last only steers updates
 # not imported: update_default_version
 
 module "network" {

@@ -1,3 +1,5 @@
+# not refreshed: access_logs.bucket access_logs.prefix; logging is off
+
 module "network" {
   source = "./shared/network"
 }

@@ -1,3 +1,5 @@
+# not refreshed: routing_http_request_ tcp_idle_timeout_seconds; only HTTPS or TCP listeners have them
+
 module "balancer" {
   source = "./shared/balancer"
 }

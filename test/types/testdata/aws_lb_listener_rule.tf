@@ -1,3 +1,5 @@
+# not refreshed: action.target_group_arn; the forward block decides
+
 module "balancer" {
   source = "./shared/balancer"
 }

@@ -1,3 +1,5 @@
+# not refreshed: stickiness.cookie_name; only an application's own cookie has one
+
 resource "aws_vpc" "main" {
   cidr_block = "10.30.0.0/16"
 }

@@ -1,3 +1,4 @@
+# not refreshed: original_route_table_id; AWS does not keep it
 # no import: AWS does not record which table was the main one before
 
 resource "aws_vpc" "main" {

@@ -1,3 +1,5 @@
+# not refreshed: regional_nat_gateway_auto_mode; only a regional gateway has it
+
 module "network" {
   source = "./shared/network"
 }

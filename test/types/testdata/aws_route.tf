@@ -1,3 +1,5 @@
+# not refreshed: transit_gateway_id vpc_endpoint_id vpc_peering_connection_id; a route has one destination and one target, so a second is not looked at
+
 module "network" {
   source = "./shared/network"
 }

@@ -1,3 +1,5 @@
+# not refreshed: egress.from_port egress.to_port; this protocol has no ports
+
 resource "aws_vpc" "main" {
   cidr_block = "10.30.0.0/16"
 }

@@ -1,3 +1,5 @@
+# not refreshed: value_wo_version; AWS does not keep it
+
 resource "aws_ssm_parameter" "it" {
   name        = "/web/database/password"
   type        = "SecureString"

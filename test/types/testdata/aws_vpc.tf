@@ -1,3 +1,5 @@
+# not refreshed: default_network_acl_id default_security_group_id; they never change
+
 resource "aws_vpc" "it" {
   cidr_block                       = "10.30.0.0/16"
   enable_dns_hostnames             = var.step == 1

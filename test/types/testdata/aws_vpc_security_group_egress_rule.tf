@@ -1,3 +1,5 @@
+# not refreshed: cidr_ipv6 referenced_security_group_id from_port to_port; a rule has one peer, and this protocol has no ports
+
 resource "aws_security_group" "main" {
   name = "egress"
 }

@@ -1,3 +1,5 @@
+# not refreshed: referenced_security_group_id; a rule has one peer, so a second is not looked at
+
 resource "aws_security_group" "main" {
   count = 2
 
