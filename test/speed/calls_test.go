@@ -68,7 +68,8 @@ func TestCallsForTheFleet(t *testing.T) {
 	t.Run("a release writes to one service", func(t *testing.T) {
 		f.Run("plan", "-refresh=false", "-var=image_tag=next", "-out=release")
 		each, total := f.count("apply", "release")
-		if each["RegisterTaskDefinition"] != 1 || each["UpdateService"] != 1 || total > 10 {
+		// A saved plan first makes sure that no service or task definition has vanished since.
+		if each["RegisterTaskDefinition"] != 1 || each["UpdateService"] != 1 || total > services+12 {
 			t.Errorf("%d calls: %v", total, each)
 		}
 	})
