@@ -107,6 +107,9 @@ func (c *compiler) link(m *module) {
 	for _, block := range m.checks {
 		block.asserts = c.conditions(site{module: m, decl: block.decl, check: block.Check}, block.Asserts)
 	}
+	for _, removed := range m.tree.Module.Removed {
+		c.checkProvisioners(removed.Provisioners)
+	}
 	c.linkProviders(m)
 	for _, child := range sorted(m.children) {
 		c.link(child)
@@ -151,6 +154,7 @@ func (c *compiler) linkResource(m *module, r *resource) {
 	here.self = true
 	r.postconditions = c.conditions(here, r.Postconditions)
 	here.provisioner = true
+	c.checkProvisioners(r.Provisioners)
 	for _, provisioner := range r.Provisioners {
 		r.provisioners = append(r.provisioners, c.leaves(here, config.Leaves(provisioner.Body)))
 	}

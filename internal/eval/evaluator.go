@@ -65,9 +65,10 @@ type Input struct {
 // Evaluator is one evaluation of a program. It is safe for concurrent use.
 type Evaluator struct {
 	Options
-	program *Program
-	root    *moduleInstance
-	base    *hcl.EvalContext
+	program  *Program
+	root     *moduleInstance
+	base     *hcl.EvalContext
+	recorded recorded
 
 	mu      sync.Mutex
 	diags   hcl.Diagnostics
@@ -194,14 +195,23 @@ func (e *Evaluator) findModule(path addr.Module) *moduleInstance {
 	return parent.call(parent.module.children[path.Name()]).expansion.children[path.Key()]
 }
 
-// Find gives an instance, or nil if the configuration has none such. It does not resolve the instance.
-func (e *Evaluator) Find(at addr.Instance) *Instance {
+// locate finds an instance's module and block, or nils if the configuration has no such instance.
+func (e *Evaluator) locate(at addr.Instance) (*moduleInstance, *resource) {
 	m := e.findModule(at.Module)
-	if m == nil || m.module.resources[at.Resource] == nil {
-		return nil
+	if m == nil {
+		return nil, nil
 	}
 	r := m.module.resources[at.Resource]
-	if !m.resourceExpansion(r).expansion.has(at.Key) {
+	if r == nil || !m.resourceExpansion(r).expansion.has(at.Key) {
+		return nil, nil
+	}
+	return m, r
+}
+
+// Find gives an instance, or nil if the configuration has none such. It does not resolve the instance.
+func (e *Evaluator) Find(at addr.Instance) *Instance {
+	m, r := e.locate(at)
+	if m == nil {
 		return nil
 	}
 	return m.newInstance(r, at.Key, &Node{})

@@ -27,7 +27,9 @@ type Import struct {
 	To       addr.Instance
 	ID       string
 	Provider addr.ProviderConfig // Set if the target has no block yet.
-	Range    hcl.Range
+	// Written is the block's provider argument, if it has one.
+	Written *config.ProviderRef
+	Range   hcl.Range
 }
 
 func (c *compiler) linkImports() {
@@ -110,7 +112,7 @@ func importElements(expr hcl.Expression, ctx *hcl.EvalContext, blocked bool) (ea
 }
 
 func (e *Evaluator) importOne(node *Node, block *importBlock, each cty.Value) (Import, hcl.Diagnostics) {
-	one := Import{Range: block.Range}
+	one := Import{Written: block.Import.Provider, Range: block.Range}
 	ctx, diags := scope{in: e.root, node: node}.context(block.body)
 	if diags.HasErrors() || node.Failed {
 		return one, diags

@@ -57,7 +57,8 @@ func (m *moduleInstance) block(r *resource) *Node {
 		x := node.await(m.resourceExpansion(r)).expansion
 		instances := readAll(node, x.keys, func(key addr.Key) *Node { return m.instance(r, key) })
 		node.Value = x.collect(instances)
-		node.changing = slices.ContainsFunc(instances, func(n *Node) bool { return n.changing })
+		node.changing = slices.ContainsFunc(instances, func(n *Node) bool { return n.changing }) || m.blockShrinks(r, x)
+		node.pending = node.pending || node.changing
 		if r.Addr.Mode == addr.Managed {
 			node.wholeOf, node.members = new(r.Addr.In(m.path)), instances
 		}
@@ -128,36 +129,6 @@ func (i *Instance) Waiting() bool {
 	changing := func(read Read) bool { return read.changing }
 	return i.scope.expansion.expansion.held || slices.ContainsFunc(i.scope.expansion.Reads, changing) ||
 		slices.ContainsFunc(i.Node.Reads, changing) || i.HasConditions() && i.Node.pending
-}
-
-// AwaitProvisioners reads what the block's provisioners will need, so that it is ordered before them.
-func (i *Instance) AwaitProvisioners() (diags hcl.Diagnostics) {
-	s := i.scope
-	s.self = cty.DynamicVal
-	for _, needs := range i.resource.provisioners {
-		_, contextDiags := s.context(needs)
-		diags = append(diags, contextDiags...)
-	}
-	return diags
-}
-
-// Provisioner evaluates the arguments of the block's provisioner at a position.
-func (i *Instance) Provisioner(position int, block *schema.Block, self cty.Value) (cty.Value, hcl.Diagnostics) {
-	s := i.scope
-	s.self = self
-	return s.body(i.resource.provisioners[position], i.Config.Provisioners[position].Body, block)
-}
-
-// DestroyProvisioner evaluates a destroy-time provisioner, whose instance may no longer be in the
-// configuration. declaredIn is the static module that holds the provisioner.
-func (e *Evaluator) DestroyProvisioner(declaredIn addr.Module, provisioner *config.Provisioner, key addr.Key, block *schema.Block, self cty.Value) (cty.Value, hcl.Diagnostics) {
-	c, m := scratch(), e.program.module(declaredIn)
-	anything := hcl.StaticExpr(cty.DynamicVal, hcl.Range{})
-	needs := c.leaves(site{module: m, decl: c.newDecl("", hcl.Range{}), self: true, repeats: config.Repetition{Count: anything, ForEach: anything}}, config.Leaves(provisioner.Body))
-	if c.diags.HasErrors() {
-		return cty.NilVal, c.diags
-	}
-	return scope{in: &moduleInstance{evaluator: e, module: m}, node: &Node{}, key: key, self: self}.body(needs, provisioner.Body, block)
 }
 
 // Trigger is one entry of replace_triggered_by, with the instances that it names.

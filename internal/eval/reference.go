@@ -23,6 +23,7 @@ const (
 	refEach
 	refCount
 	refSelf
+	refOwn // The instance itself, named by its block and key.
 	refPath
 	refWorkspace
 	refApplying
@@ -65,11 +66,16 @@ func (c *compiler) reference(at site, traversal hcl.Traversal, index hcl.Express
 		length = 3
 	}
 	for position := 1; position < length; position++ {
-		if r.names = append(r.names, attributeName(traversal, position)); r.name() == "" {
-			c.fail(r.at, "Invalid reference", "%q is not a value by itself. Follow it with %s, or put it in quotes if you mean text.",
-				strings.Join(r.names[:position], "."), []string{"a dot and a name", "a type and a name"}[length-position-1])
+		name := attributeName(traversal, position)
+		if name == "" {
+			missing := "a dot and a name"
+			if position+1 < length {
+				missing = "a type and a name"
+			}
+			c.fail(r.at, "Invalid reference", "%q is not a value by itself. Follow it with %s, or put it in quotes if you mean text.", strings.Join(r.names, "."), missing)
 			return r, false
 		}
+		r.names = append(r.names, name)
 	}
 	r.rest = traversal[length:]
 	before := len(c.diags)
@@ -195,12 +201,15 @@ func (c *compiler) resourceReference(at site, r *ref, index hcl.Expression) {
 	case len(r.rest) > 0 && attribute == "":
 		c.fail(r.at, "Unexpected resource instance key", "%s has neither count nor for_each, so it is one object. Remove the key.", name)
 	}
-	// A provisioner of a block that does not repeat may name its own resource, which then means self.
-	if at.provisioner && r.resource.decl == at.decl && written.Count == nil && written.ForEach == nil {
+	// A provisioner may name its own instance, which then means self.
+	switch own := at.provisioner && r.resource.decl == at.decl; {
+	case own && written.Count == nil && written.ForEach == nil:
 		r.kind = refSelf
-		return
+	case own && r.key != nil:
+		r.kind = refOwn
+	default:
+		c.wait(at.decl, r.resource.decl)
 	}
-	c.wait(at.decl, r.resource.decl)
 }
 
 func (c *compiler) resource(at site, name addr.Resource, place hcl.Range) *resource {

@@ -113,13 +113,26 @@ func (s scope) lookUp(r ref) (value cty.Value, below []string) {
 		return s.lookUpRepetition(r), nil
 	case refSelf:
 		return s.self, nil
+	case refOwn:
+		return s.lookUpOwn()
 	case refWorkspace:
 		return cty.StringVal(e.Workspace), nil
 	case refApplying:
 		return cty.BoolVal(e.Phase == Applying).Mark(mark.Ephemeral), nil
 	default:
-		dir := map[string]string{"module": m.tree.Module.Dir, "root": e.program.Tree.Module.Dir, "cwd": e.Cwd}[r.name()]
-		return cty.StringVal(filepath.ToSlash(dir)), nil
+		return cty.StringVal(filepath.ToSlash(s.directory(r.name()))), nil
+	}
+}
+
+// directory gives an attribute of path.
+func (s scope) directory(name string) string {
+	switch name {
+	case "module":
+		return s.in.module.tree.Module.Dir
+	case "root":
+		return s.in.evaluator.program.Tree.Module.Dir
+	default:
+		return s.in.evaluator.Cwd
 	}
 }
 

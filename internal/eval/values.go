@@ -183,5 +183,6 @@ func (m *moduleInstance) allOf(child *module) *Node {
 	return m.demand(nodeKey{decl: child.whole, part: partInstance}, func(node *Node) {
 		x := node.await(m.call(child)).expansion
 		node.Value = x.collect(readAll(node, x.keys, func(key addr.Key) *Node { return x.children[key].whole() }))
+		node.pending = node.pending || m.callShrinks(child)
 	})
 }

@@ -10,37 +10,65 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/config"
+	"berth/internal/broker"
 	"berth/internal/eval"
+	"berth/internal/mark"
+	"berth/internal/provider"
 	"berth/internal/schema"
 )
 
 // generateBlock writes a resource block that describes an imported object.
-func generateBlock(root *config.Module, one eval.Import, shape *schema.Block, value cty.Value) string {
+func generateBlock(h *broker.Handle, one eval.Import, object provider.Object) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "resource %q %q {\n", one.To.Type, one.To.Name)
-	name := config.ProviderName{Local: config.ImpliedProviderName(one.To.Type), Alias: one.Provider.Alias}
-	for _, local := range slices.Sorted(maps.Keys(root.RequiredProviders)) {
-		if root.ProviderFor(name.Local) != one.Provider.Provider && root.ProviderFor(local) == one.Provider.Provider {
-			name.Local = local
-		}
+	if one.Written != nil {
+		fmt.Fprintf(&text, "provider = %s\n", one.Written.Name)
 	}
-	if name.String() != config.ImpliedProviderName(one.To.Type) {
-		fmt.Fprintf(&text, "provider = %s\n", name)
-	}
-	generateBody(&text, shape, value, true)
+	generateBody(&text, h.Schema.Block, h.Marked(describingArguments(h, object), nil))
 	return string(hclwrite.Format([]byte(text.String() + "}\n")))
 }
 
-// generateBody leaves out what is empty, since old providers refuse the zero values that they store.
-func generateBody(text *strings.Builder, shape *schema.Block, object cty.Value, top bool) {
+// describingArguments leaves out what is empty, since old providers refuse the zero values that they store.
+// Then it asks the provider, and puts back each one whose omission would change the object, as a default does.
+func describingArguments(h *broker.Handle, object provider.Object) cty.Value {
+	shape, value := h.Schema.Block, mark.Strip(object.Value)
+	sparse := argumentsOf(shape, value, func(cty.Path, cty.Value) bool { return false })
+	planned, diags := h.Plan(object, sparse)
+	if diags.HasErrors() { // The next plan says what is wrong, with its place in the file.
+		return sparse
+	}
+	return argumentsOf(shape, value, func(path cty.Path, empty cty.Value) bool {
+		instead, err := path.Apply(planned.Value)
+		return err == nil && instead.IsKnown() && !Equal(empty, instead) && (!planned.Legacy || !schema.Empty(instead))
+	})
+}
+
+// argumentsOf clears all of an object that a block would not set.
+func argumentsOf(shape *schema.Block, object cty.Value, keepEmpty func(cty.Path, cty.Value) bool) cty.Value {
+	arguments, _ := cty.Transform(object, func(path cty.Path, v cty.Value) (cty.Value, error) { // The callback returns no error.
+		attr := shape.AttributeAt(path)
+		if attr == nil || attr.Required || v.IsNull() {
+			return v, nil
+		}
+		if inside := shape.AttributeAt(path[:len(path)-1]) == attr; inside {
+			return v, nil
+		}
+		derived := path.Equals(cty.GetAttrPath("id")) || path.Equals(cty.GetAttrPath("tags_all"))
+		if !attr.Optional || attr.Deprecated || derived || v.Type() != cty.Bool && schema.Empty(v) && !keepEmpty(path, v) {
+			return cty.NullVal(v.Type()), nil
+		}
+		return v, nil
+	})
+	return arguments
+}
+
+func generateBody(text *strings.Builder, shape *schema.Block, object cty.Value) {
 	object, marks := object.Unmark()
 	for _, name := range slices.Sorted(maps.Keys(shape.Attributes)) {
 		attr, value := shape.Attributes[name], object.GetAttr(name).WithMarks(marks)
 		plain, _ := value.UnmarkDeep()
 		switch {
-		case !attr.Required && (!attr.Optional || attr.Deprecated || top && (name == "id" || name == "tags_all")):
-		case !attr.Required && schema.Empty(plain) && (plain.IsNull() || plain.Type() != cty.Bool):
+		case !attr.Required && plain.IsNull():
 		case value.ContainsMarked():
 			fmt.Fprintf(text, "%s = null # sensitive\n", name)
 		default:
@@ -52,7 +80,7 @@ func generateBody(text *strings.Builder, shape *schema.Block, object cty.Value, 
 		blocks, blockMarks := object.GetAttr(name).Unmark()
 		write := func(label string, block cty.Value) {
 			fmt.Fprintf(text, "%s %s{\n", name, label)
-			generateBody(text, nested.Block, block.WithMarks(marks, blockMarks), false)
+			generateBody(text, nested.Block, block.WithMarks(marks, blockMarks))
 			text.WriteString("}\n")
 		}
 		switch {

@@ -88,8 +88,11 @@ func (r *round) planForget(at addr.Object) hcl.Diagnostics {
 		before = shape.Block.Empty()
 	}
 	e := &entry{config: cty.NilVal, Change: &Change{
-		Addr: at, Provider: stored.Provider, Action: Forget, Reason: r.whyOrphaned(at.Instance), Before: before, After: shape.Block.Null(), Order: stored.Order,
+		Addr: at, Provider: stored.Provider, Action: Forget, Before: before, After: shape.Block.Null(), Order: stored.Order,
 	}}
+	if at.Deposed == "" {
+		e.Reason = r.whyOrphaned(at.Instance)
+	}
 	if r.factsOf(e).Shareable { // Its object must outlive the other holders, and that takes knowing where it is.
 		e.handle, _ = r.Broker.HandleAt(r.evaluator, stored.Provider, at.Resource)
 	}

@@ -19,6 +19,7 @@ const (
 	fromState       // Between two deletes.
 	fromStateAcross // Between a delete and a put.
 	fromInference
+	fromNewcomer // Between a delete and the put of an object that has no record yet.
 )
 
 const noStep = -1
@@ -30,6 +31,7 @@ const noStep = -1
 //	state           del B, then del A
 //	state           del B, then put A   reversed if B is created first
 //	state           del A, then put B   reversed if A is created first
+//	B is new        del A, then put B   unless A is created first
 type orderer struct {
 	*round
 	byObject   bool
@@ -264,7 +266,7 @@ func (o *orderer) conclude(listed []*entry, graph dag.Graph, dropped []int) ([]S
 		switch edge.Weakness {
 		case fromConfig, fromIdentity:
 			diags = append(diags, diag.Error("Cycle in the order of changes", "No order works: %s must come both before and after %s. Apply one part first, with -target.", name(edge.First), name(edge.Then))...)
-		case fromStateAcross: // The put no longer needs what the record says; a changed dependency is nothing to warn of.
+		case fromStateAcross, fromNewcomer: // The put does not need what is deleted, so this is nothing to warn of.
 		default:
 			diags = append(diags, diag.Warning("An ordering was given up", "berth would rather see to %s before %s, but other dependencies need the opposite.", name(edge.First), name(edge.Then))...)
 		}

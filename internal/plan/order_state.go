@@ -45,15 +45,22 @@ const (
 	putsBefore
 	earlyDelsBefore
 	lateDelsAfter
+	earlyDelsBeforeNew
 )
 
-func (s side) before() bool { return s == putsBefore || s == earlyDelsBefore }
+func (s side) before() bool {
+	return s == putsBefore || s == earlyDelsBefore || s == earlyDelsBeforeNew
+}
 
 func (s side) weakness() int {
-	if s == delsAfter {
+	switch s {
+	case delsAfter:
 		return fromState
+	case earlyDelsBeforeNew:
+		return fromNewcomer
+	default:
+		return fromStateAcross
 	}
-	return fromStateAcross
 }
 
 func (o *orderer) stepOn(s side, e *entry) int {
@@ -76,7 +83,7 @@ type gateKey struct {
 func (o *orderer) link(dependent *entry, step int, s side, others []*entry) {
 	for _, other := range others {
 		weakness := s.weakness()
-		if dependent != nil && other.record.exists() && other.record.stored.Born < dependent.record.stored.Born && s == delsAfter {
+		if s == delsAfter && dependent != nil && other.record.exists() && other.record.stored.Born < dependent.record.stored.Born {
 			weakness = fromBirth
 		}
 		if s.before() {
@@ -106,7 +113,24 @@ func (o *orderer) linkBlock(dependent *entry, step int, s side, block addr.Block
 	}
 }
 
+// orderNewcomer holds a create or a read until the blocks that it depends on have lost the instances that they are to lose.
+// A create that reads only some instances of a block need not wait for the others.
+func (o *orderer) orderNewcomer(e *entry) {
+	for _, block := range e.Order.Dependencies {
+		if len(o.byBlock[block]) == 0 {
+			continue
+		}
+		if e.Action == Read || !slices.ContainsFunc(e.Order.After, func(at addr.Instance) bool { return at.Static() == block }) {
+			o.linkBlock(e, o.put[e.Addr], earlyDelsBeforeNew, block)
+		}
+	}
+}
+
 func (o *orderer) orderByState(e *entry) {
+	if e.Action == Create || e.Action == Read {
+		o.orderNewcomer(e)
+		return
+	}
 	put, del, puts := stepOf(o.put, e.Addr), stepOf(o.del, e.Addr), putsAfter
 	if e.CreateFirst {
 		puts = putsBefore

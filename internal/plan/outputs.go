@@ -49,5 +49,5 @@ func (r *round) planOutputs() {
 // coversOutput reports whether a partial plan includes all that an output reads.
 func (r *round) coversOutput(name string) bool {
 	dependencies := r.Program.OutputDependencies(name)
-	return (len(dependencies) > 0 || len(r.Excludes) > 0) && !slices.ContainsFunc(dependencies, func(block addr.Block) bool { return !r.scope.mayInclude(block) })
+	return len(dependencies) > 0 && !slices.ContainsFunc(dependencies, func(block addr.Block) bool { return !r.scope.mayInclude(block) })
 }

@@ -109,7 +109,7 @@ const (
 	BecauseNoMoveTarget      Reason = "delete_because_no_move_target"
 	BecauseConfigUnknown     Reason = "read_because_config_unknown"
 	BecauseDependencyPending Reason = "read_because_dependency_pending"
-	BecauseInCheck           Reason = "read_because_check_nested_block"
+	BecauseInCheck           Reason = "read_because_check_nested"
 )
 
 // Change is the plan for one object.

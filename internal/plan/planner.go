@@ -83,7 +83,9 @@ func Make(options Options) (*Plan, hcl.Diagnostics) {
 		return nil, diags
 	}
 	p.scope = newScope(p.Program, p.Request, p.moved)
-	p.createFirst = p.Program.Spread(func(_ addr.Block, r *config.Resource) bool { return r.CreateBeforeDestroy })
+	p.createFirst = p.Program.Spread(func(block addr.Block, r *config.Resource) bool {
+		return r.CreateBeforeDestroy && p.scope.mayInclude(block)
+	})
 
 	for range maxRounds {
 		r := p.newRound()
@@ -152,6 +154,11 @@ func (p *planner) newRound() *round {
 		phase = eval.Reading
 	}
 	r.evaluator = p.Evaluator(phase, p.Workspace, r.resolve)
+	for at := range p.moved.Objects {
+		if p.Mode == Normal && at.Mode == addr.Managed && at.Deposed == "" && p.scope.includes(at.Instance) && !p.forgets(at.Instance) {
+			r.evaluator.Expect(at.Instance)
+		}
+	}
 	return r
 }
 
@@ -170,7 +177,7 @@ func (r *round) diagnostics() hcl.Diagnostics {
 func (r *round) failed() bool { return r.diagnostics().HasErrors() }
 
 func (r *round) add(e *entry) {
-	if from, moved := r.movedFrom[e.Addr.Instance]; moved && e.record != nil {
+	if from, moved := r.movedFrom[e.Addr.Instance]; moved && (e.record != nil || e.Action == Forget) {
 		e.MovedFrom = &from
 	}
 	r.mu.Lock()

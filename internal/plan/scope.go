@@ -31,18 +31,23 @@ func newScope(program *eval.Program, request Request, s *state.State) *scope {
 		for _, dependency := range dependencies {
 			if upward && named && !sc.touches(dependency) {
 				sc.spread[dependency] = true
-			} else if !upward && sc.touches(dependency) && !sc.touches(block) {
+			} else if !upward && (sc.touches(dependency) || sc.spread[dependency]) && !sc.touches(block) {
 				sc.spread[block] = true
 			}
 		}
 	}
-	for _, block := range program.Blocks() {
-		follow(block, sc.touches(block), program.Dependencies(block))
-	}
-	for at, object := range s.Objects {
-		// A block that is still there has only the dependencies that it has now, unless it is being destroyed.
-		if request.Mode == Destroy || !upward && program.Tree.Resource(at.Block) == nil {
-			follow(at.Static(), sc.names(at.Instance), object.Dependencies)
+	for known := -1; known != len(sc.spread); { // Records that were written at different times need not agree on what is above them.
+		known = len(sc.spread)
+		if !sc.byRecordsAlone() {
+			for _, block := range program.Blocks() {
+				follow(block, sc.touches(block), program.Dependencies(block))
+			}
+		}
+		for at, object := range s.Objects {
+			// A block that is still there has only the dependencies that it has now, unless it is being destroyed.
+			if request.Mode == Destroy || !upward && program.Tree.Resource(at.Block) == nil {
+				follow(at.Static(), sc.names(at.Instance), object.Dependencies)
+			}
 		}
 	}
 	sc.spreadAmongNamed(program, s, upward)
@@ -54,6 +59,9 @@ func newScope(program *eval.Program, request Request, s *state.State) *scope {
 	return sc
 }
 
+// byRecordsAlone reports whether this is a targeted destroy, which spares an object whose block only now depends on a target.
+func (s *scope) byRecordsAlone() bool { return s.request.Mode == Destroy && len(s.request.Targets) > 0 }
+
 // spreadAmongNamed covers blocks of which only some instances are named, and that depend on each other.
 // Their other instances are named too, unless both lie in the same named module.
 func (s *scope) spreadAmongNamed(program *eval.Program, stored *state.State, upward bool) {
@@ -64,8 +72,11 @@ func (s *scope) spreadAmongNamed(program *eval.Program, stored *state.State, upw
 		return slices.ContainsFunc(s.named, func(t addr.Target) bool { return t.IsModule() && touches(t, a) && touches(t, b) })
 	}
 	for at, object := range stored.Objects {
-		block := at.Static()
-		for _, dependency := range slices.Concat(object.Dependencies, program.Dependencies(block)) {
+		block, dependencies := at.Static(), object.Dependencies
+		if !s.byRecordsAlone() {
+			dependencies = slices.Concat(dependencies, program.Dependencies(block))
+		}
+		for _, dependency := range dependencies {
 			if dependency == block || !s.touches(block) || !s.touches(dependency) || together(block, dependency) {
 				continue
 			}

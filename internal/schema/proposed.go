@@ -25,7 +25,7 @@ func (b *Block) propose(prior, config cty.Value) cty.Value {
 	values := fields(config)
 	for name, attr := range b.Attributes {
 		switch before := field(prior, name); {
-		case before.IsNull():
+		case before.IsNull() && attr.Type != cty.DynamicPseudoType: // A null in a dynamic attribute has a type to keep.
 		case attr.Computed && values[name].IsNull():
 			if !attr.wasConfigured(before) {
 				values[name] = before
