@@ -2,15 +2,23 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"flag"
+	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/addr"
 	"berth/internal/config"
 	"berth/internal/config/legacy"
 	"berth/internal/diag"
@@ -32,7 +40,8 @@ type upgrading struct {
 type rewrite struct {
 	path, target  string
 	before, after []byte
-	secret        bool // A variables file, whose lines are not shown.
+	renamed       string // The new path of a JSON file, whose modern form is in the native syntax.
+	secret        bool   // A variables file, whose lines are not shown.
 }
 
 var upgradeCommand = command{
@@ -108,6 +117,7 @@ func (u *upgrading) addModules(tree *config.Tree, local bool) {
 		for _, file := range translation.Files {
 			u.add(file, false)
 		}
+		u.checkOutputs(tree.Module)
 	default:
 		u.diags = append(u.diags, diag.WarningAt(tree.Call.SourceExpr.Range(), "Installed module stays in Terraform 0.11",
 			`berth does not rewrite what it installs, and OpenTofu cannot be relied on to read %s. Choose a newer version of it, or run "berth upgrade" in its source.`, tree.Path)...)
@@ -124,6 +134,9 @@ func (u *upgrading) add(file *legacy.Modern, secret bool) {
 	if err == nil {
 		r.target, err = filepath.EvalSymlinks(target)
 	}
+	if err == nil && file.Original.IsJSON() {
+		r.renamed, err = nativePath(r.path)
+	}
 	switch other, seen := u.byTarget[r.target]; {
 	case err != nil:
 		u.diags = append(u.diags, diag.From("Cannot upgrade "+r.path, err)...)
@@ -132,6 +145,28 @@ func (u *upgrading) add(file *legacy.Modern, secret bool) {
 	case !seen:
 		if u.byTarget[r.target] = r.after; !bytes.Equal(r.before, r.after) {
 			u.rewrites = append(u.rewrites, r)
+		}
+	}
+}
+
+// nativePath is what a JSON file is renamed to.
+func nativePath(path string) (string, error) {
+	native := strings.TrimSuffix(path, ".json")
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return "", cmp.Or(err, fmt.Errorf("it must become %s, but it is a link; put a copy in its place", native))
+	}
+	if _, err := os.Lstat(native); !errors.Is(err, fs.ErrNotExist) {
+		return "", cmp.Or(err, fmt.Errorf("it must become %s, which exists; rename one of the two", native))
+	}
+	return native, nil
+}
+
+// checkOutputs refuses the names that only 0.11 allows. Scripts and other states read them, so the user must choose new ones.
+func (u *upgrading) checkOutputs(module *config.Module) {
+	for _, name := range slices.Sorted(maps.Keys(module.Outputs)) {
+		if !hclsyntax.ValidIdentifier(name) {
+			u.diags = append(u.diags, diag.ErrorAt(module.Outputs[name].Range, "Invalid output name",
+				"Today no output may be named %q. Rename it here and wherever it is read, then upgrade.", name)...)
 		}
 	}
 }
@@ -177,12 +212,14 @@ func (u *upgrading) addValueFiles(root *config.Module, named []string) {
 			u.add(file, true)
 		}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			given := legacy.Given(earlier[name], values[name].Value)
-			if file == nil && !given.RawEquals(values[name].Value) {
+			given := legacy.Given(earlier[addr.FromOld(name)], values[name].Value)
+			if file == nil && name != addr.FromOld(name) {
+				u.diags = append(u.diags, diag.Warning("Value is not upgraded", "%s is left as it is, but %q in it is now %q. Change it by hand.", path, name, addr.FromOld(name))...)
+			} else if file == nil && !given.RawEquals(values[name].Value) {
 				u.diags = append(u.diags, diag.Warning("Value is not upgraded", `%s is left as it is, but 0.11 read %q in it another way: numbers as strings, booleans as "1" and "0", and maps merged with their defaults. Change it by hand.`, path, name)...)
 			}
 			if i < len(automatic) {
-				earlier[name] = given
+				earlier[addr.FromOld(name)] = given
 			}
 		}
 	}
@@ -193,7 +230,7 @@ func (u *upgrading) show() {
 		if name := filepath.ToSlash(r.path); r.secret {
 			u.view.Say("%s changes too. It may hold secrets, so its lines are not shown.", name)
 		} else {
-			u.human.Print(term.Clean(string(diff.Diff("old/"+name, r.before, "new/"+name, r.after))))
+			u.human.Print(term.Clean(string(diff.Diff("old/"+name, r.before, "new/"+filepath.ToSlash(cmp.Or(r.renamed, r.path)), r.after))))
 		}
 	}
 	u.view.Say("\nNothing was written. To make these changes, add -write.")
@@ -209,7 +246,16 @@ func (u *upgrading) write() error {
 		return failure("Cannot write the upgraded files", err)
 	}
 	for _, r := range u.rewrites {
-		u.view.Say("%s", r.path)
+		if r.renamed == "" {
+			u.view.Say("%s", r.path)
+		} else if err := os.Rename(r.path, r.renamed); err != nil {
+			u.diags = append(u.diags, diag.Error("Cannot rename "+r.path, "It is upgraded, and no longer JSON. Rename it to %s by hand: %s.", r.renamed, err)...)
+		} else {
+			u.view.Say("%s, which was %s", r.renamed, r.path)
+		}
+	}
+	if u.diags.HasErrors() {
+		return u.diags
 	}
 	u.human.Success("\nThe configuration is upgraded. Run \"berth plan\" to see that it means the same.")
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/addr"
 	"berth/internal/config"
 	"berth/internal/config/legacy"
 	"berth/internal/diag"
@@ -82,10 +83,12 @@ func (v *variables) gather() {
 }
 
 func (v *variables) give(name string, value givenValue) {
+	if value.old = v.loader.RootIsLegacy(); value.old {
+		name = addr.FromOld(name)
+	}
 	if earlier, ok := v.given[name]; ok {
 		value.earlier = &earlier
 	}
-	value.old = v.loader.RootIsLegacy()
 	v.given[name] = value
 }
 

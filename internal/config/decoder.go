@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/gohcl"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"berth/internal/addr"
 	"berth/internal/diag"
 )
 
@@ -173,8 +174,8 @@ const nameRule = "A name must start with a letter or underscore and may contain 
 func (d *decoder) label(decl declaration, index int, summary string) string {
 	name := decl[0].Labels[index]
 	checked := name
-	if d.translated && decl[0].Type == "output" { // Terraform 0.11 allowed dots there.
-		checked = strings.ReplaceAll(name, ".", "-")
+	if d.translated && decl[0].Type == "output" { // Terraform 0.11 allowed dots there, and a digit first.
+		checked = strings.ReplaceAll(addr.FromOld(name), ".", "-")
 	}
 	if !hclsyntax.ValidIdentifier(checked) {
 		d.fail(decl[0].LabelRanges[index], summary, nameRule)

@@ -55,11 +55,11 @@ func (b *builder) leaningOf(path addr.Module, parent *Tree) leaning {
 // mayBeLegacy is the quick test, which all but the plainest modern modules fail within a few lines.
 func mayBeLegacy(sources []legacy.File) bool {
 	return slices.ContainsFunc(sources, isOldSyntax) && !slices.ContainsFunc(sources, func(source legacy.File) bool {
-		return strings.HasPrefix(extension(source.Name), ".tofu") || isOldSyntax(source) && legacy.UsesModernSyntax(source.Text)
+		return !isOldSyntax(source) || legacy.UsesModernSyntax(source)
 	})
 }
 
-func isOldSyntax(source legacy.File) bool { return extension(source.Name) == ".tf" }
+func isOldSyntax(source legacy.File) bool { return strings.HasPrefix(extension(source.Name), ".tf") }
 
 func (b *builder) parseLegacy(path addr.Module, dir string, sources []legacy.File) (*legacy.Module, hcl.Diagnostics) {
 	return legacy.Parse(slices.DeleteFunc(slices.Clone(sources), func(source legacy.File) bool { return !isOldSyntax(source) }), legacy.Options{

@@ -78,7 +78,7 @@ func (r oldReader) module(in oldModuleJSON) error {
 	}
 	var module addr.Module
 	for _, name := range in.Path[1:] {
-		if !hclsyntax.ValidIdentifier(name) && len(in.Resources) > 0 {
+		if name = addr.FromOld(name); !hclsyntax.ValidIdentifier(name) && len(in.Resources) > 0 {
 			return fmt.Errorf(`%w: the module name %q is not valid today. Rename it with "terraform state mv" in Terraform 0.11`, ErrUnsupported, name)
 		} else if len(in.Resources) > 0 {
 			module = module.Child(name, addr.NoKey)
@@ -116,10 +116,10 @@ func parseOldName(module addr.Module, text string) (at addr.Instance, ok bool) {
 		resource.Mode, text = addr.Data, rest
 	}
 	parts := strings.Split(text, ".")
-	if len(parts) < 2 || len(parts) > 3 || !hclsyntax.ValidIdentifier(parts[0]) || !hclsyntax.ValidIdentifier(parts[1]) {
+	if len(parts) < 2 || len(parts) > 3 || !hclsyntax.ValidIdentifier(parts[0]) || !hclsyntax.ValidIdentifier(addr.FromOld(parts[1])) {
 		return at, false
 	}
-	resource.Type, resource.Name = parts[0], parts[1]
+	resource.Type, resource.Name = parts[0], addr.FromOld(parts[1])
 	if at = resource.In(module).Instance(addr.NoKey); len(parts) == 3 {
 		index, err := strconv.ParseUint(parts[2], 10, 31)
 		at.Key = addr.IntKey(int(index))
@@ -159,7 +159,11 @@ func oldProvider(block addr.Block, text string) (addr.ProviderConfig, error) {
 		implied, _, _ := strings.Cut(block.Type, "_")
 		whole = strings.TrimPrefix(block.Module.String()+".provider."+cmp.Or(text, implied), ".")
 	}
-	config, _, err := addr.ParseProviderConfig(whole)
+	names := strings.Split(whole, ".")
+	for i, name := range names {
+		names[i] = addr.FromOld(name)
+	}
+	config, _, err := addr.ParseProviderConfig(strings.Join(names, "."))
 	if err != nil {
 		return config, fmt.Errorf("its provider %q is not valid", text)
 	}
@@ -211,8 +215,8 @@ func (r oldReader) link() {
 func (r oldReader) named(module addr.Module, name string) (blocks []addr.Block) {
 	switch parts := strings.Split(name, "."); {
 	case parts[0] == "var" || parts[0] == "local":
-	case parts[0] == "module" && len(parts) > 1 && hclsyntax.ValidIdentifier(parts[1]):
-		child := module.Child(parts[1], addr.NoKey)
+	case parts[0] == "module" && len(parts) > 1 && hclsyntax.ValidIdentifier(addr.FromOld(parts[1])):
+		child := module.Child(addr.FromOld(parts[1]), addr.NoKey)
 		for block := range r.dependsOn {
 			if child.Contains(block.Module) {
 				blocks = append(blocks, block)

@@ -36,7 +36,7 @@ module.net.aws_c.z||4|0||module.netwest|[]`
 
 func TestOldObjectThatCannotBeKept(t *testing.T) {
 	for resources, want := range map[string]string{
-		`"aws_a.1st": {"primary":{"id":"1"}}`:                                    `"aws_a.1st" in the root module`,
+		`"aws_a.-st": {"primary":{"id":"1"}}`:                                    `"aws_a.-st" in the root module`,
 		`"aws_a.x": {"primary":{"id":"1"}}, "aws_a.x.0": {"primary":{"id":"2"}}`: "aws_a.x[0] twice",
 		`"aws_a.x": {"primary":{"id":"1","meta":{"schema_version":"new"}}}`:      "aws_a.x cannot be kept",
 		`"aws_a.x": {"provider":"a b","primary":{"id":"1"}}`:                     "aws_a.x cannot be kept",

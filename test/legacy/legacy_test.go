@@ -52,7 +52,7 @@ func applyShared(tool drive.Tool) {
 }
 
 func TestOutputsAgreeWithTerraform011(t *testing.T) {
-	for _, name := range []string{"expressions", "structure"} {
+	for _, name := range []string{"expressions", "structure", "json", "digits"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			oracle := drive.Peer(t, "terraform-0.11", drive.Copy(t, "test/legacy/testdata", name), peers.Nowhere)

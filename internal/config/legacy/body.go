@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/addr"
 	"berth/internal/schema"
 )
 
@@ -25,10 +26,28 @@ func (s scope) block(it *item, body *node, entries []entry) entry {
 	return entry{it.span, header + " " + from(span{body.start, body.start + 1}, "{") + content + from(span{body.end - 1, body.end}, "}")}
 }
 
+// modernName gives the name that a declaration has today.
+func (s scope) modernName(old key) string {
+	name := addr.FromOld(old.text)
+	if name != old.text {
+		s.needs(old.span, "a name that starts with a digit")
+		s.note(old.span, "Name starts with a digit", "Today no name may, so berth calls this %q: in plans, in the state and in upgraded files.", name)
+	}
+	return name
+}
+
+// named is a declaration with another name.
+func named(it *item, name string) *item {
+	renamed := *it
+	renamed.keys = slices.Clone(it.keys)
+	renamed.keys[len(it.keys)-1].text = name
+	return &renamed
+}
+
 // argument writes an item as an argument with the given value.
 func (s scope) argument(it *item, name, value string) entry {
-	if !hclsyntax.ValidIdentifier(name) {
-		s.refuse(it.keys[0].span, "Invalid argument name", "Today a name here must start with a letter or underscore, and hold only those, digits and dashes. Rename %q.", name)
+	if name = addr.FromOld(name); !hclsyntax.ValidIdentifier(name) {
+		s.refuse(it.keys[0].span, "Invalid argument name", "Today a name here may hold only letters, digits, underscores and dashes, and not start with a dash. Rename %q.", name)
 		return entry{span: it.span}
 	}
 	return entry{it.span, from(it.keys[0].span, name) + " = " + value}
@@ -46,12 +65,12 @@ func (s scope) content(g group, within *schema.Block) []entry {
 	switch {
 	case nested != nil && (within.Blocks[name] != nil || len(g) > 1 || !g[0].value.isList() || len(g[0].value.elements) > 0):
 		if !asBlock && within.Blocks[name] != nil {
-			s.needs(g[0].keys[0].span, "a block written as an argument")
+			s.needsAsWritten(g[0].keys[0].span, "a block written as an argument")
 		}
 		return s.blocks(g, nested)
 	case ty != cty.NilType:
 		if asBlock {
-			s.needs(g[0].keys[0].span, "a map written as a block")
+			s.needsAsWritten(g[0].keys[0].span, "a map written as a block")
 		}
 		return []entry{s.assign(g, place{want: ty})}
 	case asBlock && hclsyntax.ValidIdentifier(name) && !slices.ContainsFunc(g, func(it *item) bool { return !canBeBlock(it.value) }):

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/addr"
 )
 
 // IsReserved reports whether a name, which 0.11 allowed for a variable, is now kept for module blocks.
@@ -14,12 +16,12 @@ func IsReserved(name string) bool {
 
 const reservedSuffix = "_value"
 
-// variableName renames a reserved name. The root's names stay, as users' commands hold them.
+// variableName is today's name for a variable. The root's reserved names stay, as users' commands hold them.
 func (m *Module) variableName(name string) string {
 	if IsReserved(name) && !m.opts.Root {
 		return name + reservedSuffix
 	}
-	return name
+	return addr.FromOld(name)
 }
 
 func (m *Module) variableShape(name string) shape { return m.shapeOf(m.variables[name]) }
@@ -62,14 +64,14 @@ func (s scope) variableBlock(it *item) entry {
 	for _, g := range groupsOf(it.value.items) {
 		switch first := g[0]; first.name() {
 		case "type":
-			if s.needs(first.value.span, "a type in quotes"); !slices.Contains([]string{"string", "list", "map"}, first.value.text) {
+			if s.needsAsWritten(first.value.span, "a type in quotes"); !slices.Contains([]string{"string", "list", "map"}, first.value.text) {
 				s.module.result.Unreadable = true
 				s.refuse(first.value.span, "Invalid variable type", `In Terraform 0.11 a type is "string", "list" or "map".`)
 			}
 			entries = append(entries, s.argument(first, "type", from(first.value.span, constraint)))
 		case "default":
 			if !first.assigned {
-				s.needs(first.keys[0].span, "a map written as a block")
+				s.needsAsWritten(first.keys[0].span, "a map written as a block")
 			}
 			entries = append(entries, s.argument(first, "default", s.defaultValue(g).text))
 		case "description":
@@ -79,11 +81,10 @@ func (s scope) variableBlock(it *item) entry {
 			s.refuse(first.keys[0].span, "Unsupported argument", "In Terraform 0.11 a variable has only a type, a default and a description, and this module is read as 0.11.")
 		}
 	}
-	renamed := *it
-	if renamed.keys = []key{it.keys[0], {name.span, s.module.variableName(name.text)}}; IsReserved(name.text) && !s.module.opts.Root {
+	if IsReserved(name.text) && !s.module.opts.Root {
 		s.needs(name.span, "a variable with a reserved name")
 	}
-	return s.block(&renamed, it.value, entries)
+	return s.block(named(it, s.module.variableName(s.modernName(name))), it.value, entries)
 }
 
 func (s scope) outputBlock(it *item) entry {
@@ -92,7 +93,7 @@ func (s scope) outputBlock(it *item) entry {
 		switch g[0].name() {
 		case "value":
 			if !g[0].assigned {
-				s.needs(g[0].keys[0].span, "a map written as a block")
+				s.needsAsWritten(g[0].keys[0].span, "a map written as a block")
 			}
 			root := s.module.opts.Root
 			value := s.value(s.combined(g, false), place{want: cty.DynamicPseudoType, verbatim: root, exported: root})
@@ -107,6 +108,11 @@ func (s scope) outputBlock(it *item) entry {
 		default:
 			entries = append(entries, s.assign(g, settingPlace))
 		}
+	}
+	if name := it.keys[1]; !s.module.opts.Root {
+		it = named(it, s.modernName(name))
+	} else if addr.FromOld(name.text) != name.text { // It stays, as scripts and other states read it.
+		s.needs(name.span, "a name that starts with a digit")
 	}
 	return s.block(it, it.value, entries)
 }
@@ -141,7 +147,7 @@ func (m *Module) locate(call, source string) (modern string, child *Module) {
 		path = "./" + source
 	}
 	if m.opts.Child != nil {
-		if child, exists := m.opts.Child(call, path); exists {
+		if child, exists := m.opts.Child(addr.FromOld(call), path); exists {
 			return path, child
 		}
 	}
@@ -171,13 +177,13 @@ func (s scope) moduleBlock(it *item) entry {
 			entries = append(entries, s.moduleArgument(g, s.module.child(call)))
 		}
 	}
-	return s.block(it, it.value, entries)
+	return s.block(named(it, s.modernName(it.keys[1])), it.value, entries)
 }
 
 func (s scope) passedProviders(g group) entry {
 	n := s.combined(g, false)
 	if !g[0].assigned {
-		s.needs(g[0].keys[0].span, "a map written as a block")
+		s.needsAsWritten(g[0].keys[0].span, "a map written as a block")
 	}
 	if !n.isObject() {
 		return s.assign(g, settingPlace)
@@ -198,7 +204,7 @@ func (s scope) moduleArgument(g group, child *Module) entry {
 		wanted = child.variableShape(name).kind
 	}
 	if !g[0].assigned {
-		s.needs(g[0].keys[0].span, "a map written as a block")
+		s.needsAsWritten(g[0].keys[0].span, "a map written as a block")
 	}
 	switch {
 	case !IsReserved(name):

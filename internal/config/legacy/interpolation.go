@@ -46,7 +46,7 @@ func (s scope) text(n *node, constant bool) expr {
 	}
 	if output, ok := root.(*ast.Output); ok {
 		if len(output.Exprs) == 1 {
-			s.module.result.Wrapped = true
+			s.module.result.Wrapped = s.module.result.Wrapped || !s.file.IsJSON()
 			return in.expr(output.Exprs[0])
 		}
 		return in.joined(in.each(output.Exprs), true)

@@ -160,7 +160,7 @@ func FuzzTranslate(f *testing.F) {
 		if strings.Contains(text, "\x00") || strings.Contains(text, "\r\n") {
 			t.Skip("the loader never passes these on")
 		}
-		legacy.UsesModernSyntax([]byte(text))
+		legacy.UsesModernSyntax(legacy.File{Name: "main.tf", Text: []byte(text)})
 		values, _ := legacy.TranslateValues(legacy.File{Name: "a.tfvars", Text: []byte(text)}, nil)
 		module, diags := translate(text)
 		if diags.HasErrors() {
@@ -178,6 +178,23 @@ func FuzzTranslate(f *testing.F) {
 			}
 			if !strings.Contains(text, "\"") && !strings.Contains(text, "<<") && strings.Count(string(modern.Text()), "#") != strings.Count(text, "#") {
 				t.Fatalf("a comment is lost:\n%s", modern.Text())
+			}
+		}
+	})
+}
+
+// FuzzTranslateJSON requires that what is not refused becomes valid modern text.
+func FuzzTranslateJSON(f *testing.F) {
+	f.Add(`{"resource": [{"a_b": {"1c": {"name": "${var.2d}\u0000", "size": 1e3, "rule": [{"port": null}], "provisioner": {"local-exec": {"command": "x"}}}}}]}`)
+	f.Add(`{"terraform": {"backend": {"s3": {}}}, "variable": {"v": {"default": [[], {"a": true}]}}, "module": {"m": 1}, "locals": {"": -0.5}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		module, _ := legacy.Parse([]legacy.File{{Name: "main.tf.json", Text: []byte(text)}}, legacy.Options{Root: true, Schema: sampleSchema})
+		if module == nil {
+			return
+		}
+		if result, diags := module.Translate(); !diags.HasErrors() {
+			if _, diags := result.Files[0].Body(); diags.HasErrors() {
+				t.Fatalf("%v\n%s", diags, result.Files[0].Text())
 			}
 		}
 	})

@@ -136,7 +136,7 @@ func (s scope) declare(it *item) {
 	switch it.name() {
 	case "variable":
 		if m.variables[name] == nil {
-			m.variables[name] = &declared{translate: func() expr { return s.variableDefault(it) }, quotedType: it.value.word("type") != ""}
+			m.variables[name] = &declared{translate: func() expr { return s.variableDefault(it) }, quotedType: it.value.word("type") != "" && !s.file.IsJSON()}
 		}
 	case "locals":
 		for _, g := range groupsOf(it.value.items) {
@@ -208,6 +208,7 @@ func (s scope) declaration(it *item, settings *settings) entry {
 	case "locals":
 		var entries []entry
 		for _, g := range groupsOf(it.value.items) {
+			s.modernName(g[0].keys[0])
 			entries = append(entries, s.assign(g, storedPlace))
 		}
 		return s.block(it, it.value, entries)
@@ -248,6 +249,13 @@ func (s scope) note(at span, summary, format string, args ...any) {
 func (s scope) needs(at span, what string) {
 	if !s.quiet && s.module.result.Needs == nil {
 		s.module.result.Needs = &Remark{s.file.rangeOf(at), what}
+	}
+}
+
+// needsAsWritten is for forms that JSON has in both dialects.
+func (s scope) needsAsWritten(at span, what string) {
+	if !s.file.IsJSON() {
+		s.needs(at, what)
 	}
 }
 

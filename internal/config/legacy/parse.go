@@ -80,10 +80,13 @@ func (it *item) content() *node {
 	return &node{span: rest, token: token.Token{Type: token.LBRACE}, items: []*item{{span: rest, keys: it.keys[1:], value: it.value}}}
 }
 
-// UsesModernSyntax reports whether text has an expression outside quotes, which 0.11 cannot read.
+// UsesModernSyntax reports whether a file has an expression outside quotes, or in JSON a modern key, which 0.11 cannot read.
 // It stops at the first, and so costs a modern file next to nothing.
-func UsesModernSyntax(text []byte) bool {
-	s := scanner.New(text)
+func UsesModernSyntax(source File) bool {
+	if source.IsJSON() {
+		return modernKey.Match(source.Text)
+	}
+	s := scanner.New(source.Text)
 	s.Error = func(token.Pos, string) {}
 	var previous token.Type
 	for t := s.Scan(); t.Type != token.EOF; t = s.Scan() {
@@ -154,6 +157,9 @@ func tooDeep(at hcl.Range) hcl.Diagnostics {
 
 func parseFile(source File) (*file, hcl.Diagnostics) {
 	f := newFile(source)
+	if f.IsJSON() {
+		return f, f.parseJSON()
+	}
 	if diags := f.checkTokens(); diags != nil {
 		return nil, diags
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hil/ast"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/addr"
 	"berth/internal/schema"
 )
 
@@ -29,9 +30,9 @@ func (in *interpolation) reference(name string, keyNode ast.Node) expr {
 	case root == "var":
 		e = descend(expr{shape: in.module.variableShape(parts[1]), text: "var" + step(in.module.variableName(parts[1]))}, parts[2:])
 	case root == "local":
-		e = descend(expr{shape: in.module.shapeOf(in.module.locals[parts[1]]), text: "local" + step(parts[1])}, parts[2:])
+		e = descend(expr{shape: in.module.shapeOf(in.module.locals[parts[1]]), text: "local" + step(addr.FromOld(parts[1]))}, parts[2:])
 	case root == "module":
-		e = descend(expr{shape: in.module.outputShape(parts[1], parts[2]), text: "module" + step(parts[1]) + step(parts[2])}, parts[3:])
+		e = descend(expr{shape: in.module.outputShape(parts[1], parts[2]), text: "module" + step(addr.FromOld(parts[1])) + step(addr.FromOld(parts[2]))}, parts[3:])
 	case name == "count.index" && in.resource != nil && !in.resource.counted:
 		in.needs(at, "count.index without count")
 		return intLiteral(0)
@@ -74,17 +75,15 @@ func descend(e expr, names []string) expr {
 
 // resourceReference gives back the index, unless it has used it to pick an instance.
 func (in *interpolation) resourceReference(at span, parts []string, index *expr) (expr, *expr) {
-	length := 2
-	if parts[0] == "data" {
-		length = 3
-	}
+	length := addressLength(parts)
 	address, rest := strings.Join(parts[:length], "."), parts[length:]
-	if slices.ContainsFunc(parts[:length], func(name string) bool { return !hclsyntax.ValidIdentifier(name) }) {
-		in.refuse(at, "Invalid reference", "%s cannot be named today, as a name must start with a letter or underscore. Rename it, and move it with \"berth state mv\".", address)
+	modern := append(slices.Clone(parts[:length-1]), addr.FromOld(parts[length-1]))
+	if slices.ContainsFunc(modern, func(name string) bool { return !hclsyntax.ValidIdentifier(name) }) {
+		in.refuse(at, "Invalid reference", "%q is not the address of a resource: its names may hold only letters, digits, underscores and dashes.", address)
 		return stringLiteral(""), nil
 	}
 	r := in.module.resources[address]
-	counted, text, instance := r != nil && r.counted, from(at, address), ""
+	counted, text, instance := r != nil && r.counted, from(at, strings.Join(modern, ".")), ""
 	if len(rest) > 1 && (rest[0] == "*" || isIndex(rest[0])) {
 		instance, rest = rest[0], rest[1:]
 	}

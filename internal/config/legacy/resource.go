@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/addr"
 	"berth/internal/schema"
 )
 
@@ -65,7 +66,7 @@ func (s scope) resourceBlock(it *item) entry {
 			entries = append(entries, s.content(g, s.resource.schema())...)
 		}
 	}
-	return s.block(it, it.value, entries)
+	return s.block(named(it, s.modernName(it.keys[2])), it.value, entries)
 }
 
 // first is for the arguments of which 0.11 read only the first.
@@ -87,12 +88,21 @@ func (s scope) count(n *node) string {
 	return from(n.span, e.operand(intKind).text)
 }
 
+// addressLength is how many of a reference's names make the address of a block.
+func addressLength(names []string) int {
+	if names[0] == "data" {
+		return 3
+	}
+	return 2
+}
+
 // address takes the quotes off a reference or keyword.
 func (s scope) address(n *node) string {
 	names := strings.Split(n.text, ".")
-	if len(names) > 2 && (names[len(names)-1] == "*" || isIndex(names[len(names)-1])) {
+	if len(names) > addressLength(names) && (names[len(names)-1] == "*" || isIndex(names[len(names)-1])) {
 		names = names[:len(names)-1]
 	}
+	names[len(names)-1] = addr.FromOld(names[len(names)-1])
 	if !n.isString() || slices.ContainsFunc(names, func(name string) bool { return !hclsyntax.ValidIdentifier(name) }) {
 		s.refuse(n.span, "Invalid reference", `This must be a name in quotes, with no interpolation, such as "aws_ecs_cluster.main" or "aws.east".`)
 		return `""`
@@ -118,7 +128,7 @@ func (s scope) dependsOn(g group) entry {
 
 func (s scope) lifecycle(it *item) entry {
 	if it.assigned {
-		s.needs(it.keys[0].span, "a block written as an argument")
+		s.needsAsWritten(it.keys[0].span, "a block written as an argument")
 	}
 	var entries []entry
 	for _, g := range groupsOf(it.value.items) {

@@ -156,6 +156,9 @@ func (s scope) providerBlock(it *item, settings *settings) entry {
 		case name == "version" && settings.pins != nil:
 			s.checkPin(it.keys[1].text, g[0].value)
 			entries = append(entries, entry{span: g[0].span})
+		case name == "alias" && len(g) == 1 && g[0].value.isString():
+			alias := g[0].value
+			entries = append(entries, s.argument(g[0], name, from(alias.span, quote(s.modernName(key{alias.span, alias.text})))))
 		case name == "version" || name == "alias":
 			entries = append(entries, s.assign(g, place{want: cty.String, constant: true}))
 		case isPlain(g):

@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/addr"
 )
 
 // TranslateValues gives the modern form of a variables file; nil after errors. earlier has the value that
@@ -21,7 +23,7 @@ func TranslateValues(source File, earlier map[string]cty.Value) (*Modern, hcl.Di
 	for _, g := range groupsOf(f.root.items) {
 		n := s.combined(g, false)
 		var inherited []entry
-		if base := earlier[g[0].name()]; n.isObject() && IsMap(base) {
+		if base := earlier[addr.FromOld(g[0].name())]; n.isObject() && IsMap(base) {
 			values := base.AsValueMap()
 			for _, name := range slices.Sorted(maps.Keys(values)) {
 				if n.all(name) == nil {
