@@ -4,28 +4,20 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"os"
-	"os/signal"
 	"slices"
-	"strings"
 	"sync"
-	"syscall"
-	"time"
 
 	xterm "golang.org/x/term"
 
+	"berth/internal/backend"
 	"berth/internal/broker"
 	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/disk"
 	"berth/internal/install"
 	"berth/internal/mark"
 	"berth/internal/render"
 	"berth/internal/render/jsonout"
-	"berth/internal/term"
 )
 
 // app is one run of one command.
@@ -45,6 +37,7 @@ type app struct {
 	variables *variables
 	dialects  dialects
 	broker    *broker.Broker
+	stores    []backend.Store // Those that have been opened.
 
 	mu      sync.Mutex
 	closers []func() error
@@ -98,117 +91,4 @@ func (a *app) close() error {
 		failures = append(failures, undo())
 	}
 	return errors.Join(failures...)
-}
-
-// scrubbed is a writer that hides secrets.
-type scrubbed struct {
-	io.Writer
-	secrets *mark.Secrets
-}
-
-func (s scrubbed) Write(p []byte) (int, error) {
-	_, err := io.WriteString(s.Writer, s.secrets.Scrub(string(p)))
-	return len(p), err
-}
-
-// startLog follows TF_LOG and TF_LOG_PATH. As for the peers, a level that is not known means all.
-func (a *app) startLog() {
-	a.log = slog.New(slog.DiscardHandler)
-	name := strings.ToUpper(os.Getenv("TF_LOG"))
-	if name == "" || name == "OFF" {
-		return
-	}
-	out := os.Stderr
-	if path := os.Getenv("TF_LOG_PATH"); path != "" {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, disk.Private)
-		if err != nil {
-			a.view.Diagnostics(diag.Warning("Cannot open TF_LOG_PATH", "The log goes to standard error instead: %s.", err))
-		} else {
-			out = file
-		}
-	}
-	options := &slog.HandlerOptions{Level: slog.LevelDebug - 4}
-	var level slog.Level
-	if level.UnmarshalText([]byte(name)) == nil {
-		options.Level = level
-	}
-	if a.log = slog.New(slog.NewTextHandler(scrubbed{out, a.secrets}, options)); name == "JSON" {
-		a.log = slog.New(slog.NewJSONHandler(scrubbed{out, a.secrets}, options))
-	}
-	a.log.Info("berth starts", "version", Version)
-}
-
-// catchSignals makes the first Ctrl-C a request to stop, and the second an exit.
-// A command calls it once it holds something that must not be dropped.
-func (a *app) catchSignals() {
-	if a.catching {
-		return
-	}
-	a.catching = true
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A reader that goes away must not end an apply.
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	go func() {
-		<-signals
-		close(a.stop)
-		a.view.Say("\nInterrupt received. berth starts nothing new, and saves once the calls in flight have ended.\nInterrupt again to stop at once.")
-		<-signals
-		a.view.Diagnostics(diag.Error("Stopped at once", `The journal holds what was done, and the next run takes it over. If the state is remote, first run "berth force-unlock".`))
-		time.AfterFunc(time.Second, func() { os.Exit(1) })
-		if a.broker != nil {
-			_ = a.broker.Close() // Plugins must not outlive berth, and nothing more can be done if one does.
-		}
-		os.Exit(1)
-	}()
-}
-
-var errNoAnswer = errors.New("there was no answer")
-
-// ask shows a question and reads a line. A secret is not echoed.
-func (a *app) ask(question, detail string, secret bool) (string, error) {
-	text := "\n" + a.human.Color.Bold(term.Clean(question)) + "\n"
-	if detail != "" {
-		text += "  " + strings.ReplaceAll(term.Clean(detail), "\n", "\n  ") + "\n\n"
-	}
-	a.human.Print(text + "  " + a.human.Color.Bold("Enter a value:") + " ")
-	defer a.human.Print("\n")
-	read := func() (string, error) { return a.stdin.ReadString('\n') }
-	if fd := int(os.Stdin.Fd()); secret && xterm.IsTerminal(fd) {
-		if before, err := xterm.GetState(fd); err == nil {
-			defer func() { _ = xterm.Restore(fd, before) }()
-		}
-		read = func() (string, error) {
-			line, err := xterm.ReadPassword(fd)
-			return string(line) + "\n", err
-		}
-	}
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := read() // A last line needs no newline, and no line at all is no answer.
-		answers <- line
-	}()
-	select {
-	case line := <-answers:
-		if line == "" {
-			return "", errNoAnswer
-		}
-		return strings.TrimRight(line, "\r\n"), nil
-	case <-a.stop:
-		return "", errNoAnswer
-	}
-}
-
-// confirm asks for the word yes. what names the thing that is cancelled otherwise.
-func (a *app) confirm(what, question, detail string) error {
-	if !a.input {
-		return diag.Error(what+" needs approval", "berth cannot ask, because input is turned off. Add -auto-approve to go on without asking.")
-	}
-	switch answer, err := a.ask(question, detail+"\nOnly 'yes' will be accepted to approve.", false); {
-	case err != nil:
-		return diag.Error(what+" cancelled", "There was no answer. Where nobody can answer, add -auto-approve.")
-	case strings.TrimSpace(answer) != "yes":
-		a.human.Print(fmt.Sprintf("%s cancelled.\n", what))
-		return exitCode(1)
-	}
-	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/mattn/go-shellwords"
 
 	"berth/internal/config"
@@ -29,11 +28,6 @@ type command struct {
 	// setup declares the flags, and gives what runs once they are parsed.
 	setup func(a *app, flags *flag.FlagSet) func(args []string) error
 }
-
-// exitCode ends a command with a code of its own and no message.
-type exitCode int
-
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // Main runs berth and gives its exit code.
 func Main(args []string) int {
@@ -52,50 +46,6 @@ func delayFirstCollection() {
 	if os.Getenv("GOGC") == "" {
 		runtime.AddCleanup(new([32]byte), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(400))
 	}
-}
-
-// report shows an error, and gives the exit code for it.
-func (a *app) report(err error) int {
-	if code, ok := errors.AsType[exitCode](err); ok {
-		return int(code)
-	}
-	if err == nil {
-		return 0
-	}
-	diags, ok := errors.AsType[hcl.Diagnostics](err)
-	if !ok {
-		diags = diag.Error(sentence(err.Error()), "")
-	}
-	a.view.Diagnostics(diags)
-	return 1
-}
-
-// check shows warnings at once, and gives errors back for Main to show.
-func (a *app) check(diags hcl.Diagnostics) error {
-	if diags.HasErrors() {
-		return diags
-	}
-	a.view.Diagnostics(diags)
-	return nil
-}
-
-// failure is an error with a heading, or nil.
-func failure(summary string, err error) error {
-	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
-		return diags
-	} else if err != nil {
-		return diag.Error(summary, "%s.", sentence(err.Error()))
-	}
-	return nil
-}
-
-func sentence(text string) string {
-	text = strings.TrimSuffix(text, ".")
-	first, _, _ := strings.Cut(text, " ")
-	if first == "" || first == "berth" || strings.ContainsAny(first, "./_-:") { // A name keeps its case.
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
 }
 
 func (a *app) dispatch(args []string) error {
@@ -120,7 +70,7 @@ func (a *app) dispatch(args []string) error {
 		case "sandbox", "no-color":
 			carried = append(carried, args[0])
 		default:
-			return diag.Error("Unknown option "+args[0], `Only -chdir, -help and -version come before the command. Write the command first, as in "berth plan %s".`, args[0])
+			return diag.Error("Unknown option -"+name, `Only -chdir, -help and -version come before the command. Write the command first, as in "berth plan -%s".`, name)
 		}
 	}
 	if len(args) > 0 && args[0] == "help" {
@@ -159,21 +109,27 @@ func (a *app) flagsOf(c *command) (*flag.FlagSet, func([]string) error) {
 	return flags, c.setup(a, flags)
 }
 
-func (a *app) run(c *command, args []string) error {
+func (a *app) run(c *command, words []string) error {
 	flags, run := a.flagsOf(c)
-	args, err := parse(flags, args)
+	args, err := parse(flags, words)
 	if errors.Is(err, flag.ErrHelp) {
 		a.human.Print(usage(c, flags))
 		return nil
 	}
-	if err == nil {
-		err = checkArguments(c.args, args)
-	}
-	if err != nil {
-		return diag.Error("Invalid use of \"berth "+c.name+"\"", "%s.%s\n\nUsage: %s\nFor its options, run: berth %s -help", sentence(err.Error()), suggestFlag(flags, err), usageLine(c), c.name)
+	if err != nil && slices.Contains(words, "-json") { // Parsing may have stopped before it, and the error must be JSON too.
+		_ = flags.Set("json", "true") // A command that lacks the flag writes text.
 	}
 	if a.stream {
 		a.startStream()
+	}
+	if err == nil {
+		err = checkArguments(c.args, args)
+	}
+	if err == nil && a.stream && a.human.ShowSensitive {
+		err = errors.New("-show-sensitive cannot be combined with -json")
+	}
+	if err != nil {
+		return diag.Error("Invalid use of \"berth "+c.name+"\"", "%s.%s\n\nUsage: %s\nFor its options, run: berth %s -help", sentence(err.Error()), suggestFlag(flags, err), usageLine(c), c.name)
 	}
 	return run(args)
 }

@@ -24,6 +24,7 @@ var consoleCommand = command{
 	help: `It reads one expression at a time, until "exit" or the end of input. From a pipe, it shows only the last result.`,
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.stateFlags(flags)
+		a.diagnosticFlags(flags)
 		return func([]string) error {
 			e, err := a.consoleEvaluator()
 			if err != nil {
@@ -86,7 +87,10 @@ func (a *app) converse(e *eval.Evaluator) error {
 			return "", err
 		}
 		defer func() { _ = xterm.Restore(int(os.Stdin.Fd()), before) }()
-		terminal.SetPrompt(map[bool]string{false: "> ", true: ". "}[continued])
+		terminal.SetPrompt("> ")
+		if continued {
+			terminal.SetPrompt(". ")
+		}
 		line, err := terminal.ReadLine()
 		return line + "\n", err
 	}
@@ -108,18 +112,24 @@ func readExpression(readLine func(continued bool) (string, error)) (text string,
 		if text += line; strings.TrimSpace(text) == "exit" {
 			return "", false
 		}
-		open := 0
-		tokens, _ := hclsyntax.LexExpression([]byte(text), "", hcl.InitialPos) // The parser reports what is wrong.
-		for _, token := range tokens {
-			open += map[hclsyntax.TokenType]int{
-				hclsyntax.TokenOParen: 1, hclsyntax.TokenOBrack: 1, hclsyntax.TokenOBrace: 1, hclsyntax.TokenOHeredoc: 1,
-				hclsyntax.TokenCParen: -1, hclsyntax.TokenCBrack: -1, hclsyntax.TokenCBrace: -1, hclsyntax.TokenCHeredoc: -1,
-			}[token.Type]
-		}
-		if err != nil || open <= 0 {
+		if err != nil || !unfinished(text) {
 			return strings.TrimSpace(text), err == nil
 		}
 	}
+}
+
+func unfinished(text string) bool {
+	open := 0
+	tokens, _ := hclsyntax.LexExpression([]byte(text), "", hcl.InitialPos) // The parser reports what is wrong.
+	for _, token := range tokens {
+		switch token.Type {
+		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenOHeredoc:
+			open++
+		case hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace, hclsyntax.TokenCHeredoc:
+			open--
+		}
+	}
+	return open > 0
 }
 
 func evaluate(e *eval.Evaluator, text string) (string, error) {

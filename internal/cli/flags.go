@@ -6,8 +6,6 @@ import (
 	"os"
 	"strconv"
 	"time"
-
-	"berth/internal/addr"
 )
 
 // settings holds the flags that several commands have.
@@ -15,6 +13,7 @@ type settings struct {
 	sandbox     bool
 	input       bool
 	stream      bool // -json, where that means a stream of messages.
+	concise     bool
 	lock        bool
 	lockTimeout time.Duration
 	parallelism int
@@ -52,10 +51,28 @@ func (a *app) inputFlag(flags *flag.FlagSet) {
 	a.input = enabled || err != nil
 }
 
+func (a *app) diagnosticFlags(flags *flag.FlagSet) {
+	flags.BoolVar(&a.human.CompactWarnings, "compact-warnings", false, "Show only the summaries of warnings.")
+	flags.BoolFunc("consolidate-warnings", "With =false, show every warning, however many are alike.", func(text string) error {
+		consolidate, err := strconv.ParseBool(text)
+		a.human.EveryWarning = !consolidate
+		return err
+	})
+	flags.BoolVar(&a.human.ConsolidateErrors, "consolidate-errors", false, "Show only the first of errors that are alike.")
+}
+
+func (a *app) streamFlag(flags *flag.FlagSet) {
+	flags.BoolVar(&a.stream, "json", false, "Write a stream of JSON messages, one on each line.")
+}
+
+func (a *app) sensitiveFlag(flags *flag.FlagSet) {
+	flags.BoolVar(&a.human.ShowSensitive, "show-sensitive", false, "Show the sensitive values of objects and outputs.")
+}
+
 // engineFlags are for a command that calls providers.
 func (a *app) engineFlags(flags *flag.FlagSet) {
 	a.inputFlag(flags)
-	flags.BoolVar(&a.human.CompactWarnings, "compact-warnings", false, "Show only the summaries of warnings.")
+	a.diagnosticFlags(flags)
 	flags.Func("parallelism", "Make at most `n` calls to providers at once. Without it, each AWS service and plugin has a limit of its own.", func(text string) (err error) {
 		if a.parallelism, err = strconv.Atoi(text); err != nil || a.parallelism < 1 {
 			return errors.New("it must be a whole number, 1 or more")
@@ -69,12 +86,4 @@ func listFlag(flags *flag.FlagSet, list *[]string, name, usage string) {
 		*list = append(*list, text)
 		return nil
 	})
-}
-
-func addTarget(list *[]addr.Target) func(string) error {
-	return func(text string) error {
-		target, err := addr.ParseTarget(text)
-		*list = append(*list, target)
-		return err
-	}
 }

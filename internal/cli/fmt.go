@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/rogpeppe/go-internal/diff"
@@ -57,7 +58,8 @@ var fmtCommand = command{
 }
 
 func formattable(name string) bool {
-	return slices.Contains([]string{".tf", ".tofu", ".tfvars"}, filepath.Ext(name))
+	endings := []string{".tf", ".tofu", ".tfvars", ".tftest.hcl", ".tofutest.hcl"}
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
 func (f *formatting) path(root string) error {
@@ -72,7 +74,7 @@ func (f *formatting) path(root string) error {
 	case err != nil:
 		return err
 	case !info.IsDir() && !formattable(root):
-		return diag.Error("Cannot format "+root, "Only .tf, .tofu and .tfvars files can be formatted.")
+		return diag.Error("Cannot format "+root, "Only .tf, .tofu, .tfvars and test files can be formatted.")
 	case !info.IsDir():
 		return f.file(root)
 	}
@@ -94,10 +96,14 @@ func (f *formatting) file(path string) error {
 	if err != nil {
 		return err
 	}
-	if formatted := f.format(path, source); formatted != nil && f.write && !f.checkOnly && !bytes.Equal(source, formatted) {
-		return os.WriteFile(path, formatted, 0o644)
+	switch formatted := f.format(path, source); {
+	case formatted == nil || f.checkOnly:
+	case f.write && !bytes.Equal(source, formatted):
+		err = os.WriteFile(path, formatted, 0o644)
+	case !f.write && !f.list && !f.diff:
+		_, err = os.Stdout.Write(formatted)
 	}
-	return nil
+	return err
 }
 
 // format reports on one file, and gives its formatted text; nil if it has errors.
@@ -110,7 +116,8 @@ func (f *formatting) format(name string, source []byte) []byte {
 	if bytes.Equal(source, formatted) {
 		return append([]byte{}, formatted...)
 	}
-	if f.changed = true; f.list && name != "<stdin>" {
+	f.changed = true
+	if f.list && name != "<stdin>" {
 		f.view.Say("%s", name)
 	}
 	if f.diff {

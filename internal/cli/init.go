@@ -1,17 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"flag"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/hashicorp/hcl/v2"
-
-	"berth/internal/addr"
-	"berth/internal/aws"
-	"berth/internal/builtin"
 	"berth/internal/config"
 	"berth/internal/diag"
 	"berth/internal/install"
@@ -27,14 +21,17 @@ var initCommand = command{
 		a.variables.flags(flags)
 		a.inputFlag(flags)
 		a.lockFlags(flags)
+		a.diagnosticFlags(flags)
+		a.streamFlag(flags)
 		change := a.backendFlags(flags)
 		get := flags.Bool("get", true, "Do not install modules.")
 		flags.BoolVar(&options.Upgrade, "upgrade", false, "Install the newest versions that the constraints allow.")
 		listFlag(flags, &options.PluginDirs, "plugin-dir", "Take plugins from this `directory` alone. May be repeated.")
 		flags.Func("lockfile", "With `readonly`, fail rather than change .terraform.lock.hcl.", func(mode string) error {
-			if options.Readonly = true; mode != "readonly" {
-				return fmt.Errorf("the only mode is readonly")
+			if mode != "readonly" {
+				return errors.New("the only mode is readonly")
 			}
+			options.Readonly = true
 			return nil
 		})
 		return func([]string) error {
@@ -58,6 +55,7 @@ var getCommand = command{
 	name: "get", group: otherGroup, synopsis: "Install the modules that the configuration needs",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.variables.flags(flags)
+		a.streamFlag(flags)
 		update := flags.Bool("update", false, "Install the newest versions, even of modules that are there already.")
 		return func([]string) error {
 			_, err := a.installModules(true, *update)
@@ -81,7 +79,7 @@ func (a *app) installProgress() func(install.Event) {
 		case e.Text != "":
 			last, inPlace = time.Now(), false
 			a.view.Say("- %s", e.Text)
-		case a.human.Size != nil && time.Since(last) > 100*time.Millisecond:
+		case a.human.Size != nil && !a.stream && time.Since(last) > 100*time.Millisecond:
 			last, inPlace = time.Now(), true
 			a.human.Print("\r\x1b[K" + text)
 		case time.Since(last) > 5*time.Second:
@@ -119,69 +117,12 @@ func (a *app) installProviders(tree *config.Tree, stored *state.State, options i
 	if changed {
 		a.view.Say("\nThe versions are recorded in .terraform.lock.hcl. Keep that file in version control.")
 	}
-	a.human.Success("\nberth has been successfully initialized!")
+	const success = "berth has been successfully initialized!"
+	if a.stream {
+		a.view.Say(success)
+		return nil
+	}
+	a.human.Success("\n" + success)
 	a.view.Say(`Run "berth plan" to see what would change.`)
 	return nil
-}
-
-// needs lists the providers of a configuration and a state, with how much each one's plugin is needed.
-func (a *app) needs(tree *config.Tree, stored *state.State) ([]install.Need, error) {
-	if err := a.startBroker(tree, true); err != nil {
-		return nil, err
-	}
-	requirements := tree.Requirements()
-	for _, at := range stored.Providers() {
-		if !slices.ContainsFunc(requirements, func(r config.Requirement) bool { return r.Provider == at }) {
-			requirements = append(requirements, config.Requirement{Provider: at})
-		}
-	}
-	var needs []install.Need
-	for _, required := range requirements {
-		need := install.Need{Requirement: required, Known: stored.Registries[required.Provider]}
-		if native, isAWS := a.broker.Provider(required.Provider).(*aws.Provider); isAWS {
-			need.Demand = a.awsDemand(native, tree, stored)
-		} else if required.Provider == builtin.TemplateAddress {
-			need.Demand = install.Unused
-		}
-		needs = append(needs, need)
-	}
-	return needs, nil
-}
-
-// awsDemand tells whether anything could be handed to the official plugin. Whether it will be can
-// depend on variables, so failing to install it is never an error here.
-func (a *app) awsDemand(native *aws.Provider, root *config.Tree, stored *state.State) install.Demand {
-	for at, object := range stored.Objects {
-		if _, isNative := native.PluginArguments(at.Mode, at.Type); object.Provider.Provider == addr.AWS && at.Mode == addr.Managed && !isNative {
-			return install.Possible
-		}
-	}
-	for tree := range root.All() {
-		for _, block := range tree.Module.Resources {
-			if tree.Module.ProviderFor(block.Provider.Name.Local) != addr.AWS {
-				continue
-			}
-			paths, isNative := native.PluginArguments(block.Addr.Mode, block.Addr.Type)
-			if !isNative || slices.ContainsFunc(paths, func(path string) bool { return mentions(block.Body, strings.Split(path, ".")) }) {
-				return install.Possible
-			}
-		}
-	}
-	for _, source := range a.sources() {
-		if strings.Contains(string(source), "provider::aws::") {
-			return install.Possible
-		}
-	}
-	return install.Unused
-}
-
-// mentions reports whether a body may set the argument at a path.
-func mentions(body hcl.Body, path []string) bool {
-	if !slices.ContainsFunc(config.Leaves(body), func(leaf config.Leaf) bool { return leaf.Argument == path[0] }) {
-		return false
-	}
-	content, _, _ := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: path[0]}, {Type: "dynamic", LabelNames: []string{"type"}}}})
-	return len(path) == 1 || len(content.Blocks) == 0 || slices.ContainsFunc(content.Blocks, func(block *hcl.Block) bool {
-		return block.Type == "dynamic" && block.Labels[0] == path[0] || block.Type == path[0] && mentions(block.Body, path[1:])
-	})
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"slices"
 
 	"berth/internal/backend"
@@ -137,9 +136,7 @@ func (a *app) hasStates(where backend.Backend) bool {
 // sameStore reports whether a store is the session's own under another spelling, or reached in another way.
 func (c *backendChange) sameStore(source *backend.Session, store backend.Store) bool {
 	if file, isLocal := store.(*local.File); isLocal {
-		first, firstErr := os.Stat(file.Path)
-		second, secondErr := os.Stat(source.Store.String())
-		return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+		return sameFile(file.Path, source.Store.String())
 	}
 	there, err := backend.Peek(c.ctx, store) // One name may be on two servers.
 	return err == nil && store.String() == source.Store.String() && state.Same(there, source.State)

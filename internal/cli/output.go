@@ -17,9 +17,10 @@ import (
 
 var outputCommand = command{
 	name: "output", group: stateGroup, args: "[NAME]", synopsis: "Show the root module's outputs",
-	help: "A sensitive output is shown only if it is named, or with -json.",
+	help: "A sensitive output is shown only if it is named, or with -json or -show-sensitive.",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.stateFlags(flags)
+		a.sensitiveFlag(flags)
 		asJSON := flags.Bool("json", false, "Write JSON.")
 		raw := flags.Bool("raw", false, "Write one string, number or boolean as it is, for a script to read.")
 		return func(args []string) error {
@@ -37,7 +38,7 @@ var outputCommand = command{
 			case len(s.Outputs) == 0:
 				return a.check(diag.Warning("No outputs found", `The state has no outputs. Declare an output block, then run "berth apply".`))
 			}
-			a.human.Print(render.OutputList(s.Outputs))
+			a.human.Print(a.human.OutputList(s.Outputs))
 			return nil
 		}
 	},

@@ -5,13 +5,9 @@ import (
 	"flag"
 	"io/fs"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"berth/internal/addr"
-	"berth/internal/aws/facts"
 	"berth/internal/backend"
 	"berth/internal/config"
 	"berth/internal/diag"
@@ -19,97 +15,6 @@ import (
 	"berth/internal/plan"
 	"berth/internal/render"
 )
-
-// request holds the flags that say what to plan.
-type request struct {
-	plan.Request
-	destroy, refreshOnly, refresh bool
-	names                         []string // Of these flags.
-}
-
-// adoptFlag is -adopt, with or without an address.
-type adoptFlag struct{ *plan.Request }
-
-func (adoptFlag) IsBoolFlag() bool { return true }
-func (adoptFlag) String() string   { return "" }
-
-func (f adoptFlag) Set(text string) error {
-	if all, err := strconv.ParseBool(text); err == nil {
-		f.AdoptAll = all
-		return nil
-	}
-	return addTarget(&f.Adopt)(text)
-}
-
-func (a *app) requestFlags(flags *flag.FlagSet, mode plan.Mode) *request {
-	r := &request{Request: plan.Request{Mode: mode}, refresh: true}
-	own := flag.NewFlagSet("", flag.ContinueOnError)
-	own.Func("target", "Plan only this `address` and what it needs. May be repeated.", addTarget(&r.Targets))
-	own.Func("exclude", "Leave out this `address` and what needs it. May be repeated.", addTarget(&r.Excludes))
-	if mode != plan.RefreshOnly {
-		own.BoolVar(&r.refresh, "refresh", true, "Trust the state instead of reading each object again.")
-	}
-	if mode == plan.Normal {
-		own.BoolVar(&r.destroy, "destroy", false, "Plan to destroy every object in the state.")
-		own.BoolVar(&r.refreshOnly, "refresh-only", false, "Only bring the state up to date with what exists.")
-		own.Func("replace", "Replace the instance at this `address` even if it could stay. May be repeated.", addTarget(&r.Replace))
-		own.Var(adoptFlag{&r.Request}, "adopt", "Take over objects that already exist under the names to be created. -adopt=ADDRESS does so for one.")
-		skipCheckFlag(own, &r.SkipRules)
-		own.BoolFunc("keep-images", "Keep the container images that are deployed, and still apply every other edit.", func(text string) error {
-			keep, err := strconv.ParseBool(text)
-			if r.Options = nil; keep {
-				r.Options = []string{facts.KeepImages}
-			}
-			return err
-		})
-	}
-	own.VisitAll(func(f *flag.Flag) {
-		flags.Var(f.Value, f.Name, f.Usage)
-		r.names = append(r.names, f.Name)
-	})
-	a.engineFlags(flags)
-	flags.BoolVar(&a.stream, "json", false, "Write a stream of JSON messages, one on each line.")
-	return r
-}
-
-func skipCheckFlag(flags *flag.FlagSet, skipped *[]string) {
-	flags.Func("skip-check", "Turn off the plan-time check with this `name`. May be repeated.", func(name string) error {
-		var names []string
-		for _, rule := range facts.All().Rules {
-			names = append(names, rule.Name)
-		}
-		if *skipped = append(*skipped, name); !slices.Contains(names, name) {
-			return errors.New(strings.TrimSuffix("there is no such check."+diag.Suggest(name, slices.Values(names)), "."))
-		}
-		return nil
-	})
-}
-
-// settle checks that the flags fit together.
-func (r *request) settle(workspace string) error {
-	r.SkipRefresh, r.Workspace, r.Time = !r.refresh, workspace, time.Now().UTC().Truncate(time.Second)
-	if r.destroy {
-		r.Mode = plan.Destroy
-	} else if r.refreshOnly {
-		r.Mode = plan.RefreshOnly
-	}
-	problem := ""
-	switch {
-	case r.destroy && r.refreshOnly:
-		problem = "-destroy and -refresh-only ask for different plans. Choose one."
-	case r.refreshOnly && !r.refresh:
-		problem = "-refresh-only with -refresh=false would do nothing."
-	case len(r.Targets) > 0 && len(r.Excludes) > 0:
-		problem = "-target and -exclude cannot be combined. Choose one."
-	case r.Mode != plan.Normal && (r.AdoptAll || len(r.Adopt)+len(r.Replace)+len(r.Options) > 0):
-		problem = "-replace, -adopt and -keep-images have no meaning with -destroy or -refresh-only."
-	case slices.ContainsFunc(r.Replace, func(t addr.Target) bool { return t.Resource.Mode != addr.Managed }):
-		problem = "-replace takes the address of a managed resource instance."
-	default:
-		return nil
-	}
-	return diag.Error("Incompatible options", "%s", problem)
-}
 
 // planning is a configuration and its open state.
 type planning struct {

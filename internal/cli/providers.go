@@ -163,6 +163,10 @@ func (a *app) lockProviders(tree *config.Tree, stored *state.State, names []stri
 	if err := a.check(diags); err != nil {
 		return err
 	}
-	a.human.Success("%s", map[bool]string{true: "Success! berth has updated the lock file.", false: "Success! The lock file needed no changes."}[changed])
+	if changed {
+		a.human.Success("Success! berth has updated the lock file.")
+	} else {
+		a.human.Success("Success! The lock file needed no changes.")
+	}
 	return nil
 }

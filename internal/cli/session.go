@@ -2,10 +2,12 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"berth/internal/apply"
 	"berth/internal/backend"
+	"berth/internal/backend/local"
 	"berth/internal/config"
 	"berth/internal/diag"
 	"berth/internal/disk"
@@ -45,6 +47,7 @@ func (a *app) openStore(store backend.Store, operation string) (*backend.Session
 		return nil, failure("Cannot read the state", err)
 	}
 	session.KeepOriginal = func(original []byte) error { return a.keepOriginal(store, original) }
+	a.stores = append(a.stores, store)
 	a.onClose(func() error { return failure("Error releasing the state lock", session.Close(a.ctx)) })
 	return session, nil
 }
@@ -87,6 +90,10 @@ func (a *app) edit(operation string, change func(*state.State) (*state.State, er
 	if err != nil {
 		return err
 	}
+	// These commands come in series, and one backup for all would keep only the last step.
+	if file, isLocal := session.Store.(*local.File); isLocal && a.backupPath == "" {
+		file.Backup = datedBackup(file.Path)
+	}
 	if session.Leftover != nil {
 		if _, err := a.prepare(tree, session, time.Now(), true); err != nil {
 			return err
@@ -97,6 +104,10 @@ func (a *app) edit(operation string, change func(*state.State) (*state.State, er
 		return err
 	}
 	return a.save(session, edited)
+}
+
+func datedBackup(path string) string {
+	return fmt.Sprintf("%s.%d.backup", path, time.Now().UnixMilli())
 }
 
 // prepare starts the providers for an open state, and takes over what a run that was cut off has left.

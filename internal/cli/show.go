@@ -23,8 +23,18 @@ var showCommand = command{
 		asJSON := flags.Bool("json", false, "Write the JSON form that Terraform writes. It includes sensitive values.")
 		asMarkdown := flags.Bool("markdown", false, "Write a saved plan as a pull request comment.")
 		asHTML := flags.Bool("html", false, "Write a saved plan as one self-contained web page.")
+		a.sensitiveFlag(flags)
+		latest := flags.Bool("state", false, "Show the latest state, as with no file.")
+		planFile := flags.String("plan", "", "Show the saved plan at this `path`.")
 		return func(args []string) error {
+			if *planFile != "" {
+				args = append(args, *planFile)
+			}
 			switch asPage := *asMarkdown || *asHTML; {
+			case len(args) > 1 || len(args) > 0 && *latest:
+				return diag.Error("Incompatible options", "Choose one of -state, -plan and a file.")
+			case asPage && a.human.ShowSensitive:
+				return diag.Error("Incompatible options", "-markdown and -html are for sharing, so they show no sensitive value. Leave out -show-sensitive.")
 			case asPage && *asJSON || *asMarkdown && *asHTML:
 				return diag.Error("Incompatible options", "Choose one of -json, -markdown and -html.")
 			case asPage && len(args) == 0:
@@ -40,7 +50,7 @@ var showCommand = command{
 			}
 			saved, tree, err := a.readPlan(args[0])
 			switch {
-			case errors.Is(err, plan.ErrNotAPlan):
+			case errors.Is(err, plan.ErrNotAPlan) && *planFile == "":
 				return a.showStateFile(args[0], *asJSON)
 			case err != nil:
 				return failure("Failed to read the given file as a state or plan file", err)

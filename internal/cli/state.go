@@ -2,9 +2,6 @@ package cli
 
 import (
 	"flag"
-	"fmt"
-	"io"
-	"os"
 	"slices"
 
 	"berth/internal/addr"
@@ -77,6 +74,7 @@ var stateShowCommand = command{
 	name: "state show", group: stateGroup, args: "ADDRESS", synopsis: "Show one instance in the state",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.stateFlags(flags)
+		a.sensitiveFlag(flags)
 		return func(args []string) error {
 			at, err := parseInstance(args[0])
 			if err != nil {
@@ -116,84 +114,17 @@ var stateRemoveCommand = command{
 			if err != nil {
 				return err
 			}
+			verb := "Removed"
+			if *dryRun {
+				verb = "Would remove"
+			}
 			for _, at := range removed {
-				a.view.Say("%s %s", map[bool]string{true: "Would remove", false: "Removed"}[*dryRun], at)
+				a.view.Say("%s %s", verb, at)
 			}
 			if !*dryRun {
 				a.view.Say("Successfully removed %d resource instance(s).", len(removed))
 			}
 			return nil
-		}
-	},
-}
-
-var statePullCommand = command{
-	name: "state pull", group: stateGroup, synopsis: "Write the state to standard output",
-	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
-		a.stateFlags(flags)
-		return func([]string) error {
-			_, s, err := a.look()
-			if err != nil || s.Format == 0 && s.Empty() {
-				return err
-			}
-			data, err := s.Encode()
-			if err == nil {
-				_, err = os.Stdout.Write(data)
-			}
-			return err
-		}
-	},
-}
-
-// readStateFile reads a state from a file, or from standard input for "-".
-func (a *app) readStateFile(path string) (*state.State, error) {
-	read := func() ([]byte, error) { return os.ReadFile(path) }
-	if path == "-" {
-		read = func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.stdin, state.MaxSize+1)) }
-	}
-	data, err := read()
-	if err != nil {
-		return nil, failure("Cannot read the state", err)
-	}
-	s, err := state.Decode(data)
-	if err != nil {
-		return nil, failure("Cannot read the state", fmt.Errorf("%s: %w", path, err))
-	}
-	if s.Format == 0 {
-		return nil, diag.Error("Cannot read the state", "%s is empty.", path)
-	}
-	return s, nil
-}
-
-var statePushCommand = command{
-	name: "state push", group: stateGroup, args: "FILE", synopsis: "Replace the state with a file",
-	help: `It refuses a file of another lineage, or one that is not newer. "-" reads standard input.`,
-	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
-		a.writeFlags(flags)
-		force := flags.Bool("force", false, "Push whatever the file's lineage and serial are.")
-		return func(args []string) error {
-			pushed, err := a.readStateFile(args[0])
-			if err != nil {
-				return err
-			}
-			tree, err := a.loadRoot()
-			if err != nil {
-				return err
-			}
-			session, err := a.open(tree, "state-push")
-			if err != nil {
-				return err
-			}
-			switch old := session.State; {
-			case *force || old.Format == 0:
-			case old.Lineage != pushed.Lineage && !old.Empty():
-				return diag.Error("Failed to write state", "The file has the lineage %q and the state has %q, so they are not the same state. Add -force if you mean it.", pushed.Lineage, old.Lineage)
-			case old.Serial > pushed.Serial || old.Serial == pushed.Serial && !state.Same(old, pushed):
-				return diag.Error("Failed to write state", "The file has serial %d and the state has %d, so it would undo newer work. Add -force if you mean it.", pushed.Serial, old.Serial)
-			}
-			// Any journal stays: the next run finds that the state has moved, and reports what it lacks.
-			pushed.Serial = max(pushed.Serial, session.State.Serial+1)
-			return failure("Failed to write state", session.Replace(a.ctx, pushed))
 		}
 	},
 }

@@ -3,9 +3,11 @@ package cli
 import (
 	"flag"
 	"maps"
+	"os"
 	"slices"
 
 	"berth/internal/addr"
+	"berth/internal/backend"
 	"berth/internal/backend/local"
 	"berth/internal/diag"
 	"berth/internal/plan"
@@ -19,83 +21,115 @@ var stateMoveCommand = command{
 		dryRun := flags.Bool("dry-run", false, "Only say what would be moved.")
 		other := flags.String("state-out", "", "Move into the local state at this `path`.")
 		return func(args []string) error {
-			var moves map[addr.Instance]addr.Instance
-			err := a.edit("state-mv", func(s *state.State) (_ *state.State, err error) {
-				if moves, err = plannedMoves(s, args[0], args[1]); err != nil {
-					return nil, err
+			move, err := parseMove(args[0], args[1])
+			if err != nil {
+				return err
+			}
+			moves := map[addr.Instance]addr.Instance{}
+			err = a.edit("state-mv", func(s *state.State) (_ *state.State, err error) {
+				for at := range s.Objects {
+					if next, covered := move.Apply(at.Instance); covered {
+						moves[at.Instance] = next
+					}
 				}
-				if *other != "" {
-					err = a.moveOut(s, moves, *other, *dryRun)
-				} else if err = checkFree(s, moves, true); err == nil {
-					s, err = s.Rename(moves)
+				switch {
+				case len(moves) == 0:
+					err = noSuchObject(args[0])
+				case *other != "" && !a.isOpen(*other):
+					err = a.moveOut(s, move, moves, *other, *dryRun)
+				default:
+					if err = checkFree(s, move, moves, true); err == nil {
+						s, err = s.Rename(moves)
+					}
 				}
 				if err != nil || *dryRun {
 					return nil, err
 				}
 				return s, nil
 			})
-			if err != nil {
-				return err
+			if err == nil {
+				a.reportMoves(moves, *dryRun)
 			}
-			for _, from := range slices.SortedFunc(maps.Keys(moves), addr.Instance.Compare) {
-				a.view.Say("%s %q to %q", map[bool]string{true: "Would move", false: "Move"}[*dryRun], from, moves[from])
-			}
-			if !*dryRun {
-				a.view.Say("Successfully moved %d object(s).", len(moves))
-			}
-			return nil
+			return err
 		}
 	},
 }
 
-func plannedMoves(s *state.State, source, destination string) (map[addr.Instance]addr.Instance, error) {
+func (a *app) reportMoves(moves map[addr.Instance]addr.Instance, dryRun bool) {
+	verb := "Move"
+	if dryRun {
+		verb = "Would move"
+	}
+	for _, from := range slices.SortedFunc(maps.Keys(moves), addr.Instance.Compare) {
+		a.view.Say("%s %q to %q", verb, from, moves[from])
+	}
+	if !dryRun {
+		a.view.Say("Successfully moved %d object(s).", len(moves))
+	}
+}
+
+// isOpen reports whether a path names a local state that this run has open, however it is spelt.
+func (a *app) isOpen(path string) bool {
+	return slices.ContainsFunc(a.stores, func(store backend.Store) bool {
+		file, isLocal := store.(*local.File)
+		return isLocal && sameFile(file.Path, path)
+	})
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+func parseMove(source, destination string) (move plan.Move, err error) {
 	from, err := addr.ParseTarget(source)
 	if err != nil {
-		return nil, failure("Invalid source address", err)
+		return move, failure("Invalid source address", err)
 	}
 	to, err := addr.ParseTarget(destination)
 	if err != nil {
-		return nil, failure("Invalid target address", err)
+		return move, failure("Invalid target address", err)
 	}
 	if to.IsModule() && !from.IsModule() {
 		to.Resource, to.Key = from.Resource, from.Key
 	}
 	if from.IsModule() != to.IsModule() || from.Resource.Mode != to.Resource.Mode || from.Resource.Type != to.Resource.Type {
-		return nil, diag.Error("Invalid state move request", "A module can move only to a module, and a resource only to one of the same type.")
+		return move, diag.Error("Invalid state move request", "A module can move only to a module, and a resource only to one of the same type.")
 	}
-	moves := map[addr.Instance]addr.Instance{}
-	for at := range s.Objects {
-		if next, covered := (plan.Move{From: from, To: to}).Apply(at.Instance); covered {
-			moves[at.Instance] = next
-		}
-	}
-	if len(moves) == 0 {
-		return nil, noSuchObject(source)
-	}
-	return moves, nil
+	return plan.Move{From: from, To: to}, nil
 }
 
-// checkFree refuses moves to addresses that are taken. Within one state, an address that is moved away from is free.
-func checkFree(s *state.State, moves map[addr.Instance]addr.Instance, within bool) error {
+// checkFree refuses moves to addresses that are taken, and to merge one resource or module into another.
+// Within one state, an address that is moved away from is free.
+func checkFree(s *state.State, move plan.Move, moves map[addr.Instance]addr.Instance, within bool) error {
+	arriving, merges := map[addr.Instance]bool{}, move.To.IsModule()
 	for from, to := range moves {
-		if _, leaves := moves[to]; s.Objects[to.Current()] != nil && (!within || !leaves || from == to) {
-			return diag.Error("Invalid target address", "Cannot move to %s: there is already a resource instance at that address.", to)
+		arriving[to] = true
+		merges = merges || from.Key != addr.NoKey && move.From.Key == addr.NoKey
+	}
+	for _, at := range s.Addresses() {
+		if to, leaves := moves[at.Instance]; within && leaves && to != at.Instance {
+			continue
+		}
+		if arriving[at.Instance] || merges && move.To.Contains(at.Instance) {
+			return diag.Error("Invalid target address", "Cannot move to %s: the state already has %s.", move.To, at)
 		}
 	}
 	return nil
 }
 
 // moveOut stores the objects in another state before it takes them out of this one, so that a crash between loses none.
-func (a *app) moveOut(s *state.State, moves map[addr.Instance]addr.Instance, path string, dryRun bool) error {
+func (a *app) moveOut(s *state.State, move plan.Move, moves map[addr.Instance]addr.Instance, path string, dryRun bool) error {
 	if a.sandbox {
 		return diag.Error("-state-out and -sandbox cannot be combined", "The sandbox never touches another state.")
 	}
-	session, err := a.openStore(&local.File{Path: path, Backup: path + ".backup"}, "state-mv")
+	session, err := a.openStore(&local.File{Path: path, Backup: datedBackup(path)}, "state-mv")
 	if err != nil {
 		return err
 	}
 	other := session.Latest().Clone()
-	if err := checkFree(other, moves, false); err != nil || dryRun {
+	if err := checkFree(other, move, moves, false); err != nil || dryRun {
 		return err
 	}
 	leaving := state.New()

@@ -9,11 +9,11 @@ import (
 )
 
 var (
-	taintCommand   = taintingCommand("taint", "Mark an instance to be replaced by the next apply", true)
-	untaintCommand = taintingCommand("untaint", "Take the tainted mark off an instance", false)
+	taintCommand   = taintingCommand("taint", "Mark an instance to be replaced by the next apply", "has been marked as tainted", true)
+	untaintCommand = taintingCommand("untaint", "Take the tainted mark off an instance", "has been successfully untainted", false)
 )
 
-func taintingCommand(name, synopsis string, tainted bool) command {
+func taintingCommand(name, synopsis, success string, tainted bool) command {
 	return command{name: name, group: stateGroup, args: "ADDRESS", synopsis: synopsis, setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.writeFlags(flags)
 		allowMissing := flags.Bool("allow-missing", false, "Succeed even if the state has no such instance.")
@@ -22,7 +22,7 @@ func taintingCommand(name, synopsis string, tainted bool) command {
 			if err != nil {
 				return err
 			}
-			outcome := map[bool]string{true: "has been marked as tainted", false: "has been successfully untainted"}[tainted]
+			outcome := success
 			err = a.edit(name, func(s *state.State) (*state.State, error) {
 				switch object := s.Objects[at.Current()]; {
 				case at.Mode != addr.Managed:

@@ -21,7 +21,8 @@ var forceUnlockCommand = command{
 				return err
 			}
 			store, err := where.Store(a.workspace())
-			if a.input = true; err == nil && !*force {
+			a.input = true
+			if err == nil && !*force {
 				err = a.confirm("force-unlock", "Do you really want to force-unlock?", "If the run that holds the lock is still going, both may write the state.")
 			}
 			if err != nil {

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"os"
+	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -25,7 +27,13 @@ var validateCommand = command{
 		skipCheckFlag(flags, &skipped)
 		a.sandboxFlag(flags)
 		a.variables.flags(flags)
-		flags.BoolVar(&a.human.CompactWarnings, "compact-warnings", false, "Show only the summaries of warnings.")
+		a.diagnosticFlags(flags)
+		flags.BoolFunc("no-tests", "Leave test files alone, as berth always does.", func(text string) error {
+			if skip, err := strconv.ParseBool(text); err != nil || !skip {
+				return errors.New("berth validates no test files")
+			}
+			return nil
+		})
 		return func([]string) error {
 			diags := a.validate(skipped)
 			if *asJSON {

@@ -69,7 +69,11 @@ var workspaceCommands = []command{
 	workspaceCommand("list", "", "List the workspaces", func(*app, *flag.FlagSet) func(workspaces, string) error {
 		return func(w workspaces, _ string) error {
 			for _, name := range w.names {
-				w.view.Say("%s %s", map[bool]string{true: "*", false: " "}[name == w.workspace()], name)
+				marker := " "
+				if name == w.workspace() {
+					marker = "*"
+				}
+				w.view.Say("%s %s", marker, name)
 			}
 			w.view.Say("")
 			return nil

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -10,10 +11,18 @@ import (
 )
 
 // maxRepeats is how many diagnostics with one summary are shown in full.
-const (
-	maxRepeatedErrors   = 20
-	maxRepeatedWarnings = 3
-)
+func (h *Human) maxRepeats(severity hcl.DiagnosticSeverity) int {
+	switch {
+	case severity == hcl.DiagError && h.ConsolidateErrors:
+		return 1
+	case severity == hcl.DiagError:
+		return 20
+	case h.EveryWarning:
+		return math.MaxInt
+	default:
+		return 3
+	}
+}
 
 // Diagnostics implements View. Errors go to standard error and warnings to standard output, as for the peers.
 func (h *Human) Diagnostics(diags hcl.Diagnostics) {
@@ -33,9 +42,9 @@ func (h *Human) Diagnostics(diags hcl.Diagnostics) {
 		h.Print("\nWarnings:\n\n")
 	}
 	for _, d := range diags {
-		limit, to := maxRepeatedWarnings, h.Out
+		limit, to := h.maxRepeats(d.Severity), h.Out
 		if d.Severity == hcl.DiagError {
-			limit, to = maxRepeatedErrors, h.Err
+			to = h.Err
 		}
 		if shown[d.Summary]++; shown[d.Summary] > limit || compact && shown[d.Summary] > 1 {
 			continue

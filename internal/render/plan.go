@@ -163,11 +163,11 @@ func (h *Human) entry(p *plan.Plan, c *plan.Change, headline string, remarks []s
 	if symbol == "+=" || symbol == "-=" || c.Action == plan.Forget {
 		return text.String() + "}\n" // The object itself does not change.
 	}
-	printer := diff.Printer{Color: h.Color, Replace: c.ReplacePaths, Secrets: h.Secrets}
+	printer := diff.Printer{Color: h.Color, Replace: c.ReplacePaths, Secrets: h.hidden()}
 	if h.Document != nil {
 		printer.Document = func(attribute, text string) (string, bool) { return h.Document(c, attribute, text) }
 	}
-	printer.Body(p.Schemas[c.Type()].Block, c.Before, c.After, c.ImportID != "" && c.Action == plan.NoOp)
+	printer.Body(p.Schemas[c.Type()].Block, h.shown(c.Before), h.shown(c.After), c.ImportID != "" && c.Action == plan.NoOp)
 	return text.String() + "\n" + printer.String() + "    }\n"
 }
 
@@ -179,7 +179,7 @@ func (h *Human) OutputChanges(p *plan.Plan) string {
 		width = max(width, len(output.Name))
 	}
 	side := func(value cty.Value, sensitive bool) cty.Value {
-		if sensitive {
+		if sensitive && !h.ShowSensitive {
 			return value.Mark(mark.Sensitive)
 		}
 		return value

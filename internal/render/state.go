@@ -25,24 +25,24 @@ func (h *Human) Object(at addr.Object, object *state.Object, shape *schema.Block
 	if object.Tainted {
 		status = " (tainted)"
 	}
-	printer := diff.Printer{Color: h.Color, Listing: true, Secrets: h.Secrets}
-	printer.Body(shape, cty.NilVal, value, true)
+	printer := diff.Printer{Color: h.Color, Listing: true, Secrets: h.hidden()}
+	printer.Body(shape, cty.NilVal, h.shown(value), true)
 	h.Print(fmt.Sprintf("# %s:%s\n%s %q %q {\n%s}\n", term.Line(at.String()), status, keyword, at.Type, at.Name, printer.String()))
 }
 
 // Outputs implements View.
 func (h *Human) Outputs(outputs map[string]state.Output) {
 	if len(outputs) > 0 {
-		h.Print("\n" + h.Color.Bold(h.Color.Green("Outputs:")) + "\n\n" + OutputList(outputs))
+		h.Print("\n" + h.Color.Bold(h.Color.Green("Outputs:")) + "\n\n" + h.OutputList(outputs))
 	}
 }
 
 // OutputList is a line for each output, with sensitive ones hidden.
-func OutputList(outputs map[string]state.Output) string {
+func (h *Human) OutputList(outputs map[string]state.Output) string {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		shown := "<sensitive>"
-		if !outputs[name].Sensitive {
+		if !outputs[name].Sensitive || h.ShowSensitive {
 			shown = Value(outputs[name].Value)
 		}
 		text.WriteString(term.Line(name) + " = " + shown + "\n")

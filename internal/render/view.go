@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/mitchellh/go-wordwrap"
+	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/apply"
 	"berth/internal/mark"
@@ -33,9 +34,12 @@ type Human struct {
 	Out, Err io.Writer
 	Color    term.Palette
 	// Size gives the terminal's columns and rows, or zeros if Out is not one.
-	Size            func() (columns, rows int)
-	CompactWarnings bool
-	Secrets         *mark.Secrets
+	Size func() (columns, rows int)
+	// Diagnostics that are alike are shown only a few times, unless these say otherwise.
+	CompactWarnings, EveryWarning, ConsolidateErrors bool
+	// ShowSensitive reveals the values of objects and outputs. Messages still hide them.
+	ShowSensitive bool
+	Secrets       *mark.Secrets
 	// Sources gives the text of the files that diagnostics point into.
 	Sources func() map[string][]byte
 	// Document gives the meaning of an attribute that holds JSON, if the type's provider knows it.
@@ -52,6 +56,22 @@ func (h *Human) size() (columns, rows int) {
 		return 0, 0
 	}
 	return h.Size()
+}
+
+// shown is a value as it is to be printed.
+func (h *Human) shown(value cty.Value) cty.Value {
+	if h.ShowSensitive && value != cty.NilVal {
+		return mark.Strip(value)
+	}
+	return value
+}
+
+// hidden is the text to keep out of printed values, or nil.
+func (h *Human) hidden() *mark.Secrets {
+	if h.ShowSensitive {
+		return nil
+	}
+	return h.Secrets
 }
 
 // wrap folds a paragraph for a terminal. In a pipe, lines stay whole so that they can be searched.

@@ -168,7 +168,7 @@ func (s *Stream) Plan(p *plan.Plan) {
 		if output.Action == plan.NoOp {
 			action = "noop"
 		}
-		outputs[output.Name] = streamOutput{Output{Sensitive: output.AfterSensitive}, action}
+		outputs[output.Name] = streamOutput{Output{Sensitive: output.AfterSensitive || output.Action == plan.Delete && output.BeforeSensitive}, action}
 	}
 	if len(outputs) > 0 {
 		s.send(message{Type: "outputs", Message: fmt.Sprintf("Outputs: %d", len(outputs)), Outputs: outputs})

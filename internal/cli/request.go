@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"berth/internal/addr"
+	"berth/internal/aws/facts"
+	"berth/internal/diag"
+	"berth/internal/plan"
+)
+
+// request holds the flags that say what to plan.
+type request struct {
+	plan.Request
+	destroy, refreshOnly, refresh bool
+}
+
+// adoptFlag is -adopt, with or without an address.
+type adoptFlag struct{ *plan.Request }
+
+func (adoptFlag) IsBoolFlag() bool { return true }
+func (adoptFlag) String() string   { return "" }
+
+func (f adoptFlag) Set(text string) error {
+	if all, err := strconv.ParseBool(text); err == nil {
+		f.AdoptAll = all
+		return nil
+	}
+	return addTarget(&f.Adopt)(text)
+}
+
+func (a *app) requestFlags(flags *flag.FlagSet, mode plan.Mode) *request {
+	r := &request{Request: plan.Request{Mode: mode}, refresh: true}
+	flags.Func("target", "Plan only this `address` and what it needs. May be repeated.", addTarget(&r.Targets))
+	flags.Func("exclude", "Leave out this `address` and what needs it. May be repeated.", addTarget(&r.Excludes))
+	flags.Func("target-file", "As -target, for each line of the file at this `path`.", addTargetFile(&r.Targets))
+	flags.Func("exclude-file", "As -exclude, for each line of the file at this `path`.", addTargetFile(&r.Excludes))
+	if mode != plan.RefreshOnly {
+		flags.BoolVar(&r.refresh, "refresh", true, "Trust the state instead of reading each object again.")
+	}
+	if mode == plan.Normal {
+		flags.BoolVar(&r.destroy, "destroy", false, "Plan to destroy every object in the state.")
+		flags.BoolVar(&r.refreshOnly, "refresh-only", false, "Only bring the state up to date with what exists.")
+		flags.Func("replace", "Replace the instance at this `address` even if it could stay. May be repeated.", addTarget(&r.Replace))
+		flags.Var(adoptFlag{&r.Request}, "adopt", "Take over objects that already exist under the names to be created. -adopt=ADDRESS does so for one.")
+		skipCheckFlag(flags, &r.SkipRules)
+		flags.BoolFunc("keep-images", "Keep the container images that are deployed, and still apply every other edit.", func(text string) error {
+			keep, err := strconv.ParseBool(text)
+			r.Options = nil
+			if keep {
+				r.Options = []string{facts.KeepImages}
+			}
+			return err
+		})
+	}
+	a.engineFlags(flags)
+	a.streamFlag(flags)
+	a.sensitiveFlag(flags)
+	flags.BoolVar(&a.concise, "concise", false, "Do not report each step.")
+	return r
+}
+
+func addTarget(list *[]addr.Target) func(string) error {
+	return func(text string) error {
+		target, err := addr.ParseTarget(text)
+		*list = append(*list, target)
+		return err
+	}
+}
+
+// addTargetFile reads an address from each line that is not blank or a comment.
+func addTargetFile(list *[]addr.Target) func(string) error {
+	return func(path string) error {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		before := len(*list)
+		for i, line := range strings.Split(string(text), "\n") {
+			if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "#") {
+				continue
+			}
+			if err := addTarget(list)(line); err != nil {
+				return fmt.Errorf("line %d: %w", i+1, err)
+			}
+		}
+		if len(*list) == before {
+			return errors.New("it names no address, so the plan would cover everything")
+		}
+		return nil
+	}
+}
+
+func skipCheckFlag(flags *flag.FlagSet, skipped *[]string) {
+	flags.Func("skip-check", "Turn off the plan-time check with this `name`. May be repeated.", func(name string) error {
+		var names []string
+		for _, rule := range facts.All().Rules {
+			names = append(names, rule.Name)
+		}
+		*skipped = append(*skipped, name)
+		if !slices.Contains(names, name) {
+			return errors.New(strings.TrimSuffix("there is no such check."+diag.Suggest(name, slices.Values(names)), "."))
+		}
+		return nil
+	})
+}
+
+// settle checks that the flags fit together.
+func (r *request) settle(workspace string) error {
+	r.SkipRefresh, r.Workspace, r.Time = !r.refresh, workspace, time.Now().UTC().Truncate(time.Second)
+	if r.destroy {
+		r.Mode = plan.Destroy
+	} else if r.refreshOnly {
+		r.Mode = plan.RefreshOnly
+	}
+	problem := ""
+	switch {
+	case r.destroy && r.refreshOnly:
+		problem = "-destroy and -refresh-only ask for different plans. Choose one."
+	case r.refreshOnly && !r.refresh:
+		problem = "-refresh-only with -refresh=false would do nothing."
+	case len(r.Targets) > 0 && len(r.Excludes) > 0:
+		problem = "-target and -exclude cannot be combined. Choose one."
+	case r.Mode != plan.Normal && (r.AdoptAll || len(r.Adopt)+len(r.Replace)+len(r.Options) > 0):
+		problem = "-replace, -adopt and -keep-images have no meaning with -destroy or -refresh-only."
+	case slices.ContainsFunc(r.Replace, func(t addr.Target) bool { return t.Resource.Mode != addr.Managed }):
+		problem = "-replace takes the address of a managed resource instance."
+	default:
+		return nil
+	}
+	return diag.Error("Incompatible options", "%s", problem)
+}
+
+// conflictWith names a flag that asks for what a saved plan does not do. Drivers repeat a plan's flags when they apply it.
+func (r *request) conflictWith(saved plan.Request) string {
+	switch {
+	case r.destroy && saved.Mode != plan.Destroy:
+		return "destroy"
+	case r.refreshOnly && saved.Mode != plan.RefreshOnly:
+		return "refresh-only"
+	case !r.refresh && !saved.SkipRefresh:
+		return "refresh"
+	case differs(r.Targets, saved.Targets):
+		return "target"
+	case differs(r.Excludes, saved.Excludes):
+		return "exclude"
+	case differs(r.Replace, saved.Replace):
+		return "replace"
+	case r.AdoptAll && !saved.AdoptAll || differs(r.Adopt, saved.Adopt):
+		return "adopt"
+	case differs(r.SkipRules, saved.SkipRules):
+		return "skip-check"
+	case differs(r.Options, saved.Options):
+		return "keep-images"
+	}
+	return ""
+}
+
+func differs[T comparable](given, saved []T) bool {
+	return len(given) > 0 && !slices.Equal(given, saved)
+}

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"berth/internal/diag"
+)
+
+// catchSignals makes the first Ctrl-C a request to stop, and the second an exit.
+// A command calls it once it holds something that must not be dropped.
+func (a *app) catchSignals() {
+	if a.catching {
+		return
+	}
+	a.catching = true
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A reader that goes away must not end an apply.
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-signals
+		close(a.stop)
+		a.view.Say("\nInterrupt received. berth starts nothing new, and saves once the calls in flight have ended.\nInterrupt again to stop at once.")
+		<-signals
+		a.view.Diagnostics(diag.Error("Stopped at once", `The journal holds what was done, and the next run takes it over. If the state is remote, first run "berth force-unlock".`))
+		time.AfterFunc(time.Second, func() { os.Exit(1) })
+		if a.broker != nil {
+			_ = a.broker.Close() // Plugins must not outlive berth, and nothing more can be done if one does.
+		}
+		os.Exit(1)
+	}()
+}
