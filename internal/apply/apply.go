@@ -91,13 +91,14 @@ type step struct {
 	change  *plan.Change
 	action  plan.Action
 	began   time.Time
-	interim bool // The step is the first of an update's two.
+	interim bool // The step is the one of an update's two that is no put.
 	bound   bool // No call was needed, because the object is shared.
 
-	done     chan struct{}
-	value    cty.Value // What a put left, once done is closed; cty.NilVal if it failed.
-	deposed  addr.DeposedKey
-	detached *provider.Object // What the interim step left for this put.
+	done      chan struct{}
+	value     cty.Value // What a put left, once done is closed; cty.NilVal if it failed.
+	deposed   addr.DeposedKey
+	detached  *provider.Object // What the interim step left for this put.
+	lingering cty.Value        // What this put left for the interim step.
 }
 
 // Run applies a plan as far as it can. The result's state is right whatever went wrong.

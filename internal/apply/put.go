@@ -112,6 +112,9 @@ func (p *putting) write() hcl.Diagnostics {
 	if diags := slices.Concat(p.checkRules(planned.Value), p.checkVacant(identity, planned.Value)); diags.HasErrors() {
 		return diags
 	}
+	if c.CreateFirst && len(c.Interim) > 0 {
+		return p.linger(prior, planned)
+	}
 	return p.call(prior, planned)
 }
 

@@ -53,7 +53,7 @@ func (p *putting) settleUnanswered(planned provider.Object) hcl.Diagnostics {
 
 func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, hcl.Diagnostics) {
 	c := p.change
-	record := state.Object{Provider: c.Provider, Tainted: tainted, Private: object.Private, Order: c.Order, Configured: plan.Remember(p.facts.Remember, p.config)}
+	record := state.Object{Provider: c.Provider, Tainted: tainted, Private: object.Private, Order: c.Order, Configured: c.Remember(p.facts, p.config)}
 	if c.Action == plan.Read {
 		record.Order = state.Order{} // Nothing is ever deleted for a data source.
 	}

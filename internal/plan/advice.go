@@ -147,6 +147,20 @@ func (a advisor) Detach(o *relate.Object, argument string, interim cty.Value) {
 	}
 }
 
+func (a advisor) Linger(o *relate.Object, argument string, interim cty.Value, until []*relate.Object, reason string) {
+	if e := a.planned(o); e != nil && e.Action == Update {
+		a.Detach(o, argument, interim)
+		e.CreateFirst, e.Waits = true, append(e.Waits, deleteWaitsFor(until, reason)...)
+	}
+}
+
+func deleteWaitsFor(holders []*relate.Object, reason string) (waits []Wait) {
+	for _, holder := range holders {
+		waits = append(waits, Wait{For: holder.Addr, Reason: reason, Deleting: true, Across: holder.Action == relate.Update})
+	}
+	return waits
+}
+
 func (a advisor) Refuse(o *relate.Object, argument, title, detail string) {
 	if e := a.planned(o); e != nil && e.instance != nil {
 		a.report(e.instance.Place(diag.AtPath(cty.GetAttrPath(argument), diag.Error(title, "%s", detail))))

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -11,6 +12,7 @@ import (
 	"berth/internal/diag"
 	"berth/internal/eval"
 	"berth/internal/mark"
+	"berth/internal/relate"
 	"berth/internal/state"
 )
 
@@ -80,7 +82,7 @@ func (r *round) store(prior *state.State, e *entry) (err error) {
 			object.Order = e.Order
 		}
 		if e.instance != nil && e.Action == NoOp {
-			object.Configured, value = Remember(r.factsOf(e).Remember, e.config), e.After
+			object.Configured, value = e.Remember(r.factsOf(e), e.config), e.After
 		}
 		if e.ImportID == "" && e.MovedFrom == nil && object.JSON != nil && object.Version == e.handle.Schema.Version && !mark.Any(value) && value.RawEquals(e.record.previous) {
 			prior.Objects[e.Addr] = &object // What is stored is still right, and encoding it again is most of a quiet plan's cost.
@@ -92,9 +94,9 @@ func (r *round) store(prior *state.State, e *entry) (err error) {
 }
 
 // Remember picks the configured values that state keeps beside the object's own.
-func Remember(arguments []string, config cty.Value) map[string]ctyjson.SimpleJSONValue {
+func (a Advice) Remember(facts relate.TypeFacts, config cty.Value) map[string]ctyjson.SimpleJSONValue {
 	remembered := map[string]ctyjson.SimpleJSONValue{}
-	for _, name := range arguments {
+	for _, name := range slices.AppendSeq(slices.Clone(facts.Remember), maps.Keys(a.Overrides)) {
 		if value := config.GetAttr(name); !value.IsMarked() && value.IsKnown() && !value.IsNull() {
 			remembered[name] = ctyjson.SimpleJSONValue{Value: value}
 		}

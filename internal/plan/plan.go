@@ -162,6 +162,7 @@ type Advice struct {
 	Ignored   []string             `json:"ignored,omitempty"`
 	Overrides map[string]cty.Value `json:"-"`
 	// Interim holds arguments that an updated object is given first, in a del step, so that it lets go of something.
+	// With CreateFirst the put gives them, and the del step completes the update.
 	Interim  map[string]cty.Value `json:"-"`
 	Waits    []Wait               `json:"waits,omitempty"`
 	Notes    []string             `json:"notes,omitempty"`

@@ -81,6 +81,7 @@ func Describe(c *Change) *relate.Object {
 		Value: mark.Strip(c.After), Before: mark.Strip(c.Before), Sensitive: mark.Sensitive.Paths(c.After),
 		Action: map[Action]relate.Action{Create: relate.Create, Update: relate.Update, Replace: relate.Replace, Delete: relate.Delete, Read: relate.Unread}[c.Action],
 		Fetch:  func(string, string) cty.Value { return cty.DynamicVal },
+		Query:  func(string, string, string) cty.Value { return cty.DynamicVal },
 	}
 	if o.Stored = o.Before; c.Addr.Mode == addr.Data && c.Action == NoOp {
 		o.Action = relate.Read
@@ -107,6 +108,20 @@ func (r *round) describe(e *entry) *relate.Object {
 			}
 		}
 		return cty.DynamicVal
+	}
+	o.Query = func(typeName, argument, value string) cty.Value {
+		h, _ := r.Broker.Handle(e.handle.Block, addr.Resource{Mode: addr.Data, Type: typeName})
+		if h == nil {
+			return cty.DynamicVal
+		}
+		return r.imported.get(importKey{h.Block.Addr, "data." + typeName, argument + "=" + value}, func() *record {
+			arguments := h.Schema.Block.Empty().AsValueMap()
+			arguments[argument] = cty.StringVal(value)
+			if found, diags := h.ReadData(cty.ObjectVal(arguments)); !diags.HasErrors() {
+				return &record{previous: mark.Strip(found)}
+			}
+			return &record{previous: cty.DynamicVal}
+		}).previous
 	}
 	return o
 }
@@ -161,7 +176,7 @@ func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 				continue
 			}
 			for _, needed := range order.Needs(before, o) {
-				if e := r.entries[needed.Addr.Current()]; e.Action.Removes() {
+				if e := r.entries[needed.Addr.Current()]; e.Action.Removes() || len(e.Interim) > 0 {
 					e.Waits = append(e.Waits, Wait{For: o.Addr, Reason: "which needs it until it is gone", Deleting: true})
 				}
 			}
@@ -170,9 +185,7 @@ func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 	for _, hold := range facts.Holds {
 		for _, o := range before.OfType(hold.Types...) {
 			if e := r.entries[o.Addr.Current()]; e.Action.Removes() && e.Action != Forget {
-				for _, holder := range hold.By(before, o) {
-					e.Waits = append(e.Waits, Wait{For: holder.Addr, Reason: hold.Reason, Deleting: true, Across: holder.Action == relate.Update})
-				}
+				e.Waits = append(e.Waits, deleteWaitsFor(hold.By(before, o), hold.Reason)...)
 			}
 		}
 	}

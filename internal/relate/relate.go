@@ -59,7 +59,8 @@ type Object struct {
 	Before cty.Value
 	// Stored is the object as state had it before the refresh; null if there was none.
 	Stored cty.Value
-	// Remembered is what the arguments in TypeFacts.Remember were at the last apply, if berth made it.
+	// Remembered is how the arguments in TypeFacts.Remember, and any that were overridden, were configured
+	// at the last apply, if berth made it.
 	Remembered map[string]cty.Value
 	// Config is the arguments as written; cty.NilVal for an object that is not being planned from its block.
 	Config cty.Value
@@ -70,6 +71,8 @@ type Object struct {
 	// Fetch reads any object in the same place by its import id, once in a run. It gives null for one
 	// that does not exist, and an unknown value if it cannot tell, as in validation.
 	Fetch func(typeName, id string) cty.Value
+	// Query is Fetch through a data source with one argument.
+	Query func(typeName, argument, value string) cty.Value
 }
 
 // Changing reports whether the object is created, updated or replaced.
@@ -150,6 +153,9 @@ type Advisor interface {
 	// Detach asks for an object that is being updated to be given an interim value first,
 	// so that something which it uses can be deleted.
 	Detach(o *Object, argument string, interim cty.Value)
+	// Linger is the reverse of Detach. The update leaves the argument at an interim value, and a
+	// second step completes it once the given objects have been updated or deleted.
+	Linger(o *Object, argument string, interim cty.Value, until []*Object, reason string)
 	// Refuse fails the plan.
 	Refuse(o *Object, argument, title, detail string)
 	// Note adds a remark to the object's entry in the plan.

@@ -1,8 +1,12 @@
 package ecs
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
@@ -79,14 +83,48 @@ func (m *clusterProviders) put(c *native.Call) (*types.Cluster, error) {
 	in := model.ToAPI[ecs.PutClusterCapacityProvidersInput](m)
 	in.CapacityProviders = append([]string{}, in.CapacityProviders...)
 	in.DefaultCapacityProviderStrategy = model.ToAPIList[types.CapacityProviderStrategyItem](m.Strategy)
-	out, err := retry.Call(c, Client(c).PutClusterCapacityProviders, in, clusterBusy, linkedRoleIsNew,
+	var out *ecs.PutClusterCapacityProvidersOutput
+	err := retry.Do(c, func() (err error) {
+		if out, err = Client(c).PutClusterCapacityProviders(c, in); retry.Is(err, providerInUse) {
+			if names := m.stranded(c); len(names) > 0 {
+				return fmt.Errorf("a capacity provider would be taken from the service %s. Move that to another one first. AWS said: %s", strings.Join(names, ", "), retry.Describe(err))
+			}
+		}
+		return err
+	}, clusterBusy, linkedRoleIsNew,
 		retry.Rule{Code: clientFault, Contains: "Cluster was not ACTIVE", Because: "the cluster is not active yet", For: 2 * time.Minute},
-		retry.Rule{Code: "ResourceInUseException", Because: "a service or task still uses a capacity provider", For: 10 * time.Minute})
+		retry.Rule{Code: providerInUse, Because: "a service or task still uses a capacity provider", For: 10 * time.Minute})
 	if err != nil {
 		return nil, err
 	}
 	c.Touch(clusterThing(string(m.ClusterName)))
 	return out.Cluster, nil
+}
+
+const providerInUse = "ResourceInUseException"
+
+// stranded names the services that go on starting tasks with a capacity provider which the list lacks. It gives those that it could see.
+func (m *clusterProviders) stranded(c *native.Call) (names []string) {
+	pages := native.Pages(Client(c).ListServices, &ecs.ListServicesInput{Cluster: new(string(m.ClusterName)), MaxResults: new(int32(100))})
+	arns, _ := native.Collect(c, pages, func(page *ecs.ListServicesOutput) []string { return page.ServiceArns })
+	for batch := range slices.Chunk(arns, services.Max) {
+		out, err := Client(c).DescribeServices(c, &ecs.DescribeServicesInput{Cluster: new(string(m.ClusterName)), Services: batch})
+		if err != nil {
+			break
+		}
+		for _, s := range out.Services {
+			if aws.ToString(s.Status) == active && s.DesiredCount > 0 && slices.ContainsFunc(s.CapacityProviderStrategy, m.lacks) {
+				names = append(names, aws.ToString(s.ServiceName))
+			}
+		}
+	}
+	return names
+}
+
+func (m *clusterProviders) lacks(item types.CapacityProviderStrategyItem) bool {
+	return !slices.ContainsFunc(m.CapacityProviders, func(listed same.Name) bool {
+		return listed.Short() == same.Name(aws.ToString(item.CapacityProvider)).Short()
+	})
 }
 
 func (m *clusterProviders) putAndWait(c *native.Call) error {

@@ -18,14 +18,23 @@ var parts = []*relate.Link{
 
 func going(o *relate.Object) bool { return o.Action == relate.Replace || o.Action == relate.Delete }
 
+func staying(o *relate.Object) bool { return !going(o) }
+
 func made(o *relate.Object) bool { return o.Action == relate.Create || o.Action == relate.Replace }
 
 // successors gives, for an object whose link points at something that this plan deletes, what is made in its place.
 func (d draft) successors(o *relate.Object, l *relate.Link) objects {
-	if old, _ := d.before.Targets(o, l); len(old) == 0 || slices.ContainsFunc(old, func(parent *relate.Object) bool { return !going(parent) }) {
+	old, _ := d.before.Targets(o, l)
+	if len(old) == 0 || slices.ContainsFunc(old, staying) {
 		return nil
 	}
 	next, _ := d.after.Targets(o, l)
+	for _, parent := range old {
+		// A replacement whose name is not known yet, as a service's is in a new cluster, may well keep it.
+		if heir := d.after.At(parent.Addr); heir != nil && len(l.To.Keys(heir)) == 0 {
+			next = append(next, heir)
+		}
+	}
 	return slices.DeleteFunc(next, func(parent *relate.Object) bool { return !made(parent) })
 }
 

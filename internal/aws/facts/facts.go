@@ -12,7 +12,7 @@ import (
 
 // All gives the facts.
 var All = sync.OnceValue(func() *relate.Facts {
-	return &relate.Facts{Types: types(), Orders: orders(), Holds: holds, Rules: rules.All(), Advise: advise}
+	return &relate.Facts{Types: types(), Orders: orders(), Holds: []relate.Hold{gatewayHold, capacityHold}, Rules: rules.All(), Advise: advise}
 })
 
 func advise(before, after *relate.World, advisor relate.Advisor) {
@@ -21,6 +21,11 @@ func advise(before, after *relate.World, advisor relate.Advisor) {
 	d.deferLookups()
 	d.followFamilies()
 	d.replaceWhatIsInUse()
+	d.replaceSubnets()
+	d.replaceGateways()
+	d.switchCapacity()
+	d.renewInstances()
+	d.announceDowntime()
 	d.leaveCountsToScalers()
 	d.mindReleases()
 }

@@ -11,8 +11,18 @@ import (
 	"berth/internal/relate"
 )
 
-// holds lets a gateway go after all in the plan that may give up a public address. Whatever still has one then is staying.
-var holds = []relate.Hold{{Types: link.GatewayVPC.From, Reason: "which may have a public address in its VPC", By: publicUsers}}
+// gatewayHold lets a gateway go after all in the plan that may give up a public address. Whatever still has one then is staying.
+var gatewayHold = relate.Hold{Types: link.GatewayVPC.From, Reason: "which may have a public address in its VPC", By: publicUsers}
+
+// replaceGateways gives a new VPC a new gateway. To move the old one, its VPC would have to lose its public addresses first.
+func (d draft) replaceGateways() {
+	for _, gateway := range d.before.OfType("aws_internet_gateway") {
+		if vpcs := link.Follow(d.before, objects{gateway}, link.GatewayVPC); len(vpcs) > 0 && going(vpcs[0]) {
+			d.Recreate(gateway, "Its VPC is deleted, so another is made for the new one.")
+			d.CreateFirst(gateway, "")
+		}
+	}
+}
 
 var subnetID = regexp.MustCompile(`^subnet-[0-9a-f]+$`)
 
@@ -40,7 +50,8 @@ func givesUpAddresses(o *relate.Object) bool {
 	public := func(service attr.Value) bool { return service.Get("network_configuration", "assign_public_ip").True() }
 	switch o.Type {
 	case "aws_ecs_service":
-		return public(attr.Of(o)) && (going(o) || o.Action == relate.Update && !public(attr.Config(o)))
+		moves := !attr.Config(o).Get("network_configuration", "subnets").RawEquals(attr.Of(o).Get("network_configuration", "subnets").Value)
+		return public(attr.Of(o)) && (going(o) || o.Action == relate.Update && (moves || !public(attr.Config(o))))
 	case "aws_subnet", "aws_route_table_association", "aws_default_network_acl", "aws_network_acl":
 		return false
 	default:

@@ -69,7 +69,7 @@ func typeFacts() map[string]relate.TypeFacts {
 
 		"aws_ecs_cluster":                    {Identity: identity("cluster", region, name), Shareable: true, Overwrites: true, Revivable: true},
 		"aws_ecs_cluster_capacity_providers": {Identity: identity("cluster providers", region, spelled("cluster_name", link.Short)), Shareable: true, Overwrites: true},
-		"aws_ecs_capacity_provider":          {Identity: identity("capacity provider", region, name)},
+		"aws_ecs_capacity_provider":          {Identity: identity("capacity provider", region, name), Held: true},
 		"aws_ecs_service":                    {Identity: identity("service", region, link.ServiceID), Revivable: true, Remember: []string{"desired_count"}},
 		"aws_ecs_task_definition":            {Revivable: true, Document: containersByName},
 
@@ -82,9 +82,10 @@ func typeFacts() map[string]relate.TypeFacts {
 		"aws_launch_configuration":            {Identity: identity("launch configuration", region, name), Held: true},
 		"aws_key_pair":                        {Identity: identity("key pair", region, text("key_name"))},
 
-		"aws_elb":            {Identity: identity("classic balancer", region, name), Overwrites: true},
-		"aws_security_group": {Identity: identity("security group", text("vpc_id"), spelled("name", strings.ToLower)), Held: true},
-		"aws_subnet":         {Identity: identity("subnet", text("vpc_id"), text("cidr_block")), Slot: "cidr_block", Held: true},
+		"aws_elb":              {Identity: identity("classic balancer", region, name), Overwrites: true},
+		"aws_security_group":   {Identity: identity("security group", text("vpc_id"), spelled("name", strings.ToLower)), Held: true},
+		"aws_subnet":           {Identity: identity("subnet", text("vpc_id"), text("cidr_block")), Slot: "cidr_block", Held: true},
+		"aws_internet_gateway": {Identity: identity("gateway", text("vpc_id")), Slot: "vpc_id"},
 		"aws_route": {Identity: identity("route", text("route_table_id"),
 			optional("destination_cidr_block"), optional("destination_ipv6_cidr_block"), optional("destination_prefix_list_id"))},
 

@@ -28,7 +28,7 @@ func (d draft) replaceWhatIsInUse() {
 			d.DeleteFirst(old, heir)
 		case old.Action == relate.Delete:
 			continue
-		case !attr.Config(old).Get("name").Unknown() && d.inUse(old) && d.CreateFirst(old, "It is in use, so the new one is made first and its users are moved."):
+		case !attr.Config(old).Get("name").Unknown() && d.inUse(old) && d.CreateFirst(old, madeFirst):
 			continue
 		}
 		switch old.Type {
@@ -62,6 +62,8 @@ func (d draft) heir(old *relate.Object) *relate.Object {
 	}
 	return nil
 }
+
+const madeFirst = "It is in use, so the new one is made first and its users are moved."
 
 func goesFirst(o *relate.Object) string {
 	if o.Action == relate.Delete {
@@ -103,6 +105,9 @@ func (d draft) vacateTargetGroup(group *relate.Object) {
 				d.Recreate(user, reason) // Only an application load balancer can answer by itself.
 				d.Downtime(user, "Connections are refused until it is made again. Give the target group a new name, or a name_prefix, to avoid this.")
 				continue
+			}
+			if user.Action == relate.Keep {
+				continue // It is outside the plan, or ignores changes, so the delete will name it.
 			}
 			d.Detach(user, l.Argument, unavailable(user.Value.GetAttr(l.Argument).Type().ElementType()))
 			d.Note(user, reason)

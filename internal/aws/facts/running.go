@@ -2,6 +2,7 @@ package facts
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,26 @@ import (
 
 // KeepImages is the option that keeps the images which are deployed.
 const KeepImages = "keep-images"
+
+func runsTasks(service *relate.Object) bool {
+	count, _ := attr.Of(service).Get("desired_count").Int()
+	return count > 0 || attr.Of(service).Get("scheduling_strategy").Text() == "DAEMON"
+}
+
+// announceDowntime points out what serves traffic and is deleted before its replacement exists.
+func (d draft) announceDowntime() {
+	for _, o := range d.before.OfType(slices.Concat(link.Services, link.BalancerSubnet.From, link.Listeners)...) {
+		switch {
+		case o.Action != relate.Replace || o.CreateFirst:
+		case slices.Contains(link.BalancerSubnet.From, o.Type):
+			d.Downtime(o, "It is deleted before its replacement exists, which has another DNS name.")
+		case slices.Contains(link.Services, o.Type) && runsTasks(o):
+			d.Downtime(o, "Its tasks are stopped before those of its replacement start.")
+		case slices.Contains(link.Listeners, o.Type) && !slices.ContainsFunc(link.Follow(d.before, objects{o}, link.ListenerBalancer), going):
+			d.Downtime(o, "Connections are refused until it is made again.")
+		}
+	}
+}
 
 // leaveCountsToScalers keeps an autoscaled service's running count, unless the configured number was edited.
 func (d draft) leaveCountsToScalers() {
@@ -52,27 +73,40 @@ func (d draft) mindReleases() {
 		}
 		task, managed, deployed := tasks[0], d.before.At(tasks[0].Addr), attr.Of(old).Get("task_definition").Text()
 		family, revision := link.Family(deployed)
-		own, _ := attr.Of(managed).Get("revision").Int()
-		number, _ := strconv.ParseInt(revision, 10, 64)
 		moves := attr.Of(service).Get("task_definition").Text() != deployed || task.Action == relate.Replace
 		if family != attr.Of(task).Get("family").Text() || !moves {
 			continue
 		}
-		running, released := managed, number > own
-		if released {
-			running = &relate.Object{Value: old.Fetch("aws_ecs_task_definition", fmt.Sprint(attr.Of(managed).Get("arn_without_revision").Text(), ":", number))}
+		own, _ := attr.Of(managed).Get("revision").Int()
+		number, _ := strconv.ParseInt(revision, 10, 64)
+		_, recorded := link.Family(attr.Value{Value: old.Stored}.Get("task_definition").Text())
+		running, released := managed, number > own || recorded != "" && recorded != revision
+		if number != own && number != 0 && (released || d.Wants(KeepImages)) {
+			arn := fmt.Sprint(attr.Of(managed).Get("arn_without_revision").Text(), ":", number)
+			running = &relate.Object{Value: old.Query("aws_ecs_task_definition", "task_definition", arn)}
 		}
-		switch changes := imageChanges(running, task); {
-		case d.Wants(KeepImages):
+		changes := imageChanges(running, task)
+		if d.Wants(KeepImages) {
 			d.keepImages(service, task, running, len(changes) > 0)
-		case released && len(changes) > 0:
+			continue
+		}
+		how := fmt.Sprintf("something else deployed %s:%d", family, number)
+		if !released {
+			how = "the last apply kept the deployed images"
+		}
+		if len(changes) > 0 && (released || keptImages(managed, task)) {
 			if attr.Secret(task, "container_definitions") {
 				changes = []string{"its images change"}
 			}
-			d.Note(service, fmt.Sprintf("Applying would undo a release: something else deployed %s:%d, and %s. -keep-images keeps the deployed images and applies the other edits.",
-				family, number, strings.Join(changes, ", ")))
+			d.Note(service, fmt.Sprintf("Applying would undo a release: %s, and %s. -keep-images keeps the deployed images and applies the other edits.", how, strings.Join(changes, ", ")))
 		}
 	}
+}
+
+// keptImages reports whether a revision was registered with -keep-images, and the configured images have not been edited since.
+func keptImages(managed, next *relate.Object) bool {
+	_, overridden := managed.Remembered["container_definitions"]
+	return overridden && len(imageChanges(&relate.Object{Value: cty.ObjectVal(managed.Remembered)}, next)) == 0
 }
 
 func imageChanges(running, next *relate.Object) (changes []string) {
@@ -92,7 +126,7 @@ func (d draft) keepImages(service, task, running *relate.Object, differ bool) {
 	case wanted == nil:
 		d.Refuse(task, "container_definitions", title, "-keep-images must edit the container definitions, and they are known only after apply. Apply what they read first, with -target.")
 	case deployed == nil:
-		d.Refuse(service, "task_definition", title, "The revision that this service runs cannot be read. It may have been deregistered.")
+		d.Refuse(service, "task_definition", title, "The revision that this service runs cannot be read. It may have been deleted.")
 	case !differ:
 	case task.Action != relate.Replace:
 		d.Ignore(service, "task_definition", "It stays on the revision that is deployed.")

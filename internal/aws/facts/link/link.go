@@ -31,6 +31,14 @@ type spelling func(o *relate.Object, text string) string
 func exact(_ *relate.Object, text string) string { return text }
 func iam(_ *relate.Object, text string) string   { return IAMName(text) }
 
+// ownPolicy goes by name, which is known before the ARN, and keeps AWS's own policies apart.
+func ownPolicy(_ *relate.Object, text string) string {
+	if strings.Contains(text, ":aws:policy/") {
+		return text
+	}
+	return IAMName(text)
+}
+
 func regional(canonical func(string) string) spelling {
 	return func(o *relate.Object, text string) string { return Region(o) + "/" + canonical(text) }
 }
@@ -69,7 +77,7 @@ func one(typeName string) []string { return []string{typeName} }
 var (
 	cluster     = kindOf(one("aws_ecs_cluster"), regional(Short), "name")
 	role        = kindOf(one("aws_iam_role"), iam, "name")
-	policy      = kindOf(one("aws_iam_policy"), exact, "arn")
+	policy      = kindOf(one("aws_iam_policy"), ownPolicy, "name")
 	profile     = kindOf(one("aws_iam_instance_profile"), iam, "name")
 	targetGroup = kindOf(TargetGroups, exact, "arn")
 	balancer    = kindOf(Balancers, exact, "arn")
@@ -131,9 +139,16 @@ func single(name string) ([]string, bool) { return one(name), name == "" }
 // ECS.
 var (
 	ServiceCluster = cluster.by(Services, "cluster", func(o *relate.Object) ([]string, bool) { return single(ClusterName(o)) })
-	ServiceTask    = task.to(Services, "task_definition")
-	ServiceFamily  = family.to(Services, "task_definition")
-	ServiceRole    = role.to(Services, "iam_role")
+	// ServiceTask also leads to the whole family if that is what is written, since state may spell it with a revision.
+	ServiceTask = task.by(Services, "task_definition", func(o *relate.Object) ([]string, bool) {
+		value := attr.Of(o).Get("task_definition")
+		if own, _ := Family(value.Text()); own == Short(attr.Config(o).Get("task_definition").Text()) {
+			return []string{value.Text(), own}, value.Unknown()
+		}
+		return one(value.Text()), value.Unknown()
+	})
+	ServiceFamily = family.to(Services, "task_definition")
+	ServiceRole   = role.to(Services, "iam_role")
 	// ServiceLinkedRole leads to what the ARN of ECS's own role may be read or built from.
 	ServiceLinkedRole  = kindOf([]string{"aws_iam_service_linked_role", "data.aws_iam_role", "data.aws_caller_identity", "data.aws_partition"}, exact).to(Services, "iam_role")
 	ServiceTargetGroup = targetGroup.to(Services, "load_balancer.target_group_arn", "load_balancer.advanced_configuration.alternate_target_group_arn")

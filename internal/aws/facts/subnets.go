@@ -1,0 +1,69 @@
+package facts
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"berth/internal/aws/facts/attr"
+	"berth/internal/aws/facts/link"
+	"berth/internal/relate"
+)
+
+var subnetUsers = []*relate.Link{link.BalancerSubnet, link.BalancerMapping, link.ServiceSubnet}
+
+// replaceSubnets moves the users of a subnet to its replacement. Where the two cannot exist together,
+// the users must go too: that is a matter of course with their VPC, and otherwise the user's choice.
+func (d draft) replaceSubnets() {
+	for _, old := range d.before.OfType(link.BalancerSubnet.From...) {
+		if next := d.after.At(old.Addr); old.Action == relate.Update && d.leavesVPC(old, next) {
+			d.Recreate(old, "Its new subnets are in another VPC, and a load balancer cannot move there.")
+		}
+	}
+	for _, old := range d.before.OfType(link.SubnetVPC.From...) {
+		if old.Action != relate.Replace || old.CreateFirst {
+			continue
+		}
+		var users objects
+		for _, l := range subnetUsers {
+			users = append(users, slices.DeleteFunc(d.before.Users(old, l), func(user *relate.Object) bool {
+				return user.Action != relate.Update || l == link.ServiceSubnet && !runsTasks(user)
+			})...)
+		}
+		if len(users) == 0 || !d.overlapsOld(d.after.At(old.Addr)) && d.CreateFirst(old, madeFirst) {
+			continue
+		}
+		withVPC := slices.ContainsFunc(link.Follow(d.before, objects{old}, link.SubnetVPC), going)
+		for _, user := range users {
+			if withVPC {
+				d.Recreate(user, goesFirst(old))
+			} else {
+				d.Refuse(old, "cidr_block", "A subnet that is in use cannot be deleted first", fmt.Sprintf(
+					"%s is in it, and its replacement cannot be made beside it. Give that a range which no subnet has now, or add -replace='%[1]s'.", user.Addr))
+			}
+		}
+	}
+}
+
+func (d draft) leavesVPC(old, next *relate.Object) bool {
+	now := attr.Of(old).Get("vpc_id").Text()
+	subnets := link.Follow(d.after, objects{next}, link.BalancerSubnet, link.BalancerMapping)
+	return now != "" && len(subnets) > 0 && !slices.ContainsFunc(subnets, func(subnet *relate.Object) bool {
+		if vpc := attr.Of(subnet).Get("vpc_id"); !vpc.Unknown() {
+			return vpc.Text() == now
+		}
+		vpcs := link.Follow(d.after, objects{subnet}, link.SubnetVPC)
+		return len(vpcs) != 1 || !made(vpcs[0])
+	})
+}
+
+// overlapsOld reports whether a new subnet's range is certainly taken in its VPC.
+func (d draft) overlapsOld(subnet *relate.Object) bool {
+	span := func(o *relate.Object) netip.Prefix {
+		prefix, _ := netip.ParsePrefix(attr.Of(o).Get("cidr_block").Text()) // One that is unknown overlaps nothing.
+		return prefix
+	}
+	return slices.ContainsFunc(d.before.OfType(subnet.Type), func(other *relate.Object) bool {
+		return attr.Of(other).Get("vpc_id").Text() == attr.Of(subnet).Get("vpc_id").Text() && span(other).Overlaps(span(subnet))
+	})
+}
