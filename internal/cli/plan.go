@@ -5,10 +5,12 @@ import (
 	"flag"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"berth/internal/backend"
+	"berth/internal/backend/local"
 	"berth/internal/config"
 	"berth/internal/diag"
 	"berth/internal/disk"
@@ -94,6 +96,9 @@ func (a *app) savePlan(made *plan.Plan, p planning, path string) error {
 	if path == "" {
 		return nil
 	}
+	if a.wouldDestroy(path) {
+		return diag.Error("Failed to write plan file", "-out=%s would overwrite a state or a part of the configuration. Name another file.", path)
+	}
 	stored := p.session.Latest()
 	origin := plan.Origin{Config: a.loader.Snapshot(), Lineage: stored.Lineage, Store: p.session.Store.String(), Sandbox: a.sandbox, Plugins: a.pluginVersions()}
 	var data []byte
@@ -114,6 +119,16 @@ func (a *app) savePlan(made *plan.Plan, p planning, path string) error {
 		a.view.Say("\nSaved the plan to: %s\n\nTo perform exactly these actions, run:\n    %s%q", path, command, path)
 	}
 	return nil
+}
+
+// wouldDestroy reports whether a path names a state, or a file that this run has read.
+func (a *app) wouldDestroy(path string) bool {
+	for source := range a.sources() {
+		if sameFile(source, path) {
+			return true
+		}
+	}
+	return a.isOpen(path) || filepath.Base(path) == local.StateFile
 }
 
 func (a *app) writeGenerated(made *plan.Plan, path string) error {

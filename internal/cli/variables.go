@@ -190,8 +190,21 @@ func (v *variables) checkGiven(root *config.Module, name string) hcl.Diagnostics
 	case declared == nil || v.saved == nil || declared.Ephemeral || !given.explicit:
 		return nil
 	}
-	if input, diags := given.read(declared); diags.HasErrors() || v.saved[name] == cty.NilVal || !input.Value.RawEquals(v.saved[name]) {
+	if input, diags := given.read(declared); diags.HasErrors() || !sameValue(declared, input.Value, v.saved[name]) {
 		return diag.Error("Can't change variable when applying a saved plan", "The plan was made with another value for %q. Leave it out, or make a new plan.", name)
 	}
 	return nil
+}
+
+// sameValue reports whether a variable comes out as in a saved plan, which holds no value where the default applied.
+func sameValue(declared *config.Variable, given, saved cty.Value) bool {
+	if saved == cty.NilVal {
+		saved = declared.Default
+	}
+	if saved == cty.NilVal {
+		return false
+	}
+	given, givenErr := declared.Convert(given)
+	saved, savedErr := declared.Convert(saved)
+	return givenErr == nil && savedErr == nil && given.RawEquals(saved)
 }

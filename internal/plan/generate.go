@@ -12,54 +12,19 @@ import (
 
 	"berth/internal/broker"
 	"berth/internal/eval"
-	"berth/internal/mark"
 	"berth/internal/provider"
 	"berth/internal/schema"
 )
 
 // generateBlock writes a resource block that describes an imported object.
-func generateBlock(h *broker.Handle, one eval.Import, object provider.Object) string {
+func generateBlock(b *broker.Broker, h *broker.Handle, one eval.Import, object provider.Object) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "resource %q %q {\n", one.To.Type, one.To.Name)
 	if one.Written != nil {
 		fmt.Fprintf(&text, "provider = %s\n", one.Written.Name)
 	}
-	generateBody(&text, h.Schema.Block, h.Marked(describingArguments(h, object), nil))
+	generateBody(&text, h.Schema.Block, h.Marked(describingArguments(b, h, object), nil))
 	return string(hclwrite.Format([]byte(text.String() + "}\n")))
-}
-
-// describingArguments leaves out what is empty, since old providers refuse the zero values that they store.
-// Then it asks the provider, and puts back each one whose omission would change the object, as a default does.
-func describingArguments(h *broker.Handle, object provider.Object) cty.Value {
-	shape, value := h.Schema.Block, mark.Strip(object.Value)
-	sparse := argumentsOf(shape, value, func(cty.Path, cty.Value) bool { return false })
-	planned, diags := h.Plan(object, sparse)
-	if diags.HasErrors() { // The next plan says what is wrong, with its place in the file.
-		return sparse
-	}
-	return argumentsOf(shape, value, func(path cty.Path, empty cty.Value) bool {
-		instead, err := path.Apply(planned.Value)
-		return err == nil && instead.IsKnown() && !Equal(empty, instead) && (!planned.Legacy || !schema.Empty(instead))
-	})
-}
-
-// argumentsOf clears all of an object that a block would not set.
-func argumentsOf(shape *schema.Block, object cty.Value, keepEmpty func(cty.Path, cty.Value) bool) cty.Value {
-	arguments, _ := cty.Transform(object, func(path cty.Path, v cty.Value) (cty.Value, error) { // The callback returns no error.
-		attr := shape.AttributeAt(path)
-		if attr == nil || attr.Required || v.IsNull() {
-			return v, nil
-		}
-		if inside := shape.AttributeAt(path[:len(path)-1]) == attr; inside {
-			return v, nil
-		}
-		derived := path.Equals(cty.GetAttrPath("id")) || path.Equals(cty.GetAttrPath("tags_all"))
-		if !attr.Optional || attr.Deprecated || derived || v.Type() != cty.Bool && schema.Empty(v) && !keepEmpty(path, v) {
-			return cty.NullVal(v.Type()), nil
-		}
-		return v, nil
-	})
-	return arguments
 }
 
 func generateBody(text *strings.Builder, shape *schema.Block, object cty.Value) {

@@ -45,7 +45,7 @@ func (r *round) planGenerated(one eval.Import) hcl.Diagnostics {
 	value := imported.current.Value
 	r.add(&entry{handle: h, record: imported, config: cty.NilVal, Change: &Change{
 		Addr: one.To.Current(), Provider: one.Provider, Action: NoOp, Before: value, After: value, ImportID: one.ID,
-		Generated: generateBlock(h, one, imported.current),
+		Generated: generateBlock(r.Broker, h, one, imported.current),
 	}})
 	return imported.diags
 }
