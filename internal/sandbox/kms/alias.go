@@ -20,10 +20,19 @@ const (
 func findAlias(c *cloud.Call, name string) (*types.AliasListEntry, error) {
 	if alias := regionOf(c).Aliases[name]; alias != nil {
 		return alias, nil
-	} else if strings.HasPrefix(name, awsPrefix) {
-		return nil, c.Lacks("the KMS keys that AWS manages")
 	}
 	return nil, &types.NotFoundException{Message: cloud.Message("Alias %s is not found.", c.ARN("kms", name))}
+}
+
+func findOwnAlias(c *cloud.Call, name string) (*types.AliasListEntry, error) {
+	if strings.HasPrefix(name, awsPrefix) {
+		return nil, notYours(c, c.ARN("kms", name))
+	}
+	return findAlias(c, name)
+}
+
+func newAlias(c *cloud.Call, name string, k *key) *types.AliasListEntry {
+	return &types.AliasListEntry{AliasName: &name, AliasArn: new(c.ARN("kms", name)), TargetKeyId: k.Metadata.KeyId, CreationDate: new(c.Now), LastUpdatedDate: new(c.Now)}
 }
 
 func createAlias(c *cloud.Call, in *kms.CreateAliasInput) (*kms.CreateAliasOutput, error) {
@@ -36,12 +45,12 @@ func createAlias(c *cloud.Call, in *kms.CreateAliasInput) (*kms.CreateAliasOutpu
 	} else if aliases[name] != nil {
 		return nil, &types.AlreadyExistsException{Message: cloud.Message("An alias with the name %s already exists", c.ARN("kms", name))}
 	}
-	aliases[name] = &types.AliasListEntry{AliasName: &name, AliasArn: new(c.ARN("kms", name)), TargetKeyId: k.Metadata.KeyId, CreationDate: new(c.Now), LastUpdatedDate: new(c.Now)}
+	aliases[name] = newAlias(c, name, k)
 	return nil, nil
 }
 
 func updateAlias(c *cloud.Call, in *kms.UpdateAliasInput) (*kms.UpdateAliasOutput, error) {
-	alias, aliasErr := findAlias(c, *in.AliasName)
+	alias, aliasErr := findOwnAlias(c, *in.AliasName)
 	k, err := findKept(c, *in.TargetKeyId)
 	if err = cmp.Or(aliasErr, err); err == nil {
 		alias.TargetKeyId, alias.LastUpdatedDate = k.Metadata.KeyId, new(c.Now)
@@ -66,7 +75,9 @@ func listAliases(c *cloud.Call, in *kms.ListAliasesInput) (*kms.ListAliasesOutpu
 }
 
 func deleteAlias(c *cloud.Call, in *kms.DeleteAliasInput) (*kms.DeleteAliasOutput, error) {
-	_, err := findAlias(c, *in.AliasName)
-	delete(regionOf(c).Aliases, *in.AliasName)
+	_, err := findOwnAlias(c, *in.AliasName)
+	if err == nil {
+		delete(regionOf(c).Aliases, *in.AliasName)
+	}
 	return nil, err
 }

@@ -22,6 +22,15 @@ const (
 	maxTags        = 50
 )
 
+func newKey(c *cloud.Call, description string) *key {
+	id := c.UUID()
+	return &key{Policy: fmt.Sprintf(defaultPolicy, c.GlobalARN("iam", "root")), Metadata: types.KeyMetadata{
+		KeyId: &id, Arn: new(c.ARN("kms", "key/"+id)), AWSAccountId: new(c.AccountID), CreationDate: new(c.Now), Description: &description,
+		Enabled: true, KeyState: types.KeyStateEnabled, KeyManager: types.KeyManagerTypeCustomer, Origin: types.OriginTypeAwsKms, MultiRegion: new(false),
+		KeySpec: symmetric, CustomerMasterKeySpec: symmetric, KeyUsage: types.KeyUsageTypeEncryptDecrypt, EncryptionAlgorithms: []types.EncryptionAlgorithmSpec{symmetric},
+	}}
+}
+
 func createKey(c *cloud.Call, in *kms.CreateKeyInput) (*kms.CreateKeyOutput, error) {
 	spec := cmp.Or(string(in.KeySpec), string(in.CustomerMasterKeySpec), symmetric) //nolint:staticcheck // The official provider sends the older name.
 	if spec != symmetric || cmp.Or(in.Origin, types.OriginTypeAwsKms) != types.OriginTypeAwsKms || aws.ToBool(in.MultiRegion) || in.CustomKeyStoreId != nil {
@@ -29,17 +38,11 @@ func createKey(c *cloud.Call, in *kms.CreateKeyInput) (*kms.CreateKeyOutput, err
 	} else if cmp.Or(in.KeyUsage, types.KeyUsageTypeEncryptDecrypt) != types.KeyUsageTypeEncryptDecrypt {
 		return nil, c.Invalid("KeyUsage %s is not compatible with KeySpec %s.", in.KeyUsage, symmetric)
 	}
-	id := c.UUID()
-	k := &key{Metadata: types.KeyMetadata{
-		KeyId: &id, Arn: new(c.ARN("kms", "key/"+id)), AWSAccountId: new(c.AccountID), CreationDate: new(c.Now), Description: new(aws.ToString(in.Description)),
-		Enabled: true, KeyState: types.KeyStateEnabled, KeyManager: types.KeyManagerTypeCustomer, Origin: types.OriginTypeAwsKms, MultiRegion: new(false),
-		KeySpec: symmetric, CustomerMasterKeySpec: symmetric, KeyUsage: types.KeyUsageTypeEncryptDecrypt, EncryptionAlgorithms: []types.EncryptionAlgorithmSpec{symmetric},
-	}}
-	policy := cmp.Or(in.Policy, new(fmt.Sprintf(defaultPolicy, c.GlobalARN("iam", "root"))))
-	if err := cmp.Or(c.Length("description", in.Description, 0, maxDescription), k.setPolicy(c, policy), k.tag(c, in.Tags)); err != nil {
+	k := newKey(c, aws.ToString(in.Description))
+	if err := cmp.Or(c.Length("description", in.Description, 0, maxDescription), k.setPolicy(c, cmp.Or(in.Policy, &k.Policy)), k.tag(c, in.Tags)); err != nil {
 		return nil, err
 	}
-	regionOf(c).Keys[id] = k
+	regionOf(c).Keys[*k.Metadata.KeyId] = k
 	return &kms.CreateKeyOutput{KeyMetadata: &k.Metadata}, nil
 }
 
@@ -121,7 +124,7 @@ func getKeyPolicy(c *cloud.Call, in *kms.GetKeyPolicyInput) (*kms.GetKeyPolicyOu
 }
 
 func putKeyPolicy(c *cloud.Call, in *kms.PutKeyPolicyInput) (*kms.PutKeyPolicyOutput, error) {
-	k, err := find(c, *in.KeyId)
+	k, err := findOwn(c, *in.KeyId)
 	if err := cmp.Or(err, checkPolicyName(in.PolicyName)); err != nil {
 		return nil, err
 	}

@@ -42,8 +42,17 @@ type region struct {
 	Aliases map[string]*types.AliasListEntry // By name.
 }
 
-var store = cloud.Regional("kms", func(*cloud.Call) *region {
-	return &region{Keys: map[string]*key{}, Aliases: map[string]*types.AliasListEntry{}}
+// keyedServices have a key that AWS manages, under alias/aws/NAME.
+var keyedServices = strings.Fields("acm dynamodb ebs ecr elasticfilesystem lambda rds s3 secretsmanager sns sqs ssm")
+
+var store = cloud.Regional("kms", func(c *cloud.Call) *region {
+	r := &region{Keys: map[string]*key{}, Aliases: map[string]*types.AliasListEntry{}}
+	for _, service := range keyedServices {
+		k := newKey(c, "Default key for "+service)
+		k.Metadata.KeyManager, k.RotationDays = types.KeyManagerTypeAws, 365
+		r.Keys[*k.Metadata.KeyId], r.Aliases[awsPrefix+service] = k, newAlias(c, awsPrefix+service, k)
+	}
+	return r
 })
 
 // regionOf deletes the keys whose waiting period has ended, and their aliases.
@@ -71,9 +80,21 @@ func find(c *cloud.Call, reference string) (*key, error) {
 	return nil, &types.NotFoundException{Message: cloud.Message("Key '%s' does not exist", c.ARN("kms", "key/"+id))}
 }
 
-// findKept refuses a key that is to be deleted.
-func findKept(c *cloud.Call, reference string) (*key, error) {
+func notYours(c *cloud.Call, arn string) error {
+	return c.Error("AccessDeniedException", "%s is managed by AWS, and cannot be changed.", arn)
+}
+
+func findOwn(c *cloud.Call, reference string) (*key, error) {
 	k, err := find(c, reference)
+	if err == nil && k.Metadata.KeyManager == types.KeyManagerTypeAws {
+		return nil, notYours(c, *k.Metadata.Arn)
+	}
+	return k, err
+}
+
+// findKept finds a key of the account's own that is not to be deleted.
+func findKept(c *cloud.Call, reference string) (*key, error) {
+	k, err := findOwn(c, reference)
 	if err == nil && k.Metadata.DeletionDate != nil {
 		return nil, &types.KMSInvalidStateException{Message: cloud.Message("%s is pending deletion.", *k.Metadata.Arn)}
 	}

@@ -39,3 +39,13 @@ func TestAKeyAndItsAliasLastUntilTheWaitingPeriodEnds(t *testing.T) {
 	_, err = client.DescribeKey(ctx, &kms.DescribeKeyInput{KeyId: name})
 	sandboxtest.WantError(t, err, "NotFoundException", *name)
 }
+
+func TestAWSsOwnKeysCanOnlyBeRead(t *testing.T) {
+	client := kms.NewFromConfig(sandboxtest.Start(t, sandbox.Options{}).Config)
+	found, err := client.DescribeKey(t.Context(), &kms.DescribeKeyInput{KeyId: new("alias/aws/secretsmanager")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = client.DisableKey(t.Context(), &kms.DisableKeyInput{KeyId: found.KeyMetadata.KeyId})
+	sandboxtest.WantError(t, err, "AccessDeniedException", "managed by AWS")
+}
