@@ -9,9 +9,10 @@ import (
 )
 
 // roundTrips gives, for each kind of work, the longest chain of berth's calls that follow each other.
-// It comes from a run so slow that only waiting for an answer can put one call after another.
-func roundTrips(berth string, size int) map[string]int {
-	s := fleetStage(&sandbox.Options{Latency: 12 * latency}, size)
+// It comes from a run so slow that only waiting for an answer can put one call after another, and with
+// one service, so that no call waits for a connection or a batch. More services make the chain no longer.
+func roundTrips(berth string) map[string]int {
+	s := fleetStage(&sandbox.Options{Latency: 12 * latency}, 1)
 	defer s.close()
 	depths := map[string]int{}
 	for _, w := range works {

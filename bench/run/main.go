@@ -5,24 +5,29 @@ package main
 import (
 	"errors"
 	"flag"
-	"fmt"
+	"log"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"berth/internal/peers"
 	"berth/test/drive"
 )
 
-const latency = 50 * time.Millisecond
+const (
+	latency     = 50 * time.Millisecond
+	peerDefault = 10 // OpenTofu's own -parallelism.
+)
 
 var (
 	sizes       = flag.String("services", "1,20,100", "the sizes of the fleet")
-	suites      = flag.String("suites", "free,limited,moto,mixed,scale", "what to run: the fleet without and with rate limits, on moto, beside plugin types, and terraform_data at scale")
-	peerWrites  = flag.Bool("peer-writes", true, "also time OpenTofu's apply, release and destroy, which take most of an hour")
-	parallelism = flag.String("parallelism", "10,30,100", "OpenTofu's values to try; the first is reported as its default, and the fastest as its best")
+	suites      = flag.String("suites", "free,limited,moto,mixed,scale", "what to run: the fleet without and with rate limits, on moto, beside plugin types, and thousands of instances")
+	parallelism = flag.String("parallelism", "10,30,100", "OpenTofu's values to try; its applies try only the first and the last")
+	peerJobs    = flag.Int("peer-jobs", 6, "how many of OpenTofu's applies, which mostly wait, run side by side; 0 leaves them out")
 )
 
 func numbers(list string) (all []int) {
@@ -43,37 +48,72 @@ func check(err error) {
 	}
 }
 
-func main() {
-	flag.Parse()
+// attempt gives the error of a check that fails in do.
+func attempt(do func()) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			fmt.Fprintln(os.Stderr, cause)
-			os.Exit(1)
+			failure, ok := cause.(failed)
+			if !ok {
+				panic(cause)
+			}
+			err = failure.error
 		}
 	}()
+	do()
+	return nil
+}
+
+func main() {
+	flag.Parse()
+	log.SetFlags(log.Ltime)
+	var t table
+	err := attempt(func() { measure(&t) })
+	t.print(os.Stdout) // Also what was measured before a failure.
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func measure(t *table) {
 	if !peers.Installed() {
 		check(errors.New(peers.SkipReason))
 	}
 	berth, err := drive.Build()
 	check(err)
-	fmt.Println("| Setting | Work | Tool | Wall s | CPU s | Peak MB | Calls | Throttled | Floor s | Times berth's |")
-	fmt.Println("|---|---|---|--:|--:|--:|--:|--:|--:|--:|")
 	wanted := strings.Split(*suites, ",")
+	var chains map[string]int
+	if slices.Contains(wanted, "free") || slices.Contains(wanted, "limited") {
+		chains = roundTrips(berth)
+	}
+	var fleets []fleet
 	for _, size := range numbers(*sizes) {
-		var depths map[string]int
 		for _, suite := range []string{"free", "limited", "moto"} {
-			if slices.Contains(wanted, suite) {
-				if depths == nil && suite != "moto" {
-					depths = roundTrips(berth, size)
-				}
-				fleet(berth, suite, size, depths)
+			if f := (fleet{size, suite}); slices.Contains(wanted, suite) {
+				f.live(t, berth, chains)
+				fleets = append(fleets, f)
 			}
 		}
 	}
 	if slices.Contains(wanted, "mixed") {
-		mixed(berth)
+		mixed(t, berth)
 	}
 	if slices.Contains(wanted, "scale") {
-		scale(berth)
+		scale(t, berth)
 	}
+	if *peerJobs > 0 {
+		check(livePeers(t, fleets))
+	}
+}
+
+// livePeers comes last, so that nothing else shares the processor with it. The largest fleets start first.
+func livePeers(t *table, fleets []fleet) error {
+	var jobs errgroup.Group
+	jobs.SetLimit(*peerJobs)
+	tried := numbers(*parallelism)
+	for _, f := range slices.Backward(fleets) {
+		for _, n := range slices.Compact([]int{tried[0], tried[len(tried)-1]}) {
+			jobs.Go(func() error { return attempt(func() { f.livePeer(t, n) }) })
+		}
+	}
+	return jobs.Wait()
 }

@@ -2,13 +2,14 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"berth/internal/peers"
@@ -21,6 +22,7 @@ type stage struct {
 	dir, endpoint string
 	env           []string
 	server        *sandbox.Server // Nil for moto.
+	before        func()          // Runs before each command.
 	close         func()
 }
 
@@ -28,7 +30,7 @@ type stage struct {
 func newStage(options *sandbox.Options, from string) *stage {
 	dir, err := os.MkdirTemp("", "berth-bench")
 	check(err)
-	s, stop := &stage{dir: dir}, func() {}
+	s, stop := &stage{dir: dir, before: func() {}}, func() {}
 	if options == nil {
 		s.endpoint, stop, err = peers.StartMoto()
 	} else {
@@ -61,7 +63,18 @@ type sample struct {
 	counted   bool // Whether calls could be seen.
 }
 
+// measure runs work that writes once. Other work runs until five runs or ten seconds are spent, and gives the median run.
+func (s *stage) measure(w work, binary string, args []string) sample {
+	samples := []sample{s.run(binary, args...)}
+	for spent := samples[0].wall; !w.writes && len(samples) < 5 && spent < 10*time.Second; spent += samples[len(samples)-1].wall {
+		samples = append(samples, s.run(binary, args...))
+	}
+	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.wall, b.wall) })
+	return samples[(len(samples)-1)/2]
+}
+
 func (s *stage) run(binary string, args ...string) (result sample) {
+	s.before()
 	var output bytes.Buffer
 	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, &output, &output
@@ -114,31 +127,3 @@ func treePeak(pid string) (total int64) {
 func throttled(call sandbox.Call) bool {
 	return strings.Contains(call.Error, "Throttl") || call.Error == "RequestLimitExceeded" || call.Error == "TooManyRequestsException"
 }
-
-// report prints one row. floor may be zero, and so may berth, which is the sample that this one is compared with.
-func report(setting, work, tool string, s sample, floor time.Duration, berth sample) {
-	calls, refusals, least, ratio := "", "", "", ""
-	if s.counted {
-		count := 0
-		for _, call := range s.calls {
-			if throttled(call) {
-				count++
-			}
-		}
-		calls, refusals = strconv.Itoa(len(s.calls)), strconv.Itoa(count)
-	}
-	if floor > 0 {
-		least = fmt.Sprintf("%.2f", floor.Seconds())
-	}
-	if berth.wall > 0 {
-		ratio = fmt.Sprintf("%.1f", s.wall.Seconds()/berth.wall.Seconds())
-	}
-	fmt.Printf("| %s | %s | %s | %.2f | %.2f | %d | %s | %s | %s | %s |\n", setting, work, tool, s.wall.Seconds(), s.cpu.Seconds(), s.peak>>20, calls, refusals, least, ratio)
-}
-
-// jumpingClock runs at the usual speed, and can be moved ahead.
-type jumpingClock struct{ ahead atomic.Int64 }
-
-func (c *jumpingClock) now() time.Time { return time.Now().Add(time.Duration(c.ahead.Load())) }
-
-func (c *jumpingClock) jump() { c.ahead.Add(int64(2 * time.Minute)) }

@@ -17,13 +17,13 @@ func convertTo(want cty.Type) function.Function {
 	return function.New(&function.Spec{
 		Params: params{{Name: "v", Type: cty.DynamicPseudoType, AllowNull: true, AllowMarked: true, AllowDynamicType: true}},
 		Type: func(args []cty.Value) (cty.Type, error) {
-			if have := args[0].Type(); !have.Equals(want) && convert.GetConversionUnsafe(have, want) == nil {
+			if have := args[0].Type(); !have.Equals(want) && convert.GetConversionUnsafe(asList(args[0]).Type(), want) == nil {
 				return cty.NilType, mismatch(have.FriendlyName())
 			}
 			return want, nil
 		},
 		Impl: ignoringType(func(args []cty.Value) (cty.Value, error) {
-			converted, err := convert.Convert(args[0], want)
+			converted, err := convert.Convert(asList(args[0]), want)
 			switch have := args[0].Type(); {
 			case err == nil:
 				return converted, nil
@@ -39,6 +39,17 @@ func convertTo(want cty.Type) function.Function {
 			return cty.NilVal, function.NewArgErrorf(0, "cannot convert %s to number; given string must be a decimal representation of a number", textOf(args[0]))
 		}),
 	})
+}
+
+// asList makes a list of a tuple whose elements have one type. To find that type, cty compares every element with every other.
+func asList(v cty.Value) cty.Value {
+	if !v.Type().IsTupleType() || !v.IsKnown() || v.IsNull() || v.IsMarked() || v.LengthInt() == 0 || v.Type().HasDynamicTypes() {
+		return v
+	}
+	if elements := v.AsValueSlice(); cty.CanListVal(elements) {
+		return cty.ListVal(elements)
+	}
+	return v
 }
 
 // remarking defines a function that keeps the type of its argument.

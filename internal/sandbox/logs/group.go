@@ -102,10 +102,22 @@ func describeLogGroups(c *cloud.Call, in *logs.DescribeLogGroupsInput) (*logs.De
 	}
 	groups := store.In(c).Groups
 	var found []types.LogGroup
-	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		g := groups[name]
-		named := in.LogGroupIdentifiers == nil || slices.Contains(in.LogGroupIdentifiers, name) || slices.Contains(in.LogGroupIdentifiers, *g.LogGroupArn)
-		if named && strings.HasPrefix(name, aws.ToString(in.LogGroupNamePrefix)) && strings.Contains(name, aws.ToString(in.LogGroupNamePattern)) &&
+	var names []string
+	for _, identifier := range in.LogGroupIdentifiers {
+		_, name, isARN := strings.Cut(identifier, ":log-group:")
+		if !isARN {
+			name = identifier
+		}
+		if g := groups[name]; g != nil && (!isARN || *g.LogGroupArn == identifier) {
+			names = append(names, name)
+		}
+	}
+	if in.LogGroupIdentifiers == nil {
+		names = slices.Collect(maps.Keys(groups))
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if g := groups[name]; strings.HasPrefix(name, aws.ToString(in.LogGroupNamePrefix)) && strings.Contains(name, aws.ToString(in.LogGroupNamePattern)) &&
 			cmp.Or(in.LogGroupClass, g.LogGroupClass) == g.LogGroupClass {
 			found = append(found, g.LogGroup)
 		}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"berth/internal/peers"
+	"berth/internal/sandbox"
+)
+
+type work struct {
+	name   string
+	args   []string
+	writes bool
+}
+
+var works = []work{
+	{"validate", []string{"validate"}, false},
+	{"first apply", []string{"apply", "-auto-approve"}, true},
+	{"no-change plan", []string{"plan", "-detailed-exitcode"}, false},
+	{"plan, no refresh", []string{"plan", "-detailed-exitcode", "-refresh=false"}, false},
+	{"one-image release", []string{"apply", "-auto-approve", "-var=image_tag=next"}, true},
+	{"destroy", []string{"destroy", "-auto-approve"}, true},
+}
+
+func fleetStage(options *sandbox.Options, size int) *stage {
+	s := newStage(options, "bench/fleet")
+	s.env = []string{fmt.Sprint("TF_VAR_services=", size)}
+	return s
+}
+
+// fleet is one size of the fleet on one kind of endpoint.
+type fleet struct {
+	size  int
+	suite string
+}
+
+func (f fleet) String() string { return fmt.Sprintf("%d, %s", f.size, f.suite) }
+
+func (f fleet) stage() *stage {
+	if f.suite == "moto" {
+		return fleetStage(nil, f.size)
+	}
+	// Before each run the sandbox's clock jumps ahead, so that it starts with full buckets.
+	var ahead atomic.Int64
+	s := fleetStage(&sandbox.Options{Latency: latency, RateLimits: f.suite == "limited", Now: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }}, f.size)
+	s.before = func() { ahead.Add(int64(2 * time.Minute)) }
+	return s
+}
+
+func (w work) at(parallelism int) []string {
+	if w.name == "validate" {
+		return w.args
+	}
+	return append(slices.Clip(w.args), fmt.Sprint("-parallelism=", parallelism))
+}
+
+// live takes berth through the fleet's life, with OpenTofu reading the same state at each point.
+func (f fleet) live(t *table, berth string, roundTrips map[string]int) {
+	s := f.stage()
+	defer s.close()
+	s.run(peers.Bin("tofu"), "init")
+	for _, w := range works {
+		ours := s.measure(w, berth, w.args)
+		var floor time.Duration
+		if f.suite != "moto" {
+			floor = time.Duration(roundTrips[w.name]) * latency
+		}
+		if f.suite == "limited" {
+			floor = max(floor, rateFloor(ours.calls))
+		}
+		t.addBerth(f.String(), w.name, ours, floor)
+		for i, n := range numbers(*parallelism) {
+			if !w.writes && (i == 0 || w.name != "validate") {
+				t.addPeer(f.String(), w.name, n, s.measure(w, peers.Bin("tofu"), w.at(n)))
+			}
+		}
+	}
+}
+
+// livePeer takes OpenTofu through the fleet's life.
+func (f fleet) livePeer(t *table, parallelism int) {
+	s := f.stage()
+	defer s.close()
+	s.run(peers.Bin("tofu"), "init")
+	for _, w := range works {
+		if w.writes {
+			t.addPeer(f.String(), w.name, parallelism, s.run(peers.Bin("tofu"), w.at(parallelism)...))
+		}
+	}
+}
+
+// mixed is the fleet of 20 with a few types that need plugins, the official AWS one among them.
+func mixed(t *table, berth string) {
+	s, plan := fleet{20, "free"}.stage(), works[2]
+	defer s.close()
+	s.write("mixed.tf", `resource "random_id" "it" { byte_length = 4 }
+resource "tls_private_key" "it" { algorithm = "ED25519" }
+data "aws_arn" "cluster" { arn = aws_ecs_cluster.main.arn }
+data "aws_default_tags" "it" {}
+`)
+	s.run(peers.Bin("tofu"), "init")
+	s.run(berth, "apply", "-auto-approve")
+	t.addBerth("20, with plugins", plan.name, s.measure(plan, berth, plan.args), 0)
+	t.addPeer("20, with plugins", plan.name, peerDefault, s.measure(plan, peers.Bin("tofu"), plan.args))
+}
