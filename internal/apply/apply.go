@@ -109,7 +109,8 @@ func Run(options Options) Result {
 	}
 	a.evaluator = a.Evaluator(eval.Applying, a.Plan.Workspace, a.resolve)
 	for _, c := range a.Plan.Changes {
-		if a.changes[c.Addr] = c; c.ImportID != "" {
+		a.changes[c.Addr] = c
+		if c.ImportID != "" {
 			a.result.Counts.Import++
 		}
 		if at := c.Provider.Provider; a.worlds[at] == nil {
@@ -183,10 +184,12 @@ func (a *applier) newStep(index int, planned plan.Step) *step {
 		return s
 	}
 	s.change = a.Plan.Changes[planned.Change]
-	if s.action = s.change.Action; s.action == plan.Replace {
+	s.action = s.change.Action
+	if s.action == plan.Replace {
 		s.action = map[plan.StepKind]plan.Action{plan.Put: plan.Create, plan.Del: plan.Delete}[planned.Kind]
 	}
-	if s.interim = planned.Kind == plan.Del && s.action == plan.Update; planned.Kind == plan.Put {
+	s.interim = planned.Kind == plan.Del && s.action == plan.Update
+	if planned.Kind == plan.Put {
 		a.puts[s.change.Addr.Instance] = s
 	}
 	return s
@@ -205,7 +208,8 @@ func (s *step) run() (ok bool) {
 		diags = diag.About(s.change.Addr, fault)
 	}
 	s.report(diags)
-	switch ok = ok && !diags.HasErrors(); {
+	ok = ok && !diags.HasErrors()
+	switch {
 	case ok:
 		s.begin()
 		s.tell(Finished, "")

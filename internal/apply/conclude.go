@@ -32,11 +32,13 @@ func (a *applier) conclude(complete bool) {
 			continue
 		case !complete || !value.IsWhollyKnown() || len(p.Steps) > 0 && output.Action != plan.NoOp:
 			node := a.evaluator.Output(output.Name)
-			if value = mark.Strip(node.Value); node.Failed || !value.IsWhollyKnown() {
+			value = mark.Strip(node.Value)
+			if node.Failed || !value.IsWhollyKnown() {
 				continue // It keeps its last value.
 			}
 		}
-		if live.Outputs[output.Name] = (state.Output{Value: value, Sensitive: output.AfterSensitive}); value.IsNull() {
+		live.Outputs[output.Name] = (state.Output{Value: value, Sensitive: output.AfterSensitive})
+		if value.IsNull() {
 			delete(live.Outputs, output.Name)
 		}
 	}

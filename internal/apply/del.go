@@ -35,7 +35,8 @@ func (s *step) del() (ok bool, diags hcl.Diagnostics) {
 		return false, diags
 	}
 	h.Status = func(text string) { s.tell(Waiting, text) }
-	if diags = nil; at.Deposed == "" && !stored.Tainted {
+	diags = nil
+	if at.Deposed == "" && !stored.Tainted {
 		if diags = s.provisionDestroy(); diags.HasErrors() {
 			return false, diags
 		}
@@ -44,7 +45,8 @@ func (s *step) del() (ok bool, diags hcl.Diagnostics) {
 	if _, counted := s.Plan.Holders[c.OldIdentity]; counted {
 		object = s.shared.lock(c.OldIdentity)
 		defer object.Unlock()
-		if s.bound = len(object.holders) > 1; s.bound {
+		s.bound = len(object.holders) > 1
+		if s.bound {
 			object.release(c.Addr)
 			return true, append(diags, s.records.commit(remove)...)
 		}
@@ -57,7 +59,8 @@ func (s *step) del() (ok bool, diags hcl.Diagnostics) {
 	}
 	result, callDiags := h.Apply(request, func() hcl.Diagnostics { s.begin(); return nil })
 	remains := result.Value != cty.NilVal && !result.Value.IsNull()
-	if diags = append(diags, callDiags...); remains && !diags.HasErrors() {
+	diags = append(diags, callDiags...)
+	if remains && !diags.HasErrors() {
 		diags = append(diags, h.Fault("Provider returned invalid result object after apply", errors.New("an object remains after its deletion"))...)
 	}
 	if !diags.HasErrors() {

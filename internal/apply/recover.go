@@ -41,11 +41,13 @@ func Recover(in plan.Inputs, workspace string, stored *state.State, left *state.
 	var unknown []string
 	edits := slices.Clone(left.Edits)
 	for i, intent := range left.Open {
-		switch diags = append(diags, diag.About(intent.At, outcomes[i].diags)...); {
+		diags = append(diags, diag.About(intent.At, outcomes[i].diags)...)
+		switch {
 		case !outcomes[i].known:
 			unknown = append(unknown, "  - "+intent.At.String())
 		case outcomes[i].made != nil:
-			if edits = append(edits, state.Edit{At: intent.At, Object: outcomes[i].made}); follows {
+			edits = append(edits, state.Edit{At: intent.At, Object: outcomes[i].made})
+			if follows {
 				if old := recovered.Objects[intent.At]; old != nil && old.Born != intent.Object.Born {
 					recovered.Set(addr.Object{Instance: intent.At.Instance, Deposed: NewDeposedKey()}, old)
 				}
@@ -92,7 +94,8 @@ func settle(in plan.Inputs, e *eval.Evaluator, intent state.Intent, recorded *st
 		made, diags = recoverer.Recover(ctx, provider.RecoverRequest{Type: h.Type.Name, Planned: mark.Strip(planned), Token: intent.Token, Exists: exists})
 		return diags
 	})
-	if result.known = made.Known || exists; made.Known && !result.diags.HasErrors() && !made.Value.IsNull() {
+	result.known = made.Known || exists
+	if made.Known && !result.diags.HasErrors() && !made.Value.IsNull() {
 		block := in.Program.Tree.Resource(intent.At.Block)
 		object.Tainted = made.Incomplete || block != nil && slices.ContainsFunc(block.Provisioners, onCreate)
 		result.made, err = object.WithValue(h.Schema, h.Marked(made.Value, object.Sensitive), nil)

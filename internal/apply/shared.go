@@ -73,7 +73,8 @@ func (o *sharedObject) note(c *plan.Change, record *state.Object, value cty.Valu
 }
 
 func (o *sharedObject) release(at addr.Object) {
-	if o.holders = slices.DeleteFunc(o.holders, func(h holder) bool { return h.at == at && h.old }); len(o.holders) == 0 {
+	o.holders = slices.DeleteFunc(o.holders, func(h holder) bool { return h.at == at && h.old })
+	if len(o.holders) == 0 {
 		o.made = nil
 	}
 }

@@ -50,7 +50,8 @@ func newApp() *app {
 	if isTerminal(os.Stdout) && os.Getenv("TERM") != "dumb" {
 		a.human.Color = os.Getenv("NO_COLOR") == ""
 		a.human.Size = func() (columns, rows int) {
-			if columns, rows, _ = xterm.GetSize(int(os.Stdout.Fd())); columns == 0 {
+			columns, rows, _ = xterm.GetSize(int(os.Stdout.Fd()))
+			if columns == 0 {
 				return 80, 24
 			}
 			return columns, rows

@@ -80,7 +80,8 @@ func (a *app) readRemoteState(ctx context.Context, kind string, arguments cty.Va
 	}
 	outputs := map[string]cty.Value{}
 	for name, output := range stored.Outputs {
-		if outputs[name] = output.Value; output.Sensitive { // The peers drop the mark here, but the text can still be hidden.
+		outputs[name] = output.Value
+		if output.Sensitive { // The peers drop the mark here, but the text can still be hidden.
 			a.secrets.Add(output.Value.Mark(mark.Sensitive))
 		}
 	}

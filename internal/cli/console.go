@@ -96,7 +96,8 @@ func (a *app) converse(e *eval.Evaluator) error {
 	}
 	for more := true; more; {
 		var text string
-		if text, more = readExpression(readLine); text != "" {
+		text, more = readExpression(readLine)
+		if text != "" {
 			if result, err := evaluate(e, text); a.report(err) == 0 {
 				a.human.Print(result + "\n")
 			}

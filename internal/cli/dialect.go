@@ -47,7 +47,8 @@ type dialects struct {
 
 func (a *app) dialectFlag(flags *flag.FlagSet) {
 	flags.Func("dialect", "Read the root module in this `language`, 0.11 or modern, whatever it looks like.", func(text string) error {
-		if a.dialects.chosen = config.Dialect(text); a.dialects.chosen != config.Legacy && a.dialects.chosen != config.Modern {
+		a.dialects.chosen = config.Dialect(text)
+		if a.dialects.chosen != config.Legacy && a.dialects.chosen != config.Modern {
 			return errors.New("it must be 0.11 or modern")
 		}
 		return nil
@@ -56,7 +57,8 @@ func (a *app) dialectFlag(flags *flag.FlagSet) {
 
 // hasOldState looks at the local state until the real one is open.
 func (a *app) hasOldState() bool {
-	if a.dialects.askedForState = true; a.dialects.stateFormat != 0 || a.sandbox {
+	a.dialects.askedForState = true
+	if a.dialects.stateFormat != 0 || a.sandbox {
 		return a.dialects.stateFormat == oldStateFormat
 	}
 	path := cmp.Or(a.statePath, local.StateFile)
@@ -148,7 +150,8 @@ func (a *app) announceDialect(tree *config.Tree) {
 	visit = func(t *config.Tree) {
 		if translation := t.Module.Translation; translation != nil && !said[t.Module.Dir] && (t.Parent == nil || t.Parent.Module.Translation == nil) {
 			name := "the root module"
-			if said[t.Module.Dir] = true; t.Parent != nil {
+			said[t.Module.Dir] = true
+			if t.Parent != nil {
 				name = t.Path.String()
 			}
 			line := fmt.Sprintf(`Reading %s as Terraform 0.11, since %s. "berth upgrade" shows its modern form.`, name, translation.Reason)

@@ -109,7 +109,8 @@ func (f *formatting) file(path string) error {
 // format reports on one file, and gives its formatted text; nil if it has errors.
 func (f *formatting) format(name string, source []byte) []byte {
 	formatted, diags := config.Format(source, name)
-	if f.diags = append(f.diags, diags...); diags.HasErrors() {
+	f.diags = append(f.diags, diags...)
+	if diags.HasErrors() {
 		f.texts[name] = source
 		return nil
 	}

@@ -32,7 +32,8 @@ var graphCommand = command{
 		listFlag(flags, &files, "plan", "Draw the saved plan at this `path`, as the argument does.")
 		draw := graph.DOT
 		flags.Func("format", "Write this `format`: dot, which is the default, or mermaid.", func(name string) error {
-			if draw = map[string]func(*plan.Plan, *mark.Secrets) string{"dot": graph.DOT, "mermaid": graph.Mermaid}[name]; draw == nil {
+			draw = map[string]func(*plan.Plan, *mark.Secrets) string{"dot": graph.DOT, "mermaid": graph.Mermaid}[name]
+			if draw == nil {
 				return errors.New("it must be dot or mermaid")
 			}
 			return nil

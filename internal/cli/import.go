@@ -61,7 +61,8 @@ func (a *app) importObject(in plan.Inputs, s *state.State, at addr.Instance, id 
 	block, keyed, _ := in.Program.ProviderOf(at.Block)
 	if instance := e.Find(at); instance != nil && keyed {
 		configured, diags := instance.Provider()
-		if block = configured.Addr; diags.HasErrors() {
+		block = configured.Addr
+		if diags.HasErrors() {
 			return diags
 		}
 	} else if instance == nil && e.Certain(at.Block) {

@@ -28,7 +28,8 @@ import (
 func (a *app) keepOriginal(store backend.Store, original []byte) error {
 	path := local.StateFile
 	if file, isLocal := store.(*local.File); isLocal {
-		if path = file.Path; file.Backup == "-" {
+		path = file.Path
+		if file.Backup == "-" {
 			return nil
 		}
 	}

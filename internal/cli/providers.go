@@ -124,7 +124,8 @@ func (a *app) printSchemas(tree *config.Tree, stored *state.State) error {
 			*into = map[string]*schema.Resource{}
 			for _, name := range names {
 				shape, diags := a.broker.Schema(broker.Type{Provider: need.Provider, Mode: mode, Name: name})
-				if (*into)[name] = shape; diags.HasErrors() {
+				(*into)[name] = shape
+				if diags.HasErrors() {
 					return diags
 				}
 			}

@@ -84,7 +84,8 @@ func addTargetFile(list *[]addr.Target) func(string) error {
 		}
 		before := len(*list)
 		for i, line := range strings.Split(string(text), "\n") {
-			if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "#") {
+			line = strings.TrimSpace(line)
+			if line == "" || strings.HasPrefix(line, "#") {
 				continue
 			}
 			if err := addTarget(list)(line); err != nil {

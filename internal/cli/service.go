@@ -130,7 +130,8 @@ func (o *operating) choose(name string) error {
 	var all, matching []string
 	o.services = slices.DeleteFunc(o.services, func(s storedService) bool {
 		line := fmt.Sprintf("  %s (%s)", s.addr, s.Locator)
-		if all = append(all, line); s.Name != name && s.String() != name && s.addr != at {
+		all = append(all, line)
+		if s.Name != name && s.String() != name && s.addr != at {
 			return true
 		}
 		matching = append(matching, line)
@@ -159,7 +160,8 @@ func (o *operating) connect() error {
 		if h == nil {
 			return append(e.Diagnostics(), diags...)
 		}
-		if o.services[i].access = aws.SessionOf(h.Client); o.services[i].access == nil {
+		o.services[i].access = aws.SessionOf(h.Client)
+		if o.services[i].access == nil {
 			remedy := "Apply the configuration first."
 			if len(o.unset) > 0 {
 				remedy = "Give the variables that it needs with -var or -var-file. These are unset: " + strings.Join(o.unset, ", ") + "."

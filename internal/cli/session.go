@@ -120,7 +120,8 @@ func (a *app) prepare(tree *config.Tree, session *backend.Session, planTime time
 	if err := a.startBroker(tree, false); err != nil {
 		return in, err
 	}
-	if in.Broker = a.broker; session.Leftover == nil || !writes && !session.Locked() {
+	in.Broker = a.broker
+	if session.Leftover == nil || !writes && !session.Locked() {
 		return in, nil
 	}
 	recovered, diags := apply.Recover(in, a.workspace(), session.State, session.Leftover)

@@ -153,7 +153,8 @@ var replaceProviderCommand = command{
 						a.view.Say("  %s", at)
 					}
 				}
-				if s.Registries[to] = registry; count == 0 || *approved {
+				s.Registries[to] = registry
+				if count == 0 || *approved {
 					return s, nil
 				}
 				return s, a.confirm("Replacing the provider", "Do you want to make these changes?", "These objects will belong to "+to.Source(registry)+".")

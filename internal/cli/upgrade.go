@@ -95,7 +95,8 @@ func (u *upgrading) gather(valueFiles []string) error {
 		u.addValueFiles(tree.Module, valueFiles)
 	}
 	program, compileDiags := eval.Compile(tree)
-	if u.diags = append(u.diags, compileDiags...); u.diags.HasErrors() {
+	u.diags = append(u.diags, compileDiags...)
+	if u.diags.HasErrors() {
 		return u.diags
 	}
 	if err := u.startBroker(tree, true); err != nil {
@@ -143,7 +144,8 @@ func (u *upgrading) add(file *legacy.Modern, secret bool) {
 	case seen && !bytes.Equal(other, r.after):
 		u.diags = append(u.diags, diag.Error("Cannot upgrade "+r.path, "Several modules share this file, and it has another modern form in each. Give each module its own copy.")...)
 	case !seen:
-		if u.byTarget[r.target] = r.after; !bytes.Equal(r.before, r.after) {
+		u.byTarget[r.target] = r.after
+		if !bytes.Equal(r.before, r.after) {
 			u.rewrites = append(u.rewrites, r)
 		}
 	}
@@ -196,12 +198,14 @@ func (u *upgrading) addValueFiles(root *config.Module, named []string) {
 	u.diags = slices.Concat(u.diags, diag.From("Cannot list the variables files", err), diag.From("Cannot list the variables files", globErr))
 	done := map[string]bool{}
 	for i, path := range slices.Concat(automatic, beside, named) {
-		if path = filepath.Clean(path); done[path] {
+		path = filepath.Clean(path)
+		if done[path] {
 			continue
 		}
 		done[path] = true
 		values, diags := u.loader.ReadValues(path)
-		if u.diags = append(u.diags, diags...); diags.HasErrors() {
+		u.diags = append(u.diags, diags...)
+		if diags.HasErrors() {
 			continue
 		}
 		var file *legacy.Modern

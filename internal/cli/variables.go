@@ -83,7 +83,8 @@ func (v *variables) gather() {
 }
 
 func (v *variables) give(name string, value givenValue) {
-	if value.old = v.loader.RootIsLegacy(); value.old {
+	value.old = v.loader.RootIsLegacy()
+	if value.old {
 		name = addr.FromOld(name)
 	}
 	if earlier, ok := v.given[name]; ok {
@@ -137,7 +138,8 @@ func (g givenValue) parse(declared *config.Variable) (eval.Input, hcl.Diagnostic
 	if g.Value != cty.NilVal {
 		return g.Input, nil
 	}
-	if g.Value = cty.StringVal(g.text); !declared.TypeSet || declared.Type.IsPrimitiveType() {
+	g.Value = cty.StringVal(g.text)
+	if !declared.TypeSet || declared.Type.IsPrimitiveType() {
 		return g.Input, nil
 	}
 	expr, diags := config.ParseExpression(g.text, g.Origin, hcl.InitialPos)
@@ -173,7 +175,8 @@ func (v *variables) all(root *config.Module) (map[string]eval.Input, hcl.Diagnos
 	}
 	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
 		input, valueDiags := v.value(root.Variables[name])
-		if diags = append(diags, valueDiags...); input.Value != cty.NilVal {
+		diags = append(diags, valueDiags...)
+		if input.Value != cty.NilVal {
 			inputs[name] = input
 		}
 	}

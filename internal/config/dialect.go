@@ -75,7 +75,8 @@ func (b *builder) legacyChild(path addr.Module, callerDir, source string) (*lega
 	dir, err := filepath.EvalSymlinks(filepath.Join(callerDir, strings.ReplaceAll(source, `\`, "/")))
 	if b.loader.frozen {
 		saved := b.loader.snapshot.Modules[path.String()]
-		if dir = filepath.FromSlash(saved.Dir); saved.Source != source {
+		dir = filepath.FromSlash(saved.Dir)
+		if saved.Source != source {
 			return nil, false
 		}
 	} else if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
@@ -86,7 +87,8 @@ func (b *builder) legacyChild(path addr.Module, callerDir, source string) (*lega
 		return child, true
 	}
 	if sources, diags := b.loader.readModule(dir); diags == nil && mayBeLegacy(sources) {
-		if child, _ = b.parseLegacy(path, dir, sources); child != nil && !admitsOld(child.RequiredVersions()) { // Loading it reports the errors.
+		child, _ = b.parseLegacy(path, dir, sources)
+		if child != nil && !admitsOld(child.RequiredVersions()) { // Loading it reports the errors.
 			child = nil
 		}
 	}
@@ -206,7 +208,8 @@ func decodeTranslated(dir string, sources []legacy.File, translation *Translatio
 			body, fileDiags = parse(source.Text, source.Name)
 			fileDiags = append(fileDiags, diag.Warning("File is not translated", "Its module is read as Terraform 0.11, but %s is read by today's rules. Check the interpolations in it, and those that refer to it.", source.Name)...)
 		}
-		if diags = append(diags, fileDiags...); body != nil {
+		diags = append(diags, fileDiags...)
+		if body != nil {
 			files = append(files, file{body: body, override: source.Override, translated: isOldSyntax(source)})
 		}
 	}

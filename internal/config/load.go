@@ -233,7 +233,8 @@ func SplitSource(source string) (pkg, subdir string) {
 		start = scheme + len("://")
 	}
 	rest, subdir, _ := strings.Cut(address[start:], "//")
-	if pkg = address[:start] + rest; hasQuery {
+	pkg = address[:start] + rest
+	if hasQuery {
 		pkg += "?" + query
 	}
 	if subdir != "" {

@@ -65,7 +65,8 @@ func (l *Loader) readModule(dir string) (sources []legacy.File, diags hcl.Diagno
 func parseAll(sources []legacy.File) (files []file, diags hcl.Diagnostics) {
 	for _, source := range sources {
 		body, fileDiags := parse(source.Text, source.Name)
-		if diags = append(diags, fileDiags...); body != nil {
+		diags = append(diags, fileDiags...)
+		if body != nil {
 			files = append(files, file{body: body, override: source.Override})
 		}
 	}

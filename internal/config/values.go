@@ -46,7 +46,8 @@ func (l *Loader) ReadValues(path string) (map[string]Value, hcl.Diagnostics) {
 	values := make(map[string]Value, len(attrs))
 	for _, attr := range inSourceOrder(attrs) {
 		value, valueDiags := attr.Expr.Value(nil)
-		if diags = append(diags, valueDiags...); !valueDiags.HasErrors() {
+		diags = append(diags, valueDiags...)
+		if !valueDiags.HasErrors() {
 			values[attr.Name] = Value{value, attr.Expr.Range()}
 		}
 	}

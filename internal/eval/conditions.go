@@ -77,7 +77,8 @@ func (e *Evaluator) record(subject checked, status Status, failure string) {
 		result = &CheckResult{Kind: subject.kind, Block: within(subject.module.Static(), subject.name), Address: address}
 		e.results[address] = result
 	}
-	if result.Status = max(result.Status, status); failure != "" {
+	result.Status = max(result.Status, status)
+	if failure != "" {
 		result.Failures = append(result.Failures, failure)
 	}
 }
@@ -94,7 +95,8 @@ func (s scope) verify(subject checked, c conditions, summary string) hcl.Diagnos
 	for _, rule := range c.rules {
 		status, ruleDiags := test(ctx, rule)
 		failure := ""
-		if diags = append(diags, ruleDiags...); status == Fail || s.in.evaluator.Phase == Validating {
+		diags = append(diags, ruleDiags...)
+		if status == Fail || s.in.evaluator.Phase == Validating {
 			failure, ruleDiags = message(ctx, rule)
 			diags = append(diags, ruleDiags...)
 		}
@@ -108,7 +110,7 @@ func (s scope) verify(subject checked, c conditions, summary string) hcl.Diagnos
 		}
 		s.in.evaluator.record(subject, status, failure)
 	}
-	return diags
+	return c.uses.redact(diags)
 }
 
 func test(ctx *hcl.EvalContext, rule *config.Condition) (Status, hcl.Diagnostics) {

@@ -229,7 +229,8 @@ func (e *Evaluator) Certain(block addr.Block) bool {
 			return true
 		}
 		expansion := m.call(child).expansion
-		if m = expansion.children[step.Key]; expansion.unknown || m == nil {
+		m = expansion.children[step.Key]
+		if expansion.unknown || m == nil {
 			return !expansion.unknown
 		}
 	}

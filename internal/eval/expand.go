@@ -81,6 +81,7 @@ func (m *moduleInstance) expand(node *Node, r repetition) *expansion {
 	value, problem := cty.DynamicVal, ""
 	if !diags.HasErrors() {
 		value, diags = expr.Value(ctx)
+		diags = r.uses.redact(diags)
 	}
 	if !diags.HasErrors() {
 		problem = decode(value)

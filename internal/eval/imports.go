@@ -88,7 +88,8 @@ func (e *Evaluator) importsOf(block *importBlock) *Node {
 			if _, repeated := node.imports[one.To]; repeated {
 				oneDiags = diag.ErrorAt(block.Range, "Duplicate import configuration", "Two elements of for_each both import to %s.", one.To)
 			}
-			if diags = append(diags, oneDiags...); !oneDiags.HasErrors() && !node.Failed {
+			diags = append(diags, oneDiags...)
+			if !oneDiags.HasErrors() && !node.Failed {
 				node.imports[one.To] = one
 			}
 		}
@@ -122,7 +123,8 @@ func (e *Evaluator) importOne(node *Node, block *importBlock, each cty.Value) (I
 	}
 	plain := func(expr hcl.Expression, summary string) (cty.Value, bool) {
 		value, valueDiags := expr.Value(ctx)
-		if diags = append(diags, valueDiags...); valueDiags.HasErrors() {
+		diags = append(diags, valueDiags...)
+		if valueDiags.HasErrors() {
 			return value, false
 		}
 		if !value.IsKnown() || value.IsNull() || value.IsMarked() || !value.Type().IsPrimitiveType() {
@@ -145,7 +147,8 @@ func (e *Evaluator) importOne(node *Node, block *importBlock, each cty.Value) (I
 	}
 	one.To = block.To.Block.In(module).Instance(keyOf(block.To.Key))
 	if id, ok := plain(block.ID, "Invalid import id argument"); ok {
-		if id, _ = convert.Convert(id, cty.String); id.AsString() == "" {
+		id, _ = convert.Convert(id, cty.String)
+		if id.AsString() == "" {
 			diags = append(diags, diag.ErrorAt(block.ID.Range(), "Invalid import id argument", "The id must not be empty.")...)
 		}
 		one.ID = id.AsString()

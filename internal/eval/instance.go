@@ -41,7 +41,8 @@ func (m *moduleInstance) instance(r *resource, key addr.Key) *Node {
 		outcome := e.Host.Resolve(instance)
 		node.Value, node.changing = outcome.Value, outcome.Changing && r.Addr.Mode == addr.Managed
 		node.pending = node.pending || node.changing
-		if node.Failed = outcome.Value == cty.NilVal || outcome.Diags.HasErrors(); node.Failed {
+		node.Failed = outcome.Value == cty.NilVal || outcome.Diags.HasErrors()
+		if node.Failed {
 			node.Value = cty.DynamicVal
 		}
 		e.report(instance.Place(outcome.Diags))
@@ -99,7 +100,7 @@ func (s scope) body(needs *uses, body hcl.Body, block *schema.Block) (cty.Value,
 	}
 	value, diags := block.Decode(body, ctx)
 	s.in.evaluator.noteSecrets(value)
-	return value, diags
+	return value, needs.redact(diags)
 }
 
 func (i *Instance) subject() checked {

@@ -195,7 +195,8 @@ func (p *Program) resourcesAbove(index int) []int {
 		return above
 	}
 	for _, other := range p.graph[index] {
-		if above = append(above, p.resourcesAbove(other)...); p.decls[other].resource != nil {
+		above = append(above, p.resourcesAbove(other)...)
+		if p.decls[other].resource != nil {
 			above = append(above, other)
 		}
 	}

@@ -72,7 +72,8 @@ func implied(provider addr.Provider, d *decl) *providerBlock {
 func (c *compiler) route(m *module, written config.ProviderRef) (route providerRoute) {
 	key := providerKey{m.tree.Module.ProviderFor(written.Name.Local), written.Name.Alias}
 	for ; ; m = m.parent {
-		if route.block = m.providers[key]; route.block != nil {
+		route.block = m.providers[key]
+		if route.block != nil {
 			return route
 		}
 		if m.parent == nil {
@@ -81,7 +82,8 @@ func (c *compiler) route(m *module, written config.ProviderRef) (route providerR
 		inherited := key.alias == ""
 		for name, passed := range m.tree.Call.Providers {
 			if name.Alias == key.alias && m.tree.Module.ProviderFor(name.Local) == key.provider {
-				if key.alias, inherited = passed.Name.Alias, true; passed.Key != nil {
+				key.alias, inherited = passed.Name.Alias, true
+				if passed.Key != nil {
 					route.passedTo, route.passedAs = m, name
 				}
 				break

@@ -116,15 +116,18 @@ func (c *compiler) variableReference(at site, r *ref) {
 func (c *compiler) contextReference(at site, r *ref) {
 	switch text := strings.Join(r.names, "."); text {
 	case "each.key", "each.value":
-		if r.kind = refEach; at.repeats.ForEach == nil {
+		r.kind = refEach
+		if at.repeats.ForEach == nil {
 			c.fail(r.at, `Reference to "each" in context without for_each`, "%s exists only inside a block that has for_each, and not in the for_each argument itself.", text)
 		}
 	case "count.index":
-		if r.kind = refCount; at.repeats.Count == nil {
+		r.kind = refCount
+		if at.repeats.Count == nil {
 			c.fail(r.at, `Reference to "count" in non-counted context`, "count.index exists only inside a block that has count, and not in the count argument itself.")
 		}
 	case "self":
-		if r.kind = refSelf; !at.self {
+		r.kind = refSelf
+		if !at.self {
 			c.fail(r.at, `Invalid "self" reference`, "self exists only in a resource's provisioners and postconditions.")
 		}
 	case "path.module", "path.root", "path.cwd":
@@ -188,7 +191,8 @@ func (c *compiler) resourceReference(at site, r *ref, index hcl.Expression) {
 	case "ephemeral":
 		name.Mode = addr.Ephemeral
 	}
-	if r.resource = c.resource(at, name, r.at); r.resource == nil {
+	r.resource = c.resource(at, name, r.at)
+	if r.resource == nil {
 		return
 	}
 	r.kind = refResource

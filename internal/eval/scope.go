@@ -47,7 +47,8 @@ func (b *binding) set(value cty.Value, names ...string) {
 func (b *binding) values() map[string]cty.Value {
 	values := make(map[string]cty.Value, len(b.parts))
 	for name, part := range b.parts {
-		if values[name] = part.whole; part.whole == cty.NilVal {
+		values[name] = part.whole
+		if part.whole == cty.NilVal {
 			values[name] = cty.ObjectVal(part.values())
 		}
 	}
@@ -59,7 +60,8 @@ func (s scope) evaluate(needs *uses, expr hcl.Expression) (cty.Value, hcl.Diagno
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
 	}
-	return expr.Value(ctx)
+	value, diags := expr.Value(ctx)
+	return value, needs.redact(diags)
 }
 
 // context waits for what the expressions read, and gives them just that.
@@ -96,7 +98,8 @@ func (s scope) lookUp(r ref) (value cty.Value, below []string) {
 	switch r.kind {
 	case refVariable:
 		v := m.variables[r.name()]
-		if value = s.node.read(s.in.variable(v), r.argument).Value; e.Phase == Validating {
+		value = s.node.read(s.in.variable(v), r.argument).Value
+		if e.Phase == Validating {
 			// Every block is validated, also one that this value switches off and that could not use it.
 			value = cty.UnknownVal(v.Type.WithoutOptionalAttributesDeep()).WithMarks(value.Marks())
 		}
@@ -211,9 +214,11 @@ func (s scope) narrow(r ref, x *expansion) (key addr.Key, name string, ok bool) 
 		return addr.NoKey, "", false
 	}
 	name = text.AsString()
-	if key = addr.StringKey(name); x.kind == addr.KindInt {
+	key = addr.StringKey(name)
+	if x.kind == addr.KindInt {
 		index, err := strconv.Atoi(name)
-		if key = addr.IntKey(index); err != nil || strconv.Itoa(index) != name {
+		key = addr.IntKey(index)
+		if err != nil || strconv.Itoa(index) != name {
 			return addr.NoKey, "", false
 		}
 	}

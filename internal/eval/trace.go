@@ -23,7 +23,8 @@ func (n *Node) Sources(argument string, wanted func(addr.Instance) bool) []addr.
 		if seen[from] {
 			return
 		}
-		if seen[from] = true; from.Instance != nil {
+		seen[from] = true
+		if from.Instance != nil {
 			if wanted(*from.Instance) {
 				found = append(found, *from.Instance)
 			}

@@ -15,6 +15,7 @@ import (
 
 // uses is all that some expressions need before they can be evaluated.
 type uses struct {
+	leaves    []config.Leaf
 	refs      []ref
 	functions []providerFunction
 }
@@ -48,7 +49,7 @@ func (c *compiler) expressions(at site, exprs ...hcl.Expression) *uses {
 }
 
 func (c *compiler) leaves(at site, leaves []config.Leaf) *uses {
-	u := &uses{}
+	u := &uses{leaves: leaves}
 	for _, leaf := range leaves {
 		free := slices.DeleteFunc(leaf.Expr.Variables(), func(t hcl.Traversal) bool { return slices.Contains(leaf.Iterators, t.RootName()) })
 		keys := indexKeys(leaf.Expr, free)

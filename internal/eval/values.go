@@ -67,7 +67,8 @@ func (m *moduleInstance) accept(v *variable, input Input) (value cty.Value, diag
 		at = v.Range
 	}
 	name := within(m.path, "var."+v.Name)
-	switch value = input.Value; {
+	value = input.Value
+	switch {
 	case value != cty.NilVal && (!value.IsNull() || v.Nullable):
 	case v.Default != cty.NilVal:
 		return v.Default, nil
@@ -100,7 +101,8 @@ func (m *moduleInstance) variable(v *variable) *Node {
 		return m.givenVariable(v)
 	}
 	return m.demand(nodeKey{decl: v.checked}, func(node *Node) {
-		if node.Value = node.read(m.givenVariable(v), "").Value; node.Failed {
+		node.Value = node.read(m.givenVariable(v), "").Value
+		if node.Failed {
 			return
 		}
 		subject := checked{kind: "var", module: m.path, name: "var." + v.Name}
@@ -119,13 +121,15 @@ func (m *moduleInstance) output(o *output) *Node {
 			return
 		}
 		value, diags := s.evaluate(o.uses, o.Expr)
-		if node.Value = value; o.Sensitive {
+		node.Value = value
+		if o.Sensitive {
 			node.Value = value.Mark(mark.Sensitive)
 		}
 		if o.Ephemeral {
 			node.Value = node.Value.Mark(mark.Ephemeral)
 		}
-		if diags = append(diags, m.checkOutputMarks(o, value)...); m.parent == nil {
+		diags = append(diags, m.checkOutputMarks(o, value)...)
+		if m.parent == nil {
 			diags = append(diags, diag.At(o.Expr.Range(), checkStorable(value))...)
 		}
 		m.settle(node, diags)

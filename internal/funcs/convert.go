@@ -100,7 +100,8 @@ var typeFunc = returning(TypeType, params{anything("value")}, func(args []cty.Va
 
 // TypeIn unwraps a result of the console's type function.
 func TypeIn(v cty.Value) (cty.Type, bool) {
-	if v, _ = v.Unmark(); !v.Type().Equals(TypeType) || !v.IsKnown() || v.IsNull() {
+	v, _ = v.Unmark()
+	if !v.Type().Equals(TypeType) || !v.IsKnown() || v.IsNull() {
 		return cty.NilType, false
 	}
 	return *v.EncapsulatedValue().(*cty.Type), true

@@ -81,7 +81,8 @@ var base64GunzipFunc = fromText("str", cty.String, func(encoded text) (cty.Value
 })
 
 func charset(arg cty.Value) (codec encoding.Encoding, name string, err error) {
-	if codec, _ = ianaindex.IANA.Encoding(arg.AsString()); codec == nil {
+	codec, _ = ianaindex.IANA.Encoding(arg.AsString())
+	if codec == nil {
 		return nil, "", function.NewArgErrorf(1, "%q is not a supported IANA encoding name or alias in this berth version", arg.AsString())
 	}
 	name, err = ianaindex.IANA.Name(codec)

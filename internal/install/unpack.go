@@ -23,7 +23,8 @@ var errAltered = errors.New("the package does not have the checksum that its sou
 
 // unpack gives the folder of a package that has passed every check, using scratch if it is not unpacked yet.
 func (in *Installer) unpack(ctx context.Context, pkg source.Package, locked lockfile.Entry, scratch string) (dir string, hashes digest.Hashes, err error) {
-	if dir = pkg.Dir; dir != "" {
+	dir = pkg.Dir
+	if dir != "" {
 		hashes, err = in.memo.Of(dir)
 	} else {
 		dir = filepath.Join(scratch, "package")
