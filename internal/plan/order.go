@@ -175,9 +175,7 @@ func (o *orderer) orderByConfig(e *entry) {
 }
 
 func (o *orderer) orderByInference(e *entry) {
-	waits := e.Waits
-	e.Waits = nil
-	for _, wait := range waits {
+	for _, wait := range e.Waits {
 		own, theirs, weakness := o.put, o.put, fromInference
 		if wait.Deleting != wait.Across {
 			theirs = o.del
@@ -270,6 +268,9 @@ func (o *orderer) conclude(listed []*entry, graph dag.Graph, dropped []int) ([]S
 		default:
 			diags = append(diags, diag.Warning("An ordering was given up", "berth would rather see to %s before %s, but other dependencies need the opposite.", name(edge.First), name(edge.Then))...)
 		}
+	}
+	for _, e := range listed {
+		e.Waits = nil // The plan shows only those that hold, and are news.
 	}
 	for position := range o.edges {
 		if kept, ok := o.inferred[position]; ok && o.isNews(kept) {
