@@ -132,6 +132,26 @@ func TestAPolicyThatAllowsOnlyTheStateStillWorks(t *testing.T) {
 	berth.Quiet()
 }
 
+func TestAPolicyThatAllowsNoDeleteStillWorks(t *testing.T) {
+	bucket := drive.Bucket(t, func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodDelete && strings.Contains(r.URL.Path, "journal") || r.URL.Query().Has("delete") {
+				http.Error(w, "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>", http.StatusForbidden)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	})
+	berth := drive.Berth(t, t.TempDir(), peers.Nowhere)
+	berth.Write("main.tf", counter("log")+s3Backend(bucket))
+	berth.Run("init")
+	for _, n := range []string{"TF_VAR_n=1", "TF_VAR_n=2"} {
+		if output := berth.With(n).Apply(); strings.Contains(output, "Warning") {
+			t.Errorf("with %s, berth warned:\n%s", n, output)
+		}
+	}
+}
+
 func TestAStateThatCannotBeWrittenIsKeptAndCanBePushed(t *testing.T) {
 	var repaired atomic.Bool
 	berth := inBucket(t, counter("log"), func(key string) bool { return strings.HasSuffix(key, ".tfstate") && !repaired.Load() })

@@ -62,8 +62,12 @@ func (s *store) RemoveJournal(ctx context.Context) error {
 	if s.run == "" {
 		return nil
 	}
-	if err := s.remove(ctx, s.head()); err != nil {
-		return err
+	err := s.remove(ctx, s.head())
+	if denied(err) { // The peers need no right to delete, so many policies give none. An empty head ends a journal too.
+		_, err = s.objects.PutObject(ctx, s.putting(s.head(), nil, s.stateTags))
+	}
+	if err != nil {
+		return described(err)
 	}
 	var segments []types.ObjectIdentifier
 	for n := range s.segments {
