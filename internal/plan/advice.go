@@ -138,18 +138,20 @@ func (a advisor) Override(o *relate.Object, argument string, value cty.Value, re
 	}
 }
 
-func (a advisor) Detach(o *relate.Object, argument string, interim cty.Value) {
-	if e := a.planned(o); e != nil && e.Action == Update {
-		if e.Interim == nil {
-			e.Interim = map[string]cty.Value{}
-		}
-		e.Interim[argument] = interim
+func (a advisor) Detach(o *relate.Object, argument string, interim cty.Value) bool {
+	e := a.planned(o)
+	if e == nil || e.Action != Update || ignores(e.instance.Config, argument) { // An ignored argument would keep its interim value.
+		return false
 	}
+	if e.Interim == nil {
+		e.Interim = map[string]cty.Value{}
+	}
+	e.Interim[argument] = interim
+	return true
 }
 
 func (a advisor) Linger(o *relate.Object, argument string, interim cty.Value, until []*relate.Object, reason string) {
-	if e := a.planned(o); e != nil && e.Action == Update {
-		a.Detach(o, argument, interim)
+	if e := a.planned(o); a.Detach(o, argument, interim) {
 		e.CreateFirst, e.Waits = true, append(e.Waits, deleteWaitsFor(until, reason)...)
 	}
 }

@@ -151,8 +151,8 @@ type Advisor interface {
 	// Override asks for an argument to be planned and applied with another value.
 	Override(o *Object, argument string, value cty.Value, reason string)
 	// Detach asks for an object that is being updated to be given an interim value first,
-	// so that something which it uses can be deleted.
-	Detach(o *Object, argument string, interim cty.Value)
+	// so that something which it uses can be deleted. It reports false if the plan cannot change that argument.
+	Detach(o *Object, argument string, interim cty.Value) bool
 	// Linger is the reverse of Detach. The update leaves the argument at an interim value, and a
 	// second step completes it once the given objects have been updated or deleted.
 	Linger(o *Object, argument string, interim cty.Value, until []*Object, reason string)

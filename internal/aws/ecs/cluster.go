@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -119,8 +120,17 @@ var clusterResource = native.Resource[cluster]{
 		emptying := func(code, what string) retry.Rule {
 			return retry.Rule{Code: code, Because: "the cluster still has " + what, For: 10 * time.Minute}
 		}
-		out, err := retry.Call(c, Client(c).DeleteCluster, &ecs.DeleteClusterInput{Cluster: &m.ID}, clusterBusy,
-			emptying("ClusterContainsServicesException", "services"), emptying("ClusterContainsTasksException", "tasks"),
+		const hasServices = "ClusterContainsServicesException"
+		var out *ecs.DeleteClusterOutput
+		err := retry.Do(c, func() (err error) {
+			if out, err = Client(c).DeleteCluster(c, &ecs.DeleteClusterInput{Cluster: &m.ID}); retry.Is(err, hasServices) {
+				if names := activeServices(c, m.ID, func(types.Service) bool { return true }); len(names) > 0 {
+					return fmt.Errorf("the cluster still has the service %s. Remove that first. AWS said: %s", strings.Join(names, ", "), retry.Describe(err))
+				}
+			}
+			return err
+		}, clusterBusy,
+			emptying(hasServices, "services"), emptying("ClusterContainsTasksException", "tasks"),
 			emptying("ClusterContainsContainerInstancesException", "container instances"),
 			emptying("ClusterContainsCapacityProviderException", "capacity providers"))
 		if err != nil || out.Cluster != nil && aws.ToString(out.Cluster.Status) == inactive {
@@ -147,6 +157,24 @@ func (m *cluster) fill(found *types.Cluster) {
 	if now := m.ServiceConnectDefaults; before != nil && now != nil {
 		now.Namespace = respellNamespace(before.Namespace, now.Namespace)
 	}
+}
+
+// activeServices names a cluster's services that match, to explain a refusal. It gives those that it could see.
+func activeServices(c *native.Call, cluster string, match func(types.Service) bool) (names []string) {
+	pages := native.Pages(Client(c).ListServices, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
+	arns, _ := native.Collect(c, pages, func(page *ecs.ListServicesOutput) []string { return page.ServiceArns })
+	for batch := range slices.Chunk(arns, services.Max) {
+		out, err := Client(c).DescribeServices(c, &ecs.DescribeServicesInput{Cluster: &cluster, Services: batch})
+		if err != nil {
+			break
+		}
+		for _, s := range out.Services {
+			if aws.ToString(s.Status) == active && match(s) {
+				names = append(names, aws.ToString(s.ServiceName))
+			}
+		}
+	}
+	return names
 }
 
 func clusterThing(cluster string) native.Thing {

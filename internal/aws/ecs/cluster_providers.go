@@ -86,7 +86,7 @@ func (m *clusterProviders) put(c *native.Call) (*types.Cluster, error) {
 	var out *ecs.PutClusterCapacityProvidersOutput
 	err := retry.Do(c, func() (err error) {
 		if out, err = Client(c).PutClusterCapacityProviders(c, in); retry.Is(err, providerInUse) {
-			if names := m.stranded(c); len(names) > 0 {
+			if names := activeServices(c, string(m.ClusterName), m.strands); len(names) > 0 {
 				return fmt.Errorf("a capacity provider would be taken from the service %s. Move that to another one first. AWS said: %s", strings.Join(names, ", "), retry.Describe(err))
 			}
 		}
@@ -103,22 +103,9 @@ func (m *clusterProviders) put(c *native.Call) (*types.Cluster, error) {
 
 const providerInUse = "ResourceInUseException"
 
-// stranded names the services that go on starting tasks with a capacity provider which the list lacks. It gives those that it could see.
-func (m *clusterProviders) stranded(c *native.Call) (names []string) {
-	pages := native.Pages(Client(c).ListServices, &ecs.ListServicesInput{Cluster: new(string(m.ClusterName)), MaxResults: new(int32(100))})
-	arns, _ := native.Collect(c, pages, func(page *ecs.ListServicesOutput) []string { return page.ServiceArns })
-	for batch := range slices.Chunk(arns, services.Max) {
-		out, err := Client(c).DescribeServices(c, &ecs.DescribeServicesInput{Cluster: new(string(m.ClusterName)), Services: batch})
-		if err != nil {
-			break
-		}
-		for _, s := range out.Services {
-			if aws.ToString(s.Status) == active && s.DesiredCount > 0 && slices.ContainsFunc(s.CapacityProviderStrategy, m.lacks) {
-				names = append(names, aws.ToString(s.ServiceName))
-			}
-		}
-	}
-	return names
+// strands reports whether a service goes on starting tasks with a capacity provider that the list lacks.
+func (m *clusterProviders) strands(s types.Service) bool {
+	return s.DesiredCount > 0 && slices.ContainsFunc(s.CapacityProviderStrategy, m.lacks)
 }
 
 func (m *clusterProviders) lacks(item types.CapacityProviderStrategyItem) bool {

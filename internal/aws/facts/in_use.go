@@ -106,12 +106,10 @@ func (d draft) vacateTargetGroup(group *relate.Object) {
 				d.Downtime(user, "Connections are refused until it is made again. Give the target group a new name, or a name_prefix, to avoid this.")
 				continue
 			}
-			if user.Action == relate.Keep {
-				continue // It is outside the plan, or ignores changes, so the delete will name it.
+			if d.Detach(user, l.Argument, unavailable(user.Value.GetAttr(l.Argument).Type().ElementType())) {
+				d.Note(user, reason)
+				d.Downtime(user, "It answers 503 until the new target group has healthy targets. Give the target group a new name, or a name_prefix, to avoid this.")
 			}
-			d.Detach(user, l.Argument, unavailable(user.Value.GetAttr(l.Argument).Type().ElementType()))
-			d.Note(user, reason)
-			d.Downtime(user, "It answers 503 until the new target group has healthy targets. Give the target group a new name, or a name_prefix, to avoid this.")
 		}
 	}
 }
@@ -148,13 +146,23 @@ func (d draft) vacateSecurityGroup(group *relate.Object, doomed objects) {
 				d.Detach(user, l.Argument, withoutPeers(user.Value.GetAttr(l.Argument), doomed))
 				d.Note(user, reason)
 			default:
-				if interim, ok := withoutGroups(user, l, group, doomed); ok {
-					d.Detach(user, l.Argument, interim)
+				if interim, ok := withoutGroups(user, l, group, doomed); ok && d.Detach(user, l.Argument, interim) {
+					if l == link.ServiceFirewall {
+						d.stopOldTasksFirst(user)
+					}
 					d.Note(user, reason)
 					d.Downtime(user, "It is without that security group for a while, so the traffic that the group allows is cut. Give the group a new name, or a name_prefix, to avoid this.")
 				}
 			}
 		}
+	}
+}
+
+// stopOldTasksFirst frees a group even if the tasks without it never turn healthy, as when it is what lets the load balancer in.
+// The maximum leaves no room for another task, but zone rebalancing needs it above 100.
+func (d draft) stopOldTasksFirst(service *relate.Object) {
+	if attr.Of(service).Get("scheduling_strategy").Text() != "DAEMON" && d.Detach(service, "deployment_minimum_healthy_percent", cty.Zero) {
+		d.Detach(service, "deployment_maximum_percent", cty.NumberIntVal(101))
 	}
 }
 

@@ -41,7 +41,7 @@ func (d draft) announceDowntime() {
 func (d draft) leaveCountsToScalers() {
 	for _, old := range d.before.OfType(link.Services...) {
 		service := d.after.At(old.Addr)
-		if service == nil || len(d.before.Users(old, link.TargetService)) == 0 || len(d.after.Users(service, link.TargetService)) == 0 {
+		if service == nil || len(d.before.Users(old, link.TargetService)) == 0 || !d.staysScaled(old, service) {
 			continue
 		}
 		running, _ := attr.Of(old).Get("desired_count").Int()
@@ -58,6 +58,12 @@ func (d draft) leaveCountsToScalers() {
 		reason := fmt.Sprintf("It is autoscaled and desired_count was not edited, so it keeps its %d tasks.", running)
 		d.Override(service, "desired_count", cty.NumberIntVal(running), reason)
 	}
+}
+
+// staysScaled takes a target that remains to be the service's, while the service's cluster is not known.
+func (d draft) staysScaled(old, service *relate.Object) bool {
+	remains := func(target *relate.Object) bool { return target.Action != relate.Delete }
+	return len(d.after.Users(service, link.TargetService)) > 0 || link.ServiceID(service) == "" && slices.ContainsFunc(d.before.Users(old, link.TargetService), remains)
 }
 
 // mindReleases notices images that something else has deployed, and keeps them on request.
