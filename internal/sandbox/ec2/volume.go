@@ -49,10 +49,12 @@ func (n *network) attachVolumes(c *cloud.Call, i *instance, volumes []types.Volu
 			Device: v.Attachments[0].Device, VolumeId: v.VolumeId, InstanceId: i.Instance.InstanceId,
 			AttachTime: v.CreateTime, DeleteOnTermination: new(true), State: types.VolumeAttachmentStateAttached,
 		}}
-		if v.VolumeType == types.VolumeTypeGp2 {
+		switch v.VolumeType {
+		case types.VolumeTypeGp2:
 			v.Iops = new(min(max(100, 3**v.Size), 16000))
-		} else if v.VolumeType == types.VolumeTypeGp3 {
+		case types.VolumeTypeGp3:
 			v.Iops, v.Throughput = cmp.Or(v.Iops, aws.Int32(3000)), cmp.Or(v.Throughput, aws.Int32(125))
+		default:
 		}
 		i.Volumes = append(i.Volumes, v)
 	}
