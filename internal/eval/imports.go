@@ -113,7 +113,7 @@ func importElements(expr hcl.Expression, ctx *hcl.EvalContext, blocked bool) (ea
 }
 
 func (e *Evaluator) importOne(node *Node, block *importBlock, each cty.Value) (Import, hcl.Diagnostics) {
-	one := Import{Written: block.Import.Provider, Range: block.Range}
+	one := Import{Written: block.Provider, Range: block.Range}
 	ctx, diags := scope{in: e.root, node: node}.context(block.body)
 	if diags.HasErrors() || node.Failed {
 		return one, diags

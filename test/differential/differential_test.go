@@ -106,9 +106,9 @@ func runCase(t *testing.T, files []txtar.File, steps []step, turn int) {
 	}
 }
 
-// peer drives a peer without its garbage collector, which takes half of a short run's time.
+// peer drives a peer without its garbage collector or TLS to its plugins, which take much of a short run's time.
 func peer(t *testing.T, name, dir string) drive.Tool {
-	return drive.Peer(t, name, dir, peers.Nowhere).With("GOGC=off", "GOMEMLIMIT=512MiB")
+	return drive.Peer(t, name, dir, peers.Nowhere).With("GOGC=off", "GOMEMLIMIT=512MiB", "TF_DISABLE_PLUGIN_TLS=1")
 }
 
 var moduleCall = regexp.MustCompile(`(?m)^module "\w+"|^\s*source\s*=.*`)
