@@ -82,6 +82,7 @@ type applier struct {
 
 	mu     sync.Mutex
 	result Result
+	letGo  []*step // The puts whose interim steps have run, in that order.
 }
 
 // step is one step of the plan while it runs.
@@ -118,6 +119,7 @@ func Run(options Options) Result {
 		}
 	}
 	complete := a.drain()
+	a.reattach()
 	a.conclude(complete)
 	a.report(a.Broker.CloseEphemeral())
 

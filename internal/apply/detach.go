@@ -2,6 +2,7 @@ package apply
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -32,31 +33,57 @@ func (p *putting) linger(prior provider.Object, planned provider.Planned) hcl.Di
 // detach is an update's second step. It gives an object its interim values, so that what it uses
 // can be deleted before its put, or it takes them away after a put that has lingered.
 func (s *step) detach() (ok bool, diags hcl.Diagnostics) {
-	c := s.change
-	h, diags := s.Broker.HandleAt(s.evaluator, c.Provider, c.Addr.Resource)
-	if h == nil {
-		return false, diag.About(c.Addr, diags)
-	}
-	h.Status = func(text string) { s.tell(Waiting, text) }
-	stored, put := s.records.object(c.Addr), s.puts[c.Addr.Instance]
+	c, put := s.change, s.puts[s.change.Addr.Instance]
 	from, to := c.Before, withInterim(c, c.Before)
 	if c.CreateFirst {
 		from, to = put.lingering, put.value
 	}
-	result, diags := h.Apply(provider.ApplyRequest{
-		Prior: from, Planned: provider.Object{Value: to, Private: stored.Private}, Config: plan.WithoutResults(h.Schema.Block, mark.Strip(to)),
-	}, func() hcl.Diagnostics {
+	put.detached, diags = s.alter(from, to, func() {
 		s.begin()
 		s.tell(Waiting, "letting go of an object that it no longer uses")
-		return nil
 	})
-	if result.Value != cty.NilVal && !result.Value.IsNull() {
-		result.Value = h.Marked(schema.UnknownAsNull(result.Value), mark.Sensitive.Paths(from))
-		put.detached = &result
-		record, err := stored.WithValue(h.Schema, result.Value, c.Unrecognized)
-		if diags = append(diags, diag.From("Cannot record the object", err)...); err == nil {
-			diags = append(diags, s.records.commit(state.Entry{Edits: []state.Edit{{At: c.Addr, Object: record}}})...)
-		}
+	if put.detached != nil && !c.CreateFirst {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.letGo = append(s.letGo, put)
 	}
-	return true, diag.About(c.Addr, diags)
+	return put.detached != nil, diag.About(c.Addr, diags)
+}
+
+// reattach puts back what has let go for an update that never came, so that a failed apply does not leave its downtime behind.
+func (a *applier) reattach() {
+	for _, put := range slices.Backward(a.letGo) {
+		c := put.change
+		if !put.began.IsZero() || plan.Equal(put.detached.Value, c.Before) {
+			continue
+		}
+		outcome := diag.Warning("An object was put back as it was", "It had let go of another for a replacement that did not finish.")
+		if _, diags := put.alter(put.detached.Value, c.Before, func() {}); diags.HasErrors() {
+			outcome = diag.Warning("An object is left without what it uses",
+				"It let go of another for a replacement that did not finish, and could not be put back, so it may be out of service until an apply succeeds. %s", diags[0].Detail)
+		}
+		a.report(diag.About(c.Addr, outcome))
+	}
+}
+
+// alter updates the step's object with no new plan, and records it. The result is nil if the provider gave none.
+func (s *step) alter(from, to cty.Value, started func()) (*provider.Object, hcl.Diagnostics) {
+	c, stored := s.change, s.records.object(s.change.Addr)
+	h, diags := s.Broker.HandleAt(s.evaluator, c.Provider, c.Addr.Resource)
+	if h == nil {
+		return nil, diags
+	}
+	h.Status = func(text string) { s.tell(Waiting, text) }
+	result, diags := h.Apply(provider.ApplyRequest{
+		Prior: from, Planned: provider.Object{Value: to, Private: stored.Private}, Config: plan.WithoutResults(h.Schema.Block, mark.Strip(to)),
+	}, func() hcl.Diagnostics { started(); return nil })
+	if result.Value == cty.NilVal || result.Value.IsNull() {
+		return nil, diags
+	}
+	result.Value = h.Marked(schema.UnknownAsNull(result.Value), mark.Sensitive.Paths(from))
+	record, err := stored.WithValue(h.Schema, result.Value, c.Unrecognized)
+	if err != nil {
+		return &result, append(diags, diag.From("Cannot record the object", err)...)
+	}
+	return &result, append(diags, s.records.commit(state.Entry{Edits: []state.Edit{{At: c.Addr, Object: record}}})...)
 }
