@@ -131,7 +131,7 @@ func parseOnce[T any](known map[string]T, text string, parse func(string) (T, er
 func (r *instanceReader) read(block addr.Block, providerText string, data json.RawMessage) (at addr.Object, o *Object, err error) {
 	var in struct {
 		instanceJSON
-		Foreign map[string]jsontext.Value `json:",embed"`
+		Foreign map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // It knows the option by its former name only.
 	}
 	if err := fastjson.Unmarshal(data, &in, lenient); err != nil {
 		if mismatch, ok := errors.AsType[*fastjson.SemanticError](err); ok { // Its own text may quote a value.
