@@ -219,30 +219,6 @@ func (b *builder) evaluateSource(parent *Tree, call *ModuleCall) bool {
 	return b.add(r.diags)
 }
 
-// IsLocalSource reports whether a module source is a path relative to the calling module.
-func IsLocalSource(source string) bool {
-	source = strings.ReplaceAll(source, `\`, "/")
-	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
-}
-
-// SplitSource separates a module source into its package and the subfolder after "//".
-func SplitSource(source string) (pkg, subdir string) {
-	address, query, hasQuery := strings.Cut(source, "?")
-	start := 0
-	if scheme := strings.Index(address, "://"); scheme >= 0 {
-		start = scheme + len("://")
-	}
-	rest, subdir, _ := strings.Cut(address[start:], "//")
-	pkg = address[:start] + rest
-	if hasQuery {
-		pkg += "?" + query
-	}
-	if subdir != "" {
-		subdir = path.Clean(subdir)
-	}
-	return pkg, subdir
-}
-
 func localDir(parent *Tree, call *ModuleCall) (string, hcl.Diagnostics) {
 	relative := strings.ReplaceAll(call.Source, `\`, "/")
 	inPackage := relative

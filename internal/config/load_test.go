@@ -206,16 +206,20 @@ func TestATreeLoadsTheSameFromItsSnapshot(t *testing.T) {
 }
 
 func TestAnInstalledModuleStaysInItsPackage(t *testing.T) {
-	unpack(t, `module "m" { source = "a/b/c//sub" }
+	for _, source := range []string{"a/b/c//sub", "github.com/a/b/sub", "github.com/a/b//sub", "git::github.com/a/b.git/sub?ref=v1"} {
+		t.Run(source, func(t *testing.T) {
+			unpack(t, `module "m" { source = "`+source+`" }
 -- package/sub/main.tf --
 module "inside" { source = "../other" }
 module "outside" { source = "../../elsewhere" }
 -- package/other/main.tf --
 -- elsewhere/main.tf --
 `)
-	tree, diags := config.NewLoader().Load(".", config.Options{Resolve: func(config.ModuleRequest) (string, string, hcl.Diagnostics) { return "package/sub", "1.0.0", nil }})
-	if m := tree.Children["m"]; len(diags) != 1 || !strings.Contains(diags.Error(), "escapes") || m.Children["inside"] == nil || m.Version != "1.0.0" {
-		t.Errorf("got %s, %v", describeTree(tree), diags)
+			tree, diags := config.NewLoader().Load(".", config.Options{Resolve: func(config.ModuleRequest) (string, string, hcl.Diagnostics) { return "package/sub", "1.0.0", nil }})
+			if m := tree.Children["m"]; len(diags) != 1 || !strings.Contains(diags.Error(), "escapes") || m.Children["inside"] == nil || m.Version != "1.0.0" {
+				t.Errorf("got %s, %v", describeTree(tree), diags)
+			}
+		})
 	}
 }
 

@@ -33,7 +33,7 @@ func (a Address) String() string {
 var (
 	forcedKind = regexp.MustCompile(`^([A-Za-z0-9]+)::(.+)$`)
 	scheme     = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+)://`)
-	hostedGit  = regexp.MustCompile(`^(github\.com|bitbucket\.org)/([^/]+/[^/]+?)(?:\.git)?(?:/(.*))?$`)
+	hostedGit  = regexp.MustCompile(`^(github\.com|bitbucket\.org)/([^/]+/[^/]+?)(?:\.git)?$`)
 	scpLike    = regexp.MustCompile(`^([^@/:]+@[^/:]+):/?(.+)$`)
 	bucketHost = regexp.MustCompile(`^(?:([^/]+)\.)?(s3(?:[.-][a-z0-9-]+)?\.amazonaws\.com(?:\.cn)?)(/.*)?$`)
 )
@@ -46,7 +46,7 @@ func Parse(source string) (Address, error) {
 		kind, pkg = parts[1], parts[2]
 	}
 	location, query, _ := strings.Cut(pkg, "?")
-	implied, location, inner, err := expand(location)
+	implied, location, err := expand(location)
 	if err != nil {
 		return Address{}, err
 	}
@@ -70,33 +70,33 @@ func Parse(source string) (Address, error) {
 	default:
 		return Address{}, fmt.Errorf("berth does not support %s sources; it installs from registries, git, S3, HTTP and folders", kind)
 	}
-	if subdir = path.Join(inner, subdir); subdir != "" && !filepath.IsLocal(subdir) {
+	if subdir != "" && !filepath.IsLocal(subdir) {
 		return Address{}, fmt.Errorf("subdirectory path %q leads outside of the module package", subdir)
 	}
 	return Address{location, subdir}, nil
 }
 
 // expand writes out a shorthand as a URL.
-func expand(location string) (kind, full, subdir string, err error) {
+func expand(location string) (kind, full string, err error) {
 	if scheme.MatchString(location) {
-		return "", location, "", nil
+		return "", location, nil
 	}
 	if parts := hostedGit.FindStringSubmatch(location); parts != nil {
-		return "git", "https://" + parts[1] + "/" + parts[2] + ".git", parts[3], nil
+		return "git", "https://" + parts[1] + "/" + parts[2] + ".git", nil
 	}
 	if parts := scpLike.FindStringSubmatch(location); parts != nil {
-		return "git", "ssh://" + parts[1] + "/" + parts[2], "", nil
+		return "git", "ssh://" + parts[1] + "/" + parts[2], nil
 	}
 	if parts := bucketHost.FindStringSubmatch(location); parts != nil {
-		return "s3", "https://" + parts[2] + path.Join("/", parts[1], parts[3]), "", nil
+		return "s3", "https://" + parts[2] + path.Join("/", parts[1], parts[3]), nil
 	}
 	switch {
 	case strings.Contains(location, "googleapis.com/"):
-		return "gcs", "https://" + location, "", nil
+		return "gcs", "https://" + location, nil
 	case filepath.IsAbs(location):
-		return "", "file://" + path.Join("/", filepath.ToSlash(location)), "", nil
+		return "", "file://" + path.Join("/", filepath.ToSlash(location)), nil
 	}
-	return "", "", "", fmt.Errorf(`it is not a registry address, a URL or a path that starts with "./" or "../"; for a folder, write "./%s"`, Redact(location))
+	return "", "", fmt.Errorf(`it is not a registry address, a URL or a path that starts with "./" or "../"; for a folder, write "./%s"`, Redact(location))
 }
 
 var (
