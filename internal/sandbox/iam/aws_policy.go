@@ -54,6 +54,9 @@ func allPolicies(c *cloud.Call) []*policy {
 	for _, r := range store.In(c).Roles {
 		arns = slices.AppendSeq(arns, maps.Keys(r.Attached))
 	}
+	for _, u := range *users.In(c) {
+		arns = append(arns, u.Attached...)
+	}
 	slices.Sort(arns)
 	policies := sorted(store.In(c).Policies)
 	for _, arn := range slices.Compact(arns) {

@@ -82,19 +82,12 @@ func rolesWhere(c *cloud.Call, match func(*role) bool) (roles []*role) {
 	return roles
 }
 
-func holdersOf(c *cloud.Call, p *policy) []*role {
-	return rolesWhere(c, func(r *role) bool { return r.Attached[p.ARN].Name != "" })
-}
-
-func boundedBy(c *cloud.Call, p *policy) []*role {
-	return rolesWhere(c, func(r *role) bool { return r.Boundary == p.ARN })
-}
-
 func (p *policy) describe(c *cloud.Call) types.Policy {
 	return types.Policy{
 		PolicyName: &p.Name, Path: &p.Path, Arn: &p.ARN, PolicyId: &p.ID, Description: p.Description, IsAttachable: true,
 		CreateDate: &p.Created, UpdateDate: &p.Versions[0].Created, DefaultVersionId: &p.Default, Tags: tagsIfAny(p.Tags),
-		AttachmentCount: new(int32(len(holdersOf(c, p)))), PermissionsBoundaryUsageCount: new(int32(len(boundedBy(c, p)))),
+		AttachmentCount:               new(useCount(c, p, types.PolicyUsageTypePermissionsPolicy)),
+		PermissionsBoundaryUsageCount: new(useCount(c, p, types.PolicyUsageTypePermissionsBoundary)),
 	}
 }
 
@@ -169,11 +162,15 @@ func getPolicy(c *cloud.Call, in *iam.GetPolicyInput) (*iam.GetPolicyOutput, err
 	return &iam.GetPolicyOutput{Policy: new(p.describe(c))}, nil
 }
 
-// usersOf lists the roles that use a policy in the way that a filter names, or in any way.
-func usersOf(c *cloud.Call, p *policy, usage types.PolicyUsageType) []*role {
+// rolesUsing lists the roles that use a policy in the way that a filter names, or in any way.
+func rolesUsing(c *cloud.Call, p *policy, usage types.PolicyUsageType) []*role {
 	return rolesWhere(c, func(r *role) bool {
 		return usage != types.PolicyUsageTypePermissionsBoundary && r.Attached[p.ARN].Name != "" || usage != types.PolicyUsageTypePermissionsPolicy && r.Boundary == p.ARN
 	})
+}
+
+func useCount(c *cloud.Call, p *policy, usage types.PolicyUsageType) int32 {
+	return int32(len(rolesUsing(c, p, usage)) + len(usersHolding(c, p, usage)))
 }
 
 func listPolicies(c *cloud.Call, in *iam.ListPoliciesInput) (*iam.ListPoliciesOutput, error) {
@@ -182,7 +179,7 @@ func listPolicies(c *cloud.Call, in *iam.ListPoliciesInput) (*iam.ListPoliciesOu
 	}
 	policies := slices.DeleteFunc(allPolicies(c), func(p *policy) bool {
 		return in.Scope == types.PolicyScopeTypeLocal && p.byAWS() || in.Scope == types.PolicyScopeTypeAws && !p.byAWS() ||
-			!strings.HasPrefix(p.Path, pathOf(in.PathPrefix)) || (in.OnlyAttached || in.PolicyUsageFilter != "") && len(usersOf(c, p, in.PolicyUsageFilter)) == 0
+			!strings.HasPrefix(p.Path, pathOf(in.PathPrefix)) || (in.OnlyAttached || in.PolicyUsageFilter != "") && useCount(c, p, in.PolicyUsageFilter) == 0
 	})
 	policies, next, err := page(c, policies, func(p *policy) string { return p.ARN }, in.Marker, in.MaxItems)
 	out := &iam.ListPoliciesOutput{Policies: []types.Policy{}, Marker: next, IsTruncated: next != nil}
@@ -199,16 +196,32 @@ func listEntitiesForPolicy(c *cloud.Call, in *iam.ListEntitiesForPolicyInput) (*
 	if err := cmp.Or(cloud.Enum(c, "entityFilter", in.EntityFilter), cloud.Enum(c, "policyUsageFilter", in.PolicyUsageFilter), err); err != nil {
 		return nil, err
 	}
-	var roles []types.PolicyRole
-	for _, r := range usersOf(c, p, in.PolicyUsageFilter) {
-		if cmp.Or(in.EntityFilter, types.EntityTypeRole) == types.EntityTypeRole && strings.HasPrefix(r.Path, pathOf(in.PathPrefix)) {
-			roles = append(roles, types.PolicyRole{RoleName: &r.Name, RoleId: &r.ID})
+	type entity struct {
+		kind           types.EntityType
+		name, id, path string
+	}
+	var entities []entity
+	for _, r := range rolesUsing(c, p, in.PolicyUsageFilter) {
+		entities = append(entities, entity{types.EntityTypeRole, r.Name, r.ID, r.Path})
+	}
+	for _, u := range usersHolding(c, p, in.PolicyUsageFilter) {
+		entities = append(entities, entity{types.EntityTypeUser, *u.User.UserName, *u.User.UserId, *u.User.Path})
+	}
+	entities = slices.DeleteFunc(entities, func(e entity) bool {
+		return cmp.Or(in.EntityFilter, e.kind) != e.kind || !strings.HasPrefix(e.path, pathOf(in.PathPrefix))
+	})
+	entities, next, err := page(c, entities, func(e entity) string { return e.id }, in.Marker, in.MaxItems)
+	out := &iam.ListEntitiesForPolicyOutput{
+		PolicyRoles: []types.PolicyRole{}, PolicyUsers: []types.PolicyUser{}, PolicyGroups: []types.PolicyGroup{}, Marker: next, IsTruncated: next != nil,
+	}
+	for _, e := range entities {
+		if e.kind == types.EntityTypeRole {
+			out.PolicyRoles = append(out.PolicyRoles, types.PolicyRole{RoleName: &e.name, RoleId: &e.id})
+		} else {
+			out.PolicyUsers = append(out.PolicyUsers, types.PolicyUser{UserName: &e.name, UserId: &e.id})
 		}
 	}
-	roles, next, err := page(c, roles, func(r types.PolicyRole) string { return *r.RoleId }, in.Marker, in.MaxItems)
-	return &iam.ListEntitiesForPolicyOutput{
-		PolicyRoles: roles, PolicyUsers: []types.PolicyUser{}, PolicyGroups: []types.PolicyGroup{}, Marker: next, IsTruncated: next != nil,
-	}, err
+	return out, err
 }
 
 func deletePolicy(c *cloud.Call, in *iam.DeletePolicyInput) (*iam.DeletePolicyOutput, error) {
@@ -216,7 +229,7 @@ func deletePolicy(c *cloud.Call, in *iam.DeletePolicyInput) (*iam.DeletePolicyOu
 	switch {
 	case err != nil:
 		return nil, err
-	case len(usersOf(c, p, "")) > 0:
+	case useCount(c, p, "") > 0:
 		return nil, conflict("Cannot delete a policy attached to entities.")
 	case len(p.Versions) > 1:
 		return nil, conflict("This policy has more than one version. Before you delete a policy, you must delete the policy's versions. The default version is deleted with the policy.")

@@ -232,7 +232,7 @@ func getAccountAuthorizationDetails(c *cloud.Call, in *iam.GetAccountAuthorizati
 		}
 	}
 	for _, p := range allPolicies(c) {
-		if p.byAWS() && wanted(types.EntityTypeAWSManagedPolicy) && len(holdersOf(c, p)) > 0 || !p.byAWS() && wanted(types.EntityTypeLocalManagedPolicy) {
+		if p.byAWS() && wanted(types.EntityTypeAWSManagedPolicy) && useCount(c, p, types.PolicyUsageTypePermissionsPolicy) > 0 || !p.byAWS() && wanted(types.EntityTypeLocalManagedPolicy) {
 			arns = append(arns, p.ARN)
 		}
 	}
@@ -258,7 +258,7 @@ func (r *role) detail(c *cloud.Call) types.RoleDetail {
 	detail := types.RoleDetail{
 		Arn: d.Arn, AssumeRolePolicyDocument: d.AssumeRolePolicyDocument, CreateDate: d.CreateDate, Path: d.Path,
 		PermissionsBoundary: d.PermissionsBoundary, RoleId: d.RoleId, RoleLastUsed: d.RoleLastUsed, RoleName: d.RoleName,
-		Tags: tagList(r.Tags), AttachedManagedPolicies: r.attachedList(), InstanceProfileList: profilesOf(c, r), RolePolicyList: []types.PolicyDetail{},
+		Tags: tagList(r.Tags), AttachedManagedPolicies: attachments(namesOf(r.Attached), nil), InstanceProfileList: profilesOf(c, r), RolePolicyList: []types.PolicyDetail{},
 	}
 	for _, inline := range sorted(r.Inline) {
 		detail.RolePolicyList = append(detail.RolePolicyList, types.PolicyDetail{PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)})

@@ -111,26 +111,25 @@ func attachRolePolicy(c *cloud.Call, in *iam.AttachRolePolicyInput) (*iam.Attach
 	return nil, nil
 }
 
-func (r *role) attachedList() []types.AttachedPolicy {
+// attachments describes the policies whose path has the prefix.
+func attachments(arns []string, pathPrefix *string) []types.AttachedPolicy {
 	list := []types.AttachedPolicy{}
-	for _, attached := range sorted(r.Attached) {
-		list = append(list, types.AttachedPolicy{PolicyArn: &attached.Name, PolicyName: new(lastSegment(attached.Name))})
+	for _, arn := range arns {
+		if strings.Contains(arn, ":policy"+pathOf(pathPrefix)) {
+			list = append(list, types.AttachedPolicy{PolicyArn: &arn, PolicyName: new(lastSegment(arn))})
+		}
 	}
 	return list
 }
+
+func attachedARN(p types.AttachedPolicy) string { return *p.PolicyArn }
 
 func listAttachedRolePolicies(c *cloud.Call, in *iam.ListAttachedRolePoliciesInput) (*iam.ListAttachedRolePoliciesOutput, error) {
 	r, err := findRole(c, in.RoleName)
 	if err != nil {
 		return nil, err
 	}
-	var list []types.AttachedPolicy
-	for _, attached := range r.attachedList() {
-		if strings.Contains(*attached.PolicyArn, ":policy"+pathOf(in.PathPrefix)) {
-			list = append(list, attached)
-		}
-	}
-	list, next, err := page(c, list, func(p types.AttachedPolicy) string { return *p.PolicyArn }, in.Marker, in.MaxItems)
+	list, next, err := page(c, attachments(namesOf(r.Attached), in.PathPrefix), attachedARN, in.Marker, in.MaxItems)
 	return &iam.ListAttachedRolePoliciesOutput{AttachedPolicies: list, Marker: next, IsTruncated: next != nil}, err
 }
 

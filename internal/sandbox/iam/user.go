@@ -17,6 +17,7 @@ func userOperations() []cloud.Operation {
 		cloud.Op(tagUser, "UserName", "Tags"), cloud.Op(untagUser, "UserName", "TagKeys"), cloud.Op(listUserTags, "UserName"),
 		cloud.Op(putUserPolicy, "UserName", "PolicyName", "PolicyDocument"), cloud.Op(getUserPolicy, "UserName", "PolicyName"),
 		cloud.Op(listUserPolicies, "UserName"), cloud.Op(deleteUserPolicy, "UserName", "PolicyName"),
+		cloud.Op(attachUserPolicy, "UserName", "PolicyArn"), cloud.Op(detachUserPolicy, "UserName", "PolicyArn"), cloud.Op(listAttachedUserPolicies, "UserName"),
 		cloud.Op(createAccessKey), cloud.Op(listAccessKeys), cloud.Op(updateAccessKey, "AccessKeyId", "Status"), cloud.Op(deleteAccessKey, "AccessKeyId"),
 	}
 }
@@ -27,10 +28,11 @@ const (
 )
 
 type user struct {
-	User   types.User
-	Tags   cloud.Tags
-	Inline map[string]grant // By lower-case name.
-	Keys   []types.AccessKeyMetadata
+	User     types.User
+	Tags     cloud.Tags
+	Inline   map[string]grant // By lower-case name.
+	Attached []string         // ARNs, sorted.
+	Keys     []types.AccessKeyMetadata
 }
 
 // users are keyed by lower-case name.
@@ -53,6 +55,7 @@ func (u *user) describe() *types.User {
 
 func (u *user) detail() types.UserDetail {
 	detail := cloud.Recast[types.UserDetail](u.describe())
+	detail.AttachedManagedPolicies = attachments(u.Attached, nil)
 	for _, inline := range sorted(u.Inline) {
 		detail.UserPolicyList = append(detail.UserPolicyList, types.PolicyDetail{PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)})
 	}
@@ -90,6 +93,8 @@ func deleteUser(c *cloud.Call, in *iam.DeleteUserInput) (*iam.DeleteUserOutput, 
 		return nil, err
 	case len(u.Keys) > 0:
 		return nil, conflict("Cannot delete entity, must delete access keys first.")
+	case len(u.Attached) > 0:
+		return nil, conflict("Cannot delete entity, must detach all policies first.")
 	case len(u.Inline) > 0:
 		return nil, conflict("Cannot delete entity, must delete policies first.")
 	}
@@ -126,54 +131,6 @@ func listUserTags(c *cloud.Call, in *iam.ListUserTagsInput) (*iam.ListUserTagsOu
 	}
 	tags, next, err := page(c, tagList(u.Tags), tagKey, in.Marker, in.MaxItems)
 	return &iam.ListUserTagsOutput{Tags: tags, Marker: next, IsTruncated: next != nil}, err
-}
-
-func putUserPolicy(c *cloud.Call, in *iam.PutUserPolicyInput) (*iam.PutUserPolicyOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err := cmp.Or(checkName(c, "policyName", in.PolicyName, 128), checkPermissions(*in.PolicyDocument), err); err != nil {
-		return nil, err
-	} else if sizeWith(u.Inline, *in.PolicyName, *in.PolicyDocument) > maxUserInlineSize {
-		return nil, overLimit("Maximum policy size of %d bytes exceeded for user %s", maxUserInlineSize, *u.User.UserName)
-	}
-	u.Inline[key(*in.PolicyName)] = grant{Name: *in.PolicyName, Document: *in.PolicyDocument}
-	return nil, nil
-}
-
-func findUserPolicy(c *cloud.Call, userName *string, name string) (*user, grant, error) {
-	u, err := findUser(c, userName)
-	if err != nil {
-		return nil, grant{}, err
-	}
-	inline, ok := u.Inline[key(name)]
-	if !ok {
-		err = missing("The user policy with name %s cannot be found.", name)
-	}
-	return u, inline, err
-}
-
-func getUserPolicy(c *cloud.Call, in *iam.GetUserPolicyInput) (*iam.GetUserPolicyOutput, error) {
-	u, inline, err := findUserPolicy(c, in.UserName, *in.PolicyName)
-	if err != nil {
-		return nil, err
-	}
-	return &iam.GetUserPolicyOutput{UserName: u.User.UserName, PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)}, nil
-}
-
-func listUserPolicies(c *cloud.Call, in *iam.ListUserPoliciesInput) (*iam.ListUserPoliciesOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err != nil {
-		return nil, err
-	}
-	names, next, err := page(c, namesOf(u.Inline), itself, in.Marker, in.MaxItems)
-	return &iam.ListUserPoliciesOutput{PolicyNames: names, Marker: next, IsTruncated: next != nil}, err
-}
-
-func deleteUserPolicy(c *cloud.Call, in *iam.DeleteUserPolicyInput) (*iam.DeleteUserPolicyOutput, error) {
-	u, _, err := findUserPolicy(c, in.UserName, *in.PolicyName)
-	if err == nil {
-		delete(u.Inline, key(*in.PolicyName))
-	}
-	return nil, err
 }
 
 // createAccessKey keeps no secret: the sandbox takes any credentials.

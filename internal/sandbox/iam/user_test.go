@@ -27,3 +27,16 @@ func TestAUserHasTwoKeysAtMostAndOutlivesThem(t *testing.T) {
 	_, err = client.DeleteUser(ctx, &iam.DeleteUserInput{UserName: name})
 	sandboxtest.WantError(t, err, "DeleteConflict", "access keys")
 }
+
+func TestAnAttachmentHoldsItsUserAndItsPolicy(t *testing.T) {
+	_, _, call := start(t)
+	const attachment = `{"UserName": "deploy", "PolicyArn": "arn:aws:iam::123456789012:policy/own"}`
+	check(t, call("CreateUser", `{"UserName": "deploy"}`), "")
+	check(t, call("CreatePolicy", `{"PolicyName": "own", "PolicyDocument": %q}`, grants), "")
+	check(t, call("AttachUserPolicy", attachment), "")
+	check(t, call("DeleteUser", `{"UserName": "deploy"}`), "DeleteConflict")
+	check(t, call("DeletePolicy", `{"PolicyArn": "arn:aws:iam::123456789012:policy/own"}`), "DeleteConflict")
+	check(t, call("DetachUserPolicy", attachment), "")
+	check(t, call("DetachUserPolicy", attachment), "NoSuchEntity")
+	check(t, call("DeleteUser", `{"UserName": "deploy"}`), "")
+}
