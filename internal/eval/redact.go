@@ -5,6 +5,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"berth/internal/config"
 )
 
 // quotesValues holds the summaries of HCL's errors that quote a value whatever its marks.
@@ -28,6 +30,10 @@ func (u *uses) redact(diags hcl.Diagnostics) hcl.Diagnostics {
 func (u *uses) inSecretLoop(d *hcl.Diagnostic) (secret bool) {
 	for _, leaf := range u.leaves {
 		node, ok := leaf.Expr.(hclsyntax.Node)
+		// The loops of JSON and of dynamic blocks are not in view here, so any secret of the same argument counts.
+		if (!ok || len(leaf.Iterators) > 0) && leaf.Expr.Range().Overlaps(*d.Subject) && u.readsSecret(leaf.Argument, d.EvalContext) {
+			return true
+		}
 		if !ok {
 			continue
 		}
@@ -39,6 +45,15 @@ func (u *uses) inSecretLoop(d *hcl.Diagnostic) (secret bool) {
 		})
 	}
 	return secret
+}
+
+func (u *uses) readsSecret(argument string, ctx *hcl.EvalContext) bool {
+	return slices.ContainsFunc(u.leaves, func(leaf config.Leaf) bool {
+		return leaf.Argument == argument && slices.ContainsFunc(leaf.Expr.Variables(), func(t hcl.Traversal) bool {
+			value, _ := t.TraverseAbs(ctx)
+			return value.IsMarked()
+		})
+	})
 }
 
 // isSecret reports whether an expression's value, or that of either result of a conditional, is marked as a whole.
