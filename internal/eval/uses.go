@@ -6,8 +6,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	hcljson "github.com/hashicorp/hcl/v2/json"
-	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/addr"
 	"berth/internal/config"
@@ -59,7 +57,7 @@ func (c *compiler) leaves(at site, leaves []config.Leaf) *uses {
 				u.refs = append(u.refs, r)
 			}
 		}
-		for _, call := range functionCalls(leaf.Expr) {
+		for _, call := range config.FunctionCalls(leaf.Expr) {
 			if parts := strings.Split(call.Name, "::"); parts[0] == "provider" && len(parts) >= 3 {
 				if at.module.tree.Module.RequiredProviders[parts[1]] == nil {
 					c.fail(call.NameRange, "Unknown function provider", "Add %q to this module's required_providers to call its functions.", parts[1])
@@ -90,7 +88,7 @@ func indexKeys(expr hcl.Expression, free []hcl.Traversal) map[hcl.Range]hcl.Expr
 		}
 		collection, ok := index.Collection.(*hclsyntax.ScopeTraversalExpr)
 		if ok && !slices.ContainsFunc(index.Key.Variables(), func(t hcl.Traversal) bool { return !isFree[t.SourceRange()] }) &&
-			!slices.ContainsFunc(functionCalls(index.Key), isImpure) {
+			!slices.ContainsFunc(config.FunctionCalls(index.Key), isImpure) {
 			keys[collection.Traversal.SourceRange()] = index.Key
 		}
 		return nil
@@ -100,29 +98,4 @@ func indexKeys(expr hcl.Expression, free []hcl.Traversal) map[hcl.Range]hcl.Expr
 
 func isImpure(call *hclsyntax.FunctionCallExpr) bool {
 	return slices.Contains([]string{"uuid", "timestamp", "bcrypt"}, strings.TrimPrefix(call.Name, "core::"))
-}
-
-func functionCalls(expr hcl.Expression) (calls []*hclsyntax.FunctionCallExpr) {
-	if node, ok := expr.(hclsyntax.Node); ok {
-		_ = hclsyntax.VisitAll(node, func(node hclsyntax.Node) hcl.Diagnostics {
-			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-				calls = append(calls, call)
-			}
-			return nil
-		})
-		return calls
-	}
-	if !hcljson.IsJSONExpression(expr) {
-		return nil
-	}
-	literal, _ := expr.Value(nil) // With no context, templates stay text.
-	_ = cty.Walk(literal, func(_ cty.Path, v cty.Value) (bool, error) {
-		if v.Type() == cty.String && v.IsKnown() && !v.IsNull() && strings.Contains(v.AsString(), "provider::") {
-			if template, diags := hclsyntax.ParseTemplate([]byte(v.AsString()), expr.Range().Filename, expr.Range().Start); !diags.HasErrors() {
-				calls = append(calls, functionCalls(template)...)
-			}
-		}
-		return true, nil
-	})
-	return calls
 }

@@ -55,7 +55,7 @@ func comparablePlan(plan map[string]any) map[string]any {
 			delete(plan, "variables")
 		}
 	}
-	return only(plan, "variables", "planned_values", "resource_changes", "resource_drift", "output_changes", "errored")
+	return only(plan, "variables", "planned_values", "resource_changes", "resource_drift", "output_changes", "errored", "configuration")
 }
 
 func comparableState(state map[string]any) map[string]any {

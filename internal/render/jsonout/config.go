@@ -3,6 +3,7 @@ package jsonout
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -40,6 +41,8 @@ type configModule struct {
 
 type configOutput struct {
 	Sensitive   bool        `json:"sensitive,omitempty"`
+	Ephemeral   bool        `json:"ephemeral,omitempty"`
+	Deprecated  string      `json:"deprecated,omitempty"`
 	Expression  *expression `json:"expression"`
 	DependsOn   []string    `json:"depends_on,omitempty"`
 	Description string      `json:"description,omitempty"`
@@ -77,13 +80,17 @@ type configCall struct {
 }
 
 type configVariable struct {
-	Default     any    `json:"default,omitempty"`
-	Description string `json:"description,omitempty"`
-	Sensitive   bool   `json:"sensitive,omitempty"`
+	Type        *cty.Type `json:"type,omitempty"`
+	Default     *any      `json:"default,omitempty"`
+	Description string    `json:"description,omitempty"`
+	Required    bool      `json:"required,omitempty"`
+	Sensitive   bool      `json:"sensitive,omitempty"`
+	Ephemeral   bool      `json:"ephemeral,omitempty"`
+	Deprecated  string    `json:"deprecated,omitempty"`
 }
 
 type expression struct {
-	ConstantValue any      `json:"constant_value,omitempty"`
+	ConstantValue *any     `json:"constant_value,omitempty"`
 	References    []string `json:"references,omitempty"`
 }
 
@@ -93,43 +100,22 @@ func newConfiguration(root *config.Tree, schemas map[broker.Type]*schema.Resourc
 	return c
 }
 
-// providerKey names the provider block that a module's name for it leads to, and lists that block.
-func (c *configuration) providerKey(tree *config.Tree, name config.ProviderName) string {
-	block := tree.Module.Providers[name]
-	if tree.Parent != nil {
-		if passed, ok := tree.Call.Providers[name]; ok {
-			return c.providerKey(tree.Parent, passed.Name)
-		} else if block == nil {
-			return c.providerKey(tree.Parent, name)
-		}
-	}
-	key := name.String()
-	if tree.Parent != nil {
-		key = tree.Path.String() + ":" + key
-	}
-	listed := providerConfig{Name: name.Local, FullName: c.registries.Source(tree.Module.ProviderFor(name.Local)), Alias: name.Alias, ModuleAddress: tree.Path.String()}
-	if required := tree.Module.RequiredProviders[name.Local]; required != nil {
-		listed.VersionConstraint = required.Version
-	}
-	if block != nil {
-		listed.Expressions = expressionsOf(block.Body, nil)
-	}
-	c.ProviderConfig[key] = listed
-	return key
-}
-
 func (c *configuration) module(tree *config.Tree) configModule {
 	m := configModule{Outputs: map[string]configOutput{}, ModuleCalls: map[string]configCall{}, Variables: map[string]configVariable{}}
-	for name := range tree.Module.Providers {
+	for _, name := range providersNamed(tree.Module) {
 		c.providerKey(tree, name)
 	}
 	for name, output := range tree.Module.Outputs {
-		m.Outputs[name] = configOutput{output.Sensitive, expressionOf(output.Expr), spellAll(output.DependsOn), output.Description}
+		m.Outputs[name] = configOutput{output.Sensitive, output.Ephemeral, output.Deprecated, expressionOf(output.Expr), spellAll(output.DependsOn), output.Description}
 	}
 	for name, declared := range tree.Module.Variables {
-		v := configVariable{Description: declared.Description, Sensitive: declared.Sensitive}
-		if declared.Default != cty.NilVal {
-			v.Default = known(declared.Default)
+		v := configVariable{Description: declared.Description, Required: declared.Default == cty.NilVal,
+			Sensitive: declared.Sensitive, Ephemeral: declared.Ephemeral, Deprecated: declared.Deprecated}
+		if declared.Type != cty.DynamicPseudoType {
+			v.Type = &declared.Type
+		}
+		if !v.Required {
+			v.Default = new(known(declared.Default))
 		}
 		m.Variables[name] = v
 	}
@@ -164,7 +150,13 @@ func (c *configuration) resource(tree *config.Tree, block *config.Resource) conf
 }
 
 func repetitionOf(written config.Repetition, dependsOn []hcl.Traversal) repetition {
-	return repetition{expressionOf(written.Count), expressionOf(written.ForEach), spellAll(dependsOn)}
+	unlessEmpty := func(e *expression) *expression {
+		if e == nil || e.ConstantValue == nil && e.References == nil {
+			return nil
+		}
+		return e
+	}
+	return repetition{unlessEmpty(expressionOf(written.Count)), unlessEmpty(expressionOf(written.ForEach)), spellAll(dependsOn)}
 }
 
 // expressionsOf lists a body's arguments and blocks. As for the peers, dynamic blocks are left out.
@@ -206,8 +198,8 @@ func expressionOf(expr hcl.Expression) *expression {
 		return nil
 	}
 	encoded := &expression{}
-	if value, diags := expr.Value(nil); !diags.HasErrors() && len(expr.Variables()) == 0 {
-		encoded.ConstantValue = known(value)
+	if value, diags := expr.Value(nil); !diags.HasErrors() {
+		encoded.ConstantValue = new(known(value))
 	}
 	for _, traversal := range expr.Variables() {
 		// Each reference is listed with every shorter form of it, down to the thing that it names.
@@ -215,8 +207,18 @@ func expressionOf(expr hcl.Expression) *expression {
 		if shortest == 0 {
 			shortest = 2
 		}
+		if traversal.RootName() == "module" && len(traversal) > 2 {
+			if _, keyed := traversal[2].(hcl.TraverseIndex); keyed {
+				shortest = 3
+			}
+		}
 		for length := len(traversal); length >= shortest; length-- {
 			encoded.References = append(encoded.References, spell(traversal[:length]))
+		}
+	}
+	for _, call := range config.FunctionCalls(expr) {
+		if strings.HasPrefix(call.Name, "provider::") {
+			encoded.References = append(encoded.References, call.Name)
 		}
 	}
 	return encoded
