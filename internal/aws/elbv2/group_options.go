@@ -21,7 +21,7 @@ type groupOptions struct {
 	Algorithm             string              `tf:"load_balancing_algorithm_type,computed" oneof:"round_robin least_outstanding_requests weighted_random"`
 	AnomalyMitigation     string              `tf:"load_balancing_anomaly_mitigation,computed" oneof:"on off"`
 	CrossZone             string              `tf:"load_balancing_cross_zone_enabled,computed" oneof:"true false use_load_balancer_configuration"`
-	PreserveClientIP      string              `tf:"preserve_client_ip,computed" oneof:"true false"`
+	PreserveClientIP      model.Switch        `tf:"preserve_client_ip,computed"`
 	ProxyProtocolV2       bool                `tf:"proxy_protocol_v2" default:"false"`
 	ConnectionTermination *bool               `tf:"connection_termination,computed"`
 	MultiValueHeaders     bool                `tf:"lambda_multi_value_headers_enabled" default:"false"`
@@ -90,7 +90,7 @@ func (g *group) plainSettings() settings {
 		ifNotEmpty("load_balancing.algorithm.type", &g.Algorithm),
 		ifNotEmpty("load_balancing.algorithm.anomaly_mitigation", &g.AnomalyMitigation),
 		ifNotEmpty("load_balancing.cross_zone.enabled", &g.CrossZone),
-		ifNotEmpty("preserve_client_ip.enabled", &g.PreserveClientIP),
+		ifSwitched("preserve_client_ip.enabled", &g.PreserveClientIP),
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/aws/model"
 )
 
 // setting ties a field to one of the attributes that AWS keeps as text under a key.
@@ -55,6 +57,11 @@ func ifSet[T scalar](key string, field **T) setting {
 // ifNotEmpty is a setting that AWS decides while its field is empty.
 func ifNotEmpty(key string, field *string) setting {
 	return setting{key, "", func() (string, bool) { return *field, *field != "" }, func(text string) { *field = text }}
+}
+
+// ifSwitched is ifNotEmpty for a bool held as text, which AWS takes in one spelling.
+func ifSwitched(key string, field *model.Switch) setting {
+	return setting{key, "", func() (string, bool) { return strconv.FormatBool(field.On()), *field != "" }, func(text string) { *field = model.Switch(text) }}
 }
 
 func (all settings) values() map[string]string {

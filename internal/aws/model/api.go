@@ -230,6 +230,12 @@ func (Switch) Check(text string) error {
 	return nil
 }
 
+// On reports whether the switch is set to true, in any spelling: Terraform 0.11 gives "1".
+func (s Switch) On() bool {
+	on, _ := strconv.ParseBool(string(s))
+	return on
+}
+
 // Same implements Comparer.
 func (Switch) Same(a, b string) bool {
 	x, errA := strconv.ParseBool(a)

@@ -75,7 +75,7 @@ func loadConfig(ctx context.Context, settings Settings) (aws.Config, error) {
 		if settings.FIPS {
 			o.UseFIPSEndpoint = aws.FIPSEndpointStateEnabled
 		}
-		if settings.SkipMetadataAPICheck == "true" {
+		if settings.SkipMetadataAPICheck.On() {
 			o.EC2IMDSClientEnableState = imds.ClientDisabled
 		}
 		o.EC2IMDSEndpoint = settings.MetadataEndpoint

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"berth/internal/aws/model"
 )
 
 // Settings is the provider block. Its endpoints block is too wide for a struct: see Endpoints.
@@ -30,10 +32,10 @@ type Settings struct {
 	DefaultTags         []DefaultTags `tf:"default_tags"`
 	IgnoreTags          []IgnoreTags  `tf:"ignore_tags"`
 
-	SkipCredentialsValidation bool   `tf:"skip_credentials_validation"`
-	SkipMetadataAPICheck      string `tf:"skip_metadata_api_check" oneof:"true false"`
-	SkipRegionValidation      bool   `tf:"skip_region_validation"`
-	SkipRequestingAccountID   bool   `tf:"skip_requesting_account_id"`
+	SkipCredentialsValidation bool         `tf:"skip_credentials_validation"`
+	SkipMetadataAPICheck      model.Switch `tf:"skip_metadata_api_check"`
+	SkipRegionValidation      bool         `tf:"skip_region_validation"`
+	SkipRequestingAccountID   bool         `tf:"skip_requesting_account_id"`
 
 	CustomCABundle string        `tf:"custom_ca_bundle"`
 	HTTPProxy      *string       `tf:"http_proxy"`

@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/session"
 	"berth/internal/backend"
 	"berth/internal/schema"
@@ -118,7 +119,7 @@ func settings(a backend.Arguments) session.Settings {
 		s.SharedCredentialsFiles = append(s.SharedCredentialsFiles, file)
 	}
 	if a.Get("skip_metadata_api_check").Set() {
-		s.SkipMetadataAPICheck = strconv.FormatBool(a.Flag("skip_metadata_api_check"))
+		s.SkipMetadataAPICheck = model.Switch(strconv.FormatBool(a.Flag("skip_metadata_api_check")))
 	}
 	if retries, set := a.Number("max_retries"); set {
 		s.MaxRetries = aws.Int32(int32(retries))
