@@ -165,6 +165,12 @@ func destination(root *config.Tree, moves []Move, at addr.Instance) (_ addr.Inst
 	return at, len(used)
 }
 
+// gainsItsIndex reports whether a move only spells out the index that format 3 leaves off where count is 1.
+func (p *planner) gainsItsIndex(from addr.Instance, to addr.Object) bool {
+	stored := p.moved.Objects[to]
+	return stored != nil && stored.Flat != nil && from.Block == to.Block && from.Key == addr.NoKey && to.Key == addr.IntKey(0)
+}
+
 // mentioned reports whether a moved block says which instance of a static block goes where.
 func mentioned(moves []Move, static addr.Target) bool {
 	return slices.ContainsFunc(moves, func(m Move) bool {

@@ -177,7 +177,7 @@ func (r *round) diagnostics() hcl.Diagnostics {
 func (r *round) failed() bool { return r.diagnostics().HasErrors() }
 
 func (r *round) add(e *entry) {
-	if from, moved := r.movedFrom[e.Addr.Instance]; moved && (e.record != nil || e.Action == Forget) {
+	if from, moved := r.movedFrom[e.Addr.Instance]; moved && (e.record != nil || e.Action == Forget) && !r.gainsItsIndex(from, e.Addr) {
 		e.MovedFrom = &from
 	}
 	r.mu.Lock()
