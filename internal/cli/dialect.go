@@ -24,20 +24,17 @@ import (
 	"berth/internal/diag"
 	"berth/internal/provider"
 	"berth/internal/schema"
+	"berth/internal/state"
 	"berth/internal/term"
 )
 
-// oldStateFormat is the last that Terraform 0.11 wrote.
-const oldStateFormat = 3
-
-// oldStateHead is how such a state starts. A large state is not worth decoding twice.
-var oldStateHead = regexp.MustCompile(`^\s*\{\s*"version"\s*:\s*3\b`)
+// oldStateHead is how a state starts that Terraform 0.11 wrote first. A large state is not worth decoding twice.
+var oldStateHead = regexp.MustCompile(`^\s*\{\s*"version"\s*:\s*(3\b|4,\s*"berth":\s*\{\s*"from_format_3":\s*true)`)
 
 // dialects holds what decides whether a module is read as Terraform 0.11.
 type dialects struct {
 	chosen config.Dialect
-	// stateFormat is that of the open state; zero until one is opened.
-	stateFormat int
+	state  *state.State // Nil until one is opened.
 	// askedForState says that the root module fits both dialects, so the state has the last word.
 	askedForState bool
 	announced     bool
@@ -58,8 +55,8 @@ func (a *app) dialectFlag(flags *flag.FlagSet) {
 // hasOldState looks at the local state until the real one is open.
 func (a *app) hasOldState() bool {
 	a.dialects.askedForState = true
-	if a.dialects.stateFormat != 0 || a.sandbox {
-		return a.dialects.stateFormat == oldStateFormat
+	if open := a.dialects.state; open != nil || a.sandbox {
+		return open != nil && open.BeganOld
 	}
 	path := cmp.Or(a.statePath, local.StateFile)
 	if a.statePath == "" && a.workspace() != "default" {
@@ -91,9 +88,9 @@ func (a *app) holdBack(tree *config.Tree, diags hcl.Diagnostics) (rest hcl.Diagn
 }
 
 // settleDialect loads the configuration again, in place, if the state that is now open changes how it reads.
-func (a *app) settleDialect(tree *config.Tree, format int) error {
-	a.dialects.stateFormat = max(format, 1)
-	if !a.dialects.askedForState || (format == oldStateFormat) == (tree.Module.Translation != nil) {
+func (a *app) settleDialect(tree *config.Tree, open *state.State) error {
+	a.dialects.state = open
+	if !a.dialects.askedForState || open.BeganOld == (tree.Module.Translation != nil) {
 		return a.check(a.dialects.held)
 	}
 	a.variables.given = nil

@@ -29,7 +29,7 @@ func (a *app) open(tree *config.Tree, operation string) (*backend.Session, error
 	if err != nil {
 		return nil, err
 	}
-	return session, a.settleDialect(tree, session.State.Format)
+	return session, a.settleDialect(tree, session.State)
 }
 
 func (a *app) openStore(store backend.Store, operation string) (*backend.Session, error) {

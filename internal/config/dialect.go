@@ -149,8 +149,8 @@ func (b *builder) read(path addr.Module, dir string, lean leaning) (*Module, hcl
 	case diags.HasErrors():
 		return modern()
 	case lean.dialect == Legacy:
-	case path.IsRoot() && b.opts.OldState != nil && b.opts.OldState(): // The first write changes the format, and so the reading.
-		reason, diags = "its state has format 3", append(diags, ambiguity(result.Differences, Legacy)...)
+	case path.IsRoot() && b.opts.OldState != nil && b.opts.OldState():
+		reason, diags = "its state comes from format 3", append(diags, ambiguity(result.Differences, Legacy)...)
 	case result.Wrapped: // Without that, nothing suggests that it was written for 0.11.
 		return modern(ambiguity(result.Differences, Modern)...)
 	default:
@@ -182,7 +182,7 @@ func ambiguity(differences []legacy.Remark, chosen Dialect) hcl.Diagnostics {
 	}
 	advice := `It is read as modern. If it was written for 0.11, run "berth upgrade -dialect=0.11"; if not, set required_version = ">= 1.0".`
 	if chosen == Legacy {
-		advice = `It is read as 0.11 only until the state is next written. Run "berth upgrade -write" first, or set required_version = "< 0.12".`
+		advice = `It is read as 0.11. Run "berth upgrade -write", or settle it with required_version: "< 0.12" for that reading, ">= 1.0" for the other.`
 	}
 	var others []hcl.Range
 	for _, other := range differences[1:min(len(differences), 5)] {

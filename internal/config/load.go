@@ -29,7 +29,7 @@ type Options struct {
 
 	// Dialect, if set, is the root module's.
 	Dialect Dialect
-	// OldState reports whether the state has format 3. It is asked only of a root module that fits both dialects.
+	// OldState reports whether the state has or had format 3. It is asked only of a root module that fits both dialects.
 	OldState func() bool
 	// Schema serves the translation of Terraform 0.11.
 	Schema func(legacy.Subject) *schema.Block

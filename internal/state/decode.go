@@ -94,6 +94,7 @@ func describeJSON(data []byte, err error) error {
 func (file fileJSON) state() (*State, error) {
 	s := New()
 	s.Lineage, s.Serial, s.Writer, s.Format, s.Checks = file.Lineage, file.Serial, file.Writer, Format, file.Checks
+	s.BeganOld = file.Berth.BeganOld
 	for name, output := range file.Outputs {
 		ty, err := ctyjson.UnmarshalType(output.Type)
 		if err != nil {

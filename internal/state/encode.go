@@ -14,7 +14,7 @@ import (
 // Encode writes format 4. Equal states give equal bytes.
 func (s *State) Encode() ([]byte, error) {
 	file := fileJSON{
-		Version: Format, Writer: WriterVersion, Serial: s.Serial, Lineage: s.Lineage,
+		Version: Format, Berth: ownFileJSON{s.BeganOld}, Writer: WriterVersion, Serial: s.Serial, Lineage: s.Lineage,
 		Outputs: map[string]outputJSON{}, Resources: []resourceJSON{}, Checks: s.Checks,
 	}
 	for name, output := range s.Outputs {

@@ -22,12 +22,17 @@ const WriterVersion = "1.11.5"
 
 type fileJSON struct {
 	Version   int                   `json:"version"`
+	Berth     ownFileJSON           `json:"berth,omitzero"` // Early, so that the first bytes of a state tell.
 	Writer    string                `json:"terraform_version"`
 	Serial    uint64                `json:"serial"`
 	Lineage   string                `json:"lineage"`
 	Outputs   map[string]outputJSON `json:"outputs"`
 	Resources []resourceJSON        `json:"resources"`
 	Checks    []Check               `json:"check_results"`
+}
+
+type ownFileJSON struct {
+	BeganOld bool `json:"from_format_3"`
 }
 
 type outputJSON struct {

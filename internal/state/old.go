@@ -63,6 +63,7 @@ func decodeOld(data []byte) (*State, error) {
 	}
 	r := oldReader{New(), map[addr.Block][]string{}}
 	r.Lineage, r.Serial, r.Writer, r.Format = file.Lineage, file.Serial, file.Writer, OldFormat
+	r.BeganOld = true
 	for _, module := range file.Modules {
 		if err := r.module(module); err != nil {
 			return nil, err

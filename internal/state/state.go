@@ -23,6 +23,8 @@ type State struct {
 	Serial  uint64
 	Writer  string // The terraform_version of whatever wrote it.
 	Format  int    // The format that it was read from; zero if it has never been stored.
+	// BeganOld says that it has format 3 or was converted from it, so its configuration is likely to be written for 0.11.
+	BeganOld bool
 
 	Objects    map[addr.Object]*Object
 	Outputs    map[string]Output
