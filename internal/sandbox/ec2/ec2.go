@@ -27,6 +27,7 @@ func Service() cloud.Service {
 			imageOperations(),
 			tagOperations(),
 			vpcOperations(),
+			classicOperations(),
 			subnetOperations(),
 			internetGatewayOperations(),
 			natGatewayOperations(),
