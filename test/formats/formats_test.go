@@ -13,10 +13,10 @@ import (
 )
 
 // checkOut lays out a fixture as a working directory.
-func checkOut(t *testing.T, files map[string]string) drive.Tool {
+func checkOut(t *testing.T, folder string, files map[string]string) drive.Tool {
 	berth := drive.Berth(t, t.TempDir(), peers.Nowhere)
 	for fixture, path := range files {
-		data, err := os.ReadFile(filepath.Join("testdata", "v1", fixture))
+		data, err := os.ReadFile(filepath.Join("testdata", folder, fixture))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -26,7 +26,7 @@ func checkOut(t *testing.T, files map[string]string) drive.Tool {
 }
 
 func applied(t *testing.T) drive.Tool {
-	return checkOut(t, map[string]string{"main.tf": "main.tf", "state.json": ".berth/terraform.tfstate", "account.json": ".berth/sandbox/account.json", "plan": "plan"})
+	return checkOut(t, "v1", map[string]string{"main.tf": "main.tf", "state.json": ".berth/terraform.tfstate", "account.json": ".berth/sandbox/account.json", "plan": "plan"})
 }
 
 func TestStateAndSandboxOpenWhole(t *testing.T) {
@@ -46,7 +46,7 @@ func TestASavedPlanStillApplies(t *testing.T) {
 }
 
 func TestAJournalIsTakenOverEvenWithATornTail(t *testing.T) {
-	berth := checkOut(t, map[string]string{"journal": ".terraform.tfstate.journal"})
+	berth := checkOut(t, "v1", map[string]string{"journal": ".terraform.tfstate.journal"})
 	berth.Write(".terraform.tfstate.journal", berth.Read(".terraform.tfstate.journal")+`0badc0de {"edits":[{"at":"terraform_`)
 	berth.Write("main.tf", `resource "terraform_data" "done" { input = "kept" }`)
 	if result := berth.Try("plan"); !strings.Contains(result.Stdout, "terraform_data.done: created\n") || !strings.Contains(result.Stdout, "0 to add, 0 to change, 1 to destroy") {
@@ -55,7 +55,7 @@ func TestAJournalIsTakenOverEvenWithATornTail(t *testing.T) {
 }
 
 func TestAJournalThatIsDamagedWithinIsRefused(t *testing.T) {
-	berth := checkOut(t, map[string]string{"journal": ".terraform.tfstate.journal", "main.tf": "main.tf"})
+	berth := checkOut(t, "v1", map[string]string{"journal": ".terraform.tfstate.journal", "main.tf": "main.tf"})
 	berth.Write(".terraform.tfstate.journal", strings.Replace(berth.Read(".terraform.tfstate.journal"), "kept", "lost", 1))
 	if result := berth.Try("plan"); result.Code != 1 || !strings.Contains(result.Stderr, "is damaged") {
 		t.Error(result)
