@@ -27,7 +27,9 @@ type stale struct {
 // staleForms gives one for each attribute, at any depth, that a value has.
 func staleForms(path string, v cty.Value) (forms []stale) {
 	switch ty := v.Type(); {
-	case ty == cty.String && v.RawEquals(cty.StringVal("1")):
+	case v.RawEquals(cty.StringVal("true")): // "1" is another spelling of it.
+		return []stale{{path, cty.StringVal("false")}}
+	case v.RawEquals(cty.StringVal("1")):
 		return []stale{{path, cty.StringVal("2")}}
 	case ty == cty.String:
 		return []stale{{path, cty.StringVal("1")}}
