@@ -83,6 +83,7 @@ type pacer struct {
 	counted        time.Time
 	throttled      time.Time
 	probes, window int
+	fruitless      int
 }
 
 func newPacer(limit quota, now func() time.Time) *pacer {
@@ -127,6 +128,11 @@ func (p *pacer) done(probe, throttled bool) {
 		p.tokens, p.counted = 0, now
 	case probe && p.tokens < -1: // More than the clocks' disagreement can explain.
 		p.window += 3
+	case probe && p.probes == 0 && p.tokens+now.Sub(p.counted).Seconds()*p.refill >= 0:
+		// The round trip is so long that the refill paid for these probes. If that goes on, it takes more of them to learn anything.
+		if p.fruitless++; p.fruitless > 3 {
+			p.window++
+		}
 	case p.burst == 0 && !p.throttled.IsZero():
 		p.refill += guessedGain / p.refill
 	}

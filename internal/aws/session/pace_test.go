@@ -33,16 +33,20 @@ func TestPacerSpendsTheBurstAndThenKeepsToTheRefill(t *testing.T) {
 }
 
 func TestPacerWidensWhileProbesSucceed(t *testing.T) {
-	p := newPacer(quota{burst: 5, refill: 1}, func() time.Time { return time.Unix(1, 0) })
-	_, probes := drain(p)
-	for range 4 {
-		for range probes {
-			p.done(true, false)
+	for _, roundTrip := range []time.Duration{0, 50 * time.Millisecond, 100 * time.Millisecond, 300 * time.Millisecond} {
+		now := time.Unix(1, 0)
+		p := newPacer(quota{burst: 40, refill: 10}, func() time.Time { return now })
+		_, probes := drain(p)
+		for range 10 {
+			now = now.Add(roundTrip)
+			for range probes {
+				p.done(true, false)
+			}
+			_, probes = drain(p)
 		}
-		_, probes = drain(p)
-	}
-	if probes < callsPerService {
-		t.Errorf("after four round trips only %d calls go at once", probes)
+		if probes < callsPerService {
+			t.Errorf("after ten round trips of %v only %d calls go at once", roundTrip, probes)
+		}
 	}
 }
 
