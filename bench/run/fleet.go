@@ -16,13 +16,18 @@ type work struct {
 	writes bool
 }
 
-var works = []work{
-	{"validate", []string{"validate"}, false},
-	{"first apply", []string{"apply", "-auto-approve"}, true},
-	{"no-change plan", []string{"plan", "-detailed-exitcode"}, false},
-	{"plan, no refresh", []string{"plan", "-detailed-exitcode", "-refresh=false"}, false},
-	{"one-image release", []string{"apply", "-auto-approve", "-var=image_tag=next"}, true},
-	{"destroy", []string{"destroy", "-auto-approve"}, true},
+var (
+	validate   = work{"validate", []string{"validate"}, false}
+	firstApply = work{"first apply", []string{"apply", "-auto-approve"}, true}
+	quietPlan  = work{"no-change plan", []string{"plan", "-detailed-exitcode"}, false}
+	blindPlan  = work{"plan, no refresh", []string{"plan", "-detailed-exitcode", "-refresh=false"}, false}
+	destroy    = work{"destroy", []string{"destroy", "-auto-approve"}, true}
+
+	works = []work{validate, firstApply, quietPlan, blindPlan, release("next"), destroy}
+)
+
+func release(tag string) work {
+	return work{"one-image release", []string{"apply", "-auto-approve", "-var=image_tag=" + tag}, true}
 }
 
 func fleetStage(options *sandbox.Options, size int) *stage {
@@ -51,13 +56,11 @@ func (f fleet) stage() *stage {
 }
 
 func (w work) at(parallelism int) []string {
-	if w.name == "validate" {
-		return w.args
-	}
 	return append(slices.Clip(w.args), fmt.Sprint("-parallelism=", parallelism))
 }
 
-// live takes berth through the fleet's life, with OpenTofu reading the same state at each point.
+// live takes berth through the fleet's life, with OpenTofu doing the same work on the same state
+// at each point between the first apply and the destroy.
 func (f fleet) live(t *table, berth string, roundTrips map[string]int) {
 	s := f.stage()
 	defer s.close()
@@ -72,29 +75,35 @@ func (f fleet) live(t *table, berth string, roundTrips map[string]int) {
 			floor = max(floor, rateFloor(ours.calls))
 		}
 		t.addBerth(f.String(), w.name, ours, floor)
-		for i, n := range numbers(*parallelism) {
-			if !w.writes && (i == 0 || w.name != "validate") {
+		switch w.name {
+		case firstApply.name, destroy.name:
+		case validate.name:
+			t.addPeer(f.String(), w.name, peerDefault, s.measure(w, peers.Bin("tofu"), w.args))
+		case quietPlan.name, blindPlan.name:
+			for _, n := range numbers(*parallelism) {
 				t.addPeer(f.String(), w.name, n, s.measure(w, peers.Bin("tofu"), w.at(n)))
+			}
+		default:
+			for _, n := range applyParallelism() {
+				t.addPeer(f.String(), w.name, n, s.run(peers.Bin("tofu"), release(fmt.Sprint("peer", n)).at(n)...))
 			}
 		}
 	}
 }
 
-// livePeer takes OpenTofu through the fleet's life.
+// livePeer has OpenTofu build and destroy a fleet of its own.
 func (f fleet) livePeer(t *table, parallelism int) {
 	s := f.stage()
 	defer s.close()
 	s.run(peers.Bin("tofu"), "init")
-	for _, w := range works {
-		if w.writes {
-			t.addPeer(f.String(), w.name, parallelism, s.run(peers.Bin("tofu"), w.at(parallelism)...))
-		}
+	for _, w := range []work{firstApply, destroy} {
+		t.addPeer(f.String(), w.name, parallelism, s.run(peers.Bin("tofu"), w.at(parallelism)...))
 	}
 }
 
 // mixed is the fleet of 20 with a few types that need plugins, the official AWS one among them.
 func mixed(t *table, berth string) {
-	s, plan := fleet{20, "free"}.stage(), works[2]
+	s, plan := fleet{20, "free"}.stage(), quietPlan
 	defer s.close()
 	s.write("mixed.tf", `resource "random_id" "it" { byte_length = 4 }
 resource "tls_private_key" "it" { algorithm = "ED25519" }

@@ -27,7 +27,7 @@ var (
 	sizes       = flag.String("services", "1,20,100", "the sizes of the fleet")
 	suites      = flag.String("suites", "free,limited,moto,mixed,scale", "what to run: the fleet without and with rate limits, on moto, beside plugin types, and thousands of instances")
 	parallelism = flag.String("parallelism", "10,30,100", "OpenTofu's values to try; its applies try only the first and the last")
-	peerJobs    = flag.Int("peer-jobs", 6, "how many of OpenTofu's applies, which mostly wait, run side by side; 0 leaves them out")
+	peerJobs    = flag.Int("peer-jobs", 3, "how many of OpenTofu's first applies and destroys, which mostly wait, run side by side; 0 leaves them out")
 )
 
 func numbers(list string) (all []int) {
@@ -37,6 +37,11 @@ func numbers(list string) (all []int) {
 		all = append(all, n)
 	}
 	return all
+}
+
+func applyParallelism() []int {
+	tried := numbers(*parallelism)
+	return slices.Compact([]int{tried[0], tried[len(tried)-1]})
 }
 
 // failed carries an error up through the deferred clean-ups.
@@ -109,9 +114,8 @@ func measure(t *table) {
 func livePeers(t *table, fleets []fleet) error {
 	var jobs errgroup.Group
 	jobs.SetLimit(*peerJobs)
-	tried := numbers(*parallelism)
 	for _, f := range slices.Backward(fleets) {
-		for _, n := range slices.Compact([]int{tried[0], tried[len(tried)-1]}) {
+		for _, n := range applyParallelism() {
 			jobs.Go(func() error { return attempt(func() { f.livePeer(t, n) }) })
 		}
 	}

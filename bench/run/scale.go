@@ -55,7 +55,7 @@ func scale(t *table, berth string) {
 				s.env = []string{fmt.Sprint("TF_VAR_n=", n)}
 				s.write("main.tf", layout.root)
 				s.write("module/main.tf", layout.module)
-				for _, w := range works[1:3] {
+				for _, w := range []work{firstApply, quietPlan} {
 					add(w.name, s.measure(w, binary, w.args))
 				}
 			}
