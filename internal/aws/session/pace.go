@@ -45,6 +45,12 @@ const (
 	guessedGain   = 0.5
 )
 
+// After a throttle, a published rate is kept to with a margin. A rate that was cut further regains a part of that each quiet second.
+const (
+	margin   = 0.95
+	regained = 0.02
+)
+
 type pacerKey struct{ service, region, operations string }
 
 func (s *Session) pacerFor(service, region, operation string) *pacer {
@@ -74,9 +80,10 @@ func (q quota) covers(operation string) bool {
 // After the first throttle, the bucket alone decides.
 type pacer struct {
 	quota
-	now  func() time.Time
-	turn chan struct{} // Held by the call that is next.
-	wake chan struct{}
+	ceiling float64 // What a published refill recovers to.
+	now     func() time.Time
+	turn    chan struct{} // Held by the call that is next.
+	wake    chan struct{}
 
 	mu             sync.Mutex
 	tokens         float64
@@ -87,7 +94,7 @@ type pacer struct {
 }
 
 func newPacer(limit quota, now func() time.Time) *pacer {
-	return &pacer{quota: limit, now: now, turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), tokens: limit.burst, counted: now(), window: 1}
+	return &pacer{quota: limit, ceiling: limit.refill * margin, now: now, turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), tokens: limit.burst, counted: now(), window: 1}
 }
 
 // take says whether a call may start, and whether it goes beyond the bucket; or else how long until it may.
@@ -120,7 +127,7 @@ func (p *pacer) done(probe, throttled bool) {
 	case throttled:
 		// Throttles that come together are one piece of news. A later one means that others share the bucket.
 		if now.Sub(p.throttled) > time.Second {
-			if p.refill *= 0.95; !p.throttled.IsZero() {
+			if p.refill *= margin; !p.throttled.IsZero() {
 				p.refill = max(p.refill*0.85, 0.1)
 			}
 			p.throttled = now
@@ -135,6 +142,8 @@ func (p *pacer) done(probe, throttled bool) {
 		}
 	case p.burst == 0 && !p.throttled.IsZero():
 		p.refill += guessedGain / p.refill
+	case p.refill < p.ceiling:
+		p.refill = min(p.refill+regained*p.ceiling/p.refill, p.ceiling)
 	}
 	select {
 	case p.wake <- struct{}{}:

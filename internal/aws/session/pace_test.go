@@ -50,6 +50,24 @@ func TestPacerWidensWhileProbesSucceed(t *testing.T) {
 	}
 }
 
+func TestPacerRecoversFromThrottlesUpToThePublishedRate(t *testing.T) {
+	now := time.Unix(1, 0)
+	p := newPacer(quota{burst: 20, refill: 1}, func() time.Time { return now })
+	for range 2 {
+		p.done(false, true)
+		now = now.Add(2 * time.Second)
+	}
+	if p.refill > 0.8 {
+		t.Fatalf("after two throttles the rate is still %.2f a second", p.refill)
+	}
+	for range 20 {
+		p.done(false, false)
+	}
+	if p.refill != margin {
+		t.Errorf("after 20 answers the rate is %.2f a second; want %.2f", p.refill, margin)
+	}
+}
+
 func TestPacerRunsFreelyUntilAThrottleWhereNoRateIsPublished(t *testing.T) {
 	now := time.Unix(1, 0)
 	p := newPacer(quota{refill: guessedRefill}, func() time.Time { return now })
