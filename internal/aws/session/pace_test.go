@@ -33,19 +33,29 @@ func TestPacerSpendsTheBurstAndThenKeepsToTheRefill(t *testing.T) {
 }
 
 func TestPacerWidensWhileProbesSucceed(t *testing.T) {
-	for _, roundTrip := range []time.Duration{0, 50 * time.Millisecond, 100 * time.Millisecond, 300 * time.Millisecond} {
+	for _, c := range []struct {
+		limit     quota
+		roundTrip time.Duration
+		rounds    int
+	}{
+		{quota{burst: 5, refill: 1}, 0, 4},
+		{quota{burst: 40, refill: 10}, 0, 4},
+		{quota{burst: 40, refill: 10}, 50 * time.Millisecond, 10},
+		{quota{burst: 40, refill: 10}, 100 * time.Millisecond, 10},
+		{quota{burst: 40, refill: 10}, 300 * time.Millisecond, 10},
+	} {
 		now := time.Unix(1, 0)
-		p := newPacer(quota{burst: 40, refill: 10}, func() time.Time { return now })
+		p := newPacer(c.limit, func() time.Time { return now })
 		_, probes := drain(p)
-		for range 10 {
-			now = now.Add(roundTrip)
+		for range c.rounds {
+			now = now.Add(c.roundTrip)
 			for range probes {
 				p.done(true, false)
 			}
 			_, probes = drain(p)
 		}
 		if probes < callsPerService {
-			t.Errorf("after ten round trips of %v only %d calls go at once", roundTrip, probes)
+			t.Errorf("after %d round trips of %v only %d calls go at once", c.rounds, c.roundTrip, probes)
 		}
 	}
 }
