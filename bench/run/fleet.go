@@ -103,7 +103,7 @@ func (f fleet) livePeer(t *table, parallelism int) {
 
 // mixed is the fleet of 20 with a few types that need plugins, the official AWS one among them.
 func mixed(t *table, berth string) {
-	s, plan := fleet{20, "free"}.stage(), quietPlan
+	s := fleet{20, "free"}.stage()
 	defer s.close()
 	s.write("mixed.tf", `resource "random_id" "it" { byte_length = 4 }
 resource "tls_private_key" "it" { algorithm = "ED25519" }
@@ -112,6 +112,6 @@ data "aws_default_tags" "it" {}
 `)
 	s.run(peers.Bin("tofu"), "init")
 	s.run(berth, "apply", "-auto-approve")
-	t.addBerth("20, with plugins", plan.name, s.measure(plan, berth, plan.args), 0)
-	t.addPeer("20, with plugins", plan.name, peerDefault, s.measure(plan, peers.Bin("tofu"), plan.args))
+	t.addBerth("20, with plugins", quietPlan.name, s.measure(quietPlan, berth, quietPlan.args), 0)
+	t.addPeer("20, with plugins", quietPlan.name, peerDefault, s.measure(quietPlan, peers.Bin("tofu"), quietPlan.args))
 }
