@@ -75,12 +75,42 @@ func trafficOf(p protocol, from, to int32) traffic {
 // grant is the unit that AWS keeps of a group's rules: some traffic, with one peer.
 type grant struct {
 	traffic
-	// peer is an address range, a prefix list's id or a group's id, which has "ACCOUNT/" before it for another account's.
+	// peer is an address range, a prefix list's id or a group's bare id.
 	peer string
 }
 
-// grants holds the description of each grant.
-type grants map[grant]string
+// grantDetails is what goes with a grant but does not tell it from another.
+type grantDetails struct {
+	description string
+	account     string // The owner of a peer group, if it is named.
+}
+
+type grants map[grant]grantDetails
+
+// add takes a peer in any spelling.
+func (all grants) add(t traffic, peer, description string) {
+	account, _ := groupReference(peer).split()
+	all[grant{t, canonicalPeer(peer)}] = grantDetails{description, account}
+}
+
+func (all grants) equal(other grants) bool {
+	return maps.EqualFunc(all, other, func(a, b grantDetails) bool { return a.description == b.description })
+}
+
+// groupReference is a security group's id, with or without "ACCOUNT/" before it.
+// AWS takes another account's group by its bare id too, and reports it with the owner.
+type groupReference string
+
+func (r groupReference) split() (account, id string) {
+	account, id, qualified := strings.Cut(string(r), "/")
+	if !qualified || kindOfPeer(string(r)) != groupPeer {
+		return "", string(r)
+	}
+	return account, id
+}
+
+// Same implements model.Comparer.
+func (groupReference) Same(a, b string) bool { return canonicalPeer(a) == canonicalPeer(b) }
 
 type peerKind int
 
@@ -105,16 +135,18 @@ func kindOfPeer(peer string) peerKind {
 	return groupPeer
 }
 
-// canonicalPeer spells a peer as a group that the account owns reports it.
-func canonicalPeer(owner, peer string) string {
-	return canonicalRange(strings.TrimPrefix(peer, owner+"/"))
+// canonicalPeer is the spelling in which peers are compared.
+func canonicalPeer(peer string) string {
+	_, bare := groupReference(peer).split()
+	return canonicalRange(bare)
 }
 
-func groupPeerOf(owner string, account, id *string) string {
-	if aws.ToString(account) == "" || *account == owner {
-		return aws.ToString(id)
+// spellPeer is a peer as the official provider records it: with its account, if that is not the owner of the rule.
+func spellPeer(owner, account, peer string) string {
+	if account == "" || account == owner {
+		return peer
 	}
-	return *account + "/" + aws.ToString(id)
+	return account + "/" + peer
 }
 
 func grantsOf(g types.SecurityGroup, way direction) grants {
@@ -125,7 +157,7 @@ func grantsOf(g types.SecurityGroup, way direction) grants {
 	for _, p := range permissions {
 		t := trafficOf(protocol(aws.ToString(p.IpProtocol)), aws.ToInt32(p.FromPort), aws.ToInt32(p.ToPort))
 		add := func(peer, description *string) {
-			all[grant{t, canonicalRange(aws.ToString(peer))}] = aws.ToString(description)
+			all.add(t, aws.ToString(peer), aws.ToString(description))
 		}
 		for _, r := range p.IpRanges {
 			add(r.CidrIp, r.Description)
@@ -137,17 +169,16 @@ func grantsOf(g types.SecurityGroup, way direction) grants {
 			add(list.PrefixListId, list.Description)
 		}
 		for _, pair := range p.UserIdGroupPairs {
-			add(new(groupPeerOf(aws.ToString(g.OwnerId), pair.UserId, pair.GroupId)), pair.Description)
+			add(new(spellPeer(aws.ToString(g.OwnerId), aws.ToString(pair.UserId), aws.ToString(pair.GroupId))), pair.Description)
 		}
 	}
 	return all
 }
 
-func grantOfRule(account string, r types.SecurityGroupRule) grant {
-	account = cmp.Or(account, aws.ToString(r.GroupOwnerId)) // A provider block may ask not to look the account up.
+func grantOfRule(r types.SecurityGroupRule) grant {
 	peer := canonicalRange(aws.ToString(cmp.Or(r.CidrIpv4, r.CidrIpv6, r.PrefixListId)))
 	if other := r.ReferencedGroupInfo; other != nil && peer == "" {
-		peer = groupPeerOf(account, other.UserId, other.GroupId)
+		peer = aws.ToString(other.GroupId)
 	}
 	return grant{trafficOf(protocol(aws.ToString(r.IpProtocol)), aws.ToInt32(r.FromPort), aws.ToInt32(r.ToPort)), peer}
 }
@@ -167,7 +198,7 @@ func (all grants) peers() (peers []string) {
 
 func (all grants) permissions() (permissions []types.IpPermission) {
 	for _, g := range all.sorted() {
-		p, description := types.IpPermission{IpProtocol: &g.protocol}, optional(all[g])
+		p, description := types.IpPermission{IpProtocol: &g.protocol}, optional(all[g].description)
 		if protocol(g.protocol).hasPorts() {
 			p.FromPort, p.ToPort = &g.from, &g.to
 		}
@@ -179,11 +210,7 @@ func (all grants) permissions() (permissions []types.IpPermission) {
 		case prefixListPeer:
 			p.PrefixListIds = []types.PrefixListId{{PrefixListId: &g.peer, Description: description}}
 		case groupPeer:
-			pair := types.UserIdGroupPair{GroupId: &g.peer, Description: description}
-			if account, id, ok := strings.Cut(g.peer, "/"); ok {
-				pair.UserId, pair.GroupId = &account, &id
-			}
-			p.UserIdGroupPairs = []types.UserIdGroupPair{pair}
+			p.UserIdGroupPairs = []types.UserIdGroupPair{{GroupId: &g.peer, UserId: optional(all[g].account), Description: description}}
 		}
 		permissions = append(permissions, p)
 	}
@@ -231,8 +258,8 @@ func revokeAll(c *native.Call, groupID string, way direction, all grants) error 
 	if len(all) == 1 || !retry.Is(err, permissionNotFound) {
 		return retry.Ignore(err, permissionNotFound)
 	}
-	for g, description := range all {
-		if err := revokeAll(c, groupID, way, grants{g: description}); err != nil {
+	for g, details := range all {
+		if err := revokeAll(c, groupID, way, grants{g: details}); err != nil {
 			return err
 		}
 	}
@@ -253,11 +280,11 @@ func redescribe(c *native.Call, groupID string, way direction, all grants) (err 
 // setGrants touches only what differs, so that traffic that stays allowed is never cut.
 func setGrants(c *native.Call, groupID string, way direction, old, wanted grants) error {
 	removed, added, reworded := maps.Clone(old), grants{}, grants{}
-	for g, description := range wanted {
+	for g, details := range wanted {
 		if before, had := old[g]; !had {
-			added[g] = description
-		} else if before != description {
-			reworded[g] = description
+			added[g] = details
+		} else if before.description != details.description {
+			reworded[g] = details
 		}
 		delete(removed, g)
 	}
@@ -269,5 +296,14 @@ func setGrants(c *native.Call, groupID string, way direction, old, wanted grants
 			return err
 		}
 	}
-	return redescribe(c, groupID, way, reworded)
+	err := redescribe(c, groupID, way, reworded)
+	if !retry.Withheld(err) {
+		return err
+	}
+	// The official provider rewords a rule by making it anew, so a policy written for it may allow nothing else.
+	if err := revokeAll(c, groupID, way, reworded); err != nil {
+		return err
+	}
+	_, err = authorize(c, groupID, way, reworded, nil)
+	return err
 }

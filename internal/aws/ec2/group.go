@@ -149,7 +149,7 @@ func revokeReferences(c *native.Call, id string) error {
 	for _, g := range append(others, own) {
 		for _, way := range []direction{ingress, egress} {
 			ties := grantsOf(g, way)
-			maps.DeleteFunc(ties, func(one grant, _ string) bool { return one.peer != id && aws.ToString(g.GroupId) != id })
+			maps.DeleteFunc(ties, func(one grant, _ grantDetails) bool { return one.peer != id && aws.ToString(g.GroupId) != id })
 			if err := retry.Ignore(revokeAll(c, aws.ToString(g.GroupId), way, ties), notFound["sg"]); err != nil {
 				return err
 			}

@@ -13,15 +13,15 @@ import (
 
 // inlineRule is an ingress or egress block of a group, and most of an aws_security_group_rule.
 type inlineRule struct {
-	Protocol       inlineProtocol `tf:"protocol"`
-	FromPort       int32          `tf:"from_port"`
-	ToPort         int32          `tf:"to_port"`
-	Description    string         `tf:"description"`
-	CIDRBlocks     []same.CIDR    `tf:"cidr_blocks"`
-	IPv6CIDRBlocks []same.CIDR    `tf:"ipv6_cidr_blocks"`
-	PrefixListIDs  []string       `tf:"prefix_list_ids"`
-	SecurityGroups []string       `tf:"security_groups,set"`
-	Self           bool           `tf:"self"`
+	Protocol       inlineProtocol   `tf:"protocol"`
+	FromPort       int32            `tf:"from_port"`
+	ToPort         int32            `tf:"to_port"`
+	Description    string           `tf:"description"`
+	CIDRBlocks     []same.CIDR      `tf:"cidr_blocks"`
+	IPv6CIDRBlocks []same.CIDR      `tf:"ipv6_cidr_blocks"`
+	PrefixListIDs  []string         `tf:"prefix_list_ids"`
+	SecurityGroups []groupReference `tf:"security_groups,set"`
+	Self           bool             `tf:"self"`
 }
 
 // inlineProtocol is a protocol that a refresh respells: the official provider pairs the
@@ -49,7 +49,10 @@ type groupIdentity struct{ id, owner string }
 func (g groupIdentity) grants(rules ...inlineRule) grants {
 	all := grants{}
 	for _, r := range rules {
-		peers := slices.Concat(r.PrefixListIDs, r.SecurityGroups)
+		peers := slices.Clone(r.PrefixListIDs)
+		for _, other := range r.SecurityGroups {
+			peers = append(peers, string(other))
+		}
 		for _, block := range slices.Concat(r.CIDRBlocks, r.IPv6CIDRBlocks) {
 			peers = append(peers, string(block))
 		}
@@ -58,7 +61,7 @@ func (g groupIdentity) grants(rules ...inlineRule) grants {
 		}
 		for _, peer := range peers {
 			if peer != "" {
-				all[grant{r.traffic(), canonicalPeer(g.owner, peer)}] = r.Description
+				all.add(r.traffic(), peer, r.Description)
 			}
 		}
 	}
@@ -76,7 +79,7 @@ func (r *inlineRule) addPeer(self, peer string) {
 	case kind == prefixListPeer:
 		r.PrefixListIDs = append(r.PrefixListIDs, peer)
 	default:
-		r.SecurityGroups = append(r.SecurityGroups, peer)
+		r.SecurityGroups = append(r.SecurityGroups, groupReference(peer))
 	}
 }
 
@@ -87,23 +90,23 @@ func (g groupIdentity) regroup(actual grants, prior []inlineRule) (rules []inlin
 	for _, r := range prior {
 		own := g.grants(r)
 		if !slices.ContainsFunc(own.sorted(), func(one grant) bool {
-			description, has := actual[one]
-			return !has || description != r.Description
+			details, has := actual[one]
+			return !has || details.description != r.Description
 		}) {
 			r.Protocol = inlineProtocol(r.traffic().protocol)
 			rules = append(rules, r)
-			maps.DeleteFunc(rest, func(one grant, _ string) bool { _, covered := own[one]; return covered })
+			maps.DeleteFunc(rest, func(one grant, _ grantDetails) bool { _, covered := own[one]; return covered })
 		}
 	}
 	kept := len(rules)
 	for _, one := range rest.sorted() {
 		at := slices.IndexFunc(rules[kept:], func(r inlineRule) bool {
-			return r.traffic() == one.traffic && r.Description == rest[one]
+			return r.traffic() == one.traffic && r.Description == rest[one].description
 		})
 		if at < 0 {
-			at, rules = len(rules)-kept, append(rules, inlineRule{Protocol: inlineProtocol(one.protocol), FromPort: one.from, ToPort: one.to, Description: rest[one]})
+			at, rules = len(rules)-kept, append(rules, inlineRule{Protocol: inlineProtocol(one.protocol), FromPort: one.from, ToPort: one.to, Description: rest[one].description})
 		}
-		rules[kept+at].addPeer(g.id, one.peer)
+		rules[kept+at].addPeer(g.id, spellPeer(g.owner, rest[one].account, one.peer))
 	}
 	return rules
 }
@@ -129,7 +132,7 @@ func (r *groupRules) validate(v *native.Validation) {
 func (r *groupRules) keepEquivalent(d *native.Diff, id string, old *groupRules) {
 	g := groupIdentity{id, old.OwnerID}
 	for way, rules := range r.byDirection() {
-		if d.Known(string(way)) && maps.Equal(g.grants(rules...), g.grants(old.byDirection()[way]...)) {
+		if d.Known(string(way)) && g.grants(rules...).equal(g.grants(old.byDirection()[way]...)) {
 			d.Keep(string(way))
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"path"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,24 +15,25 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
 )
 
 // permission is an aws_security_group_rule: one kind of traffic with any number of peers.
 type permission struct {
 	native.Regional
-	SecurityGroupID string      `tf:"security_group_id,required,replace"`
-	Type            direction   `tf:"type,required,replace" oneof:"ingress egress"`
-	Protocol        protocol    `tf:"protocol,required,replace"`
-	FromPort        int32       `tf:"from_port,required,replace"`
-	ToPort          int32       `tf:"to_port,required,replace"`
-	Description     string      `tf:"description"`
-	CIDRBlocks      []same.CIDR `tf:"cidr_blocks,replace"`
-	IPv6CIDRBlocks  []same.CIDR `tf:"ipv6_cidr_blocks,replace"`
-	PrefixListIDs   []string    `tf:"prefix_list_ids,replace"`
-	SourceGroupID   *string     `tf:"source_security_group_id,computed,replace" conflicts:"cidr_blocks ipv6_cidr_blocks self"`
-	Self            bool        `tf:"self,replace" default:"false" conflicts:"cidr_blocks ipv6_cidr_blocks"`
-	RuleID          string      `tf:"security_group_rule_id,output"`
+	SecurityGroupID string          `tf:"security_group_id,required,replace"`
+	Type            direction       `tf:"type,required,replace" oneof:"ingress egress"`
+	Protocol        protocol        `tf:"protocol,required,replace"`
+	FromPort        int32           `tf:"from_port,required,replace"`
+	ToPort          int32           `tf:"to_port,required,replace"`
+	Description     string          `tf:"description"`
+	CIDRBlocks      []same.CIDR     `tf:"cidr_blocks,replace"`
+	IPv6CIDRBlocks  []same.CIDR     `tf:"ipv6_cidr_blocks,replace"`
+	PrefixListIDs   []string        `tf:"prefix_list_ids,replace"`
+	SourceGroupID   *groupReference `tf:"source_security_group_id,computed,replace" conflicts:"cidr_blocks ipv6_cidr_blocks self"`
+	Self            bool            `tf:"self,replace" default:"false" conflicts:"cidr_blocks ipv6_cidr_blocks"`
+	RuleID          string          `tf:"security_group_rule_id,output"`
 }
 
 var rulesByGroup = &native.Batch[[]types.SecurityGroupRule]{Max: 200, Fetch: func(c *native.Call, _ string, ids []string) (map[string][]types.SecurityGroupRule, error) {
@@ -48,7 +49,7 @@ var rulesByGroup = &native.Batch[[]types.SecurityGroupRule]{Max: 200, Fetch: fun
 func rulesGranting(c *native.Call, groupID string, way direction, wanted grants) ([]types.SecurityGroupRule, error) {
 	all, err := rulesByGroup.Get(c, "", groupID)
 	return slices.DeleteFunc(slices.Clone(all), func(r types.SecurityGroupRule) bool {
-		_, match := wanted[grantOfRule(c.Session.AccountID(), r)]
+		_, match := wanted[grantOfRule(r)]
 		return !match || aws.ToBool(r.IsEgress) != (way == egress)
 	}), err
 }
@@ -66,7 +67,7 @@ var permissionResource = native.Resource[permission]{
 
 	Plan: func(d *native.Diff, old, p *permission) {
 		spelling := []string{"from_port", "to_port", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids"}
-		if old == nil || !d.Known(spelling...) || !slices.Equal(old.grants(d.AccountID).sorted(), p.grants(d.AccountID).sorted()) {
+		if old == nil || !d.Known(spelling...) || !slices.Equal(old.grants().sorted(), p.grants().sorted()) {
 			return
 		}
 		// Peers in another order, or ports that the protocol has no use for, are no reason to cut traffic.
@@ -78,7 +79,7 @@ var permissionResource = native.Resource[permission]{
 	},
 
 	Find: func(c *native.Call, p *permission) (string, error) {
-		wanted := p.grants(c.Session.AccountID())
+		wanted := p.grants()
 		if p.SecurityGroupID == "" || len(wanted) == 0 {
 			return "", native.ErrGone
 		}
@@ -92,7 +93,7 @@ var permissionResource = native.Resource[permission]{
 	Import: importPermission,
 
 	Create: func(c *native.Call, p *permission) error {
-		rules, err := authorize(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID()), nil)
+		rules, err := authorize(c, p.SecurityGroupID, p.Type, p.grants(), nil)
 		if err != nil {
 			return err
 		}
@@ -106,18 +107,22 @@ var permissionResource = native.Resource[permission]{
 	Read: readPermission,
 
 	Update: func(c *native.Call, _, p *permission) error {
-		return redescribe(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID()))
+		return redescribe(c, p.SecurityGroupID, p.Type, p.grants())
 	},
 
 	Delete: func(c *native.Call, p *permission) error {
-		return native.GoneIf(revokeAll(c, p.SecurityGroupID, p.Type, p.grants(c.Session.AccountID())), notFound["sg"])
+		return native.GoneIf(revokeAll(c, p.SecurityGroupID, p.Type, p.grants()), notFound["sg"])
 	},
 }
 
-func (p *permission) grants(account string) grants {
-	return groupIdentity{p.SecurityGroupID, account}.grants(inlineRule{
+func (p *permission) sourceGroup() groupReference {
+	return *cmp.Or(p.SourceGroupID, new(groupReference))
+}
+
+func (p *permission) grants() grants {
+	return groupIdentity{id: p.SecurityGroupID}.grants(inlineRule{
 		Protocol: inlineProtocol(p.Protocol), FromPort: p.FromPort, ToPort: p.ToPort, Description: p.Description, Self: p.Self,
-		CIDRBlocks: p.CIDRBlocks, IPv6CIDRBlocks: p.IPv6CIDRBlocks, PrefixListIDs: p.PrefixListIDs, SecurityGroups: []string{aws.ToString(p.SourceGroupID)},
+		CIDRBlocks: p.CIDRBlocks, IPv6CIDRBlocks: p.IPv6CIDRBlocks, PrefixListIDs: p.PrefixListIDs, SecurityGroups: []groupReference{p.sourceGroup()},
 	})
 }
 
@@ -130,41 +135,55 @@ func (p *permission) officialID() string {
 		}
 	}
 	parts = append(parts, t.protocol, string(p.Type))
-	peers := p.grants("").peers()
+	peers := p.grants().peers()
 	slices.SortFunc(peers, func(a, b string) int { return cmp.Or(cmp.Compare(kindOfPeer(a), kindOfPeer(b)), cmp.Compare(a, b)) })
 	for _, peer := range peers {
 		if kindOfPeer(peer) == groupPeer {
-			peer = path.Base(peer) + "-" // An empty name follows the id.
+			peer += "-" // An empty name follows the id.
 		}
 		parts = append(parts, peer)
 	}
 	return fmt.Sprintf("sgrule-%d", crc32.ChecksumIEEE([]byte(strings.Join(parts, "-")+"-")))
 }
 
+// held gives those of the rule's grants that its group has, and the id of the only one if AWS tells it.
+func (p *permission) held(c *native.Call) (held grants, ruleID string, _ error) {
+	wanted := p.grants()
+	rules, err := rulesGranting(c, p.SecurityGroupID, p.Type, wanted)
+	if retry.Withheld(err) { // Some regions cannot list rules by themselves.
+		found, err := groups.Get(c, "", p.SecurityGroupID)
+		held = grantsOf(found, p.Type)
+		maps.DeleteFunc(held, func(g grant, _ grantDetails) bool { _, own := wanted[g]; return !own })
+		return held, p.RuleID, err
+	}
+	held = grants{}
+	for _, r := range rules {
+		held[grantOfRule(r)] = grantDetails{description: aws.ToString(r.Description)}
+		if len(wanted) == 1 {
+			ruleID = aws.ToString(r.SecurityGroupRuleId)
+		}
+	}
+	return held, ruleID, err
+}
+
 // readPermission drops the peers that are gone, so that the plan restores the rule and the rest stay on record.
 func readPermission(c *native.Call, p *permission) error {
-	account := c.Session.AccountID()
-	wanted := p.grants(account)
-	rules, err := rulesGranting(c, p.SecurityGroupID, p.Type, wanted)
-	if _, err := first(rules, err); err != nil {
-		return err
+	held, ruleID, err := p.held(c)
+	if err != nil || len(held) == 0 {
+		return cmp.Or(err, native.ErrGone)
 	}
-	var peers []string
-	before := p.Description
-	for _, r := range rules {
-		peers = append(peers, grantOfRule(account, r).peer)
-		if description := aws.ToString(r.Description); description != before {
+	p.RuleID = ruleID
+	peers, before := held.peers(), p.Description
+	for _, g := range held.sorted() {
+		if description := held[g].description; description != before {
 			p.Description = description
 		}
 	}
-	if p.RuleID = ""; len(wanted) == 1 {
-		p.RuleID = aws.ToString(rules[0].SecurityGroupRuleId)
-	}
-	gone := func(peer string) bool { return !slices.Contains(peers, canonicalPeer(account, peer)) }
+	gone := func(peer string) bool { return !slices.Contains(peers, canonicalPeer(peer)) }
 	rangeGone := func(block same.CIDR) bool { return gone(string(block)) }
 	p.CIDRBlocks, p.IPv6CIDRBlocks = slices.DeleteFunc(p.CIDRBlocks, rangeGone), slices.DeleteFunc(p.IPv6CIDRBlocks, rangeGone)
 	p.PrefixListIDs, p.Self = slices.DeleteFunc(p.PrefixListIDs, gone), p.Self && !gone(p.SecurityGroupID)
-	if gone(aws.ToString(p.SourceGroupID)) {
+	if gone(string(p.sourceGroup())) {
 		p.SourceGroupID = nil
 	}
 	return nil
@@ -190,7 +209,10 @@ func importPermission(_ *native.Call, p *permission) error {
 		return errors.New("a rule has at most one source group. Import each as its own rule")
 	}
 	t := trafficOf(p.Protocol, int32(from), int32(to))
-	p.FromPort, p.ToPort, p.Self, p.SourceGroupID = t.from, t.to, r.Self, optional(cmp.Or(r.SecurityGroups...))
+	p.FromPort, p.ToPort, p.Self = t.from, t.to, r.Self
+	if len(r.SecurityGroups) == 1 {
+		p.SourceGroupID = &r.SecurityGroups[0]
+	}
 	p.CIDRBlocks, p.IPv6CIDRBlocks, p.PrefixListIDs = r.CIDRBlocks, r.IPv6CIDRBlocks, r.PrefixListIDs
 	p.ID = p.officialID()
 	return nil

@@ -3,7 +3,6 @@ package ec2
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -20,17 +19,17 @@ import (
 type rule struct {
 	native.Regional
 	native.Tagged
-	ARN             string     `tf:"arn,output"`
-	RuleID          string     `tf:"security_group_rule_id,output" api:"SecurityGroupRuleId"`
-	SecurityGroupID string     `tf:"security_group_id,required,replace" api:"GroupId"`
-	IPProtocol      protocol   `tf:"ip_protocol,required"`
-	FromPort        *int32     `tf:"from_port" range:"-1..65535"`
-	ToPort          *int32     `tf:"to_port" range:"-1..65535"`
-	Description     *string    `tf:"description"`
-	CIDRIPv4        *same.CIDR `tf:"cidr_ipv4"`
-	CIDRIPv6        *same.CIDR `tf:"cidr_ipv6"`
-	PrefixListID    *string    `tf:"prefix_list_id"`
-	ReferencedGroup *string    `tf:"referenced_security_group_id"`
+	ARN             string          `tf:"arn,output"`
+	RuleID          string          `tf:"security_group_rule_id,output" api:"SecurityGroupRuleId"`
+	SecurityGroupID string          `tf:"security_group_id,required,replace" api:"GroupId"`
+	IPProtocol      protocol        `tf:"ip_protocol,required"`
+	FromPort        *int32          `tf:"from_port" range:"-1..65535"`
+	ToPort          *int32          `tf:"to_port" range:"-1..65535"`
+	Description     *string         `tf:"description"`
+	CIDRIPv4        *same.CIDR      `tf:"cidr_ipv4"`
+	CIDRIPv6        *same.CIDR      `tf:"cidr_ipv6"`
+	PrefixListID    *string         `tf:"prefix_list_id"`
+	ReferencedGroup *groupReference `tf:"referenced_security_group_id"`
 }
 
 func listRules(c *native.Call, filters ...types.Filter) ([]types.SecurityGroupRule, error) {
@@ -63,7 +62,7 @@ func ruleResource(way direction) native.Resource[rule] {
 			if old == nil {
 				return
 			}
-			if before := peerArguments[kindOfPeer(old.grant("").peer)]; !d.Configured(before) {
+			if before := peerArguments[kindOfPeer(old.grant().peer)]; !d.Configured(before) {
 				d.Replace(before)
 			}
 		},
@@ -72,7 +71,7 @@ func ruleResource(way direction) native.Resource[rule] {
 			if r.SecurityGroupID == "" {
 				return "", native.ErrGone
 			}
-			found, err := first(rulesGranting(c, r.SecurityGroupID, way, grants{r.grant(c.Session.AccountID()): ""}))
+			found, err := first(rulesGranting(c, r.SecurityGroupID, way, r.grants()))
 			return aws.ToString(found.SecurityGroupRuleId), err
 		},
 
@@ -90,7 +89,7 @@ func ruleResource(way direction) native.Resource[rule] {
 		},
 
 		Create: func(c *native.Call, r *rule) error {
-			made, err := first(authorize(c, r.SecurityGroupID, way, grants{r.grant(c.Session.AccountID()): aws.ToString(r.Description)}, r.TagsAll))
+			made, err := first(authorize(c, r.SecurityGroupID, way, r.grants(), r.TagsAll))
 			if err != nil {
 				return err
 			}
@@ -114,10 +113,21 @@ func ruleResource(way direction) native.Resource[rule] {
 	}
 }
 
-func (r *rule) grant(account string) grant {
-	peer := cmp.Or(aws.ToString((*string)(r.CIDRIPv4)), aws.ToString((*string)(r.CIDRIPv6)), aws.ToString(r.PrefixListID), aws.ToString(r.ReferencedGroup))
+// peer is spelled as it is configured.
+func (r *rule) peer() string {
+	return cmp.Or(aws.ToString((*string)(r.CIDRIPv4)), aws.ToString((*string)(r.CIDRIPv6)),
+		aws.ToString(r.PrefixListID), aws.ToString((*string)(r.ReferencedGroup)))
+}
+
+func (r *rule) grant() grant {
 	anyPort := new(int32(-1))
-	return grant{trafficOf(r.IPProtocol, *cmp.Or(r.FromPort, anyPort), *cmp.Or(r.ToPort, anyPort)), canonicalPeer(account, peer)}
+	return grant{trafficOf(r.IPProtocol, *cmp.Or(r.FromPort, anyPort), *cmp.Or(r.ToPort, anyPort)), canonicalPeer(r.peer())}
+}
+
+func (r *rule) grants() grants {
+	all := grants{}
+	all.add(r.grant().traffic, r.peer(), aws.ToString(r.Description))
+	return all
 }
 
 func readRule(c *native.Call, r *rule) error {
@@ -127,14 +137,15 @@ func readRule(c *native.Call, r *rule) error {
 		return cmp.Or(err, native.ErrGone)
 	}
 	found, prior := all[at], *r
-	actual, before := grantOfRule(c.Session.AccountID(), found), prior.grant(c.Session.AccountID())
+	actual, before := grantOfRule(found), prior.grant()
 	model.FromAPI(r, &found)
 	r.TagsAll, r.ARN, r.ReferencedGroup = tagMap(found.Tags), c.ARN("ec2", "security-group-rule/"+r.ID), nil
 	switch {
 	case actual.peer == before.peer:
 		r.CIDRIPv4, r.CIDRIPv6, r.ReferencedGroup = prior.CIDRIPv4, prior.CIDRIPv6, prior.ReferencedGroup
 	case kindOfPeer(actual.peer) == groupPeer:
-		r.ReferencedGroup = &actual.peer
+		owner := cmp.Or(c.Session.AccountID(), aws.ToString(found.GroupOwnerId)) // A provider block may ask not to look the account up.
+		r.ReferencedGroup = new(groupReference(spellPeer(owner, aws.ToString(found.ReferencedGroupInfo.UserId), actual.peer)))
 	}
 	// AWS reports -1 for ports that were left out.
 	if actual.traffic == before.traffic || prior.FromPort == nil && !r.IPProtocol.hasPorts() {
@@ -144,7 +155,7 @@ func readRule(c *native.Call, r *rule) error {
 }
 
 func updateRule(c *native.Call, _, r *rule) error {
-	g := r.grant(c.Session.AccountID())
+	g := r.grant()
 	request := &types.SecurityGroupRuleRequest{IpProtocol: &g.protocol, Description: r.Description, FromPort: new(int32(-1)), ToPort: new(int32(-1))}
 	if r.IPProtocol.hasPorts() {
 		request.FromPort, request.ToPort = &g.from, &g.to
@@ -157,7 +168,7 @@ func updateRule(c *native.Call, _, r *rule) error {
 	case prefixListPeer:
 		request.PrefixListId = &g.peer
 	case groupPeer:
-		request.ReferencedGroupId = new(path.Base(g.peer))
+		request.ReferencedGroupId = &g.peer
 	}
 	c.Touch(withdrawal(r.SecurityGroupID))
 	_, err := retry.Call(c, Client(c).ModifySecurityGroupRules, &ec2.ModifySecurityGroupRulesInput{

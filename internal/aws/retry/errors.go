@@ -25,6 +25,17 @@ func Says(err error, code, fragment string) bool {
 	return ok && answer.ErrorCode() == code && strings.Contains(answer.ErrorMessage(), fragment)
 }
 
+// Denied reports whether AWS refused a call because no policy allows it.
+func Denied(err error) bool {
+	return Is(err, "AccessDenied", "AccessDeniedException", "UnauthorizedOperation", "AuthorizationError")
+}
+
+// Withheld reports whether AWS will not answer a call at all: it is denied, or the region lacks the operation.
+// That says nothing about the object. For a read that the official provider does without, it means "cannot tell".
+func Withheld(err error) bool {
+	return Denied(err) || Is(err, "InvalidAction", "UnknownOperationException", "UnsupportedOperation", "UnsupportedOperationException")
+}
+
 // Ignore drops an error that has one of the codes, as when deleting what is already gone.
 func Ignore(err error, codes ...string) error {
 	if Is(err, codes...) {
