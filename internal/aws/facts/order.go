@@ -11,22 +11,22 @@ import (
 type objects = []*relate.Object
 
 // named are the links that need their target to exist, and that a plain name can stand in.
-var named = []*relate.Link{
-	link.ServiceCluster, link.ServiceTask, link.ServiceRole, link.ServiceClassic, link.ServiceProvider, link.TaskRole, link.TaskExecutionRole,
+var named = slices.Concat(link.Roles, link.Profiles, []*relate.Link{
+	link.ServiceCluster, link.ServiceTask, link.ServiceClassic, link.ServiceProvider,
 	link.AssociationCluster, link.AssociationProvider, link.GrantRole, link.BulkGrantRole, link.AttachmentPolicy, link.ProfileRole,
-	link.GroupTemplate, link.GroupConfiguration, link.PolicyGroup, link.TemplateProfile, link.ConfigurationProfile,
-	link.StreamGroup, link.PermissionFunction, link.FunctionRole, link.LifecycleRepository,
-}
+	link.GroupTemplate, link.GroupConfiguration, link.PolicyGroup,
+	link.StreamGroup, link.PermissionFunction, link.LifecycleRepository,
+})
+
+// actors are the types for which AWS uses a role for as long as they exist.
+var actors = slices.Concat(link.Services, link.CapacityProviders, link.Groups, link.FunctionRole.From, link.TargetService.From)
 
 func orders() []relate.Order {
 	all := []relate.Order{
 		{Types: link.Services, Reason: "which attaches its target group to a load balancer", Needs: func(w *relate.World, o *relate.Object) objects {
 			return link.Fellows(w, objects{o}, link.ServiceTargetGroup, link.ListenerTargetGroup, link.RuleTargetGroup)
 		}},
-		{Types: link.Services, Reason: "which gives one of its roles its permissions", Needs: func(w *relate.World, o *relate.Object) objects {
-			tasks := link.Follow(w, objects{o}, link.ServiceTask)
-			return nearest(o, slices.Concat(grants(w, objects{o}, link.ServiceRole), grants(w, tasks, link.TaskExecutionRole), grants(w, tasks, link.TaskRole)))
-		}},
+		{Types: actors, Reason: "which gives one of its roles its permissions", Needs: grantsFor},
 		{Types: link.Services, Reason: "which its containers log to", Needs: func(w *relate.World, o *relate.Object) objects {
 			return nearest(o, link.Follow(w, link.Follow(w, objects{o}, link.ServiceTask), link.TaskLogGroup))
 		}},
@@ -35,9 +35,6 @@ func orders() []relate.Order {
 		}},
 		{Types: link.Services, Reason: "whose instances run its tasks", Needs: instancesFor},
 		{Types: link.Groups, Reason: "which its instances join", Needs: func(w *relate.World, o *relate.Object) objects { return clustersOf(w, o) }},
-		{Types: link.Groups, Reason: "which gives its instances' role its permissions", Needs: func(w *relate.World, o *relate.Object) objects {
-			return grants(w, link.Follow(w, launchersOf(w, o), link.TemplateProfile, link.ConfigurationProfile), link.ProfileRole)
-		}},
 		{Types: link.TargetService.From, Reason: "which it scales", Needs: func(w *relate.World, o *relate.Object) objects {
 			// A service whose cluster is not known yet may be the one.
 			unplaced := slices.DeleteFunc(link.Follow(w, objects{o}, link.TargetNamesake), func(service *relate.Object) bool { return link.ClusterName(service) != "" })
@@ -63,8 +60,18 @@ func following(l *relate.Link) func(*relate.World, *relate.Object) objects {
 	return func(w *relate.World, o *relate.Object) objects { return nearest(o, link.Follow(w, objects{o}, l)) }
 }
 
-func grants(w *relate.World, holders objects, role *relate.Link) objects {
-	return link.Fellows(w, holders, role, link.GrantRole, link.BulkGrantRole)
+// grantsFor gives the policies and attachments of every role that an object names: by itself, in its
+// task definition or launch template, or through an instance profile.
+func grantsFor(w *relate.World, o *relate.Object) (grants objects) {
+	if slices.Contains(link.FunctionRole.From, o.Type) && len(attr.Of(o).All("vpc_config")) == 0 {
+		return nil // Lambda uses the role between calls only for a function's network interfaces.
+	}
+	holders := slices.Concat(objects{o}, link.Follow(w, objects{o}, link.ServiceTask), launchersOf(w, o))
+	holders = append(holders, link.Follow(w, holders, link.Profiles...)...)
+	for _, role := range append([]*relate.Link{link.ProfileRole}, link.Roles...) {
+		grants = append(grants, link.Fellows(w, holders, role, link.GrantRole, link.BulkGrantRole)...)
+	}
+	return nearest(o, grants)
 }
 
 // nearest drops the other modules' declarations of a shared object that o's own module, or one inside it, declares too.

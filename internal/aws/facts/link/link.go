@@ -23,6 +23,8 @@ var (
 	SecurityGroups  = []string{"aws_security_group", "aws_default_security_group"}
 	GroupRules      = []string{"aws_vpc_security_group_ingress_rule", "aws_vpc_security_group_egress_rule"}
 	Launchers       = []string{"aws_launch_template", "aws_launch_configuration"}
+
+	CapacityProviders = []string{"aws_ecs_capacity_provider"}
 )
 
 // spelling turns one way to write a name into the canonical one, for an object that holds it.
@@ -89,7 +91,7 @@ var (
 	firewall    = kindOf(SecurityGroups, exact, "id")
 	group       = kindOf(Groups, regional(Short), "name")
 	launcher    = kindOf(Launchers, regional(same), "id", "name")
-	provider    = kindOf(one("aws_ecs_capacity_provider"), regional(Short), "name")
+	provider    = kindOf(CapacityProviders, regional(Short), "name")
 	logGroup    = kindOf(one("aws_cloudwatch_log_group"), regional(same), "name")
 	function    = kindOf(one("aws_lambda_function"), regional(FunctionName), "function_name")
 	repository  = kindOf(one("aws_ecr_repository"), regional(same), "name")
@@ -168,7 +170,7 @@ var (
 	})
 	AssociationCluster  = cluster.to(one("aws_ecs_cluster_capacity_providers"), "cluster_name")
 	AssociationProvider = provider.to(one("aws_ecs_cluster_capacity_providers"), "capacity_providers")
-	ProviderGroup       = group.to(one("aws_ecs_capacity_provider"), "auto_scaling_group_provider.auto_scaling_group_arn")
+	ProviderGroup       = group.to(CapacityProviders, "auto_scaling_group_provider.auto_scaling_group_arn")
 )
 
 // IAM.
@@ -177,6 +179,25 @@ var (
 	BulkGrantRole    = role.to(one("aws_iam_policy_attachment"), "roles")
 	AttachmentPolicy = policy.to([]string{"aws_iam_role_policy_attachment", "aws_iam_policy_attachment"}, "policy_arn")
 	ProfileRole      = role.to(one("aws_iam_instance_profile"), "role")
+)
+
+// Roles are all the links by which an object has AWS act with a role. Profiles are those that go through an instance profile.
+var (
+	Roles = []*relate.Link{
+		ServiceRole, TaskRole, TaskExecutionRole, FunctionRole,
+		role.to(Services, "load_balancer.advanced_configuration.role_arn"),
+		role.to(Services, "deployment_configuration.lifecycle_hook.role_arn"),
+		role.to(Services, "service_connect_configuration.service.tls.role_arn"),
+		role.to(Services, "volume_configuration.managed_ebs_volume.role_arn"),
+		role.to(Services, "vpc_lattice_configurations.role_arn"),
+		role.to(CapacityProviders, "managed_instances_provider.infrastructure_role_arn"),
+		role.to(Groups, "initial_lifecycle_hook.role_arn"),
+		role.to(one("aws_appautoscaling_target"), "role_arn"),
+	}
+	Profiles = []*relate.Link{
+		TemplateProfile, ConfigurationProfile,
+		profile.to(CapacityProviders, "managed_instances_provider.instance_launch_template.ec2_instance_profile_arn"),
+	}
 )
 
 // Load balancing.
