@@ -63,7 +63,7 @@ func newApp() *app {
 			a.secrets.AddText(secret)
 		}
 	}
-	a.startLog()
+	a.log = slog.New(slog.DiscardHandler)
 	return a
 }
 

@@ -25,6 +25,8 @@ type command struct {
 	args     string // As usage shows them. Optional ones are in brackets, and "..." allows more.
 	synopsis string
 	help     string
+	// resultOnly says that a program may read the command's standard output, so that nothing else may appear there.
+	resultOnly bool
 	// setup declares the flags, and gives what runs once they are parsed.
 	setup func(a *app, flags *flag.FlagSet) func(args []string) error
 }
@@ -119,9 +121,11 @@ func (a *app) run(c *command, words []string) error {
 	if err != nil && slices.Contains(words, "-json") { // Parsing may have stopped before it, and the error must be JSON too.
 		_ = flags.Set("json", "true") // A command that lacks the flag writes text.
 	}
+	a.human.ResultOnly = c.resultOnly || a.resultOnly
 	if a.stream {
 		a.startStream()
 	}
+	a.startLog()
 	if err == nil {
 		err = checkArguments(c.args, args)
 	}

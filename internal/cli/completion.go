@@ -19,14 +19,14 @@ compdef _berth berth`,
 
 func completionCommand() command {
 	return command{
-		name: "completion", group: otherGroup, args: "[SHELL...]", synopsis: "Write the completion script for bash, zsh or fish",
+		name: "completion", resultOnly: true, group: otherGroup, args: "[SHELL...]", synopsis: "Write the completion script for bash, zsh or fish",
 		help: `Load it from your shell's start-up file, as in: eval "$(berth completion bash)"`,
 		setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 			words := flags.Bool("words", false, "List what could complete the last argument. The scripts use this.")
 			return func(args []string) error {
 				if *words {
 					for _, candidate := range a.complete(args) {
-						a.view.Say("%s", candidate)
+						a.human.Result("%s", candidate)
 					}
 					return nil
 				}
@@ -34,7 +34,7 @@ func completionCommand() command {
 				if !known {
 					return diag.Error("Unknown shell", "Name one of bash, zsh and fish.")
 				}
-				a.view.Say("%s", script)
+				a.human.Result("%s", script)
 				return nil
 			}
 		},

@@ -20,7 +20,7 @@ import (
 )
 
 var consoleCommand = command{
-	name: "console", group: otherGroup, synopsis: "Try expressions against the configuration and state",
+	name: "console", resultOnly: true, group: otherGroup, synopsis: "Try expressions against the configuration and state",
 	help: `It reads one expression at a time, until "exit" or the end of input. From a pipe, it shows only the last result.`,
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.stateFlags(flags)

@@ -13,6 +13,7 @@ type settings struct {
 	sandbox     bool
 	input       bool
 	stream      bool // -json, where that means a stream of messages.
+	resultOnly  bool // -json, where that makes a result of a command's report.
 	concise     bool
 	lock        bool
 	lockTimeout time.Duration

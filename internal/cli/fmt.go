@@ -29,7 +29,7 @@ type formatting struct {
 }
 
 var fmtCommand = command{
-	name: "fmt", group: otherGroup, args: "[PATH...]", synopsis: "Rewrite files in the canonical style",
+	name: "fmt", resultOnly: true, group: otherGroup, args: "[PATH...]", synopsis: "Rewrite files in the canonical style",
 	help: `It takes files and directories, the current one by default, or "-" for standard input.`,
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		f := &formatting{app: a, texts: map[string][]byte{}}

@@ -19,7 +19,7 @@ type unseenPlan struct{ render.View }
 func (unseenPlan) Plan(*plan.Plan) {}
 
 var graphCommand = command{
-	name: "graph", group: otherGroup, args: "[PLAN]", synopsis: "Draw what depends on what, as DOT or Mermaid",
+	name: "graph", resultOnly: true, group: otherGroup, args: "[PLAN]", synopsis: "Draw what depends on what, as DOT or Mermaid",
 	help: "It draws a saved plan, or else plans the configuration. An arrow points at what is needed, and a dashed one is an order that berth has inferred.",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.stateFlags(flags)
@@ -39,7 +39,7 @@ var graphCommand = command{
 			return nil
 		})
 		return func(args []string) error {
-			a.human.Out, a.view = os.Stderr, unseenPlan{a.view}
+			a.view = unseenPlan{a.view}
 			made, err := a.planToDraw(r, append(files, args...), flags)
 			if err == nil {
 				_, err = os.Stdout.WriteString(draw(made, a.secrets))

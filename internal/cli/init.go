@@ -69,7 +69,7 @@ func (a *app) installProgress() func(install.Event) {
 	last, inPlace := time.Now(), false
 	return func(e install.Event) {
 		if inPlace && e.Text != "" {
-			a.human.Print("\r\x1b[K")
+			a.human.Aside("\r\x1b[K")
 		}
 		text := fmt.Sprintf("  %d MB", e.Done>>20)
 		if e.Total > 0 {
@@ -81,7 +81,7 @@ func (a *app) installProgress() func(install.Event) {
 			a.view.Say("- %s", e.Text)
 		case a.human.Size != nil && !a.stream && time.Since(last) > 100*time.Millisecond:
 			last, inPlace = time.Now(), true
-			a.human.Print("\r\x1b[K" + text)
+			a.human.Aside("\r\x1b[K" + text)
 		case time.Since(last) > 5*time.Second:
 			last = time.Now()
 			a.view.Say("%s", text)

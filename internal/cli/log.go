@@ -24,7 +24,6 @@ func (s scrubbed) Write(p []byte) (int, error) {
 
 // startLog follows TF_LOG and TF_LOG_PATH. As for the peers, a level that is not known means all.
 func (a *app) startLog() {
-	a.log = slog.New(slog.DiscardHandler)
 	name := strings.ToUpper(os.Getenv("TF_LOG"))
 	if name == "" || name == "OFF" {
 		return

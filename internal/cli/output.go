@@ -16,7 +16,7 @@ import (
 )
 
 var outputCommand = command{
-	name: "output", group: stateGroup, args: "[NAME]", synopsis: "Show the root module's outputs",
+	name: "output", resultOnly: true, group: stateGroup, args: "[NAME]", synopsis: "Show the root module's outputs",
 	help: "A sensitive output is shown only if it is named, or with -json or -show-sensitive.",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.stateFlags(flags)

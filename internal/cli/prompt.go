@@ -20,8 +20,8 @@ func (a *app) ask(question, detail string, secret bool) (string, error) {
 	if detail != "" {
 		text += "  " + strings.ReplaceAll(term.Clean(detail), "\n", "\n  ") + "\n\n"
 	}
-	a.human.Print(text + "  " + a.human.Color.Bold("Enter a value:") + " ")
-	defer a.human.Print("\n")
+	a.human.Aside(text + "  " + a.human.Color.Bold("Enter a value:") + " ")
+	defer a.human.Aside("\n")
 	read := func() (string, error) { return a.stdin.ReadString('\n') }
 	if fd := int(os.Stdin.Fd()); secret && xterm.IsTerminal(fd) {
 		if before, err := xterm.GetState(fd); err == nil {
@@ -57,7 +57,7 @@ func (a *app) confirm(what, question, detail string) error {
 	case err != nil:
 		return diag.Error(what+" cancelled", "There was no answer. Where nobody can answer, add -auto-approve.")
 	case strings.TrimSpace(answer) != "yes":
-		a.human.Print(fmt.Sprintf("%s cancelled.\n", what))
+		a.human.Aside(fmt.Sprintf("%s cancelled.\n", what))
 		return exitCode(1)
 	}
 	return nil

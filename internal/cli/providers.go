@@ -54,7 +54,7 @@ var providersCommands = []command{
 				return nil
 			}
 		}),
-	providersCommand(command{name: "providers schema", synopsis: "Write the providers' schemas as JSON"},
+	providersCommand(command{name: "providers schema", resultOnly: true, synopsis: "Write the providers' schemas as JSON"},
 		func(a *app, flags *flag.FlagSet) func(*config.Tree, *state.State, []string) error {
 			asJSON := flags.Bool("json", false, "Write JSON, the only format.")
 			return func(tree *config.Tree, stored *state.State, _ []string) error {

@@ -119,7 +119,7 @@ func (a *app) serveSandbox(options sandbox.Options, address, callLog string, kee
 		return diag.Error("Invalid option", "-latency cannot be negative, and -lag-scale must be above zero.")
 	}
 	if callLog == "-" {
-		options.CallLog = os.Stdout
+		options.CallLog, a.human.ResultOnly = os.Stdout, true
 	} else if callLog != "" {
 		file, err := os.OpenFile(callLog, os.O_WRONLY|os.O_CREATE|os.O_APPEND, disk.Private)
 		if err != nil {

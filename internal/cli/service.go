@@ -58,8 +58,6 @@ func (a *app) serviceFlags(flags *flag.FlagSet) {
 
 // findServices finds the service that a name means, or all of them for no name.
 func (a *app) findServices(names ...string) (*operating, error) {
-	a.human.Out = os.Stderr // Standard output is kept for what was asked for.
-	defer func() { a.human.Out = os.Stdout }()
 	tree, err := a.load(true)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 )
 
 var logsCommand = command{
-	name: "logs", group: serviceGroup, args: "SERVICE", synopsis: "Show what a service's containers have logged",
+	name: "logs", resultOnly: true, group: serviceGroup, args: "SERVICE", synopsis: "Show what a service's containers have logged",
 	help: serviceHelp,
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.serviceFlags(flags)

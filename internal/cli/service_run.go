@@ -10,7 +10,7 @@ import (
 )
 
 var runCommand = command{
-	name: "run", group: serviceGroup, args: "SERVICE -- COMMAND...", synopsis: "Run a command once, in a task like the service's",
+	name: "run", resultOnly: true, group: serviceGroup, args: "SERVICE -- COMMAND...", synopsis: "Run a command once, in a task like the service's",
 	help: "The task has the service's revision, network and placement, and joins no load balancer. berth shows its log and ends with its exit code. Ctrl-C stops the task. " + serviceHelp,
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.serviceFlags(flags)

@@ -26,7 +26,7 @@ type serviceStatus struct {
 }
 
 var statusCommand = command{
-	name: "status", group: serviceGroup, args: "[SERVICE]", synopsis: "Show what the services run, and how they are doing",
+	name: "status", resultOnly: true, group: serviceGroup, args: "[SERVICE]", synopsis: "Show what the services run, and how they are doing",
 	help: serviceHelp,
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.serviceFlags(flags)
@@ -45,7 +45,7 @@ var statusCommand = command{
 					Services []serviceStatus `json:"services"`
 				}{statuses}, true)
 			case len(statuses) == 0:
-				a.human.Say("The state has no ECS services.")
+				a.human.Result("The state has no ECS services.")
 			}
 			for i, status := range statuses {
 				if i > 0 {

@@ -16,7 +16,7 @@ import (
 )
 
 var showCommand = command{
-	name: "show", group: stateGroup, args: "[FILE]", synopsis: "Show the state, or a saved plan",
+	name: "show", resultOnly: true, group: stateGroup, args: "[FILE]", synopsis: "Show the state, or a saved plan",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.sandboxFlag(flags)
 		a.variables.flags(flags)
@@ -103,7 +103,7 @@ func (a *app) showState(tree *config.Tree, s *state.State, asJSON bool) error {
 		return printJSON(encoded, false)
 	}
 	if s.Empty() {
-		a.human.Say("The state is empty. No resources are represented.")
+		a.human.Result("The state is empty. No resources are represented.")
 	}
 	if err := a.showObjects(s, s.Addresses()); err != nil {
 		return err

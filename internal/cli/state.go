@@ -42,7 +42,7 @@ func parseInstance(text string) (addr.Instance, error) {
 }
 
 var stateListCommand = command{
-	name: "state list", group: stateGroup, args: "[ADDRESS...]", synopsis: "List the instances in the state",
+	name: "state list", resultOnly: true, group: stateGroup, args: "[ADDRESS...]", synopsis: "List the instances in the state",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.stateFlags(flags)
 		id := flags.String("id", "", "List only instances with this `id`.")
@@ -62,7 +62,7 @@ var stateListCommand = command{
 			}
 			for i, at := range listed {
 				if (i == 0 || listed[i-1].Instance != at.Instance) && (*id == "" || s.Objects[at].ID() == *id) {
-					a.view.Say("%s", at.Instance)
+					a.human.Result("%s", at.Instance)
 				}
 			}
 			return nil
@@ -71,7 +71,7 @@ var stateListCommand = command{
 }
 
 var stateShowCommand = command{
-	name: "state show", group: stateGroup, args: "ADDRESS", synopsis: "Show one instance in the state",
+	name: "state show", resultOnly: true, group: stateGroup, args: "ADDRESS", synopsis: "Show one instance in the state",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.stateFlags(flags)
 		a.sensitiveFlag(flags)

@@ -11,7 +11,7 @@ import (
 )
 
 var statePullCommand = command{
-	name: "state pull", group: stateGroup, synopsis: "Write the state to standard output",
+	name: "state pull", resultOnly: true, group: stateGroup, synopsis: "Write the state to standard output",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.stateFlags(flags)
 		return func([]string) error {

@@ -22,7 +22,7 @@ var validateCommand = command{
 	name: "validate", group: mainGroup, synopsis: "Check the configuration, with no state and no network",
 	help: "It checks each block for any values of the variables, and runs the plan-time checks that need no AWS.",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
-		asJSON := flags.Bool("json", false, "Write the result as JSON.")
+		flags.BoolVar(&a.resultOnly, "json", false, "Write the result as JSON.")
 		var skipped []string
 		skipCheckFlag(flags, &skipped)
 		a.sandboxFlag(flags)
@@ -36,7 +36,7 @@ var validateCommand = command{
 		})
 		return func([]string) error {
 			diags := a.validate(skipped)
-			if *asJSON {
+			if a.resultOnly {
 				return a.printValidation(diags)
 			}
 			if err := a.check(diags); err != nil {

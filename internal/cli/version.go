@@ -13,7 +13,7 @@ import (
 var Version = "0.1.0"
 
 var versionCommand = command{
-	name: "version", group: otherGroup, synopsis: "Show berth's version, and those of the locked plugins",
+	name: "version", resultOnly: true, group: otherGroup, synopsis: "Show berth's version, and those of the locked plugins",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		asJSON := flags.Bool("json", false, "Write JSON.")
 		return func([]string) error {
@@ -31,9 +31,9 @@ var versionCommand = command{
 					Selections map[string]string `json:"provider_selections"`
 				}{Version, config.LanguageVersion, platform, selections}, true)
 			}
-			a.view.Say("berth v%s\non %s, with the language of OpenTofu v%s", Version, platform, config.LanguageVersion)
+			a.human.Result("berth v%s\non %s, with the language of OpenTofu v%s", Version, platform, config.LanguageVersion)
 			for _, source := range slices.Sorted(maps.Keys(selections)) {
-				a.view.Say("+ provider %s v%s", source, selections[source])
+				a.human.Result("+ provider %s v%s", source, selections[source])
 			}
 			return nil
 		}

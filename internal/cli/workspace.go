@@ -40,7 +40,7 @@ type workspaces struct {
 }
 
 func workspaceCommand(name, args, synopsis string, setup func(*app, *flag.FlagSet) func(w workspaces, name string) error) command {
-	return command{name: "workspace " + name, group: stateGroup, args: args, synopsis: synopsis, setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+	return command{name: "workspace " + name, resultOnly: name == "list", group: stateGroup, args: args, synopsis: synopsis, setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.sandboxFlag(flags)
 		a.variables.flags(flags)
 		run := setup(a, flags)
@@ -73,16 +73,16 @@ var workspaceCommands = []command{
 				if name == w.workspace() {
 					marker = "*"
 				}
-				w.view.Say("%s %s", marker, name)
+				w.human.Result("%s %s", marker, name)
 			}
-			w.view.Say("")
+			w.human.Result("")
 			return nil
 		}
 	}),
-	{name: "workspace show", group: stateGroup, synopsis: "Show the selected workspace", setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+	{name: "workspace show", resultOnly: true, group: stateGroup, synopsis: "Show the selected workspace", setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.sandboxFlag(flags)
 		return func([]string) error {
-			a.view.Say("%s", a.workspace())
+			a.human.Result("%s", a.workspace())
 			return nil
 		}
 	}},

@@ -24,7 +24,7 @@ func (h *Human) maxRepeats(severity hcl.DiagnosticSeverity) int {
 	}
 }
 
-// Diagnostics implements View. Errors go to standard error and warnings to standard output, as for the peers.
+// Diagnostics implements View. Errors go to standard error. Warnings are part of a report, as in Terraform.
 func (h *Human) Diagnostics(diags hcl.Diagnostics) {
 	if len(diags) == 0 {
 		return
@@ -39,13 +39,10 @@ func (h *Human) Diagnostics(diags hcl.Diagnostics) {
 	}
 	compact := h.CompactWarnings && !diags.HasErrors()
 	if compact {
-		h.Print("\nWarnings:\n\n")
+		h.Aside("\nWarnings:\n\n")
 	}
 	for _, d := range diags {
-		limit, to := h.maxRepeats(d.Severity), h.Out
-		if d.Severity == hcl.DiagError {
-			to = h.Err
-		}
+		limit := h.maxRepeats(d.Severity)
 		if shown[d.Summary]++; shown[d.Summary] > limit || compact && shown[d.Summary] > 1 {
 			continue
 		}
@@ -53,14 +50,17 @@ func (h *Human) Diagnostics(diags hcl.Diagnostics) {
 		if more := total[d.Summary] - limit; more > 0 && shown[d.Summary] == limit {
 			e.Detail += fmt.Sprintf("\n\n(and %d more like this)", more)
 		}
-		if compact {
-			h.Print(compactWarning(e, total[d.Summary]-1))
-		} else {
-			h.print(to, h.diagnostic(e))
+		switch {
+		case compact:
+			h.Aside(compactWarning(e, total[d.Summary]-1))
+		case e.Error:
+			h.print(h.Err, h.diagnostic(e))
+		default:
+			h.Aside(h.diagnostic(e))
 		}
 	}
 	if compact {
-		h.Print("\nTo see the warnings in full, leave out -compact-warnings.\n")
+		h.Aside("\nTo see the warnings in full, leave out -compact-warnings.\n")
 	}
 }
 

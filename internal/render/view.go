@@ -33,6 +33,8 @@ type View interface {
 type Human struct {
 	Out, Err io.Writer
 	Color    term.Palette
+	// ResultOnly keeps Out for a result that a program may read. Warnings, questions and news go to Err.
+	ResultOnly bool
 	// Size gives the terminal's columns and rows, or zeros if Out is not one.
 	Size func() (columns, rows int)
 	// Diagnostics that are alike are shown only a few times, unless these say otherwise.
@@ -95,9 +97,23 @@ func (h *Human) print(to io.Writer, text string) {
 // Print writes text that is already safe.
 func (h *Human) Print(text string) { h.print(h.Out, text) }
 
+// Result writes one line of a command's result.
+func (h *Human) Result(format string, args ...any) {
+	h.Print(term.Clean(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// Aside writes text that is already safe, and is no part of a result.
+func (h *Human) Aside(text string) {
+	if h.ResultOnly {
+		h.print(h.Err, text)
+		return
+	}
+	h.Print(text)
+}
+
 // Say implements View.
 func (h *Human) Say(format string, args ...any) {
-	h.Print(term.Clean(fmt.Sprintf(format, args...)) + "\n")
+	h.Aside(term.Clean(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // Success says that a command has done its work.

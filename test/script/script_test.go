@@ -4,6 +4,7 @@
 //	use DIR                    copy a folder of the checkout, such as examples/hello, into the working directory
 //	exits CODE PROGRAM ARGS    run a program that must end with that code
 //	quiet [FLAGS]              require that "berth plan" has no changes
+//	unwarned ARGS              require that warnings leave the standard output of "berth ARGS" as it is
 //	edit FILE OLD NEW          replace text that must be there; \n is a newline
 //	await FILE                 wait until a file exists
 //	sim SERVICE OP [JSON]      run an operation behind berth's back, with the SDK's input struct as JSON
@@ -131,10 +132,11 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 			}
 		}
 	}),
-	"sim":   sim,
-	"fault": command(0, fault),
-	"calls": command(0, calls),
-	"order": command(2, order),
+	"unwarned": command(1, unwarned),
+	"sim":      sim,
+	"fault":    command(0, fault),
+	"calls":    command(0, calls),
+	"order":    command(2, order),
 	"moto": command(0, func(ts *testscript.TestScript, _ []string) {
 		endpoint, stop, err := peers.StartMoto()
 		ts.Check(err)
@@ -150,6 +152,20 @@ func exits(ts *testscript.TestScript, args []string) {
 	}
 	if ts.Check(err); strconv.Itoa(code) != args[0] {
 		ts.Fatalf("%s ended with %d, not %s", args[1], code, args[0])
+	}
+}
+
+func unwarned(ts *testscript.TestScript, args []string) {
+	ts.Check(ts.Exec("berth", args...))
+	plain := ts.ReadFile("stdout")
+	absent := ts.MkAbs("absent")
+	for name, value := range map[string]string{"TF_CLI_CONFIG_FILE": absent, "TF_LOG": "error", "TF_LOG_PATH": filepath.Join(absent, "log")} {
+		defer ts.Setenv(name, ts.Getenv(name))
+		ts.Setenv(name, value)
+	}
+	ts.Check(ts.Exec("berth", args...))
+	if ts.ReadFile("stdout") != plain || !strings.Contains(ts.ReadFile("stderr"), "Warning") {
+		ts.Fatalf("the warnings must go to standard error, and only there")
 	}
 }
 
