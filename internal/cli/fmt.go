@@ -119,7 +119,7 @@ func (f *formatting) format(name string, source []byte) []byte {
 	}
 	f.changed = true
 	if f.list && name != "<stdin>" {
-		f.view.Say("%s", name)
+		f.human.Result("%s", name)
 	}
 	if f.diff {
 		f.human.Print(term.Clean(string(diff.Diff("old/"+name, source, "new/"+name, formatted))))
