@@ -27,6 +27,8 @@ type Options struct {
 	Plan    *plan.Plan
 	Stored  *state.State // What the journal's edits are made to.
 	Journal *state.Journal
+	// Unsettled holds the creates of earlier runs that may have left an object which state lacks.
+	Unsettled []state.Intent
 	// Saved says that time may have passed since the plan was made.
 	Saved bool
 	// Wait asks providers to wait until what they change has taken effect, where they can tell.
@@ -66,19 +68,20 @@ type Event struct {
 type Result struct {
 	State  *state.State
 	Counts plan.Counts
-	// Unsettled says that a create failed without an answer, so that the journal names an object that may exist.
-	Unsettled bool
+	// Unsettled is like that of the options, with the creates of this run.
+	Unsettled []state.Intent
 	Diags     hcl.Diagnostics
 }
 
 type applier struct {
 	Options
-	evaluator *eval.Evaluator
-	records   *recorder
-	shared    *sharedObjects
-	changes   map[addr.Object]*plan.Change
-	puts      map[addr.Instance]*step
-	worlds    map[addr.Provider]func() *relate.World
+	evaluator   *eval.Evaluator
+	records     *recorder
+	interrupter *interrupter
+	shared      *sharedObjects
+	changes     map[addr.Object]*plan.Change
+	puts        map[addr.Instance]*step
+	worlds      map[addr.Provider]func() *relate.World
 
 	mu     sync.Mutex
 	result Result
@@ -88,6 +91,10 @@ type applier struct {
 // step is one step of the plan while it runs.
 type step struct {
 	*applier
+	// Broker is the applier's, but stopped by stop: the first Ctrl-C does not reach every step.
+	Broker *broker.Broker
+	stop   chan struct{}
+
 	index   int
 	change  *plan.Change
 	action  plan.Action
@@ -121,6 +128,7 @@ func Run(options Options) Result {
 	complete := a.drain()
 	a.reattach()
 	a.conclude(complete)
+	a.result.Unsettled = a.stillUnsettled(complete)
 	a.report(a.Broker.CloseEphemeral())
 
 	diags := slices.DeleteFunc(slices.Concat(a.result.Diags, a.evaluator.Diagnostics()), func(d *hcl.Diagnostic) bool { return d.Summary == broker.Interrupted })
@@ -149,9 +157,10 @@ func (a *applier) drain() (complete bool) {
 		ok    bool
 	}
 	endings, blocked, followers := make(chan ending, len(steps)), make([]bool, len(steps)), graph.Reversed()
+	defer a.watchForInterrupt(steps, followers)()
 	start := func(s *step) {
 		switch {
-		case blocked[s.index] || a.Broker.Stopped() || a.records.halted():
+		case blocked[s.index] || s.stopped() || a.records.halted():
 			s.tell(Skipped, "")
 			close(s.done)
 			endings <- ending{s.index, false}

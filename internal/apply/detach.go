@@ -41,29 +41,55 @@ func (s *step) detach() (ok bool, diags hcl.Diagnostics) {
 	put.detached, diags = s.alter(from, to, func() {
 		s.begin()
 		s.tell(Waiting, "letting go of an object that it no longer uses")
+		if !c.CreateFirst { // From here on it may have let go, whatever the call returns.
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.letGo = append(s.letGo, put)
+		}
 	})
-	if put.detached != nil && !c.CreateFirst {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.letGo = append(s.letGo, put)
-	}
 	return put.detached != nil, diag.About(c.Addr, diags)
 }
 
-// reattach puts back what has let go for an update that never came, so that a failed apply does not leave its downtime behind.
+// reattach puts back what has let go for an update that never came, so that an apply which fails or is interrupted
+// does not leave its downtime behind.
 func (a *applier) reattach() {
 	for _, put := range slices.Backward(a.letGo) {
 		c := put.change
-		if !put.began.IsZero() || plan.Equal(put.detached.Value, c.Before) {
+		if put.value != cty.NilVal || !put.began.IsZero() && !a.isDetached(put) {
 			continue
 		}
+		put.Broker = a.Broker.Until(nil)
 		outcome := diag.Warning("An object was put back as it was", "It had let go of another for a replacement that did not finish.")
-		if _, diags := put.alter(put.detached.Value, c.Before, func() {}); diags.HasErrors() {
+		if diags := put.putBack(); diags.HasErrors() {
 			outcome = diag.Warning("An object is left without what it uses",
-				"It let go of another for a replacement that did not finish, and could not be put back, so it may be out of service until an apply succeeds. %s", diags[0].Detail)
+				"It let go of another for a replacement that did not finish, and could not be put back, "+
+					"so it may be out of service until an apply succeeds. %s", diags[0].Detail)
 		}
 		a.report(diag.About(c.Addr, outcome))
 	}
+}
+
+// isDetached reports whether a put that failed has left the object as the interim step did.
+func (a *applier) isDetached(put *step) bool {
+	shape, _ := a.Broker.Schema(put.change.Type())
+	now, err := a.records.object(put.change.Addr).Value(shape)
+	if err != nil || put.detached == nil {
+		return true
+	}
+	for name := range put.change.Interim {
+		if !plan.Equal(now.GetAttr(name), put.detached.Value.GetAttr(name)) {
+			return false
+		}
+	}
+	return true
+}
+
+// putBack undoes the interim values. It does not go by what the interim step returned: a call whose answer
+// was lost has taken effect though it failed, and AWS may not show that yet.
+func (s *step) putBack() hcl.Diagnostics {
+	_, diags := s.alter(withInterim(s.change, s.change.Before), s.change.Before, func() {})
+	// The run has said so if the journal is broken, and the state that it saves holds the result anyway.
+	return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Summary == journalFailure })
 }
 
 // alter updates the step's object with no new plan, and records it. The result is nil if the provider gave none.
@@ -76,6 +102,7 @@ func (s *step) alter(from, to cty.Value, started func()) (*provider.Object, hcl.
 	h.Status = func(text string) { s.tell(Waiting, text) }
 	result, diags := h.Apply(provider.ApplyRequest{
 		Prior: from, Planned: provider.Object{Value: to, Private: stored.Private}, Config: plan.WithoutResults(h.Schema.Block, mark.Strip(to)),
+		Token: randomHex(16),
 	}, func() hcl.Diagnostics { started(); return nil })
 	if result.Value == cty.NilVal || result.Value.IsNull() {
 		return nil, diags

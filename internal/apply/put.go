@@ -15,6 +15,7 @@ import (
 	"berth/internal/provider"
 	"berth/internal/relate"
 	"berth/internal/schema"
+	"berth/internal/state"
 )
 
 // putting is a put step with its instance evaluated.
@@ -26,6 +27,7 @@ type putting struct {
 	facts    relate.TypeFacts
 	born     int
 	token    string // Of the open intent, if there is one.
+	intent   *state.Intent
 }
 
 // put evaluates the instance again, now that all it reads is known, and does what the plan says.
@@ -165,10 +167,14 @@ func (p *putting) call(prior provider.Object, planned provider.Planned) hcl.Diag
 	}
 	var early cty.Value
 	if creating {
-		request.Created = func(value cty.Value) {
+		request.Created = func(value cty.Value) error {
 			early = value
-			p.report(p.store(provider.Object{Value: h.Marked(value, sensitive), Private: planned.Private}, true, ""))
+			return p.failure(p.store(provider.Object{Value: h.Marked(value, sensitive), Private: planned.Private}, true, ""))
 		}
+	}
+	request.Noted = func(private []byte) error {
+		planned.Private = private
+		return p.note(planned.Object)
 	}
 	result, diags := h.Apply(request, func() hcl.Diagnostics {
 		if p.begin(); creating {
@@ -185,7 +191,7 @@ func (p *putting) call(prior provider.Object, planned provider.Planned) hcl.Diag
 	}
 	if missing {
 		if early == cty.NilVal && p.token != "" {
-			diags = append(diags, p.settleUnanswered(planned.Object)...)
+			diags = append(diags, p.settleUnanswered(provider.Object{Value: planned.Value, Private: result.Private})...)
 		}
 		return diags
 	}

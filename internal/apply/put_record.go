@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -14,16 +15,40 @@ import (
 	"berth/internal/state"
 )
 
-// announce puts a create on record before it is sent.
+// announce puts a create on record before it is sent, and again whenever the provider has noted more about it.
 func (p *putting) announce(token string, planned provider.Object) hcl.Diagnostics {
 	object, diags := p.encode(planned, true)
 	if diags.HasErrors() {
 		return diags
 	}
-	if diags = p.records.commit(state.Entry{Intent: &state.Intent{Edit: state.Edit{At: p.change.Addr, Object: object}, Token: token}}); !diags.HasErrors() {
-		p.token = token
+	intent := &state.Intent{Edit: state.Edit{At: p.change.Addr, Object: object}, Token: token}
+	if diags = p.records.commit(state.Entry{Intent: intent}); !diags.HasErrors() {
+		p.token, p.intent = token, intent
 	}
 	return diags
+}
+
+// note durably records a provider's private data in the middle of a call.
+func (p *putting) note(planned provider.Object) error {
+	if p.intent != nil {
+		return p.failure(p.announce(p.token, planned))
+	}
+	return p.notePrivate(planned.Private)
+}
+
+func (s *step) notePrivate(private []byte) error {
+	record := *s.records.object(s.change.Addr)
+	record.Private = private
+	return s.failure(s.records.commit(state.Entry{Edits: []state.Edit{{At: s.change.Addr, Object: &record}}}))
+}
+
+// failure reports what went wrong in a provider's callback, and gives the error for the provider.
+func (s *step) failure(diags hcl.Diagnostics) error {
+	if !diags.HasErrors() {
+		return nil
+	}
+	s.report(diags)
+	return errors.New("it could not be put on record")
 }
 
 // settleUnanswered finds out whether a create that failed left an object after all, as one does whose answer was lost.
@@ -32,17 +57,24 @@ func (p *putting) settleUnanswered(planned provider.Object) hcl.Diagnostics {
 	if !able {
 		return p.records.commit(state.Entry{Closes: p.token})
 	}
+	request := provider.RecoverRequest{
+		Type: p.handle.Type.Name, Planned: mark.Strip(planned.Value), Private: planned.Private, Token: p.token, Refused: true,
+		Recorded: func(id string) bool { return p.records.index().hasID(p.change.Addr.Type, id) },
+	}
 	var made provider.Recovered
 	diags := p.handle.Call(func(ctx context.Context) (diags hcl.Diagnostics) {
-		made, diags = recoverer.Recover(ctx, provider.RecoverRequest{Type: p.handle.Type.Name, Planned: mark.Strip(planned.Value), Token: p.token, Refused: true})
+		made, diags = recoverer.Recover(ctx, request)
 		return diags
 	})
 	switch {
-	case diags.HasErrors():
+	case diags.HasErrors() || len(made.Suspects) > 0:
+		intent, object := *p.intent, *p.intent.Object
+		intent.Standing, intent.Object, object.Private = state.Refused, &object, planned.Private
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.result.Unsettled = true
-		return diag.Warning("This object may exist without a record", "berth could not find out whether the failed create left one. The next run looks again, and records it if so.")
+		p.result.Unsettled = append(p.result.Unsettled, intent)
+		return diag.Warning("This object may exist without a record",
+			"berth could not find out whether the failed create left one. The next run looks again, and records it if so.")
 	case made.Value == cty.NilVal || made.Value.IsNull():
 		return p.records.commit(state.Entry{Closes: p.token})
 	default:

@@ -29,6 +29,9 @@ func newRecorder(options Options) *recorder {
 	for _, object := range r.live.Objects {
 		r.births.Store(max(r.births.Load(), int64(object.Born)))
 	}
+	for _, intent := range options.Unsettled { // An object is matched with its intent by its birth.
+		r.births.Store(max(r.births.Load(), int64(intent.Object.Born)))
+	}
 	if len(options.Plan.Steps) > 0 {
 		// Moves and imports go first. They become durable with the first step's entry.
 		r.journal.Queue(state.Entry{Edits: state.Diff(options.Stored, r.live)})
@@ -45,6 +48,14 @@ func (r *recorder) object(at addr.Object) *state.Object {
 	return r.live.Objects[at]
 }
 
+func (r *recorder) index() recordIndex {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return indexRecords(r.live)
+}
+
+const journalFailure = "Cannot write the journal"
+
 // commit makes an entry's edits, and returns once they are durable. They hold in memory even if that fails.
 func (r *recorder) commit(entry state.Entry) hcl.Diagnostics {
 	r.mu.Lock()
@@ -55,7 +66,7 @@ func (r *recorder) commit(entry state.Entry) hcl.Diagnostics {
 	r.mu.Unlock()
 	if err := flush(); err != nil {
 		r.broken.Store(true)
-		return diag.Error("Cannot write the journal", "berth starts no more steps, because it could not record them: %s. Remove the cause, then apply again.", err)
+		return diag.Error(journalFailure, "berth starts no more steps, because it could not record them: %s. Remove the cause, then apply again.", err)
 	}
 	return nil
 }

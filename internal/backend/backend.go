@@ -32,6 +32,12 @@ type Backend interface {
 
 // Store holds one state, its lock and its journal. It is used by one run at a time.
 type Store interface {
+	StateStore
+	JournalStore
+}
+
+// StateStore holds one state and its lock.
+type StateStore interface {
 	// String says where the state is, for the user. It holds no secret, and is the same on every machine.
 	String() string
 	// Read gives the state's bytes, or none if there is no state.
@@ -40,15 +46,10 @@ type Store interface {
 	Write(ctx context.Context, data []byte) error
 
 	// Lock takes the lock without waiting. If another holds it, the error is a *LockedError.
+	// If the store is configured without a lock, it is ErrNoLock.
 	Lock(ctx context.Context, info LockInfo) error
 	// Unlock releases the lock with the id, which for force-unlock another run took.
 	Unlock(ctx context.Context, id string) error
-
-	// ReadJournal gives the journal's bytes, or none if there is no journal.
-	ReadJournal(ctx context.Context) ([]byte, error)
-	// AppendJournal adds to the journal durably.
-	AppendJournal(ctx context.Context, data []byte) error
-	RemoveJournal(ctx context.Context) error
 }
 
 // LockInfo says who holds a lock, in the peers' form.
@@ -98,5 +99,5 @@ func CheckWorkspace(name string) error {
 	return nil
 }
 
-// ErrNoJournal is wrapped by the error of a store that may not keep a journal.
-var ErrNoJournal = errors.New("no journal can be kept beside the state")
+// ErrNoLock says that a store has no lock to take. As with the peers, a run then goes on without one.
+var ErrNoLock = errors.New("no lock is configured")

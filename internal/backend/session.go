@@ -15,26 +15,44 @@ import (
 
 // Session is one run's use of a store, from taking the lock to releasing it.
 type Session struct {
-	Store Store
+	Store  Store
+	Access Access
 	// State is what the store holds. It has a lineage even if it has never been stored.
 	State *state.State
-	// Leftover is the journal of a run that did not finish, or nil. Without the lock, that run may still be going.
+	// Leftover is the journal of a run that has not finished, or nil. Unless the session is Writable, that run may still be going.
 	Leftover *state.Leftover
+	// Unsettled holds the creates that may have left an object which State lacks. Save keeps them in the journal.
+	Unsettled []state.Intent
+	// Writable says that the session may store a state and take over a leftover journal.
+	Writable bool
 	// KeepOriginal, if set, is given the stored bytes before a write converts what an older tool wrote.
 	KeepOriginal func(original []byte) error
 
-	raw       []byte
-	lockID    string
-	journaled bool           // Whether the store may hold a journal.
-	kept      *state.Journal // One that must outlive the run.
+	raw, journal []byte // As they were read.
+	assumed      *state.State
+	lockID       string
+	ownsJournal  bool // Whether this run has started a journal that is still there.
 }
 
-// Locking says how to take the lock.
+// Access is what a run means to do with a state.
+type Access uint8
+
+const (
+	// Look takes no lock and never writes.
+	Look Access = iota
+	// Plan takes the lock, and writes only to take over the journal of a run that is certainly over.
+	Plan
+	// Write takes the lock, and fails if an apply is under way, whether or not there is a lock.
+	Write
+)
+
+// Locking says how to keep clear of other runs.
 type Locking struct {
-	Operation string // Empty to take no lock.
+	Access    Access
+	Operation string // What the lock tells others. Empty to take no lock.
 	Timeout   time.Duration
 	Stop      <-chan struct{}
-	Waiting   func(*LockedError) // Told once, if the lock is held and there is time to wait.
+	Waiting   func() // Told once, if another run is in the way and there is time to wait.
 }
 
 // ErrLock is wrapped by the error for a lock that could not be taken.
@@ -42,46 +60,75 @@ var ErrLock = errors.New("the state cannot be locked")
 
 // Open locks a store and reads it.
 func Open(ctx context.Context, store Store, locking Locking) (*Session, error) {
-	s := &Session{Store: store}
-	if locking.Operation != "" {
-		if err := s.lock(ctx, locking); err != nil {
+	s := &Session{Store: store, Access: locking.Access}
+	if locking.Access != Look && locking.Operation != "" {
+		info := NewLockInfo(locking.Operation)
+		switch err := locking.await(func() error { return store.Lock(ctx, info) }); {
+		case err == nil:
+			s.lockID = info.ID
+		case !errors.Is(err, ErrNoLock):
 			return nil, fmt.Errorf("%w at %s: %w", ErrLock, store, err)
 		}
 	}
-	if err := s.read(ctx); err != nil {
+	if err := locking.await(func() error { return s.enter(ctx) }); err != nil {
 		return nil, errors.Join(err, s.Close(ctx))
 	}
 	return s, nil
 }
 
-func (s *Session) lock(ctx context.Context, locking Locking) error {
-	info, deadline := NewLockInfo(locking.Operation), time.Now().Add(locking.Timeout)
+// await repeats an attempt for as long as another run is in its way and the timeout allows.
+func (l *Locking) await(attempt func() error) error {
+	deadline := time.Now().Add(l.Timeout)
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		err := s.Store.Lock(ctx, info)
-		if err == nil {
-			s.lockID = info.ID
-		}
-		held, isHeld := errors.AsType[*LockedError](err)
-		if !isHeld || !time.Now().Before(deadline) {
+		err := attempt()
+		_, isHeld := errors.AsType[*LockedError](err)
+		if !isHeld && !errors.Is(err, ErrJournalInUse) || !time.Now().Before(deadline) {
 			return err
 		}
-		if locking.Waiting != nil {
-			locking.Waiting(held)
-			locking.Waiting = nil
+		if l.Waiting != nil {
+			l.Waiting()
+			l.Waiting = nil
 		}
 		select {
 		case <-time.After(min(rand.N(pause), time.Until(deadline))):
-		case <-locking.Stop:
+		case <-l.Stop:
 			return err
 		}
 	}
 }
 
+// enter reads the store, and finds out whether the session may write to it.
+func (s *Session) enter(ctx context.Context) error {
+	if err := s.read(ctx); err != nil || s.Access == Look || s.Access == Plan && !s.Locked() {
+		return err
+	}
+	inUse, err := s.journalInUse(ctx)
+	if err == nil && inUse && s.Access == Write {
+		err = ErrJournalInUse
+	}
+	s.Writable = !inUse
+	return s.aboutJournal(err)
+}
+
+func (s *Session) journalInUse(ctx context.Context) (bool, error) {
+	if len(s.journal) == 0 {
+		return false, nil
+	}
+	if inUse, err := s.Store.JournalInUse(ctx); inUse || err != nil {
+		return inUse, err
+	}
+	// The run may have gone on, or ended, between the read and the question.
+	before := s.journal
+	if err := s.read(ctx); err != nil || bytes.Equal(before, s.journal) {
+		return false, err
+	}
+	return s.journalInUse(ctx)
+}
+
 func (s *Session) read(ctx context.Context) (err error) {
 	// The journal is read first: a run that ends in between then shows as finished, not as never having been.
-	journal, err := s.Store.ReadJournal(ctx)
-	if err != nil {
-		return fmt.Errorf("the journal beside %s cannot be read: %w", s.Store, err)
+	if s.journal, err = s.Store.ReadJournal(ctx); err != nil {
+		return fmt.Errorf("the journal %s cannot be read: %w", s.Store.JournalPath(), err)
 	}
 	if s.raw, err = s.Store.Read(ctx); err != nil {
 		return fmt.Errorf("the state at %s cannot be read: %w", s.Store, err)
@@ -94,10 +141,10 @@ func (s *Session) read(ctx context.Context) (err error) {
 	case s.State.Lineage == "":
 		s.State.Lineage = uuid.NewString()
 	}
-	if s.Leftover, err = state.ReadJournal(journal); err != nil {
-		return fmt.Errorf("the journal that a run left beside %s cannot be used: %w. It may name objects that state lacks; look through it, then remove it", s.Store, err)
+	if s.Leftover, err = state.ReadJournal(s.journal); err != nil {
+		return fmt.Errorf("the journal %s cannot be used: %w. It may name objects that state lacks; look through it, then remove it",
+			s.Store.JournalPath(), err)
 	}
-	s.journaled = len(journal) > 0
 	return nil
 }
 
@@ -112,18 +159,17 @@ func Peek(ctx context.Context, store Store) (*state.State, error) {
 
 // TakeOver copies another session's state as it is, with any journal that a run has left on it.
 func (s *Session) TakeOver(ctx context.Context, source *Session) error {
-	journal, err := source.Store.ReadJournal(ctx)
-	if err = errors.Join(err, s.Store.RemoveJournal(ctx)); err != nil {
-		return err
-	}
 	copied := source.State.Clone()
 	if source.Leftover != nil && source.Leftover.Follows(copied) {
 		copied.Lineage = source.Leftover.Lineage
 	}
-	if err := s.Replace(ctx, copied); err != nil || len(journal) == 0 {
+	if err := s.Replace(ctx, copied); err != nil {
 		return err
 	}
-	return s.Store.AppendJournal(ctx, journal)
+	if len(source.journal) == 0 {
+		return s.clearJournal(ctx)
+	}
+	return s.aboutJournal(s.startJournal(ctx, source.journal))
 }
 
 // Locked reports whether the session holds the lock.
@@ -131,52 +177,44 @@ func (s *Session) Locked() bool { return s.lockID != "" }
 
 // Latest is the state with the edits of an unfinished run, for commands that only look.
 func (s *Session) Latest() *state.State {
+	if s.assumed != nil {
+		return s.assumed
+	}
 	if s.Leftover != nil && s.Leftover.Follows(s.State) {
 		return s.Leftover.Replay(s.State)
 	}
 	return s.State
 }
 
-// Journal starts a journal of edits to the session's state. Any leftover must have been dealt with by Save.
-func (s *Session) Journal(ctx context.Context) *state.Journal {
-	first := true
-	return state.NewJournal(s.State, func(data []byte) error {
-		if first && s.journaled { // A journal that was cut off within its first line.
-			if err := s.Store.RemoveJournal(ctx); err != nil {
-				return err
-			}
-		}
-		first, s.journaled = false, true
-		return s.Store.AppendJournal(ctx, data)
-	})
+// Assume makes Latest give the state that Save would store, for a session that may not write.
+func (s *Session) Assume(next *state.State) { s.assumed, _ = s.successor(next) }
+
+// successor gives a state as Save stores it, and reports whether that differs from what is stored.
+func (s *Session) successor(next *state.State) (_ *state.State, isNew bool) {
+	if state.Same(s.State, next) && (s.State.Format == 0 || s.State.Format == state.Format) {
+		return s.State, false
+	}
+	next = next.Clone()
+	next.Serial = s.State.Serial + 1
+	if s.State.Format != 0 || next.Lineage == "" {
+		next.Lineage = s.State.Lineage
+	}
+	return next, true
 }
 
-// Keep makes the run's journal outlive Save, so that the next run settles the creates that it leaves open.
-func (s *Session) Keep(journal *state.Journal) { s.kept = journal }
-
-// Save stores a state as the next serial, unless it records nothing new, and then removes the journal.
+// Save stores a state as the next serial, unless it records nothing new, and then clears the journal.
 func (s *Session) Save(ctx context.Context, next *state.State) error {
-	if !state.Same(s.State, next) || s.State.Format != 0 && s.State.Format != state.Format {
-		next = next.Clone()
-		next.Serial = s.State.Serial + 1
-		if s.State.Format != 0 || next.Lineage == "" {
-			next.Lineage = s.State.Lineage
-		}
+	if next, isNew := s.successor(next); isNew {
 		if err := s.Replace(ctx, next); err != nil {
 			return err
 		}
 	}
-	if s.Leftover = nil; s.journaled && s.kept == nil {
-		if err := s.Store.RemoveJournal(ctx); err != nil {
-			return fmt.Errorf("%w: %w", ErrJournalLeft, err)
-		}
-		s.journaled = false
+	s.Leftover = nil
+	if err := s.clearJournal(ctx); err != nil {
+		return fmt.Errorf("%w: %w", ErrJournalLeft, err)
 	}
 	return nil
 }
-
-// ErrJournalLeft is wrapped by the error for a save that stored the state but could not remove the journal.
-var ErrJournalLeft = errors.New("the state is stored, but its journal could not be removed")
 
 // ErrOvertaken says that someone else has written the state since this run read it.
 var ErrOvertaken = errors.New("another run has written the state since this one read it")
@@ -187,21 +225,13 @@ func (s *Session) Replace(ctx context.Context, next *state.State) error {
 	if err != nil {
 		return err
 	}
-	current, err := s.Store.Read(ctx)
-	if err != nil {
+	if err := s.checkUnchanged(ctx); err != nil {
 		return err
-	}
-	if !bytes.Equal(current, s.raw) {
-		return ErrOvertaken
 	}
 	if s.KeepOriginal != nil && s.State.Migrates(next) {
 		if err := s.KeepOriginal(s.raw); err != nil {
 			return fmt.Errorf("the original cannot be kept before it is converted: %w", err)
 		}
-	}
-	if s.kept != nil {
-		// The state matters more. Without this entry, the next run still names what the open creates made.
-		_ = announce(s.kept, data)
 	}
 	if err := s.Store.Write(ctx, data); err != nil {
 		return err
@@ -211,21 +241,21 @@ func (s *Session) Replace(ctx context.Context, next *state.State) error {
 	return nil
 }
 
-// announce lets a journal follow a state that is about to be stored, as the next run will read it.
-func announce(journal *state.Journal, data []byte) error {
-	stored, err := state.Decode(data)
+// checkUnchanged makes sure that no other run has written the state, or is about to.
+func (s *Session) checkUnchanged(ctx context.Context) error {
+	current, err := s.Store.Read(ctx)
 	if err != nil {
 		return err
 	}
-	digest, err := stored.Digest()
-	if err != nil {
-		return err
+	if !bytes.Equal(current, s.raw) {
+		return ErrOvertaken
 	}
-	return journal.Queue(state.Entry{Saved: digest})()
+	return s.checkNoNewJournal(ctx)
 }
 
-// Close releases the lock.
+// Close releases the lock, and any journal that is left.
 func (s *Session) Close(ctx context.Context) error {
+	s.Store.ReleaseJournal(ctx)
 	if s.lockID == "" {
 		return nil
 	}

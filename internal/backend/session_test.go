@@ -30,6 +30,10 @@ func (d *dying) Write(ctx context.Context, data []byte) error {
 	return d.unlessDead(func() error { return d.Store.Write(ctx, data) })
 }
 
+func (d *dying) StartJournal(ctx context.Context, data []byte) error {
+	return d.unlessDead(func() error { return d.Store.StartJournal(ctx, data) })
+}
+
 func (d *dying) AppendJournal(ctx context.Context, data []byte) error {
 	return d.unlessDead(func() error { return d.Store.AppendJournal(ctx, data) })
 }
@@ -65,7 +69,8 @@ func endWithOpenCreate(t *testing.T, file backend.Store, writes int) (finished b
 	}
 	next := session.State.Clone()
 	next.Set(edits[0].At, edits[0].Object)
-	session.Keep(journal)
+	session.Unsettled = []state.Intent{{Edit: edits[1], Token: "open"}}
+	defer file.ReleaseJournal(t.Context())
 	return session.Save(t.Context(), next) == nil
 }
 
@@ -74,7 +79,7 @@ func TestOpenCreateSurvivesEveryKill(t *testing.T) {
 		file := &local.File{Path: filepath.Join(t.TempDir(), "state"), Backup: "-"}
 		finished = endWithOpenCreate(t, file, writes)
 		next := open(t, file)
-		if left := next.Leftover; left == nil || len(left.Open) != 1 || !left.Follows(next.State) || len(next.Latest().Objects) != 1 {
+		if left := next.Leftover; left == nil || len(left.Open) != 1 || left.Lineage != next.Latest().Lineage || len(next.Latest().Objects) != 1 {
 			t.Fatalf("killed after %d writes, the next run finds the journal %+v and the objects %v", writes, left, next.Latest().Objects)
 		}
 	}
@@ -82,7 +87,7 @@ func TestOpenCreateSurvivesEveryKill(t *testing.T) {
 
 func TestAnotherRunsStateOfTheSameSerialStands(t *testing.T) {
 	file := &local.File{Path: filepath.Join(t.TempDir(), "state"), Backup: "-"}
-	endWithOpenCreate(t, file, 1)
+	endWithOpenCreate(t, file, 0)
 	theirs := state.New()
 	theirs.Lineage, theirs.Serial = open(t, file).Leftover.Lineage, 1
 	if err := open(t, file).Replace(t.Context(), theirs); err != nil {
@@ -90,5 +95,20 @@ func TestAnotherRunsStateOfTheSameSerialStands(t *testing.T) {
 	}
 	if next := open(t, file); next.Leftover.Follows(next.State) {
 		t.Fatal("the journal claims a state that its run did not store")
+	}
+}
+
+func TestOfTwoRunsWithoutALockOnlyOneWrites(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "state")
+	first, second := open(t, &local.File{Path: path}), open(t, &local.File{Path: path})
+	if err := first.Reserve(t.Context(), first.Journal(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	defer first.Store.ReleaseJournal(t.Context())
+	if err := second.Reserve(t.Context(), second.Journal(t.Context())); !errors.Is(err, backend.ErrJournalInUse) {
+		t.Errorf("a second apply began with %v", err)
+	}
+	if err := second.Replace(t.Context(), state.New()); !errors.Is(err, backend.ErrJournalInUse) {
+		t.Errorf("a write under the apply gave %v", err)
 	}
 }

@@ -40,6 +40,12 @@ type Broker struct {
 	// Secrets collects the sensitive text that has passed by.
 	Secrets *mark.Secrets
 
+	stop <-chan struct{}
+	*pool
+}
+
+// pool is what a broker shares with those that Until derives from it.
+type pool struct {
 	ctx       context.Context
 	options   Options
 	slots     chan struct{}
@@ -66,12 +72,20 @@ func TypeOf(provider addr.Provider, resource addr.Resource) Type {
 
 // New returns a broker whose calls are abandoned when ctx ends.
 func New(ctx context.Context, secrets *mark.Secrets, options Options) *Broker {
-	return &Broker{
-		Secrets: secrets, ctx: ctx, options: options,
+	return &Broker{Secrets: secrets, stop: options.Stop, pool: &pool{
+		ctx: ctx, options: options,
 		slots: make(chan struct{}, cmp.Or(options.Parallelism, DefaultParallelism)), processes: make(chan struct{}, cmp.Or(options.Parallelism, commands)),
 		providers: map[addr.Provider]provider.Provider{}, schemas: map[Type]*schema.Resource{}, clients: map[addr.ProviderConfig][]*configured{},
-	}
+	}}
 }
+
+// Until gives a broker with the same providers and limits, whose calls are stopped by another channel than Ctrl-C's. Nil never stops them.
+func (b *Broker) Until(stop <-chan struct{}) *Broker {
+	return &Broker{Secrets: b.Secrets, stop: stop, pool: b.pool}
+}
+
+// Stop closes when the broker's calls are to stop.
+func (b *Broker) Stop() <-chan struct{} { return b.stop }
 
 // commands is how many provisioners run at once by default: the peers' default, which they have been written for.
 const commands = 10
@@ -85,7 +99,7 @@ func (b *Broker) Command(call func(context.Context) hcl.Diagnostics) hcl.Diagnos
 
 // Stopped reports whether the user has asked berth to stop.
 func (b *Broker) Stopped() bool {
-	return provider.Run{Stop: b.options.Stop}.Stopped() || b.ctx.Err() != nil
+	return provider.Run{Stop: b.stop}.Stopped() || b.ctx.Err() != nil
 }
 
 // Provider returns the provider at an address.
@@ -179,7 +193,7 @@ func (b *Broker) Call(status func(string), call func(context.Context) hcl.Diagno
 			<-b.slots
 		}
 	}
-	run := provider.Run{Stop: b.options.Stop, Status: status, Idle: func(wait func()) {
+	run := provider.Run{Stop: b.stop, Status: status, Idle: func(wait func()) {
 		shift(1)
 		defer shift(-1)
 		wait()

@@ -94,6 +94,10 @@ func (ap *applying) planAndApply() error {
 func (ap *applying) carryOut(made *plan.Plan, p planning) error {
 	p.inputs.Functions = funcs.Table(funcs.Env{PlanTime: made.Time})
 	maps.Copy(p.session.State.Registries, made.Prior.Registries)
+	journal, err := ap.beginJournal(p.session, made)
+	if err != nil {
+		return err
+	}
 	if len(made.Steps) > 0 && !ap.stream {
 		ap.view.Say("")
 	}
@@ -101,14 +105,12 @@ func (ap *applying) carryOut(made *plan.Plan, p planning) error {
 	if !ap.concise {
 		observe, stop = ap.view.Progress(made)
 	}
-	journal := p.session.Journal(ap.ctx)
 	result := apply.Run(apply.Options{
 		Inputs: p.inputs, Plan: made, Stored: p.session.State, Journal: journal, Saved: ap.saved, Wait: ap.wait, Observe: observe,
+		Unsettled: p.session.Unsettled,
 	})
 	stop()
-	if result.Unsettled {
-		p.session.Keep(journal)
-	}
+	p.session.Unsettled = result.Unsettled
 	if err := ap.save(p.session, result.State); err != nil {
 		return append(result.Diags, diag.From("", err)...)
 	}

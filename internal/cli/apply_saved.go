@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"berth/internal/apply"
 	"berth/internal/config"
 	"berth/internal/diag"
 	"berth/internal/plan"
@@ -49,7 +50,7 @@ func (ap *applying) applySaved(path string) error {
 	if p.session, err = ap.open(tree, applyOperation); err != nil {
 		return err
 	}
-	if p.inputs, err = ap.prepare(tree, p.session, saved.Time, true); err != nil {
+	if p.inputs, err = ap.prepare(tree, p.session, saved.Time); err != nil {
 		return err
 	}
 	switch digest, err := p.session.State.Digest(); {
@@ -69,6 +70,9 @@ func (ap *applying) applySaved(path string) error {
 	made, vanished, diags := plan.Revive(p.inputs, saved.Plan)
 	if diags.HasErrors() {
 		return diags
+	}
+	if err := ap.check(apply.CheckUnsettled(made, p.session.Unsettled)); err != nil {
+		return err
 	}
 	for _, at := range vanished {
 		ap.view.Say("%s was deleted after the plan was saved. It is created again with the planned values.", at)

@@ -34,7 +34,7 @@ var importCommand = command{
 			if err != nil {
 				return err
 			}
-			in, err := a.prepare(tree, session, time.Now(), true)
+			in, err := a.prepare(tree, session, time.Now())
 			if err != nil {
 				return err
 			}

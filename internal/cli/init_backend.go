@@ -160,11 +160,11 @@ func (c *backendChange) moveWorkspace(from, to backend.Backend, name string) err
 	if err != nil {
 		return err
 	}
-	if c.force || state.Same(source.State, destination.State) {
+	if c.force || state.Same(source.State, destination.State) && destination.Leftover == nil {
 		err = nil
 	} else if detail := fmt.Sprintf("The state at %s will be copied to %s.", source.Store, store); !c.input {
 		err = diag.Error("Moving the state needs approval", "%s Add -force-copy to go on without asking, or -reconfigure to leave it where it is.", detail)
-	} else if destination.Latest().Empty() {
+	} else if destination.State.Empty() && destination.Leftover == nil {
 		err = c.confirm("Migration", "Do you want to copy existing state to the new backend?", detail)
 	} else {
 		err = c.confirm("Migration", "Do you want to overwrite the state in the new backend?", detail+" That one records objects too, and will be lost.")

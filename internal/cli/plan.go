@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"berth/internal/apply"
 	"berth/internal/backend"
 	"berth/internal/backend/local"
 	"berth/internal/config"
@@ -35,7 +36,7 @@ func (a *app) makePlan(r *request, operation string, generate bool) (*plan.Plan,
 		p.session, err = a.open(p.tree, operation)
 	}
 	if err == nil {
-		p.inputs, err = a.prepare(p.tree, p.session, r.Time, operation != planOperation)
+		p.inputs, err = a.prepare(p.tree, p.session, r.Time)
 	}
 	if err != nil {
 		return nil, p, err
@@ -45,6 +46,9 @@ func (a *app) makePlan(r *request, operation string, generate bool) (*plan.Plan,
 	made, diags := plan.Make(plan.Options{Inputs: p.inputs, Request: r.Request, State: stored, Generate: generate})
 	if diags.HasErrors() {
 		return nil, p, diags
+	}
+	if err := a.check(apply.CheckUnsettled(made, p.session.Unsettled)); err != nil {
+		return nil, p, err
 	}
 	a.view.Plan(made)
 	diags = append(diags, a.outsideSandbox(p.tree, made)...)

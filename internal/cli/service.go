@@ -76,7 +76,7 @@ func (a *app) findServices(names ...string) (*operating, error) {
 		}
 	}
 	o.leaveUnknown(tree.Module)
-	if o.inputs, err = a.prepare(tree, opened, time.Now(), false); err != nil {
+	if o.inputs, err = a.prepare(tree, opened, time.Now()); err != nil {
 		return nil, err
 	}
 	for name, declared := range tree.Module.Variables {

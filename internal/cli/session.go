@@ -10,7 +10,6 @@ import (
 	"berth/internal/backend/local"
 	"berth/internal/config"
 	"berth/internal/diag"
-	"berth/internal/disk"
 	"berth/internal/plan"
 	"berth/internal/state"
 )
@@ -33,7 +32,14 @@ func (a *app) open(tree *config.Tree, operation string) (*backend.Session, error
 }
 
 func (a *app) openStore(store backend.Store, operation string) (*backend.Session, error) {
-	locking := backend.Locking{Timeout: a.lockTimeout, Stop: a.stop, Waiting: func(*backend.LockedError) { a.view.Say("Waiting for the state's lock...") }}
+	locking := backend.Locking{Timeout: a.lockTimeout, Stop: a.stop, Waiting: func() { a.view.Say("Waiting for the state's lock...") }}
+	switch operation {
+	case "":
+	case planOperation:
+		locking.Access = backend.Plan
+	default:
+		locking.Access = backend.Write
+	}
 	if operation != "" {
 		a.catchSignals()
 	}
@@ -43,6 +49,8 @@ func (a *app) openStore(store backend.Store, operation string) (*backend.Session
 	session, err := backend.Open(a.ctx, store, locking)
 	if errors.Is(err, backend.ErrLock) {
 		return nil, failure("Error acquiring the state lock", err)
+	} else if errors.Is(err, backend.ErrJournalInUse) {
+		return nil, errInUse(err)
 	} else if err != nil {
 		return nil, failure("Cannot read the state", err)
 	}
@@ -50,6 +58,26 @@ func (a *app) openStore(store backend.Store, operation string) (*backend.Session
 	a.stores = append(a.stores, store)
 	a.onClose(func() error { return failure("Error releasing the state lock", session.Close(a.ctx)) })
 	return session, nil
+}
+
+func errInUse(cause error) error {
+	return diag.Error("The state is in use", "%s. Wait for that run to end, or let berth wait with -lock-timeout=5m.", sentence(cause.Error()))
+}
+
+// beginJournal gives the journal for an apply, once it is sure that no other run has come in between.
+func (a *app) beginJournal(session *backend.Session, made *plan.Plan) (*state.Journal, error) {
+	journal := session.Journal(a.ctx)
+	if len(made.Steps) == 0 {
+		return journal, nil
+	}
+	switch err := session.Reserve(a.ctx, journal); {
+	case errors.Is(err, backend.ErrJournalInUse):
+		return nil, errInUse(err)
+	case errors.Is(err, backend.ErrOvertaken):
+		return nil, diag.Error("The plan is stale", "Another run has written the state since it was made. Nothing has changed; apply again.")
+	default:
+		return journal, failure("Cannot write the journal", err)
+	}
 }
 
 // loadRoot reads as much of the configuration as a command needs that works on state alone.
@@ -95,7 +123,7 @@ func (a *app) edit(operation string, change func(*state.State) (*state.State, er
 		file.Backup = datedBackup(file.Path)
 	}
 	if session.Leftover != nil {
-		if _, err := a.prepare(tree, session, time.Now(), true); err != nil {
+		if _, err := a.prepare(tree, session, time.Now()); err != nil {
 			return err
 		}
 	}
@@ -111,8 +139,8 @@ func datedBackup(path string) string {
 }
 
 // prepare starts the providers for an open state, and takes over what a run that was cut off has left.
-// Without the lock that run may still be going, so then only a command that writes anyway stores the result.
-func (a *app) prepare(tree *config.Tree, session *backend.Session, planTime time.Time, writes bool) (plan.Inputs, error) {
+// A session that is not writable learns the same, and stores nothing: that run may still be going.
+func (a *app) prepare(tree *config.Tree, session *backend.Session, planTime time.Time) (plan.Inputs, error) {
 	in, err := a.inputs(tree, planTime)
 	if err != nil {
 		return in, err
@@ -121,39 +149,21 @@ func (a *app) prepare(tree *config.Tree, session *backend.Session, planTime time
 		return in, err
 	}
 	in.Broker = a.broker
-	if session.Leftover == nil || !writes && !session.Locked() {
+	if session.Leftover == nil || session.Access == backend.Look {
 		return in, nil
 	}
 	recovered, diags := apply.Recover(in, a.workspace(), session.State, session.Leftover)
+	if !session.Writable {
+		a.view.Diagnostics(diag.Warning("Another run has not finished",
+			"It is still going, or it was cut off. This plan allows for what is in its journal, %s, and stores nothing.", session.Store.JournalPath()))
+	}
 	if err := a.check(diags); err != nil {
 		return in, err
 	}
-	return in, a.save(session, recovered)
-}
-
-// rescueFile is where a state goes that could not be stored. The peers use the same name.
-const rescueFile = "errored.tfstate"
-
-// save stores a state. If that fails, it keeps a copy on disk and says how to push it.
-func (a *app) save(session *backend.Session, next *state.State) error {
-	err := session.Save(a.ctx, next)
-	if errors.Is(err, backend.ErrJournalLeft) {
-		return a.check(diag.Warning("The journal was left behind", "%s. The next run will remove it.", sentence(err.Error())))
-	} else if err == nil {
-		return nil
+	session.Unsettled = recovered.Unsettled
+	if !session.Writable {
+		session.Assume(recovered.State)
+		return in, nil
 	}
-	next = next.Clone()
-	next.Serial = session.State.Serial + 1
-	data, rescueErr := next.Encode()
-	if rescueErr == nil {
-		rescueErr = disk.Write(rescueFile, data)
-	}
-	remedy := "It is in " + rescueFile + ` instead. Remove the cause, then run "berth state push ` + rescueFile + `" before anything else.`
-	switch {
-	case rescueErr != nil:
-		remedy = "Nor could it be written to " + rescueFile + " (" + rescueErr.Error() + "). The journal holds what was done: remove the cause, and the next run takes it over."
-	case errors.Is(err, backend.ErrOvertaken):
-		remedy = "The other run's state stands, and this run's is in " + rescueFile + `. Compare them, and import what only this one has.`
-	}
-	return diag.Error("Failed to save state", "The state could not be written to %s: %s.\n\n%s", session.Store, err, remedy)
+	return in, a.save(session, recovered.State)
 }

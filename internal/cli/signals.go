@@ -22,7 +22,8 @@ func (a *app) catchSignals() {
 	go func() {
 		<-signals
 		close(a.stop)
-		a.view.Say("\nInterrupt received. berth starts nothing new, and saves once the calls in flight have ended.\nInterrupt again to stop at once.")
+		a.view.Say("\nInterrupt received. berth lets the calls in flight end, makes only those that put a listener or service " +
+			"back to work, and saves.\nInterrupt again to stop at once.")
 		<-signals
 		a.view.Diagnostics(diag.Error("Stopped at once", `The journal holds what was done, and the next run takes it over. If the state is remote, first run "berth force-unlock".`))
 		time.AfterFunc(time.Second, func() { os.Exit(1) })

@@ -49,18 +49,14 @@ func Overwrite(file *os.File, data []byte) error {
 	return errors.Join(file.Truncate(int64(len(data))), file.Sync())
 }
 
-// Append adds to a file durably, creating it if need be.
+// Append durably adds to a file. It creates none, since an end without its beginning is of no use.
 func Append(path string, data []byte) error {
-	_, missing := os.Stat(path)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, Private)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, Private)
 	if err != nil {
 		return err
 	}
 	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); missing != nil {
-		SyncDir(path)
-	}
-	return err
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // SyncDir makes a file's name durable, on the systems that can.

@@ -72,11 +72,16 @@ type Recoverer interface {
 type RecoverRequest struct {
 	Type    string
 	Planned cty.Value // What was not known may be unknown or null.
+	Private []byte    // As the create last noted it, or returned it.
 	Token   string
 	// Exists says that the create got as far as giving the object's id, which Planned then holds.
 	Exists bool
 	// Refused says that the create ended in an error, which an object that merely looks the same may have caused.
 	Refused bool
+	// Doubtful says that there have been suspects, so that the last one left is no more than that.
+	Doubtful bool
+	// Recorded, if set, reports whether an object of the type is on record already, and so is not the one.
+	Recorded func(id string) bool
 }
 
 // Recovered is what became of a create.
@@ -85,6 +90,8 @@ type Recovered struct {
 	Known  bool // False if the client cannot tell.
 	// Incomplete says that an update may not be enough to finish the object.
 	Incomplete bool
+	// Suspects holds the import ids of objects that the create may have made, if there is proof for none.
+	Suspects []string
 }
 
 // Object is a remote object as its provider describes it.
@@ -150,8 +157,11 @@ type ApplyRequest struct {
 	// Token is unique to this intended create and already in the journal. It is 32 hex digits.
 	Token string
 	// Created, if set, durably records the object as soon as it has an id, before any wait.
-	// Attributes that are still unknown may be left so.
-	Created func(cty.Value)
+	// Attributes that are still unknown may be left so. After an error, which the engine reports,
+	// the object must keep whatever shows that this create made it.
+	Created func(cty.Value) error
+	// Noted, if set, durably records private data that a crash in the next call must not lose. After an error, that call must not be made.
+	Noted func(private []byte) error
 }
 
 // MoveRequest asks for an object of one type to become an object of another.

@@ -108,6 +108,8 @@ type TypeFacts struct {
 	Revivable bool
 	// Held says that the object cannot be deleted while others use it, so its users are moved first.
 	Held bool
+	// CarriesTraffic says that requests fail while the object is missing, so that Ctrl-C does not stop its replacement halfway.
+	CarriesTraffic bool
 	// Document gives the meaning of an attribute that holds JSON, in a canonical form for showing an edit.
 	Document func(object cty.Value, attribute, text string) (canonical string, ok bool)
 	// Remember lists arguments of primitive type whose configured values are kept in state,

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,17 +20,34 @@ type Edit struct {
 
 // Intent announces a create. While it is open, an object may exist that no record names.
 type Intent struct {
-	Edit         // The object as planned, with null for what was unknown.
-	Token string // What the provider was given to make the create repeatable and its result recognisable.
+	Edit            // The object as planned, with null for what was unknown.
+	Token    string // What the provider was given to make the create repeatable and its result recognisable.
+	Standing Standing
+	// Suspects holds the ids of objects that the create may have made, with no proof. It is not stored, but found anew by each run.
+	Suspects []string
 }
+
+// Standing is how far an open intent has been looked into.
+type Standing string
+
+const (
+	// Pending is a create that nobody has found out about yet.
+	Pending Standing = ""
+	// Refused is a create that ended in an error, which an object that merely looks the same may have caused.
+	Refused Standing = "refused"
+	// Suspected is a create that may have made one of some objects, among which only the user can choose.
+	Suspected Standing = "suspected"
+	// Unknowable is a create whose provider cannot tell what became of it.
+	Unknowable Standing = "unknowable"
+	// Stray is a create that made the intent's object, for which a state written since has no place.
+	Stray Standing = "stray"
+)
 
 // Entry is one line of the journal. Its parts take effect together or not at all.
 type Entry struct {
-	Intent *Intent
+	Intent *Intent // It supersedes an earlier one with the same token.
 	Edits  []Edit
 	Closes string // The token of an intent whose outcome is now on record.
-	// Saved is the digest of a state, about to be stored, that holds all the edits. The journal then follows that one too.
-	Saved string
 }
 
 type headerJSON struct {
@@ -41,11 +57,13 @@ type headerJSON struct {
 }
 
 type entryJSON struct {
-	Token  string     `json:"token,omitempty"`
-	Intent *editJSON  `json:"intent,omitempty"`
-	Edits  []editJSON `json:"edits,omitempty"`
-	Closes string     `json:"closes,omitempty"`
-	Saved  string     `json:"saved,omitempty"`
+	Token    string     `json:"token,omitempty"`
+	Intent   *editJSON  `json:"intent,omitempty"`
+	Standing Standing   `json:"standing,omitempty"`
+	Edits    []editJSON `json:"edits,omitempty"`
+	Closes   string     `json:"closes,omitempty"`
+	// Saved is the digest of a state that holds all the edits. It is only read: the first release ended a kept journal with it.
+	Saved string `json:"saved,omitempty"`
 }
 
 type editJSON struct {
@@ -122,129 +140,13 @@ func (j *Journal) encode(entry Entry) ([]byte, error) {
 		}
 		return out
 	}
-	out := entryJSON{Closes: entry.Closes, Saved: entry.Saved}
+	out := entryJSON{Closes: entry.Closes}
 	if entry.Intent != nil {
-		out.Token, out.Intent = entry.Intent.Token, new(encode(entry.Intent.Edit))
+		out.Token, out.Standing, out.Intent = entry.Intent.Token, entry.Intent.Standing, new(encode(entry.Intent.Edit))
 	}
 	for _, edit := range entry.Edits {
 		out.Edits = append(out.Edits, encode(edit))
 	}
 	payload, err := json.Marshal(out)
 	return payload, errors.Join(append(failures, err)...)
-}
-
-// Leftover is the journal of a run that did not finish.
-type Leftover struct {
-	Lineage    string
-	Serial     uint64
-	Edits      []Edit   // In order.
-	Open       []Intent // Creates whose outcome is not on record.
-	Registries addr.Registries
-
-	saved string
-}
-
-// ReadJournal reads a journal, dropping a last line that was cut off. It gives nil if not even the header is whole.
-func ReadJournal(data []byte) (*Leftover, error) {
-	payloads, err := intactLines(data)
-	if err != nil || len(payloads) == 0 {
-		return nil, err
-	}
-	var header headerJSON
-	if err := json.Unmarshal(payloads[0], &header); err != nil || header.Version != journalVersion {
-		return nil, fmt.Errorf("it has format %d, and this berth reads format %d", header.Version, journalVersion)
-	}
-	left := &Leftover{Lineage: header.Lineage, Serial: header.Serial, Registries: addr.Registries{}}
-	reader := newInstanceReader(left.Registries)
-	var intents []Intent
-	closed := map[string]bool{}
-	for i, payload := range payloads[1:] {
-		entry, err := decodeEntry(reader, payload)
-		if err != nil {
-			return nil, fmt.Errorf("line %d is damaged: %w", i+2, err)
-		}
-		left.Edits, closed[entry.Closes] = append(left.Edits, entry.Edits...), true
-		left.saved = entry.Saved
-		if entry.Intent != nil {
-			intents = append(intents, *entry.Intent)
-		}
-	}
-	for _, intent := range intents {
-		if !closed[intent.Token] {
-			left.Open = append(left.Open, intent)
-		}
-	}
-	return left, nil
-}
-
-// intactLines checks each line's checksum. A bad line is a torn write only if no good one follows it.
-func intactLines(data []byte) (payloads [][]byte, err error) {
-	torn := false
-	for text := range bytes.Lines(data) {
-		_, payload, _ := bytes.Cut(bytes.TrimSuffix(text, []byte("\n")), []byte(" "))
-		switch intact := bytes.Equal(line(payload), text); {
-		case intact && torn:
-			return nil, fmt.Errorf("line %d is damaged", len(payloads)+1)
-		case intact:
-			payloads = append(payloads, payload)
-		default:
-			torn = true
-		}
-	}
-	return payloads, nil
-}
-
-func decodeEntry(reader *instanceReader, payload []byte) (Entry, error) {
-	var in entryJSON
-	failures := []error{json.Unmarshal(payload, &in)}
-	decode := func(edit editJSON) Edit {
-		if edit.Instance == nil {
-			return Edit{At: edit.At}
-		}
-		_, object, err := reader.read(edit.At.Block, "", edit.Instance)
-		failures = append(failures, err)
-		return Edit{edit.At, object}
-	}
-	entry := Entry{Closes: in.Closes, Saved: in.Saved}
-	if in.Intent != nil {
-		entry.Intent = &Intent{decode(*in.Intent), in.Token}
-		if entry.Intent.Object == nil {
-			failures = append(failures, errors.New("an intent has no object"))
-		}
-	}
-	for _, edit := range in.Edits {
-		entry.Edits = append(entry.Edits, decode(edit))
-	}
-	return entry, errors.Join(failures...)
-}
-
-// Follows reports whether the journal was written on top of exactly this state, or its run stored it.
-func (l *Leftover) Follows(s *State) bool {
-	return l.Serial == s.Serial && (l.Lineage == s.Lineage || s.Format == 0) || l.savedAs(s)
-}
-
-func (l *Leftover) savedAs(s *State) bool {
-	if l.saved == "" {
-		return false
-	}
-	digest, err := s.Digest()
-	return err == nil && digest == l.saved
-}
-
-// Replay returns the state with the journal's edits made.
-func (l *Leftover) Replay(s *State) *State {
-	if l.savedAs(s) {
-		return s.Clone()
-	}
-	s = s.Clone()
-	s.Lineage = l.Lineage
-	for provider, registry := range l.Registries {
-		if s.Registries[provider] == "" {
-			s.Registries[provider] = registry
-		}
-	}
-	for _, edit := range l.Edits {
-		s.Set(edit.At, edit.Object)
-	}
-	return s
 }

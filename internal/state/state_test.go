@@ -62,7 +62,7 @@ func journalOf(t testing.TB, s *State) (journal []byte) {
 	})
 	for _, at := range s.Addresses() {
 		edit := Edit{at, s.Objects[at]}
-		if err := errors.Join(j.Queue(Entry{Intent: &Intent{edit, at.String()}})(), j.Queue(Entry{Edits: []Edit{edit}, Closes: at.String()})()); err != nil {
+		if err := errors.Join(j.Queue(Entry{Intent: &Intent{Edit: edit, Token: at.String()}})(), j.Queue(Entry{Edits: []Edit{edit}, Closes: at.String()})()); err != nil {
 			t.Fatal(err)
 		}
 	}

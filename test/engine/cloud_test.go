@@ -126,7 +126,7 @@ func (c *cloud) Apply(_ context.Context, req provider.ApplyRequest) (provider.Ob
 		return req.Planned, nil
 	case req.Prior.IsNull():
 		subject = c.add(req.Type, subject)
-		req.Created(subject)
+		_ = req.Created(subject) // This journal never fails.
 	}
 	for _, id := range slices.Concat(ids(subject, "pins"), ids(subject, "uses")) {
 		if _, exists := c.objects[id]; !exists {

@@ -74,15 +74,15 @@ func TestNothingIsLostOrDoubled(t *testing.T) {
 				r.backend = s3Backend(drive.Bucket(t, r.killer.wrap))
 			}
 			r.checkOut()
-			empty := r.inventory()
+			empty := drive.Inventory(r, r.account)
 			r.torture(uint64(seed), "apply", 130)
 			r.berth.Quiet()
-			if diff := cmp.Diff(r.recorded(), slices.DeleteFunc(r.inventory(), func(id string) bool { return slices.Contains(empty, id) })); diff != "" {
+			if diff := cmp.Diff(r.berth.Recorded(), slices.DeleteFunc(drive.Inventory(r, r.account), func(id string) bool { return slices.Contains(empty, id) })); diff != "" {
 				t.Fatalf("-state +account\n%s", diff)
 			}
 			r.torture(uint64(seed), "destroy", 130)
-			if diff := cmp.Diff(empty, r.inventory()); diff != "" || len(r.recorded()) > 0 {
-				t.Fatalf("after the destroy, state has %v, and the account:\n%s", r.recorded(), diff)
+			if diff := cmp.Diff(empty, drive.Inventory(r, r.account)); diff != "" || len(r.berth.Recorded()) > 0 {
+				t.Fatalf("after the destroy, state has %v, and the account:\n%s", r.berth.Recorded(), diff)
 			}
 		})
 	}

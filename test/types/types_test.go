@@ -37,8 +37,10 @@ type row struct {
 
 var note = regexp.MustCompile(`(?m)^# ([a-z0-9 ]+): (.+)$`)
 
-func rows(t *testing.T) []row {
-	paths, _ := filepath.Glob("testdata/*.tf")
+func rows(t *testing.T) []row { return rowsIn(t, "testdata") }
+
+func rowsIn(t *testing.T, dir string) []row {
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.tf"))
 	var all []row
 	for _, path := range paths {
 		source, err := os.ReadFile(path)

@@ -145,11 +145,11 @@ func reattach(c *native.Call, old, g *group) error {
 	}{
 		{without(old.LoadBalancers, g.LoadBalancers), func(some []string) error {
 			_, err := retry.Call(c, Client(c).DetachLoadBalancers, &autoscaling.DetachLoadBalancersInput{AutoScalingGroupName: &g.ID, LoadBalancerNames: some}, contended)
-			return err
+			return unlessDetachedAlready(err)
 		}},
 		{without(old.TargetGroupARNs, g.TargetGroupARNs), func(some []string) error {
 			_, err := retry.Call(c, Client(c).DetachLoadBalancerTargetGroups, &autoscaling.DetachLoadBalancerTargetGroupsInput{AutoScalingGroupName: &g.ID, TargetGroupARNs: some}, contended)
-			return err
+			return unlessDetachedAlready(err)
 		}},
 		{without(g.LoadBalancers, old.LoadBalancers), func(some []string) error {
 			_, err := retry.Call(c, Client(c).AttachLoadBalancers, &autoscaling.AttachLoadBalancersInput{AutoScalingGroupName: &g.ID, LoadBalancerNames: some}, contended)
@@ -194,6 +194,14 @@ func startRefresh(c *native.Call, g *group) error {
 	_, err := retry.Call(c, Client(c).CancelInstanceRefresh, &autoscaling.CancelInstanceRefreshInput{AutoScalingGroupName: &g.ID}, contended)
 	if err = retry.Ignore(err, "ActiveInstanceRefreshNotFound"); err == nil {
 		_, err = retry.Call(c, Client(c).StartInstanceRefresh, in, contended, retry.Rule{Code: inProgress, Because: "an earlier instance refresh is being cancelled"})
+	}
+	return err
+}
+
+// unlessDetachedAlready drops the refusal of a detach whose first attempt went through unanswered.
+func unlessDetachedAlready(err error) error {
+	if retry.Says(err, invalid, "not part of the group") {
+		return retry.IgnoreRepeat(err, invalid)
 	}
 	return err
 }

@@ -109,7 +109,7 @@ var templateResource = native.Resource[template]{
 	Update: func(c *native.Call, old, t *template) error {
 		if c.Changed(versionFields()...) {
 			out, err := client(c).CreateLaunchTemplateVersion(c, &ec2.CreateLaunchTemplateVersionInput{
-				LaunchTemplateId: &t.ID, VersionDescription: t.description(), LaunchTemplateData: t.data(),
+				LaunchTemplateId: &t.ID, ClientToken: &c.Token, VersionDescription: t.description(), LaunchTemplateData: t.data(),
 			})
 			if err != nil {
 				return err

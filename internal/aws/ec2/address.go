@@ -102,6 +102,9 @@ var addressResource = native.Resource[address]{
 	},
 
 	Candidates: marked[address],
+	Lookalikes: func(c *native.Call, _ *address) ([]string, error) {
+		return idsOf(c, listAddresses, func(found types.Address) *string { return found.AllocationId })
+	},
 	Tag: func(c *native.Call, a *address, set map[string]string, remove []string) error {
 		return retag(c, a.ID, set, remove)
 	},

@@ -77,7 +77,9 @@ var associationResource = native.Resource[association]{
 	Plan: func(d *native.Diff, _, _ *association) { planNewAssociation(d) },
 
 	Find: func(c *native.Call, a *association) (string, error) {
-		if a.SubnetID == "" {
+		if a.GatewayID != "" && a.RouteTableID != "" {
+			return a.GatewayID + "/" + a.RouteTableID, nil
+		} else if a.SubnetID == "" {
 			return "", native.ErrGone
 		}
 		found, err := first(listAssociations(c, associationOf(a.SubnetID), filter("association.subnet-id", a.SubnetID)))
@@ -89,7 +91,7 @@ var associationResource = native.Resource[association]{
 		if !ok {
 			return errors.New("the id must be SUBNETID/ROUTETABLEID or GATEWAYID/ROUTETABLEID")
 		}
-		found, err := first(listAssociations(c, associationOf(member), filter("route-table-id", table)))
+		found, err := associationIn(c, table, associationOf(member))
 		a.ID = aws.ToString(found.RouteTableAssociationId)
 		return err
 	},
@@ -106,6 +108,10 @@ var associationResource = native.Resource[association]{
 
 	Read: func(c *native.Call, a *association) error {
 		found, err := a.find(c)
+		if table := c.Noted(noteMovingTo); table != "" && errors.Is(err, native.ErrGone) {
+			found, err = associationIn(c, table, a.holds())
+			a.ID = aws.ToString(found.RouteTableAssociationId)
+		}
 		if err == nil {
 			model.FromAPI(a, &found)
 		}
@@ -113,11 +119,29 @@ var associationResource = native.Resource[association]{
 	},
 
 	Update: func(c *native.Call, _, a *association) error {
+		if err := c.NoteDurably(noteMovingTo, a.RouteTableID); err != nil {
+			return err
+		}
+		if err := reassociate(c, &a.ID, a.RouteTableID, a.holds()); err != nil {
+			return err
+		}
 		c.Filled()
-		return reassociate(c, &a.ID, a.RouteTableID)
+		c.Note(noteMovingTo, "")
+		return nil
 	},
 
 	Delete: func(c *native.Call, a *association) error { return disassociate(c, a.ID) },
+}
+
+// noteMovingTo is the table that an update is moving the association to. The move gives it a new id, which a crash would lose.
+const noteMovingTo = "moving to"
+
+func (a *association) holds() func(types.RouteTableAssociation) bool {
+	return associationOf(cmp.Or(a.SubnetID, a.GatewayID))
+}
+
+func associationIn(c *native.Call, tableID string, match func(types.RouteTableAssociation) bool) (types.RouteTableAssociation, error) {
+	return first(listAssociations(c, match, filter("route-table-id", tableID)))
 }
 
 // find looks in the table on record first, since that read is shared with the table and its routes.
@@ -156,10 +180,13 @@ func awaitAssociation(c *native.Call, id string, reported *types.RouteTableAssoc
 	return err
 }
 
-// reassociate moves an association to a table, and overwrites its id with the new one.
-func reassociate(c *native.Call, id *string, tableID string) error {
+// reassociate moves an association to a table, and overwrites its id with the new one. match tells it from the table's others.
+func reassociate(c *native.Call, id *string, tableID string, match func(types.RouteTableAssociation) bool) error {
 	in := &ec2.ReplaceRouteTableAssociationInput{AssociationId: new(*id), RouteTableId: &tableID}
 	out, err := retry.Call(c, Client(c).ReplaceRouteTableAssociation, in, whileNew(c, tableID)...)
+	if retry.Repeated(err) && retry.Is(err, notFound["rtbassoc"]) { // The first attempt replaced it, and the new id went missing.
+		out, err = findMoved(c, tableID, match, err)
+	}
 	if err != nil {
 		return err
 	}
@@ -167,6 +194,21 @@ func reassociate(c *native.Call, id *string, tableID string) error {
 	*id = aws.ToString(out.NewAssociationId)
 	c.Touch(newObject(*id))
 	return awaitAssociation(c, *id, out.AssociationState)
+}
+
+// findMoved makes up for a lost answer. It gives the refusal if the association does not show in the table.
+func findMoved(
+	c *native.Call, tableID string, match func(types.RouteTableAssociation) bool, refusal error,
+) (out *ec2.ReplaceRouteTableAssociationOutput, _ error) {
+	err := retry.Do(c, func() error {
+		found, err := associationIn(c, tableID, match)
+		if errors.Is(err, native.ErrGone) {
+			return refusal
+		}
+		out = &ec2.ReplaceRouteTableAssociationOutput{NewAssociationId: found.RouteTableAssociationId, AssociationState: found.AssociationState}
+		return err
+	}, retry.Rule{Code: notFound["rtbassoc"], Because: "EC2 does not show the new association yet", For: spreadTime})
+	return out, err
 }
 
 func disassociate(c *native.Call, id string) error {
@@ -181,6 +223,9 @@ type mainAssociation struct {
 	RouteTableID         string `tf:"route_table_id,required"`
 	OriginalRouteTableID string `tf:"original_route_table_id,output"`
 }
+
+// evidenceOriginalTable keeps which table was the main one, of which AWS keeps no trace.
+const evidenceOriginalTable = native.Evidence + "original table"
 
 var mainAssociationResource = native.Resource[mainAssociation]{
 	Name:     "aws_main_route_table_association",
@@ -200,10 +245,23 @@ var mainAssociationResource = native.Resource[mainAssociation]{
 			return err
 		}
 		a.ID, a.OriginalRouteTableID = aws.ToString(main.RouteTableAssociationId), aws.ToString(main.RouteTableId)
-		if err = reassociate(c, &a.ID, a.RouteTableID); a.ID != aws.ToString(main.RouteTableAssociationId) {
+		if err := c.NoteDurably(evidenceOriginalTable, a.OriginalRouteTableID); err != nil {
+			return err
+		}
+		if err = reassociate(c, &a.ID, a.RouteTableID, isMain); a.ID != aws.ToString(main.RouteTableAssociationId) {
 			c.Created()
 		}
 		c.Filled()
+		return err
+	},
+
+	Recover: func(c *native.Call, a *mainAssociation) error {
+		a.OriginalRouteTableID = c.Noted(evidenceOriginalTable)
+		if a.OriginalRouteTableID == "" {
+			return native.ErrGone
+		}
+		found, err := associationIn(c, a.RouteTableID, isMain)
+		a.ID = aws.ToString(found.RouteTableAssociationId)
 		return err
 	},
 
@@ -217,11 +275,14 @@ var mainAssociationResource = native.Resource[mainAssociation]{
 	},
 
 	Update: func(c *native.Call, _, a *mainAssociation) error {
-		c.Filled()
-		return reassociate(c, &a.ID, a.RouteTableID)
+		err := reassociate(c, &a.ID, a.RouteTableID, isMain)
+		if err == nil {
+			c.Filled()
+		}
+		return err
 	},
 
 	Delete: func(c *native.Call, a *mainAssociation) error {
-		return native.GoneIf(reassociate(c, &a.ID, a.OriginalRouteTableID), notFound["rtbassoc"])
+		return native.GoneIf(reassociate(c, &a.ID, a.OriginalRouteTableID, isMain), notFound["rtbassoc"])
 	},
 }

@@ -13,6 +13,7 @@ import (
 
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
 )
 
@@ -185,7 +186,8 @@ func (a *defaultACL) impose(c *native.Call, found types.NetworkAcl) error {
 			delete(stale, e.RuleNumber)
 		}
 		for number := range stale {
-			if _, err := Client(c).DeleteNetworkAclEntry(c, &ec2.DeleteNetworkAclEntryInput{NetworkAclId: &a.ID, Egress: new(way == egress), RuleNumber: &number}); err != nil {
+			in := &ec2.DeleteNetworkAclEntryInput{NetworkAclId: &a.ID, Egress: new(way == egress), RuleNumber: &number}
+			if _, err := Client(c).DeleteNetworkAclEntry(c, in); retry.IgnoreRepeat(err, "InvalidNetworkAclEntry.NotFound") != nil {
 				return err
 			}
 		}
@@ -209,7 +211,7 @@ func putEntry(c *native.Call, aclID string, way direction, e aclEntry, taken boo
 	}
 	if !taken {
 		_, err = Client(c).CreateNetworkAclEntry(c, in)
-		return err
+		return retry.IgnoreRepeat(err, "NetworkAclEntryAlreadyExists")
 	}
 	_, err = Client(c).ReplaceNetworkAclEntry(c, &ec2.ReplaceNetworkAclEntryInput{
 		NetworkAclId: in.NetworkAclId, Egress: in.Egress, RuleNumber: in.RuleNumber, RuleAction: in.RuleAction, Protocol: in.Protocol,
@@ -226,7 +228,7 @@ func moveToACL(c *native.Call, aclID, subnetID string) error {
 	for _, acl := range current {
 		if at := slices.Index(subnetsIn(acl), subnetID); at >= 0 {
 			_, err := Client(c).ReplaceNetworkAclAssociation(c, &ec2.ReplaceNetworkAclAssociationInput{NetworkAclId: &aclID, AssociationId: acl.Associations[at].NetworkAclAssociationId})
-			return err
+			return retry.IgnoreRepeat(err, "InvalidAssociationID.NotFound")
 		}
 	}
 	return fmt.Errorf("the subnet %s does not exist", subnetID)

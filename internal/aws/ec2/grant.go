@@ -233,7 +233,7 @@ func authorize(c *native.Call, groupID string, way direction, all grants, tags m
 		}
 		return err
 	}, whileNew(c, append(all.peers(), groupID)...)...)
-	return rules, err
+	return rules, retry.IgnoreRepeat(err, "InvalidPermission.Duplicate")
 }
 
 // revoke removes grants, or rules by their ids.
@@ -244,7 +244,7 @@ func revoke(c *native.Call, groupID string, way direction, all grants, ruleIDs .
 	} else {
 		_, err = Client(c).RevokeSecurityGroupIngress(c, &ec2.RevokeSecurityGroupIngressInput{GroupId: &groupID, IpPermissions: all.permissions(), SecurityGroupRuleIds: ruleIDs})
 	}
-	return err
+	return retry.IgnoreRepeat(err, "InvalidPermission.NotFound", notFound["sgr"])
 }
 
 const permissionNotFound = "InvalidPermission.NotFound"

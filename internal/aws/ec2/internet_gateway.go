@@ -79,6 +79,14 @@ var internetGatewayResource = native.Resource[internetGateway]{
 	},
 
 	Candidates: marked[internetGateway],
+	Lookalikes: func(c *native.Call, _ *internetGateway) ([]string, error) {
+		return idsOf(c, listInternetGateways, func(found types.InternetGateway) *string {
+			if attachedVPC(found) != "" { // Find has the one that is attached as planned.
+				return nil
+			}
+			return found.InternetGatewayId
+		})
+	},
 	Tag: func(c *native.Call, g *internetGateway, set map[string]string, remove []string) error {
 		return retag(c, g.ID, set, remove)
 	},
@@ -101,7 +109,15 @@ func attachGateway(c *native.Call, g *internetGateway) error {
 		return nil
 	}
 	in := &ec2.AttachInternetGatewayInput{InternetGatewayId: &g.ID, VpcId: &g.VPCID}
-	if _, err := retry.Call(c, Client(c).AttachInternetGateway, in, whileNew(c, g.ID, g.VPCID)...); err != nil {
+	_, err := retry.Call(c, Client(c).AttachInternetGateway, in, whileNew(c, g.ID, g.VPCID)...)
+	if retry.Repeated(err) && retry.Is(err, "Resource.AlreadyAssociated") {
+		// EC2 says the same if the VPC has another gateway, and then this one would be waited for in vain.
+		other, lookErr := first(listInternetGateways(c, filter("attachment.vpc-id", g.VPCID)))
+		if lookErr != nil || aws.ToString(other.InternetGatewayId) == g.ID {
+			err = nil
+		}
+	}
+	if err != nil {
 		return err
 	}
 	found, err := await(c, internetGateways, g.ID, func(found types.InternetGateway) (string, error) {

@@ -127,6 +127,9 @@ var natGatewayResource = native.Resource[natGateway]{
 	},
 
 	Candidates: marked[natGateway],
+	Lookalikes: func(c *native.Call, g *natGateway) ([]string, error) {
+		return idsOf(c, listNATGateways, func(found types.NatGateway) *string { return found.NatGatewayId }, filter("subnet-id", g.SubnetID))
+	},
 	Tag: func(c *native.Call, g *natGateway, set map[string]string, remove []string) error {
 		return retag(c, g.ID, set, remove)
 	},

@@ -83,6 +83,9 @@ var routeTableResource = native.Resource[routeTable]{
 	Delete: deleteRouteTable,
 
 	Candidates: marked[routeTable],
+	Lookalikes: func(c *native.Call, t *routeTable) ([]string, error) {
+		return idsOf(c, listRouteTables, func(found types.RouteTable) *string { return found.RouteTableId }, filter("vpc-id", t.VPCID))
+	},
 	Tag: func(c *native.Call, t *routeTable, set map[string]string, remove []string) error {
 		return retag(c, t.ID, set, remove)
 	},

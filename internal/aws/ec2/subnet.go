@@ -1,6 +1,7 @@
 package ec2
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -120,6 +121,9 @@ var subnetResource = native.Resource[subnet]{
 	},
 
 	Candidates: marked[subnet],
+	Lookalikes: func(c *native.Call, s *subnet) ([]string, error) {
+		return idsOf(c, listSubnets, func(found types.Subnet) *string { return found.SubnetId }, filter("vpc-id", s.VPCID))
+	},
 	Tag: func(c *native.Call, s *subnet, set map[string]string, remove []string) error {
 		return retag(c, s.ID, set, remove)
 	},
@@ -152,7 +156,8 @@ func awaitSubnet(c *native.Call, s *subnet) (types.Subnet, error) {
 
 func replaceSubnetIPv6(c *native.Call, old, s *subnet) error {
 	if old.IPv6AssociationID != "" {
-		if _, err := Client(c).DisassociateSubnetCidrBlock(c, &ec2.DisassociateSubnetCidrBlockInput{AssociationId: &old.IPv6AssociationID}); err != nil {
+		_, err := Client(c).DisassociateSubnetCidrBlock(c, &ec2.DisassociateSubnetCidrBlockInput{AssociationId: &old.IPv6AssociationID})
+		if retry.IgnoreRepeat(err, "InvalidSubnetCidrBlockAssociationID.NotFound", "IncorrectState") != nil {
 			return err
 		}
 		if _, err := await(c, subnets, s.ID, func(found types.Subnet) (string, error) {
@@ -163,10 +168,20 @@ func replaceSubnetIPv6(c *native.Call, old, s *subnet) error {
 			return err
 		}
 	}
-	if _, err := Client(c).AssociateSubnetCidrBlock(c, &ec2.AssociateSubnetCidrBlockInput{SubnetId: &s.ID, Ipv6CidrBlock: new(string(s.IPv6CIDRBlock))}); err != nil {
+	err := c.Once(func(ctx context.Context) error {
+		in := &ec2.AssociateSubnetCidrBlockInput{SubnetId: &s.ID, Ipv6CidrBlock: new(string(s.IPv6CIDRBlock))}
+		_, err := Client(c).AssociateSubnetCidrBlock(ctx, in)
+		return err
+	}, func() (bool, error) {
+		found, err := subnets.Get(c, "", s.ID)
+		return slices.ContainsFunc(found.Ipv6CidrBlockAssociationSet, func(a types.SubnetIpv6CidrBlockAssociation) bool {
+			return a.Ipv6CidrBlockState != nil && a.Ipv6CidrBlockState.State != types.SubnetCidrBlockStateCodeDisassociated
+		}), err
+	})
+	if err != nil {
 		return err
 	}
-	_, err := awaitSubnet(c, s)
+	_, err = awaitSubnet(c, s)
 	return err
 }
 

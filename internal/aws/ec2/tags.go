@@ -67,3 +67,14 @@ func marked[T any](c *native.Call, _ *T) (ids []string, err error) {
 	}
 	return ids, nil
 }
+
+// idsOf lists the ids of the objects that pass the filters. One for which id gives nil is left out.
+func idsOf[T any](c *native.Call, list lister[T], id func(T) *string, filters ...types.Filter) (ids []string, _ error) {
+	all, err := list(c, filters...)
+	for _, one := range all {
+		if id := id(one); id != nil {
+			ids = append(ids, *id)
+		}
+	}
+	return ids, err
+}

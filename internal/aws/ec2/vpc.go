@@ -2,8 +2,10 @@ package ec2
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -97,9 +99,10 @@ var vpcResource = native.Resource[vpc]{
 			return err
 		}
 		if v.AssignIPv6 {
-			_, err = Client(c).AssociateVpcCidrBlock(c, &ec2.AssociateVpcCidrBlockInput{VpcId: &v.ID, AmazonProvidedIpv6CidrBlock: new(true)})
+			err = assignIPv6(c, v.ID)
 		} else {
 			_, err = Client(c).DisassociateVpcCidrBlock(c, &ec2.DisassociateVpcCidrBlockInput{AssociationId: &old.IPv6AssociationID})
+			err = retry.IgnoreRepeat(err, "InvalidVpcCidrBlockAssociationID.NotFound", "IncorrectState")
 		}
 		if err != nil {
 			return err
@@ -115,6 +118,14 @@ var vpcResource = native.Resource[vpc]{
 	},
 
 	Candidates: marked[vpc],
+	Lookalikes: func(c *native.Call, v *vpc) ([]string, error) {
+		var filters []types.Filter
+		if v.CIDRBlock != "" {
+			filters = append(filters, filter("cidr", string(v.CIDRBlock)))
+		}
+		return idsOf(c, listVPCs, func(found types.Vpc) *string { return found.VpcId }, filters...)
+	},
+	Distinctive: true,
 	Tag: func(c *native.Call, v *vpc, set map[string]string, remove []string) error {
 		return retag(c, v.ID, set, remove)
 	},
@@ -204,6 +215,19 @@ func vpcDetailReads(c *native.Call, id string, facts *vpcFacts, dnsSupport, dnsH
 }
 
 // setVPCAttributes makes one call for each change, as AWS demands.
+func assignIPv6(c *native.Call, id string) error {
+	return c.Once(func(ctx context.Context) error {
+		_, err := Client(c).AssociateVpcCidrBlock(ctx, &ec2.AssociateVpcCidrBlockInput{VpcId: &id, AmazonProvidedIpv6CidrBlock: new(true)})
+		return err
+	}, func() (bool, error) {
+		found, err := vpcs.Get(c, "", id)
+		return slices.ContainsFunc(found.Ipv6CidrBlockAssociationSet, func(a types.VpcIpv6CidrBlockAssociation) bool {
+			return aws.ToString(a.Ipv6Pool) == "Amazon" && a.Ipv6CidrBlockState != nil &&
+				strings.HasPrefix(string(a.Ipv6CidrBlockState.State), "associat") // Associating or associated.
+		}), err
+	})
+}
+
 func setVPCAttributes(c *native.Call, old, v *vpc) error {
 	var changes []ec2.ModifyVpcAttributeInput
 	if v.DNSSupport != old.DNSSupport {

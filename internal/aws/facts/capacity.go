@@ -117,7 +117,9 @@ func (d draft) takeOffCluster(list *relate.Object, leaving objects) {
 	d.Note(list, reason)
 
 	before := attr.Of(list).Get(defaultStrategy)
-	strategy := without(before, func(item attr.Value) bool { return slices.Contains(gone, link.Short(item.Get("capacity_provider").Text())) })
+	strategy := without(before, func(item attr.Value) bool {
+		return slices.Contains(gone, link.Short(item.Get("capacity_provider").Text()))
+	})
 	weighs := func(weight attr.Value) bool { n, _ := weight.Int(); return n > 0 }
 	if strategy.LengthInt() > 1 && !slices.ContainsFunc(attr.Value{Value: strategy}.All("weight"), weighs) {
 		strategy = cty.SetValEmpty(strategy.Type().ElementType()) // ECS refuses several providers that all have no weight.

@@ -109,6 +109,7 @@ func typeFacts() map[string]relate.TypeFacts {
 			all[typeName] = aliased.facts
 		}
 	}
+	markTrafficCarriers(all)
 	return all
 }
 

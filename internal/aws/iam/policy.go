@@ -2,6 +2,7 @@ package iam
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -70,12 +71,13 @@ var policyResource = native.Resource[policy]{
 	},
 
 	Update: func(c *native.Call, _, p *policy) error {
-		if err := pruneVersions(c, p.ID, maxVersions-1); err != nil {
+		newest, err := pruneVersions(c, p.ID, maxVersions-1)
+		if err != nil {
 			return err
 		}
 		delay := time.Duration(aws.ToInt32(p.Delay)) * time.Millisecond
 		in := &iam.CreatePolicyVersionInput{PolicyArn: &p.ID, PolicyDocument: p.Policy.Compact(), SetAsDefault: delay <= 0}
-		out, err := retry.Call(c, Client(c).CreatePolicyVersion, in, writeRules(c)...)
+		version, err := createVersion(c, in, newest)
 		if err != nil || in.SetAsDefault {
 			return err
 		}
@@ -83,11 +85,11 @@ var policyResource = native.Resource[policy]{
 		if err := provider.Sleep(c, delay); err != nil {
 			return err
 		}
-		return write(c, Client(c).SetDefaultPolicyVersion, &iam.SetDefaultPolicyVersionInput{PolicyArn: &p.ID, VersionId: out.PolicyVersion.VersionId})
+		return write(c, Client(c).SetDefaultPolicyVersion, &iam.SetDefaultPolicyVersionInput{PolicyArn: &p.ID, VersionId: version})
 	},
 
 	Delete: func(c *native.Call, p *policy) error {
-		if err := pruneVersions(c, p.ID, 1); err != nil {
+		if _, err := pruneVersions(c, p.ID, 1); err != nil {
 			return err
 		}
 		_, err := retry.Call(c, Client(c).DeletePolicy, &iam.DeletePolicyInput{PolicyArn: &p.ID}, append(writeRules(c), stillInUse)...)
@@ -120,27 +122,56 @@ func getPolicy(c *native.Call, arn string) (*types.Policy, same.Policy, error) {
 	return out.Policy, decoded(version.PolicyVersion.Document), nil
 }
 
-// pruneVersions deletes the oldest versions, never the default, until at most keep are left.
-func pruneVersions(c *native.Call, arn string, keep int) error {
-	var versions []types.PolicyVersion
+// createVersion gives the id of the new version. newest is the newest one so far.
+func createVersion(c *native.Call, in *iam.CreatePolicyVersionInput, newest types.PolicyVersion) (id *string, err error) {
+	err = c.Once(func(ctx context.Context) error {
+		out, err := retry.Call(ctx, Client(c).CreatePolicyVersion, in, writeRules(c)...)
+		if err == nil {
+			id = out.PolicyVersion.VersionId
+		}
+		return err
+	}, func() (bool, error) {
+		versions, err := listVersions(c, *in.PolicyArn)
+		if err != nil || len(versions) == 0 {
+			return false, err
+		}
+		last := versions[len(versions)-1]
+		id = last.VersionId
+		return compareVersions(last, newest) > 0, nil
+	})
+	return id, err
+}
+
+// listVersions gives a policy's versions, the oldest first.
+func listVersions(c *native.Call, arn string) (versions []types.PolicyVersion, _ error) {
 	err := eachPage(c, native.Pages(Client(c).ListPolicyVersions, &iam.ListPolicyVersionsInput{PolicyArn: &arn}),
 		func(page *iam.ListPolicyVersionsOutput) { versions = append(versions, page.Versions...) })
+	slices.SortFunc(versions, compareVersions)
+	return versions, err
+}
+
+// compareVersions goes by ids, which count up from v1, while dates are only good to the second.
+func compareVersions(a, b types.PolicyVersion) int {
+	x, y := aws.ToString(a.VersionId), aws.ToString(b.VersionId)
+	return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
+}
+
+// pruneVersions deletes the oldest versions, never the default, until at most keep are left.
+// It gives the newest that there was.
+func pruneVersions(c *native.Call, arn string, keep int) (newest types.PolicyVersion, _ error) {
+	versions, err := listVersions(c, arn)
 	if err != nil {
-		return err
+		return newest, err
 	}
-	// Ids count up from v1, while dates are only good to the second.
-	slices.SortFunc(versions, func(a, b types.PolicyVersion) int {
-		x, y := aws.ToString(a.VersionId), aws.ToString(b.VersionId)
-		return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
-	})
 	surplus := len(versions) - keep
 	for _, version := range versions {
 		if surplus > 0 && !version.IsDefaultVersion {
 			if err := undo(c, Client(c).DeletePolicyVersion, &iam.DeletePolicyVersionInput{PolicyArn: &arn, VersionId: version.VersionId}); err != nil {
-				return err
+				return newest, err
 			}
 			surplus--
 		}
+		newest = version
 	}
-	return nil
+	return newest, nil
 }

@@ -88,7 +88,8 @@ func (p *profile) addRole(c *native.Call) error {
 		return nil
 	}
 	in := &iam.AddRoleToInstanceProfileInput{InstanceProfileName: &p.ID, RoleName: new(string(p.Role))}
-	return write(c, Client(c).AddRoleToInstanceProfile, in, Profile(p.ID), Role(string(p.Role)))
+	// A profile has room for one role.
+	return retry.IgnoreRepeat(write(c, Client(c).AddRoleToInstanceProfile, in, Profile(p.ID), Role(string(p.Role))), "LimitExceeded", "EntityAlreadyExists")
 }
 
 func removeFromProfile(c *native.Call, profileName, roleName string) error {

@@ -151,7 +151,7 @@ func boundaryOf(r *types.Role) policyARN {
 
 func (r *role) setBoundary(c *native.Call) error {
 	if r.Boundary == "" {
-		return write(c, Client(c).DeleteRolePermissionsBoundary, &iam.DeleteRolePermissionsBoundaryInput{RoleName: &r.ID})
+		return undo(c, Client(c).DeleteRolePermissionsBoundary, &iam.DeleteRolePermissionsBoundaryInput{RoleName: &r.ID})
 	}
 	in := &iam.PutRolePermissionsBoundaryInput{RoleName: &r.ID, PermissionsBoundary: new(string(r.Boundary))}
 	return write(c, Client(c).PutRolePermissionsBoundary, in, managedPolicy(string(r.Boundary)))

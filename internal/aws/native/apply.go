@@ -2,7 +2,6 @@ package native
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -68,7 +67,8 @@ func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequ
 
 	described := false
 	diags := r.run(ctx, env, "update", planned, m, func(c *Call) error {
-		c.Token, c.Wait, c.Along, c.config, c.changed, c.notes = req.Token, req.Wait, req.Along, req.Config, changed, noted
+		c.serve(req, noted)
+		c.changed = changed
 		if len(remote) > 0 {
 			if r.def.Update == nil {
 				return fmt.Errorf("%s cannot change in place; plan again with -replace", remote[0])
@@ -93,7 +93,7 @@ func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequ
 		return r.object().Respell(req.Prior, r.object().Encode(m, planned)), diags
 	}
 	// Some of the update may have happened, and state should say which.
-	if now, readDiags := r.Read(ctx, env, provider.Object{Value: req.Prior}); !readDiags.HasErrors() && !now.Value.IsNull() {
+	if now, readDiags := r.Read(ctx, env, provider.Object{Value: req.Prior, Private: noted.into(nil)}); !readDiags.HasErrors() && !now.Value.IsNull() {
 		return now.Value, diags
 	}
 	return req.Prior, diags
@@ -122,8 +122,11 @@ func (r *managed[T]) retag(c *Call, prior, planned cty.Value, m *T) error {
 	})
 	remove := slices.DeleteFunc(slices.Sorted(maps.Keys(before)), func(key string) bool {
 		_, kept := after[key]
-		return kept || c.Session.Tags.Ignored(key)
+		return kept || key == MarkKey || c.Session.Tags.Ignored(key)
 	})
+	if before[MarkKey] != "" {
+		r.unmark(c, m)
+	}
 	if len(set)+len(remove) == 0 {
 		return nil
 	}
@@ -133,10 +136,11 @@ func (r *managed[T]) retag(c *Call, prior, planned cty.Value, m *T) error {
 func (r *managed[T]) delete(ctx context.Context, env Env, req provider.ApplyRequest, _ notes) (cty.Value, hcl.Diagnostics) {
 	m := r.decode(req.Prior)
 	diags := r.run(ctx, env, "delete", req.Prior, m, func(c *Call) error {
-		if err := r.def.Delete(c, m); !errors.Is(err, ErrGone) {
-			return err
+		err := r.def.Delete(c, m)
+		if !isGone(err) && retry.Repeated(err) && isGone(r.def.Read(c, m)) { // The attempt whose answer went missing has deleted it.
+			return nil
 		}
-		return nil
+		return unlessGone(err)
 	})
 	if diags.HasErrors() {
 		return req.Prior, diags

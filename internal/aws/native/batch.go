@@ -2,6 +2,7 @@ package native
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -77,6 +78,9 @@ func (b *Batch[V]) Get(c *Call, scope, id string) (value V, err error) {
 	case <-round.done:
 	case <-c.Done():
 		return value, c.Err()
+	}
+	if errors.Is(round.err, provider.ErrStopped) && !provider.RunOf(c).Stopped() { // The round was opened by a reader that has to stop.
+		return b.Get(c, scope, id)
 	}
 	if round.err != nil {
 		return value, round.err

@@ -28,12 +28,24 @@ type Call struct {
 	// Along holds the planned objects that trade slots with this one; see provider.ApplyRequest.
 	Along []cty.Value
 
-	config   cty.Value
-	changed  []string
-	created  func()
-	filled   bool
-	notes    notes
-	warnings hcl.Diagnostics
+	config    cty.Value
+	changed   []string
+	created   func()
+	keepNotes func() error
+	filled    bool
+	notes     notes
+	warnings  hcl.Diagnostics
+}
+
+// serve makes the call one for a create or an update.
+func (c *Call) serve(req provider.ApplyRequest, noted notes) {
+	c.Token, c.Wait, c.Along, c.config, c.notes = req.Token, req.Wait, req.Along, req.Config, noted
+	c.keepNotes = func() error {
+		if req.Noted == nil {
+			return nil
+		}
+		return req.Noted(noted.into(req.Planned.Private))
+	}
 }
 
 // Created records in state that the object now exists, so that no later failure can lose it.

@@ -5,93 +5,125 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
+	"sync"
 	"sync/atomic"
-	"time"
 
+	sdkretry "github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/aws/retry"
 	"berth/internal/aws/session"
-	"berth/internal/diag"
 	"berth/internal/provider"
 )
 
-// MarkKey is the tag that holds a create's token, from the call until the object is on record.
-// It proves whose an object is, which its name cannot.
-const MarkKey = "berth:creating"
+// createAttempts bounds how often a create that gets no answer is sent.
+const createAttempts = 8
 
-const (
-	maxTags        = 50
-	createAttempts = 8
-)
-
-// creation is one attempt to create an object.
+// creation is the creating of one object, over all its attempts.
 type creation[T any] struct {
 	*managed[T]
-	req    provider.ApplyRequest
-	m      *T
-	marked bool
-	exists atomic.Bool
-	err    error
+	env     Env
+	req     provider.ApplyRequest
+	noted   notes
+	tagging tagging
+	// endTurn lets the next unmarked create of the type begin. It may be called any number of times.
+	endTurn func()
+
+	m        *T
+	exists   atomic.Bool
+	recorded atomic.Bool // Whether the record of the object is durable.
 }
 
 // create makes one object, however many attempts that takes: after a call that went unanswered, it looks before it tries again.
 func (r *managed[T]) create(ctx context.Context, env Env, req provider.ApplyRequest, noted notes) (cty.Value, hcl.Diagnostics) {
-	mark := r.takesMark(req.Planned.Value)
-	for attempt := 1; ; attempt++ {
-		try := &creation[T]{managed: r, req: req, m: r.desired(req), marked: mark}
-		diags := r.run(session.WithCaution(ctx, func() bool { return !try.exists.Load() }), env, "create", req.Planned.Value, try.m, func(c *Call) error {
-			c.Token, c.Wait, c.Along, c.config, c.notes = req.Token, req.Wait, req.Along, req.Config, noted
-			try.err = try.send(c)
-			return try.err
+	try := &creation[T]{managed: r, env: env, req: req, noted: noted, tagging: withoutMark, endTurn: func() {}}
+	if r.takesMark(req.Planned.Value) {
+		try.tagging = withMark
+	}
+	defer func() { try.endTurn() }()
+	value, diags := try.attempts(ctx)
+	if !value.IsNull() {
+		noted.dropEvidence()
+	}
+	return value, diags
+}
+
+func (try *creation[T]) attempts(ctx context.Context) (cty.Value, hcl.Diagnostics) {
+	none, planned := try.req.Prior, try.req.Planned.Value
+	cautious := session.WithCaution(ctx, func() bool { return !try.exists.Load() })
+	for sent := 1; ; sent++ {
+		var err error
+		var fallsBack bool
+		try.m = try.desired(try.req)
+		diags := try.run(cautious, try.env, "create", planned, try.m, func(c *Call) error {
+			c.serve(try.req, try.noted)
+			err = try.send(c)
+			try.tagging, fallsBack = try.tagging.fallback(c, err, len(try.ownTags(c)) > 0)
+			return err
 		})
 		switch {
 		case try.exists.Load():
-			return r.settle(req.Planned.Value, try.m), diags
-		case try.marked && retry.Is(try.err, "AccessDenied", "AccessDeniedException", "UnauthorizedOperation"):
-			mark = false // The policy may allow the create and not the tag.
+			return try.settle(planned, try.m), diags
+		case fallsBack:
 			continue
-		case !errors.Is(try.err, session.ErrUnanswered) || attempt == createAttempts:
-			return req.Prior, diags
-		case !try.marked && r.takesMark(req.Planned.Value):
-			return req.Prior, append(diags, diag.Warning("This object may exist without a record",
-				"Its create got no answer, and it could not be tagged as berth's. Look for it before you apply again; if it exists, import it or delete it.")...)
+		case wasAbandoned(err):
+			try.noted[evidenceUnanswered] = "yes"
+			return none, diags
+		case errors.Is(err, session.ErrUnanswered) || retry.Repeated(err):
+			try.noted[evidenceUnanswered] = "yes"
+		}
+		// Once an attempt has gone unanswered, even a refusal may be due to the object that it made.
+		if try.noted[evidenceUnanswered] == "" {
+			return none, diags
 		}
 		provider.Report(ctx, "the create got no answer, so berth looks whether it happened")
-		if provider.Sleep(ctx, 100*time.Millisecond<<attempt) != nil {
-			return req.Prior, diags
+		found, lookDiags := try.lookAfter(ctx, sent)
+		if lookDiags.HasErrors() || len(found.Suspects) > 0 {
+			return none, slices.Concat(diags, lookDiags)
 		}
-		if value, resumeDiags, done := r.resume(ctx, env, req, noted); done {
-			return value, resumeDiags
+		if !found.Value.IsNull() {
+			if value, finishDiags := try.finish(ctx, found); !value.IsNull() || finishDiags.HasErrors() {
+				return value, finishDiags
+			}
+		}
+		if !errors.Is(err, session.ErrUnanswered) || sent >= createAttempts {
+			return none, diags
 		}
 	}
 }
 
-// takesMark reports whether a create needs a mark and can have one. A generated name is proof already.
-func (r *managed[T]) takesMark(planned cty.Value) bool {
-	_, _, generated := r.generatedName(planned)
-	return taggedPart(new(T)) != nil && !generated && (r.def.Find != nil || r.def.Candidates != nil)
+// wasAbandoned reports whether berth gave up on a call that AWS had not refused.
+func wasAbandoned(err error) bool {
+	_, outOfAttempts := errors.AsType[*sdkretry.MaxAttemptsError](err)
+	return outOfAttempts || errors.Is(err, provider.ErrStopped) || errors.Is(err, context.DeadlineExceeded)
 }
 
+// ownTags gives the configured tags, with the provider's defaults.
+func (try *creation[T]) ownTags(c *Call) map[string]string {
+	if tagged := taggedPart(try.m); tagged != nil {
+		return c.Session.Tags.WithDefaults(tagged.Tags)
+	}
+	return nil
+}
+
+// send is one attempt.
 func (try *creation[T]) send(c *Call) error {
 	c.created = func() {
-		if !try.exists.Swap(true) && try.req.Created != nil {
-			try.req.Created(try.settle(try.req.Planned.Value, try.m))
+		if !try.exists.Swap(true) {
+			try.record(c, try.settle(try.req.Planned.Value, try.m))
 		}
 	}
-	tagged := taggedPart(try.m)
-	if tagged != nil {
-		tagged.TagsAll = c.Session.Tags.WithDefaults(tagged.Tags)
-		if try.marked = try.marked && len(tagged.TagsAll) < maxTags; try.marked {
-			tagged.TagsAll[MarkKey] = c.Token
-		}
+	ownTags := try.ownTags(c)
+	if err := try.chooseTags(c, ownTags); err != nil {
+		return err
 	}
 	if err := try.def.Create(c, try.m); err != nil {
 		return err
 	}
-	if c.filled && !try.marked {
-		try.exists.Store(true)
+	if c.filled && try.tagging == withoutMark && c.Noted(evidenceBefore) == "" {
+		try.exists.Store(true) // Nothing more can fail, so the result is the first record.
 		return nil
 	}
 	c.Created()
@@ -100,50 +132,127 @@ func (try *creation[T]) send(c *Call) error {
 			return err
 		}
 	}
-	if try.marked {
-		try.unmark(c, tagged)
+	switch try.tagging {
+	case withMark:
+		if try.recorded.Load() { // Until then, the mark is all that tells whose the object is.
+			try.unmark(c, try.m)
+		}
+		dropMark(taggedPart(try.m))
+	case tagsLater:
+		return try.tagAfterwards(c, ownTags)
 	}
 	return nil
 }
 
-func (try *creation[T]) unmark(c *Call, tagged *Tagged) {
-	if err := try.def.Tag(c, try.m, nil, []string{MarkKey}); err != nil {
-		c.Warn("A temporary tag is left", "The tag %s could not be removed (%s). It does no harm, and can be removed by hand.", MarkKey, retry.Describe(err))
+// chooseTags sets the tags to send. If they leave the object without proof, it first gathers other evidence.
+func (try *creation[T]) chooseTags(c *Call, ownTags map[string]string) error {
+	tagged := taggedPart(try.m)
+	if tagged == nil {
+		return nil
 	}
-	tagged.TagsAll = maps.Clone(tagged.TagsAll)
-	delete(tagged.TagsAll, MarkKey)
+	if try.tagging == withMark && len(ownTags) >= maxTags {
+		try.tagging = withoutMark
+	}
+	tagged.TagsAll = map[string]string{}
+	if try.tagging != tagsLater {
+		maps.Copy(tagged.TagsAll, ownTags)
+	}
+	if try.tagging == withMark {
+		tagged.TagsAll[MarkKey] = c.Token
+		c.Note(noteMarked, "yes")
+		return nil
+	}
+	c.Note(noteMarked, "")
+	if !try.takesMark(try.req.Planned.Value) || c.Noted(evidenceBefore) != "" {
+		return nil
+	}
+	if try.def.Candidates != nil { // Nameless objects are told apart only by having appeared one at a time.
+		try.endTurn = sync.OnceFunc(c.Lock(Thing{Kind: "unmarked create", Name: try.def.Name}))
+	}
+	return c.NoteDurably(evidenceBefore, try.listBefore(c, try.env, try.req.Planned.Value))
 }
 
-// resume finishes a create whose first call took effect unanswered. done is false if there is no object, so that it can be tried again.
-func (r *managed[T]) resume(ctx context.Context, env Env, req provider.ApplyRequest, noted notes) (value cty.Value, diags hcl.Diagnostics, done bool) {
-	found, diags := r.Recover(ctx, env, provider.RecoverRequest{Planned: req.Planned.Value, Token: req.Token})
-	if diags.HasErrors() || found.Value.IsNull() {
-		return req.Prior, diags, diags.HasErrors()
+func (try *creation[T]) record(c *Call, value cty.Value) {
+	try.recorded.Store(try.req.Created == nil || try.req.Created(value) == nil)
+	for _, name := range []string{"id", "arn"} {
+		if value.Type().HasAttribute(name) {
+			c.Touch(try.madeInThisRun(textOf(value, name)))
+		}
 	}
+	try.endTurn()
+}
+
+func (try *creation[T]) tagAfterwards(c *Call, ownTags map[string]string) error {
+	tagged := taggedPart(try.m)
+	tagged.TagsAll = ownTags
+	err := try.def.Tag(c, try.m, ownTags, nil)
+	if len(tagged.Tags) == 0 && mayLackTags(c, err) { // Default tags are meant for whatever can have them.
+		c.Warn("The default tags were not applied", "This partition seems to have no tags for a %s: %s", try.def.Name, retry.Describe(err))
+		return nil
+	}
+	return err
+}
+
+// lookAfter looks for the object of a create that has been sent some times, unanswered.
+func (try *creation[T]) lookAfter(ctx context.Context, sent int) (found provider.Recovered, diags hcl.Diagnostics) {
+	looks := 1
+	if try.def.Candidates != nil {
+		looks = looksForNameless
+	}
+	run := &Call{Context: ctx, Session: try.env.Session}
+	request := provider.RecoverRequest{
+		Planned: try.req.Planned.Value, Private: try.noted.into(nil), Token: try.req.Token,
+		Recorded: func(id string) bool { return run.Touched(try.madeInThisRun(id)) },
+	}
+	for look := range looks {
+		if err := provider.Sleep(ctx, pauseBeforeLook(sent, look)); err != nil {
+			return found, try.failure("look for", err)
+		}
+		found, diags = try.search(ctx, try.env, request, true)
+		if diags.HasErrors() || !found.Value.IsNull() || len(found.Suspects) > 0 {
+			break
+		}
+	}
+	return found, diags
+}
+
+// madeInThisRun names a new object, so that no other create takes it for its own.
+func (try *creation[T]) madeInThisRun(id string) Thing {
+	return Thing{Kind: "new " + try.def.Name, Name: id}
+}
+
+// finish completes an object whose create took effect unanswered. The value is null if it was deleted instead, to be made again.
+func (try *creation[T]) finish(ctx context.Context, found provider.Recovered) (cty.Value, hcl.Diagnostics) {
+	req := try.req
 	if found.Incomplete {
-		value, diags = r.delete(ctx, env, provider.ApplyRequest{Prior: found.Value, Planned: provider.Object{Value: req.Prior}}, noted)
-		return value, diags, diags.HasErrors()
+		return try.delete(ctx, try.env, provider.ApplyRequest{Prior: found.Value, Planned: provider.Object{Value: req.Prior}}, try.noted)
 	}
-	if req.Created != nil {
-		req.Created(found.Value)
+	try.record(&Call{Context: ctx, Session: try.env.Session}, found.Value)
+	if try.recorded.Load() {
+		delete(try.noted, noteMarked) // The update removes the mark.
+	} else if try.tagging == withMark {
+		m := try.decode(found.Value)
+		dropMark(taggedPart(m))
+		found.Value = try.object().Respell(found.Value, try.object().Encode(m, found.Value))
 	}
-	req.Prior, req.Planned.Value = found.Value, r.object().Settle(req.Planned.Value, found.Value)
-	value, diags = r.update(ctx, env, req, noted)
-	return value, diags, true
+	req.Prior, req.Planned.Value = found.Value, try.object().Settle(req.Planned.Value, found.Value)
+	return try.update(ctx, try.env, req, try.noted)
 }
 
 // generatedName reports whether an object's name is left to berth, and gives the attribute and the prefix.
 func (r *managed[T]) generatedName(planned cty.Value) (attribute, prefix string, generated bool) {
-	text := func(name string) string {
-		if value := planned.GetAttr(name); value.IsKnown() && !value.IsNull() {
-			return value.AsString()
-		}
-		return ""
-	}
 	for _, name := range []string{"name", "key_name", "statement_id"} {
-		if planned.Type().HasAttribute(name+"_prefix") && text(name) == "" {
-			return name, cmp.Or(text(name+"_prefix"), r.def.NamePrefix), true
+		if planned.Type().HasAttribute(name+"_prefix") && textOf(planned, name) == "" {
+			return name, cmp.Or(textOf(planned, name+"_prefix"), r.def.NamePrefix), true
 		}
 	}
 	return "", "", false
+}
+
+// textOf gives a string attribute, or "" if it is null or unknown.
+func textOf(object cty.Value, name string) string {
+	if value := object.GetAttr(name); value.IsKnown() && !value.IsNull() {
+		return value.AsString()
+	}
+	return ""
 }

@@ -3,6 +3,7 @@ package native
 import (
 	"encoding/json"
 	"maps"
+	"strings"
 )
 
 // notes are facts about an object that its official schema has no place for, so that Plan can use
@@ -42,6 +43,27 @@ func (c *Call) Note(key, value string) {
 	if c.notes[key] = value; value == "" {
 		delete(c.notes, key)
 	}
+}
+
+// NoteDurably is Note for what a crash must not lose: it returns once the note is in the journal.
+// A create or an update calls it before a call that leaves no trace of how things were.
+func (c *Call) NoteDurably(key, value string) error {
+	c.Note(key, value)
+	return c.keepNotes()
+}
+
+// Evidence starts the key of a note that serves only to find a create's object. It is dropped once that is on record.
+const Evidence = "creating:"
+
+const (
+	// evidenceBefore holds the lookalikes that were there before an unmarked create was sent.
+	evidenceBefore = Evidence + "before"
+	// evidenceUnanswered is set once an attempt has ended without AWS refusing it.
+	evidenceUnanswered = Evidence + "unanswered"
+)
+
+func (n notes) dropEvidence() {
+	maps.DeleteFunc(n, func(key, _ string) bool { return strings.HasPrefix(key, Evidence) })
 }
 
 // Noted gives what an earlier operation on the object noted, or "".

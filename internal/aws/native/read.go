@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"regexp"
 
 	"github.com/hashicorp/hcl/v2"
@@ -21,11 +20,11 @@ func (r *managed[T]) Read(ctx context.Context, env Env, prior provider.Object) (
 	return r.read(ctx, env, prior, false)
 }
 
-// read leaves out a create's mark, which AWS may show for a while after its removal, unless it is wanted or already on record.
-func (r *managed[T]) read(ctx context.Context, env Env, prior provider.Object, withMark bool) (provider.Object, hcl.Diagnostics) {
+// read leaves out a create's mark, unless it is wanted or known to remain.
+func (r *managed[T]) read(ctx context.Context, env Env, prior provider.Object, wantMark bool) (provider.Object, hcl.Diagnostics) {
 	object, m, result := r.object(), r.decode(prior.Value), prior
 	if tagged := taggedPart(m); tagged != nil {
-		withMark = withMark || tagged.TagsAll[MarkKey] != ""
+		wantMark = wantMark || tagged.TagsAll[MarkKey] != "" || notesIn(prior.Private)[noteMarked] != ""
 	}
 	diags := r.run(ctx, env, "read", prior.Value, m, func(c *Call) error {
 		if globalPart(m).ID == "" {
@@ -40,10 +39,7 @@ func (r *managed[T]) read(ctx context.Context, env Env, prior provider.Object, w
 			return err
 		}
 		if tagged := taggedPart(m); tagged != nil {
-			if tagged.TagsAll = maps.Clone(tagged.TagsAll); !withMark {
-				delete(tagged.TagsAll, MarkKey)
-			}
-			tagged.Tags, tagged.TagsAll = c.Session.Tags.Own(tagged.TagsAll, tagged.Tags), c.Session.Tags.Visible(tagged.TagsAll)
+			showTags(c, tagged, wantMark)
 		}
 		result.Value = object.Respell(prior.Value, object.Encode(m, prior.Value))
 		result.Private = c.notes.into(prior.Private)

@@ -2,10 +2,12 @@ package native
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/aws/retry"
 	"berth/internal/provider"
 	"berth/internal/schema"
 )
@@ -15,75 +17,140 @@ import (
 //
 // The mark stays, and shows as a tag to be removed: taking it off before the object is on record could lose it again.
 func (r *managed[T]) Recover(ctx context.Context, env Env, req provider.RecoverRequest) (provider.Recovered, hcl.Diagnostics) {
-	planned := schema.UnknownAsNull(req.Planned)
+	result, diags := r.search(ctx, env, req, false)
+	noted := notesIn(result.Private)
+	noted.dropEvidence()
+	result.Private = noted.into(result.Private)
+	return result, diags
+}
+
+// search is Recover. justSent says that the create was sent moments ago, by this run.
+func (r *managed[T]) search(ctx context.Context, env Env, req provider.RecoverRequest, justSent bool) (provider.Recovered, hcl.Diagnostics) {
+	planned := provider.Object{Value: schema.UnknownAsNull(req.Planned), Private: req.Private}
+	noted := notesIn(req.Private)
+	refused := req.Refused && noted[evidenceUnanswered] == ""
 	result := provider.Recovered{Object: provider.Object{Value: r.object().Schema.Null()}, Known: true, Incomplete: r.def.Fragile}
-	if req.Exists {
-		read, diags := r.read(ctx, env, provider.Object{Value: planned}, true)
-		result.Object = read
-		return result, diags
-	}
-	attribute, prefix, generated := r.generatedName(planned)
-	if generated {
-		attrs := planned.AsValueMap()
-		attrs[attribute] = cty.StringVal((&Call{Token: req.Token}).Name("", prefix))
-		planned = cty.ObjectVal(attrs)
-	}
-	candidates, diags := r.candidates(ctx, env, planned, req.Token, generated)
-	for _, candidate := range candidates {
-		m := r.decode(candidate)
-		var ours bool
-		diags = append(diags, r.run(ctx, env, "read", candidate, m, func(c *Call) error {
-			err := r.def.Read(c, m)
-			if tagged := taggedPart(m); err == nil && tagged != nil {
-				ours = tagged.TagsAll[MarkKey] == req.Token
-			}
-			if isGone(err) {
-				return nil
-			}
-			return err
-		})...)
-		if diags.HasErrors() || !ours && !generated && taggedPart(m) != nil {
-			continue
-		}
-		read, readDiags := r.read(ctx, env, provider.Object{Value: candidate}, true)
-		if diags = append(diags, readDiags...); !diags.HasErrors() && !read.Value.IsNull() && (ours || generated || !req.Refused && agrees(planned, read.Value)) {
-			result.Object = read
-			break
-		}
+	var diags hcl.Diagnostics
+	switch {
+	case req.Exists:
+		result.Object, diags = r.read(ctx, env, planned, true)
+	case r.def.Recover != nil && !refused:
+		result.Object, diags = r.searchByHook(ctx, env, planned)
+	case noted[evidenceBefore] != "" && !refused:
+		result.Object, result.Suspects, diags = r.searchUnmarked(ctx, env, planned, req, justSent)
+	case noted[evidenceBefore] == "":
+		result.Object, diags = r.searchByProof(ctx, env, planned, req.Token, refused)
 	}
 	return result, diags
 }
 
-// candidates gives, for each object that may be the one, the planned value with that object's id.
-func (r *managed[T]) candidates(ctx context.Context, env Env, planned cty.Value, token string, generated bool) (values []cty.Value, diags hcl.Diagnostics) {
+func (r *managed[T]) nothing() provider.Object {
+	return provider.Object{Value: r.object().Schema.Null()}
+}
+
+func (r *managed[T]) searchByHook(ctx context.Context, env Env, planned provider.Object) (provider.Object, hcl.Diagnostics) {
+	m, result := r.decode(planned.Value), r.nothing()
+	diags := r.run(ctx, env, "look for", planned.Value, m, func(c *Call) error {
+		c.notes = notesIn(planned.Private)
+		err := r.def.Recover(c, m)
+		if err == nil {
+			result = provider.Object{Value: r.object().Encode(m, planned.Value), Private: planned.Private}
+		}
+		return unlessGone(err)
+	})
+	return result, diags
+}
+
+func (r *managed[T]) searchByProof(
+	ctx context.Context, env Env, planned provider.Object, token string, refused bool,
+) (provider.Object, hcl.Diagnostics) {
+	attribute, prefix, generated := r.generatedName(planned.Value)
+	if generated {
+		attrs := planned.Value.AsValueMap()
+		attrs[attribute] = cty.StringVal((&Call{Token: token}).Name("", prefix))
+		planned.Value = cty.ObjectVal(attrs)
+	}
+	ids, diags := r.list(ctx, env, planned.Value, func(c *Call, m *T) ([]string, error) {
+		if r.def.Candidates == nil || generated && r.def.Find != nil {
+			return r.named(c, m)
+		}
+		c.Token = token
+		ids, err := r.def.Candidates(c, m)
+		switch {
+		case retry.Denied(err) && r.def.Lookalikes != nil: // Looking up a tag takes a permission of its own.
+			return r.def.Lookalikes(c, m)
+		case retry.Denied(err) && r.def.Find != nil:
+			return r.named(c, m)
+		}
+		return ids, err
+	})
+	for _, id := range ids {
+		found, readDiags := r.fetch(ctx, env, planned, id)
+		if diags = append(diags, readDiags...); diags.HasErrors() || found.Value.IsNull() {
+			continue
+		}
+		tagged := taggedPart(r.decode(found.Value))
+		if generated || tagged != nil && tagged.TagsAll[MarkKey] == token || tagged == nil && !refused && agrees(planned.Value, found.Value) {
+			return found, diags
+		}
+	}
+	return r.nothing(), diags
+}
+
+// lister gives the import ids of objects that have something in common with a planned one.
+type lister[T any] func(c *Call, m *T) (ids []string, err error)
+
+// named lists the object that has the planned one's name, or whatever else is unique to it.
+func (r *managed[T]) named(c *Call, m *T) ([]string, error) {
+	if r.def.Find == nil {
+		return nil, nil
+	}
+	id, err := r.def.Find(c, m)
+	if err != nil || id == "" {
+		return nil, err
+	}
+	return []string{id}, nil
+}
+
+func (r *managed[T]) list(ctx context.Context, env Env, planned cty.Value, by lister[T]) (ids []string, diags hcl.Diagnostics) {
 	m := r.decode(planned)
 	diags = r.run(ctx, env, "look for", planned, m, func(c *Call) (err error) {
-		var ids []string
-		switch c.Token = token; {
-		case r.def.Candidates != nil && (!generated || r.def.Find == nil):
-			ids, err = r.def.Candidates(c, m)
-		case r.def.Find != nil:
-			ids = []string{""}
-			ids[0], err = r.def.Find(c, m)
-		}
-		for _, id := range ids {
-			if err != nil || id == "" {
-				break
-			}
-			candidate := *m
-			if globalPart(&candidate).ID = id; r.def.Import != nil {
-				err = r.def.Import(c, &candidate)
-			}
-			if err == nil {
-				values = append(values, r.object().Encode(&candidate, planned))
-			}
-		}
-		if isGone(err) {
+		ids, err = by(c, m)
+		return unlessGone(err)
+	})
+	return ids, diags
+}
+
+// fetch reads the object with an import id, in the planned one's spelling and with any mark. Its value is null if there is none.
+func (r *managed[T]) fetch(ctx context.Context, env Env, planned provider.Object, id string) (provider.Object, hcl.Diagnostics) {
+	m, gone := r.decode(planned.Value), false
+	globalPart(m).ID = id
+	diags := r.run(ctx, env, "look for", planned.Value, m, func(c *Call) error {
+		if r.def.Import == nil {
 			return nil
 		}
-		return err
+		err := r.def.Import(c, m)
+		gone = isGone(err)
+		return unlessGone(err)
 	})
-	return values, diags
+	if gone || diags.HasErrors() {
+		return r.nothing(), diags
+	}
+	// An import may spell arguments as the id does. They are put back, so that the read compares AWS with the plan.
+	attrs := r.object().Encode(m, planned.Value).AsValueMap()
+	for name, value := range planned.Value.AsValueMap() {
+		if name != "id" && !value.IsNull() {
+			attrs[name] = value
+		}
+	}
+	return r.read(ctx, env, provider.Object{Value: cty.ObjectVal(attrs), Private: planned.Private}, true)
+}
+
+func unlessGone(err error) error {
+	if errors.Is(err, ErrGone) {
+		return nil
+	}
+	return err
 }
 
 // agrees reports whether an object has every plain value that was planned. Reading keeps the planned spelling where it means the same.

@@ -77,6 +77,13 @@ type Resource[T any] struct {
 	Find func(c *Call, m *T) (id string, err error)
 	// Candidates lists the objects that may carry the mark with Call.Token, where Find cannot tell.
 	Candidates func(c *Call, m *T) (ids []string, err error)
+	// Lookalikes lists the objects that may be the one of a create that had no mark, where Candidates relies on the mark.
+	Lookalikes func(c *Call, m *T) (ids []string, err error)
+	// Distinctive says that Lookalikes go by an argument which someone else is unlikely to have chosen too.
+	Distinctive bool
+	// Recover completes m, which holds the plan, if a create that was cut off has taken effect, or returns ErrGone.
+	// It is for a type whose record needs more than a read can give; see Call.NoteDurably.
+	Recover func(c *Call, m *T) error
 	// Fragile says that a create which was cut off can leave what no plan would notice, so the object is replaced.
 	Fragile bool
 	// NamePrefix starts a generated name, if that is not "terraform-".

@@ -159,8 +159,11 @@ func (f *frame[T]) run(ctx context.Context, env Env, operation string, object ct
 	if err == nil {
 		return c.warnings
 	}
-	summary := fmt.Sprintf("Could not %s %s", operation, f.names[0])
-	return append(c.warnings, diag.Error(summary, "%s", retry.Describe(err))...)
+	return append(c.warnings, f.failure(operation, err)...)
+}
+
+func (f *frame[T]) failure(operation string, err error) hcl.Diagnostics {
+	return diag.Error(fmt.Sprintf("Could not %s %s", operation, f.names[0]), "%s", retry.Describe(err))
 }
 
 func isGone(err error) bool { return errors.Is(err, ErrGone) }

@@ -37,6 +37,9 @@ func Do(ctx context.Context, attempt func() error, rules ...Rule) error {
 		if last != nil && errors.Is(err, context.DeadlineExceeded) {
 			return gaveUp(start, err, last)
 		}
+		if err != nil && Repeated(last) {
+			err = &RepeatError{Err: err}
+		}
 		at := slices.IndexFunc(rules, func(rule Rule) bool { return Says(err, rule.Code, rule.Contains) })
 		if at < 0 {
 			return err

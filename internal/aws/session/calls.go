@@ -60,7 +60,7 @@ func (s *Session) instrument(cfg *aws.Config) {
 			"took", time.Since(start), "outcome", outcome(err))
 		return out, metadata, err
 	})
-	cfg.APIOptions = append(cfg.APIOptions, func(stack *middleware.Stack) error {
+	cfg.APIOptions = append(cfg.APIOptions, markRepeats, func(stack *middleware.Stack) error {
 		// Just inside the retry loop, so that an attempt is signed after its wait.
 		return stack.Finalize.Insert(attempt, "Retry", middleware.After)
 	})

@@ -9,6 +9,9 @@ import (
 
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	sdkretry "github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go/middleware"
+
+	"berth/internal/aws/retry"
 )
 
 // unrepeatable are the creates that take no client token: sent twice, they make two objects or fail on the first.
@@ -33,14 +36,41 @@ func isCautious(ctx context.Context) bool {
 	return cautious != nil && cautious()
 }
 
+type noRepeatsKey struct{}
+
+// WithoutRepeats makes every call fail with ErrUnanswered rather than be sent again, if it may have taken effect.
+func WithoutRepeats(ctx context.Context) context.Context {
+	return context.WithValue(ctx, noRepeatsKey{}, true)
+}
+
 func isThrottle(err error) bool {
 	return err != nil && outcome(err) != "LimitExceededException" && sdkretry.IsErrorThrottles(sdkretry.DefaultThrottles).IsErrorThrottle(err).Bool()
 }
 
-// unsafeToRepeat reports whether a call that failed in a way worth retrying may yet have taken effect.
+// mayHaveTakenEffect is asked about an attempt that failed in a way worth retrying.
+func mayHaveTakenEffect(cause error) bool {
+	failure, ok := errors.AsType[*net.OpError](cause)
+	neverSent := ok && failure.Op == "dial"
+	return !neverSent && !isThrottle(cause) && !isExpired(cause)
+}
+
 func unsafeToRepeat(ctx context.Context, cause error) bool {
-	if failure, ok := errors.AsType[*net.OpError](cause); ok && failure.Op == "dial" || isThrottle(cause) {
-		return false
+	return mayHaveTakenEffect(cause) &&
+		(ctx.Value(noRepeatsKey{}) != nil || isCautious(ctx) && slices.Contains(unrepeatable, awsmiddleware.GetOperationName(ctx)))
+}
+
+// markRepeats wraps the error of a call in retry.RepeatError if an earlier attempt may have taken effect.
+func markRepeats(stack *middleware.Stack) error {
+	mark := func(
+		ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler,
+	) (middleware.FinalizeOutput, middleware.Metadata, error) {
+		out, metadata, err := next.HandleFinalize(ctx, in)
+		attempts, _ := sdkretry.GetAttemptResults(metadata)
+		earlier := attempts.Results[:max(len(attempts.Results)-1, 0)]
+		if err != nil && slices.ContainsFunc(earlier, func(attempt sdkretry.AttemptResult) bool { return mayHaveTakenEffect(attempt.Err) }) {
+			err = &retry.RepeatError{Err: err}
+		}
+		return out, metadata, err
 	}
-	return isCautious(ctx) && slices.Contains(unrepeatable, awsmiddleware.GetOperationName(ctx))
+	return stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("berth repeats", mark), "Retry", middleware.Before)
 }

@@ -121,7 +121,7 @@ func (b *Backend) Write(ctx context.Context, data []byte) error {
 // Lock implements backend.Store. With no lock_address there is no lock, as for the peers.
 func (b *Backend) Lock(ctx context.Context, info backend.LockInfo) error {
 	if b.lock.url == nil {
-		return nil
+		return backend.ErrNoLock
 	}
 	body, _ := json.Marshal(info) // Plain fields always encode.
 	status, answer, err := b.send(ctx, b.lock, body, http.StatusOK, http.StatusConflict, http.StatusLocked)
@@ -148,13 +148,25 @@ func (b *Backend) Unlock(ctx context.Context, id string) error {
 	return err
 }
 
-// ReadJournal implements backend.Store.
+var errNoJournal = fmt.Errorf("%w: the http backend has no place for one", backend.ErrNoJournal)
+
+// JournalPath implements backend.JournalStore.
+func (b *Backend) JournalPath() string { return "" }
+
+// ReadJournal implements backend.JournalStore.
 func (b *Backend) ReadJournal(context.Context) ([]byte, error) { return nil, nil }
 
-// AppendJournal implements backend.Store.
-func (b *Backend) AppendJournal(context.Context, []byte) error {
-	return fmt.Errorf("%w: the http backend has no place for one", backend.ErrNoJournal)
-}
+// JournalInUse implements backend.JournalStore.
+func (b *Backend) JournalInUse(context.Context) (bool, error) { return false, nil }
 
-// RemoveJournal implements backend.Store.
+// StartJournal implements backend.JournalStore.
+func (b *Backend) StartJournal(context.Context, []byte) error { return errNoJournal }
+
+// AppendJournal implements backend.JournalStore.
+func (b *Backend) AppendJournal(context.Context, []byte) error { return errNoJournal }
+
+// ReleaseJournal implements backend.JournalStore.
+func (b *Backend) ReleaseJournal(context.Context) {}
+
+// RemoveJournal implements backend.JournalStore.
 func (b *Backend) RemoveJournal(context.Context) error { return nil }

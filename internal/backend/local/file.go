@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"berth/internal/backend"
 	"berth/internal/disk"
 	"berth/internal/state"
@@ -23,6 +25,9 @@ type File struct {
 
 	locked   *os.File
 	backedUp bool
+
+	journalRead   []byte
+	journalWriter *flock.Flock // Set while this run writes the journal.
 }
 
 var _ backend.Store = (*File)(nil)
@@ -163,25 +168,6 @@ func (f *File) Unlock(context.Context, string) error {
 		_ = os.Remove(f.Path) // An empty file means no state, so one that stays does no harm.
 	}
 	return file.Close()
-}
-
-// ReadJournal implements backend.Store.
-func (f *File) ReadJournal(context.Context) ([]byte, error) { return readIfThere(f.beside(".journal")) }
-
-// AppendJournal implements backend.Store.
-func (f *File) AppendJournal(_ context.Context, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
-		return err
-	}
-	return disk.Append(f.beside(".journal"), data)
-}
-
-// RemoveJournal implements backend.Store.
-func (f *File) RemoveJournal(context.Context) error {
-	if err := os.Remove(f.beside(".journal")); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }
 
 var errHeld = errors.New("the file is locked")

@@ -78,6 +78,9 @@ func (s *store) Lock(ctx context.Context, info backend.LockInfo) error {
 		return err
 	}
 	locks := s.locks()
+	if len(locks) == 0 {
+		return backend.ErrNoLock
+	}
 	for i, l := range locks {
 		if err := acquire(ctx, l, encoded, info.ID); err != nil {
 			for _, taken := range locks[:i] {
@@ -86,6 +89,7 @@ func (s *store) Lock(ctx context.Context, info backend.LockInfo) error {
 			return err
 		}
 	}
+	s.holdsLock = true
 	return nil
 }
 

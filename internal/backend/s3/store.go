@@ -23,8 +23,12 @@ type store struct {
 	at  string
 	tag *string // The entity tag of the state as it was last read; nil if there was none.
 
+	holdsLock bool
+
 	run      string // Names the journal's segments.
 	segments int
+	headTag  *string // The entity tag of the journal's head as this run last saw it; nil if there was none.
+	endPulse func()  // Set while this run writes the journal.
 }
 
 func (s *store) String() string { return "s3://" + s.path() }
@@ -59,23 +63,34 @@ func (s *store) Write(ctx context.Context, data []byte) error {
 	if err := s.setDigest(ctx, nil); err != nil && !retry.Is(err, "AccessDeniedException") {
 		return err
 	}
-	in := s.putting(s.at, data, s.stateTags)
-	if in.IfMatch = s.tag; s.tag == nil {
-		in.IfNoneMatch = aws.String("*")
-	}
-	_, err := s.objects.PutObject(ctx, in)
-	if retry.Is(err, "NotImplemented") { // Some stores that speak S3 have no conditional writes.
-		_, err = s.objects.PutObject(ctx, s.putting(s.at, data, s.stateTags))
-	}
-	if lost(err) {
-		// A repeat of a write whose answer went missing fails in this way too.
-		if now, _, readErr := s.get(ctx, s.at); readErr != nil || !bytes.Equal(now, data) {
-			return errors.Join(backend.ErrOvertaken, readErr)
-		}
-	} else if err != nil {
-		return described(err)
+	if _, err := s.putOver(ctx, s.at, s.tag, data, backend.ErrOvertaken); err != nil {
+		return err
 	}
 	return s.setDigest(ctx, data)
+}
+
+// putOver writes an object in the place of the one with the entity tag, or of none, and gives the new tag.
+// If it finds any other object there, it fails with conflict.
+func (s *store) putOver(ctx context.Context, key string, tag *string, data []byte, conflict error) (*string, error) {
+	in := s.putting(key, data, s.stateTags)
+	if in.IfMatch = tag; tag == nil {
+		in.IfNoneMatch = aws.String("*")
+	}
+	out, err := s.objects.PutObject(ctx, in)
+	if retry.Is(err, "NotImplemented") { // Some stores that speak S3 have no conditional writes.
+		out, err = s.objects.PutObject(ctx, s.putting(key, data, s.stateTags))
+	}
+	if err == nil {
+		return out.ETag, nil
+	} else if !lost(err) {
+		return nil, described(err)
+	}
+	// A repeat of a write whose answer went missing fails in this way too.
+	now, tag, err := s.get(ctx, key)
+	if err != nil || !bytes.Equal(now, data) {
+		return nil, errors.Join(conflict, err)
+	}
+	return tag, nil
 }
 
 // lost reports whether a conditional write found someone else's object.

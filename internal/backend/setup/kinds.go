@@ -3,11 +3,8 @@ package setup
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -91,48 +88,4 @@ func (c Choice) Open(ctx context.Context, options Options) (backend.Backend, err
 		remote, err = http.Open(arguments)
 	}
 	return withFallback{remote, options}, err
-}
-
-// withFallback gives each of a backend's stores a journal on this machine, for when it may not keep one itself.
-type withFallback struct {
-	backend.Backend
-	options Options
-}
-
-func (b withFallback) Store(workspace string) (backend.Store, error) {
-	store, err := b.Backend.Store(workspace)
-	if err != nil {
-		return nil, err
-	}
-	name := fmt.Sprintf("berth-%.8x", sha256.Sum256([]byte(store.String())))
-	return &fallback{Store: store, nearby: &local.File{Path: filepath.Join(b.options.DataDir, name)}, tell: b.options.Unprotected}, nil
-}
-
-type fallback struct {
-	backend.Store
-	nearby  *local.File
-	tell    func(error)
-	refused bool
-}
-
-func (f *fallback) ReadJournal(ctx context.Context) ([]byte, error) {
-	if journal, err := f.Store.ReadJournal(ctx); err != nil || len(journal) > 0 {
-		return journal, err
-	}
-	return f.nearby.ReadJournal(ctx)
-}
-
-func (f *fallback) AppendJournal(ctx context.Context, data []byte) error {
-	if !f.refused {
-		err := f.Store.AppendJournal(ctx, data)
-		if f.refused = errors.Is(err, backend.ErrNoJournal); !f.refused {
-			return err
-		}
-		f.tell(err)
-	}
-	return f.nearby.AppendJournal(ctx, data)
-}
-
-func (f *fallback) RemoveJournal(ctx context.Context) error {
-	return errors.Join(f.Store.RemoveJournal(ctx), f.nearby.RemoveJournal(ctx))
 }

@@ -1,10 +1,13 @@
-package torture
+package drive
 
 import (
 	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
+	"testing"
+
+	"berth/internal/sandbox"
 )
 
 // listings says how to list each type that could be lost or doubled, and which attribute holds what is listed.
@@ -28,10 +31,11 @@ var listings = []struct{ typeName, attribute, service, operation, input, pattern
 	{"aws_appautoscaling_policy", "arn", "application-autoscaling", "DescribeScalingPolicies", `{"ServiceNamespace": "ecs"}`, `"PolicyARN":"(.*?)"`},
 }
 
-func (r *round) list(service, operation, input, pattern string) (found []string) {
-	output, err := r.account.Invoke("", service, operation, []byte(input))
+func list(t testing.TB, account *sandbox.Server, service, operation, input, pattern string) (found []string) {
+	t.Helper()
+	output, err := account.Invoke("", service, operation, []byte(input))
 	if err != nil {
-		r.Fatal(err)
+		t.Fatal(err)
 	}
 	for _, match := range regexp.MustCompile(pattern).FindAllSubmatch(output, -1) {
 		found = append(found, string(match[1]))
@@ -39,31 +43,35 @@ func (r *round) list(service, operation, input, pattern string) (found []string)
 	return found
 }
 
-// inventory lists what the account holds. The rest lies inside these, or a quiet plan vouches for it.
-func (r *round) inventory() (all []string) {
+// Inventory lists what an account holds. The rest lies inside these, or a quiet plan vouches for it.
+func Inventory(t testing.TB, account *sandbox.Server) (all []string) {
+	t.Helper()
 	for _, l := range listings {
-		all = append(all, r.list(l.service, l.operation, l.input, l.pattern)...)
+		all = append(all, list(t, account, l.service, l.operation, l.input, l.pattern)...)
 	}
-	for _, balancer := range r.list("elbv2", "DescribeLoadBalancers", `{}`, `"LoadBalancerArn":"(.*?)"`) {
-		for _, listener := range r.list("elbv2", "DescribeListeners", fmt.Sprintf(`{"LoadBalancerArn": %q}`, balancer), `"ListenerArn":"(.*?)"`) {
-			all = append(all, r.list("elbv2", "DescribeRules", fmt.Sprintf(`{"ListenerArn": %q}`, listener), `"Priority":"\d+","RuleArn":"(.*?)"`)...)
+	for _, balancer := range list(t, account, "elbv2", "DescribeLoadBalancers", `{}`, `"LoadBalancerArn":"(.*?)"`) {
+		input := fmt.Sprintf(`{"LoadBalancerArn": %q}`, balancer)
+		for _, listener := range list(t, account, "elbv2", "DescribeListeners", input, `"ListenerArn":"(.*?)"`) {
+			input := fmt.Sprintf(`{"ListenerArn": %q}`, listener)
+			all = append(all, list(t, account, "elbv2", "DescribeRules", input, `"Priority":"\d+","RuleArn":"(.*?)"`)...)
 		}
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
 }
 
-// recorded lists the same things, as the state has them.
-func (r *round) recorded() (all []string) {
+// Recorded lists the same things as Inventory, as the state has them.
+func (tool Tool) Recorded() (all []string) {
+	tool.T.Helper()
 	var state struct {
 		Resources []struct {
 			Type      string
 			Instances []struct{ Attributes map[string]any }
 		}
 	}
-	if text := r.berth.Run("state", "pull"); text != "" {
+	if text := tool.Run("state", "pull"); text != "" {
 		if err := json.Unmarshal([]byte(text), &state); err != nil {
-			r.Fatal(err)
+			tool.T.Fatal(err)
 		}
 	}
 	for _, resource := range state.Resources {

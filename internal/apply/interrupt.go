@@ -1,0 +1,156 @@
+package apply
+
+import (
+	"sync"
+
+	"berth/internal/dag"
+	"berth/internal/plan"
+	"berth/internal/relate"
+)
+
+// interrupter passes the first Ctrl-C on to the steps, but for those that must run so that nothing stays out of service.
+//
+// Some changes open a gap: a listener or a service lets go of something, that is deleted, its successor is made, and
+// they take that up. Until the delete begins, the way out is back, and reattach takes it. From then on it is forward.
+type interrupter struct {
+	*applier
+	steps     []*step
+	followers dag.Graph
+
+	mu       sync.Mutex
+	deleting []*step // The steps that have begun to delete.
+	decided  bool
+}
+
+// watchForInterrupt gives each step a way of its own to be stopped. end must be called once the steps have ended.
+func (a *applier) watchForInterrupt(steps []*step, followers dag.Graph) (end func()) {
+	a.interrupter = &interrupter{applier: a, steps: steps, followers: followers}
+	for _, s := range steps {
+		s.stop = make(chan struct{})
+		s.Broker = a.Broker.Until(s.stop)
+	}
+	ended := make(chan struct{})
+	go func() {
+		select {
+		case <-a.Broker.Stop():
+			a.interrupter.decide()
+		case <-ended:
+		}
+	}()
+	return func() { close(ended) }
+}
+
+// stopped reports whether the step must not go on.
+func (s *step) stopped() bool {
+	if s.applier.Broker.Stopped() {
+		s.interrupter.decide()
+	}
+	return s.Broker.Stopped()
+}
+
+// beginDelete is the last moment at which a delete can be held back. It reports false if it is.
+func (s *step) beginDelete() bool {
+	if s.stopped() {
+		return false
+	}
+	s.interrupter.mu.Lock()
+	defer s.interrupter.mu.Unlock()
+	s.interrupter.deleting = append(s.interrupter.deleting, s)
+	return !s.Broker.Stopped()
+}
+
+// decide stops every step that is not needed to close a gap.
+func (in *interrupter) decide() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.decided {
+		return
+	}
+	in.decided = true
+	needed := make([]bool, len(in.steps))
+	var need func(s *step)
+	need = func(s *step) {
+		if needed[s.index] {
+			return
+		}
+		needed[s.index] = true
+		if !s.ended() {
+			for _, earlier := range in.Plan.Steps[s.index].After {
+				need(in.steps[earlier])
+			}
+		}
+		for _, closer := range in.closers(s) { // It may open a gap of its own.
+			need(closer)
+		}
+	}
+	for _, s := range in.deleting {
+		for _, closer := range in.closers(s) {
+			need(closer)
+		}
+	}
+	for _, s := range in.steps {
+		if !needed[s.index] {
+			close(s.stop)
+		}
+	}
+}
+
+func (s *step) ended() bool {
+	select {
+	case <-s.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// closers gives the puts that close the gap which a step opens, if it opens one.
+func (in *interrupter) closers(s *step) (puts []*step) {
+	if s.change == nil || s.change.CreateFirst {
+		return nil
+	}
+	if s.interim {
+		return []*step{in.puts[s.change.Addr.Instance]}
+	}
+	if s.action != plan.Delete || !s.carriesTraffic() {
+		return nil
+	}
+	if s.change.Action == plan.Replace {
+		puts = append(puts, in.puts[s.change.Addr.Instance])
+	}
+	// What used the object is left with nothing until its own put, as is a service with a target group that is gone.
+	for _, next := range in.stepsAfter(s) {
+		takesItsName := next.action == plan.Create && next.change.NewIdentity != "" && next.change.NewIdentity == s.change.OldIdentity
+		usedIt := next.action == plan.Update && !next.interim && s.typeFacts().Held && next.carriesTraffic()
+		if takesItsName || usedIt {
+			puts = append(puts, next)
+		}
+	}
+	return puts
+}
+
+// stepsAfter gives the steps that wait for one directly, or through joins.
+func (in *interrupter) stepsAfter(s *step) (after []*step) {
+	seen := map[int]bool{}
+	for queue := []int{s.index}; len(queue) > 0; queue = queue[1:] {
+		for _, next := range in.followers[queue[0]] {
+			switch {
+			case seen[next]:
+			case in.steps[next].change == nil:
+				queue = append(queue, next)
+			default:
+				after = append(after, in.steps[next])
+			}
+			seen[next] = true
+		}
+	}
+	return after
+}
+
+func (s *step) typeFacts() relate.TypeFacts {
+	return s.facts().Types[plan.FactType(s.change.Addr.Resource)]
+}
+
+func (s *step) carriesTraffic() bool {
+	return s.typeFacts().CarriesTraffic || len(s.change.Downtime) > 0 || len(s.change.Interim) > 0
+}
