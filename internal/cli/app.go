@@ -16,6 +16,7 @@ import (
 	"berth/internal/config"
 	"berth/internal/install"
 	"berth/internal/mark"
+	"berth/internal/notice"
 	"berth/internal/render"
 	"berth/internal/render/jsonout"
 )
@@ -30,6 +31,7 @@ type app struct {
 	view    render.View
 	secrets *mark.Secrets
 	log     *slog.Logger
+	notices *notice.Board
 	cwd     string // Where berth was started, before -chdir.
 
 	loader    *config.Loader
@@ -64,6 +66,7 @@ func newApp() *app {
 		}
 	}
 	a.log = slog.New(slog.DiscardHandler)
+	a.notices = notice.NewBoard(a.human.Notice)
 	return a
 }
 

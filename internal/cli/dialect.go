@@ -113,7 +113,7 @@ func (a *app) schemaSource() (lookUp func(legacy.Subject) *schema.Block, done fu
 	lookUp = func(of legacy.Subject) *schema.Block {
 		if providers == nil {
 			providers = broker.New(context.WithoutCancel(a.ctx), a.secrets, broker.Options{Stop: a.stop, New: func(at addr.Provider) provider.Provider {
-				return a.newProvider(config.Requirement{Provider: at}, session.Options{Version: Version, Log: a.log})
+				return a.newProvider(config.Requirement{Provider: at}, session.Options{Version: Version, Log: a.log, Notify: a.notices})
 			}})
 		}
 		t := broker.Type{Provider: addr.ImpliedProvider(of.Provider), Mode: addr.Managed, Name: of.Type}

@@ -43,7 +43,7 @@ func (a *app) startInstaller(progress func(install.Event)) error {
 		return nil
 	}
 	var diags hcl.Diagnostics
-	a.installer, diags = install.New(install.Options{DataDir: dataDir(), CacheDir: cacheDir(), Progress: progress})
+	a.installer, diags = install.New(install.Options{DataDir: dataDir(), CacheDir: cacheDir(), Progress: progress, Notify: a.notices})
 	return a.check(diags)
 }
 
@@ -81,7 +81,7 @@ func (a *app) startBroker(tree *config.Tree, offline bool) error {
 	if err := a.startInstaller(nil); err != nil {
 		return err
 	}
-	options := session.Options{Version: Version, Log: a.log}
+	options := session.Options{Version: Version, Log: a.log, Notify: a.notices}
 	if a.sandbox && !offline {
 		var err error
 		if options.Sandbox, err = a.startSandbox(); err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/agext/levenshtein"
 	"github.com/hashicorp/hcl/v2"
@@ -60,6 +61,8 @@ type Notes struct {
 	Address string      // The instance that it is about.
 	Path    cty.Path    // The attribute, for a provider that cannot see source text.
 	Related []hcl.Range // Further source text to show.
+	// Withheld marks an error which only says that the question may not be asked, so it tells nothing about the object.
+	Withheld bool
 
 	wrapped any
 }
@@ -92,6 +95,18 @@ func AtPath(path cty.Path, diags hcl.Diagnostics) hcl.Diagnostics {
 // WithRelated adds further places to show beneath the subject.
 func WithRelated(diags hcl.Diagnostics, places ...hcl.Range) hcl.Diagnostics {
 	return annotate(diags, func(notes *Notes) { notes.Related = append(places[:len(places):len(places)], notes.Related...) })
+}
+
+// Withheld marks errors as Notes.Withheld describes.
+func Withheld(diags hcl.Diagnostics) hcl.Diagnostics {
+	return annotate(diags, func(notes *Notes) { notes.Withheld = true })
+}
+
+// OnlyWithheld reports whether there are errors, and all of them are marked by Withheld.
+func OnlyWithheld(diags hcl.Diagnostics) bool {
+	return diags.HasErrors() && !slices.ContainsFunc(diags, func(d *hcl.Diagnostic) bool {
+		return d.Severity == hcl.DiagError && !NotesOf(d).Withheld
+	})
 }
 
 func annotate(diags hcl.Diagnostics, edit func(*Notes)) hcl.Diagnostics {

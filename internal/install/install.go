@@ -37,6 +37,7 @@ import (
 	"berth/internal/install/digest"
 	"berth/internal/install/registry"
 	"berth/internal/install/source"
+	"berth/internal/notice"
 )
 
 // Options says where to install. Every field may be left out.
@@ -46,6 +47,7 @@ type Options struct {
 	CacheDir string
 	Progress func(Event)
 	Client   *http.Client
+	Notify   *notice.Board // Told of retries.
 }
 
 // Event tells of progress. One with Text is a line for the user, without its "- ".
@@ -75,7 +77,7 @@ func New(opts Options) (*Installer, hcl.Diagnostics) {
 	}
 	settings, diags := cliconfig.Load()
 	memo := digest.Memo(filepath.Join(cmp.Or(opts.CacheDir, opts.DataDir), "plugin-hashes"))
-	return &Installer{opts: opts, settings: settings, registry: registry.NewClient(opts.Client, settings), memo: memo}, append(diags, overrideWarning(settings)...)
+	return &Installer{opts: opts, settings: settings, registry: registry.NewClient(opts.Client, settings, opts.Notify), memo: memo}, append(diags, overrideWarning(settings)...)
 }
 
 func (in *Installer) say(text string) { in.opts.Progress(Event{Text: text}) }

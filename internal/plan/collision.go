@@ -26,7 +26,20 @@ type found struct {
 
 // Search looks for an object that would stand in the way of a create, and gives its import id.
 // exists reads the object with an id, since the provider's answer may be a guess.
-func Search(h *broker.Handle, planned cty.Value, exists func(id string) (bool, hcl.Diagnostics)) (id string, diags hcl.Diagnostics) {
+//
+// Terraform does not look, so credentials that serve it may not be allowed to. That is a warning, and the create goes ahead.
+func Search(h *broker.Handle, planned cty.Value, exists func(id string) (bool, hcl.Diagnostics)) (string, hcl.Diagnostics) {
+	id, diags := locate(h, planned, exists)
+	if !diag.OnlyWithheld(diags) {
+		return id, diags
+	}
+	refusal := diags[slices.IndexFunc(diags, func(d *hcl.Diagnostic) bool { return d.Severity == hcl.DiagError })]
+	return "", diag.Warning("Cannot tell whether the object exists already",
+		"berth was not allowed to look, and goes on as Terraform would. If an object of this name does exist, "+
+			"the create fails or takes it over.\n\n%s", refusal.Detail)
+}
+
+func locate(h *broker.Handle, planned cty.Value, exists func(id string) (bool, hcl.Diagnostics)) (id string, diags hcl.Diagnostics) {
 	locator, ok := h.Client.(relate.Locator)
 	if !ok {
 		return "", nil

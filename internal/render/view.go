@@ -116,6 +116,9 @@ func (h *Human) Say(format string, args ...any) {
 	h.Aside(term.Clean(fmt.Sprintf(format, args...)) + "\n")
 }
 
+// Notice says why a command is slow. It goes to Err, since Out may be meant for a program.
+func (h *Human) Notice(line string) { h.print(h.Err, term.Line(h.Secrets.Scrub(line))+"\n") }
+
 // Success says that a command has done its work.
 func (h *Human) Success(format string, args ...any) {
 	h.Print(h.Color.Bold(h.Color.Green(term.Clean(fmt.Sprintf(format, args...)))) + "\n")

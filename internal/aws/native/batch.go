@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"berth/internal/aws/retry"
 	"berth/internal/aws/session"
 	"berth/internal/provider"
 )
@@ -44,8 +46,13 @@ type batchRound[V any] struct {
 	opened     time.Time
 	timer      *time.Timer
 	full, done chan struct{}
-	found      map[string]V
-	err        error
+	answers    map[string]answer[V]
+}
+
+// answer is the outcome for one id. An id that has none does not exist.
+type answer[V any] struct {
+	value V
+	err   error
 }
 
 // Get reads one id, or returns ErrGone. Readers of one id share the value and must not change it.
@@ -57,7 +64,8 @@ func (b *Batch[V]) Get(c *Call, scope, id string) (value V, err error) {
 		round = &batchRound[V]{opened: time.Now(), full: make(chan struct{}), done: make(chan struct{})}
 		queue.open = round
 		// The call serves many readers, so one reader's timeout or status line must not bind it.
-		shared := &Call{Context: provider.WithRun(context.WithoutCancel(c), provider.Run{Stop: provider.RunOf(c).Stop}), Session: c.Session, Region: c.Region}
+		unbound := provider.WithRun(context.WithoutCancel(c), provider.Run{Stop: provider.RunOf(c).Stop})
+		shared := &Call{Context: c.Session.Audible(unbound), Session: c.Session, Region: c.Region}
 		round.timer = time.AfterFunc(gatherQuiet, func() { b.run(shared, scope, queue, round) })
 	}
 	if !slices.Contains(round.ids, id) {
@@ -79,17 +87,14 @@ func (b *Batch[V]) Get(c *Call, scope, id string) (value V, err error) {
 	case <-c.Done():
 		return value, c.Err()
 	}
-	if errors.Is(round.err, provider.ErrStopped) && !provider.RunOf(c).Stopped() { // The round was opened by a reader that has to stop.
+	got, ok := round.answers[id]
+	if errors.Is(got.err, provider.ErrStopped) && !provider.RunOf(c).Stopped() { // The round was opened by a reader that has to stop.
 		return b.Get(c, scope, id)
 	}
-	if round.err != nil {
-		return value, round.err
-	}
-	value, ok := round.found[id]
 	if !ok {
 		return value, ErrGone
 	}
-	return value, nil
+	return got.value, got.err
 }
 
 func (b *Batch[V]) run(c *Call, scope string, queue *batchQueue[V], round *batchRound[V]) {
@@ -109,25 +114,48 @@ func (b *Batch[V]) run(c *Call, scope string, queue *batchQueue[V], round *batch
 	queue.mu.Unlock()
 
 	defer close(round.done)
-	round.found = map[string]V{}
-	round.err = guard(func() error { return b.fetch(c, scope, round.ids, round.found) })
+	round.answers = b.fetch(c, scope, round.ids)
 }
 
-func (b *Batch[V]) fetch(c *Call, scope string, ids []string, found map[string]V) error {
-	values, err := b.Fetch(c, scope, ids)
+func (b *Batch[V]) fetch(c *Call, scope string, ids []string) map[string]answer[V] {
+	var values map[string]V
+	err := guard(func() (err error) {
+		values, err = b.Fetch(c, scope, ids)
+		return err
+	})
 	switch {
-	case isGone(err) && len(ids) > 1:
-		if err := b.fetch(c, scope, ids[:len(ids)/2], found); err != nil {
-			return err
-		}
-		return b.fetch(c, scope, ids[len(ids)/2:], found)
+	case len(ids) > 1 && isGone(err):
+		return b.fetchParts(c, scope, ids, (len(ids)+1)/2)
+	case len(ids) > 1 && retry.Refused(err):
+		// A policy may deny just one of the ids, or AWS may not take them together. The official provider asks for each alone.
+		return b.fetchParts(c, scope, ids, 1)
 	case isGone(err):
 		return nil
 	}
-	for id, value := range values {
-		found[id] = value
+	answers := make(map[string]answer[V], len(ids))
+	for _, id := range ids {
+		if value, exists := values[id]; err != nil {
+			answers[id] = answer[V]{err: err}
+		} else if exists {
+			answers[id] = answer[V]{value: value}
+		}
 	}
-	return err
+	return answers
+}
+
+func (b *Batch[V]) fetchParts(c *Call, scope string, ids []string, size int) map[string]answer[V] {
+	parts := slices.Collect(slices.Chunk(ids, size))
+	results := make([]map[string]answer[V], len(parts))
+	var running sync.WaitGroup
+	for i, part := range parts {
+		running.Go(func() { results[i] = b.fetch(c, scope, part) })
+	}
+	running.Wait()
+	answers := map[string]answer[V]{}
+	for _, result := range results {
+		maps.Copy(answers, result)
+	}
+	return answers
 }
 
 // guard turns a panic into an error: a bug in one type must not lose the record of the others.

@@ -6,10 +6,12 @@ import (
 	"regexp"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/aws/retry"
 	"berth/internal/aws/session"
 	"berth/internal/diag"
 	"berth/internal/provider"
@@ -86,6 +88,21 @@ func configured(config cty.Value, name string) bool {
 // Warn adds a warning to the operation's result.
 func (c *Call) Warn(summary, format string, args ...any) {
 	c.warnings = append(c.warnings, diag.Warning(summary, format, args...)...)
+}
+
+// Prolonged gives the call with a new time limit, for a wait that the official provider does not count against the timeout.
+// A warning that is added through it is lost.
+func (c *Call) Prolonged(limit time.Duration) (*Call, context.CancelFunc) {
+	longer := *c
+	var cancel context.CancelFunc
+	longer.Context, cancel = context.WithTimeout(context.WithoutCancel(c.Context), limit)
+	return &longer, cancel
+}
+
+// TagsUnavailable reports whether a listing of tags failed in a way that the official provider forgives:
+// outside the main partition, not every service has tags. The tags on record then stay.
+func (c *Call) TagsUnavailable(err error) bool {
+	return c.Partition().ID != "aws" && retry.Refused(err)
 }
 
 // ARN builds the ARN of a resource in the call's region and account.

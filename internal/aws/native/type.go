@@ -148,7 +148,7 @@ func (f *frame[T]) run(ctx context.Context, env Env, operation string, object ct
 				"Apply what the provider block refers to first, with -target.", f.names[0])
 	}
 	limit := cmp.Or(session.Duration(timeoutText(object, operation)).Length(), f.timeouts[operation], defaultTimeout)
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(env.Session.Audible(ctx), limit)
 	defer cancel()
 	c := &Call{Context: ctx, Session: env.Session, Region: env.Session.Region, notes: notes{}}
 	if regional := regionalPart(m); regional != nil {
@@ -163,7 +163,11 @@ func (f *frame[T]) run(ctx context.Context, env Env, operation string, object ct
 }
 
 func (f *frame[T]) failure(operation string, err error) hcl.Diagnostics {
-	return diag.Error(fmt.Sprintf("Could not %s %s", operation, f.names[0]), "%s", retry.Describe(err))
+	diags := diag.Error(fmt.Sprintf("Could not %s %s", operation, f.names[0]), "%s", retry.Describe(err))
+	if retry.Withheld(err) {
+		return diag.Withheld(diags)
+	}
+	return diags
 }
 
 func isGone(err error) bool { return errors.Is(err, ErrGone) }

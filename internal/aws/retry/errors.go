@@ -36,12 +36,27 @@ func Withheld(err error) bool {
 	return Denied(err) || Is(err, "InvalidAction", "UnknownOperationException", "UnsupportedOperation", "UnsupportedOperationException")
 }
 
+// Refused reports whether AWS turned a request down for what it asks or who asks it, so that a narrower one may pass.
+func Refused(err error) bool {
+	return Withheld(err) || Is(err, "ValidationError", "ValidationException", "InvalidParameterException", "InvalidParameterValue")
+}
+
 // Ignore drops an error that has one of the codes, as when deleting what is already gone.
 func Ignore(err error, codes ...string) error {
 	if Is(err, codes...) {
 		return nil
 	}
 	return err
+}
+
+// Reason names the operation and AWS's code. Unlike Describe, it stays the same from one attempt to the next.
+func Reason(err error) string {
+	operation, isCall := errors.AsType[*smithy.OperationError](err)
+	answer, isAnswer := errors.AsType[smithy.APIError](err)
+	if !isCall || !isAnswer {
+		return err.Error()
+	}
+	return operation.OperationName + ": " + answer.ErrorCode()
 }
 
 // Describe gives an error's text with the SDK's wrapping reduced to the operation,

@@ -19,6 +19,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"berth/internal/notice"
 	"berth/internal/provider"
 )
 
@@ -27,8 +28,8 @@ const (
 	callsPerService = 32
 	// defaultAttempts matches the official provider's max_retries.
 	defaultAttempts = 25
-	// dialAttempts is low because an endpoint that refuses connections is usually a wrong one.
-	dialAttempts = 4
+	// fewAttempts is for faults that seldom pass: an endpoint that refuses connections is usually a wrong one.
+	fewAttempts = 4
 )
 
 // instrument adds what every call of one client goes through: retries, a limit and the log.
@@ -95,28 +96,34 @@ func (s *Session) newRetryer() aws.Retryer {
 		if s.settings.RetryTokens > 0 {
 			o.RateLimiter = ratelimit.NewTokenRateLimit(uint(s.settings.RetryTokens))
 		}
-		// The SDK takes this code for throttling, but most services mean a quota, which waiting cannot lift.
-		o.Retryables = slices.Insert(slices.Clone(o.Retryables), 0, sdkretry.IsErrorRetryable(sdkretry.IsErrorRetryableFunc(func(err error) aws.Ternary {
-			if outcome(err) == "LimitExceededException" {
-				return aws.FalseTernary
-			}
-			if isExpired(err) {
-				return aws.TrueTernary
-			}
-			return aws.UnknownTernary
-		})))
+		o.Retryables = slices.Insert(slices.Clone(o.Retryables), 0, sdkretry.IsErrorRetryable(sdkretry.IsErrorRetryableFunc(retryable)))
 	}
 	if mode := s.settings.RetryMode; mode == aws.RetryModeAdaptive || mode == "" && s.base.RetryMode == aws.RetryModeAdaptive {
-		return retryer{sdkretry.NewAdaptiveMode(func(o *sdkretry.AdaptiveModeOptions) { o.StandardOptions = append(o.StandardOptions, standard) })}
+		return retryer{sdkretry.NewAdaptiveMode(func(o *sdkretry.AdaptiveModeOptions) { o.StandardOptions = append(o.StandardOptions, standard) }), s.options.Notify}
 	}
-	return retryer{sdkretry.NewStandard(standard)}
+	return retryer{sdkretry.NewStandard(standard), s.options.Notify}
+}
+
+// retryable settles the errors on which berth differs from the SDK.
+func retryable(err error) aws.Ternary {
+	switch {
+	case isThrottle(err), mayBeLasting(err):
+		return aws.TrueTernary
+	case outcome(err) == quotaReached:
+		return aws.FalseTernary
+	}
+	return aws.UnknownTernary
+}
+
+// mayBeLasting is true of an answer that can be a passing fault. After a few attempts it more likely means
+// that there are no newer credentials, or that Application Auto Scaling has no access to CloudWatch.
+func mayBeLasting(err error) bool {
+	return isExpired(err) || outcome(err) == "FailedResourceAccessException" && !isThrottle(err)
 }
 
 func backoff(attempt int, err error) (time.Duration, error) {
-	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" && attempt >= dialAttempts {
-		return 0, err
-	}
-	if isExpired(err) && attempt >= dialAttempts { // Their source has no newer ones.
+	failure, isNetwork := errors.AsType[*net.OpError](err)
+	if attempt >= fewAttempts && (mayBeLasting(err) || isNetwork && failure.Op == "dial") {
 		return 0, err
 	}
 	ceiling := min(100*time.Millisecond<<min(attempt, 10), 20*time.Second)
@@ -124,7 +131,10 @@ func backoff(attempt int, err error) (time.Duration, error) {
 }
 
 // retryer tells the user why a call is being made again, and stops doing so at Ctrl-C.
-type retryer struct{ aws.RetryerV2 }
+type retryer struct {
+	aws.RetryerV2
+	notify *notice.Board
+}
 
 func (r retryer) GetRetryToken(ctx context.Context, cause error) (func(error) error, error) {
 	if provider.RunOf(ctx).Stopped() {
@@ -133,6 +143,29 @@ func (r retryer) GetRetryToken(ctx context.Context, cause error) (func(error) er
 	if unsafeToRepeat(ctx, cause) {
 		return nil, ErrUnanswered
 	}
-	provider.Report(ctx, "trying "+awsmiddleware.GetOperationName(ctx)+" again ("+outcome(cause)+")")
+	r.notify.Retrying(awsmiddleware.GetServiceID(ctx)+" "+awsmiddleware.GetOperationName(ctx), reasonToRetry(cause))
 	return r.RetryerV2.GetRetryToken(ctx, cause)
+}
+
+// reasonToRetry leaves out AWS's message, which may repeat a secret, and whatever differs from one attempt to the next.
+func reasonToRetry(cause error) string {
+	if isThrottle(cause) {
+		return "AWS is throttling it (" + outcome(cause) + ")"
+	}
+	if answer, ok := errors.AsType[*smithyhttp.ResponseError](cause); ok && answer.HTTPStatusCode() >= http.StatusBadRequest {
+		if _, coded := errors.AsType[smithy.APIError](cause); coded {
+			return "AWS answered " + outcome(cause) + " (HTTP " + strconv.Itoa(answer.HTTPStatusCode()) + ")"
+		}
+		return "AWS answered " + outcome(cause)
+	}
+	return notice.NoAnswer(cause)
+}
+
+// Audible gives a call that has no status line of its own, as in a plan, a way to say what it waits for.
+func (s *Session) Audible(ctx context.Context) context.Context {
+	run := provider.RunOf(ctx)
+	if run.Status == nil {
+		run.Status = s.options.Notify.Waiting
+	}
+	return provider.WithRun(ctx, run)
 }

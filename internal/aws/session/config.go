@@ -18,6 +18,7 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -81,6 +82,19 @@ func loadConfig(ctx context.Context, settings Settings) (aws.Config, error) {
 		o.EC2IMDSEndpoint = settings.MetadataEndpoint
 		return o.EC2IMDSEndpointMode.SetFromString(settings.MetadataEndpointMode)
 	})
+}
+
+// instanceRegion gives the region of the EC2 instance whose role is the source of the credentials, or "".
+func instanceRegion(ctx context.Context, cfg aws.Config) string {
+	found, err := cfg.Credentials.Retrieve(ctx)
+	if err != nil || found.Source != ec2rolecreds.ProviderName {
+		return ""
+	}
+	out, err := imds.NewFromConfig(cfg).GetRegion(ctx, &imds.GetRegionInput{})
+	if err != nil {
+		return ""
+	}
+	return out.Region
 }
 
 func httpClient(settings Settings) *awshttp.BuildableClient {

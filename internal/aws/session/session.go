@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"berth/internal/aws/retry"
+	"berth/internal/notice"
 )
 
 // Options is what a session gets from outside the configuration.
@@ -23,6 +24,7 @@ type Options struct {
 	Sandbox string // The sandbox's URL. When set, nothing else can be reached.
 	Version string
 	Log     *slog.Logger
+	Notify  *notice.Board // Told of retries and waits.
 }
 
 // Session is one configured provider block.
@@ -57,6 +59,9 @@ func Open(ctx context.Context, settings Settings, options Options) (*Session, er
 		if s.base, err = loadConfig(ctx, settings); err != nil {
 			return nil, err
 		}
+	}
+	if s.base.Region == "" {
+		s.base.Region = instanceRegion(ctx, s.base)
 	}
 	if s.Region = s.base.Region; s.Region == "" {
 		return nil, errors.New("no region is set. Set region in the provider block, or AWS_REGION in the environment")

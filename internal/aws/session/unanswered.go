@@ -43,10 +43,6 @@ func WithoutRepeats(ctx context.Context) context.Context {
 	return context.WithValue(ctx, noRepeatsKey{}, true)
 }
 
-func isThrottle(err error) bool {
-	return err != nil && outcome(err) != "LimitExceededException" && sdkretry.IsErrorThrottles(sdkretry.DefaultThrottles).IsErrorThrottle(err).Bool()
-}
-
 // mayHaveTakenEffect is asked about an attempt that failed in a way worth retrying.
 func mayHaveTakenEffect(cause error) bool {
 	failure, ok := errors.AsType[*net.OpError](cause)

@@ -18,6 +18,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/backend"
+	"berth/internal/notice"
 	"berth/internal/schema"
 )
 
@@ -35,7 +36,7 @@ func Schema() *schema.Block {
 }
 
 // Open checks the arguments. Each may also come from its TF_HTTP_ variable.
-func Open(a backend.Arguments) (*Backend, error) {
+func Open(a backend.Arguments, notify *notice.Board) (*Backend, error) {
 	setting := func(name string) string { return a.Text(name, "TF_HTTP_"+strings.ToUpper(name)) }
 	var failures []error
 	number := func(name string, fallback int) int {
@@ -61,6 +62,14 @@ func Open(a backend.Arguments) (*Backend, error) {
 	}
 	b.client.Logger, b.client.ErrorHandler, b.client.RetryMax = nil, retryablehttp.PassthroughErrorHandler, number("retry_max", 2)
 	b.client.RetryWaitMin, b.client.RetryWaitMax = time.Duration(number("retry_wait_min", 1))*time.Second, time.Duration(number("retry_wait_max", 30))*time.Second
+	b.client.Backoff = func(shortest, longest time.Duration, attempt int, answer *http.Response) time.Duration {
+		reason := "no answer"
+		if answer != nil {
+			reason = fmt.Sprintf("the server answered HTTP %d", answer.StatusCode)
+		}
+		notify.Retrying("the http backend", reason)
+		return retryablehttp.DefaultBackoff(shortest, longest, attempt, answer)
+	}
 	secure, err := tlsConfig(a.Flag("skip_cert_verification"), setting("client_ca_certificate_pem"), setting("client_certificate_pem"), setting("client_private_key_pem"))
 	b.client.HTTPClient = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, ResponseHeaderTimeout: 5 * time.Minute}}
 	return b, errors.Join(append(failures, err)...)

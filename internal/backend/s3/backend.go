@@ -20,6 +20,7 @@ import (
 
 	"berth/internal/aws/retry"
 	"berth/internal/backend"
+	"berth/internal/notice"
 	"berth/internal/state"
 )
 
@@ -27,6 +28,7 @@ import (
 type Backend struct {
 	objects *s3.Client
 	items   *dynamodb.Client
+	notify  *notice.Board
 
 	bucket, key, prefix      string
 	table                    string

@@ -55,7 +55,7 @@ func Open(ctx context.Context, a backend.Arguments, options session.Options) (*B
 	b := &Backend{
 		bucket: a.Text("bucket"), key: a.Text("key"), prefix: "env:", table: cmp.Or(a.Text("dynamodb_table"), a.Text("lock_table")), lockFile: a.Flag("use_lockfile"),
 		encrypt: a.Flag("encrypt"), acl: a.Text("acl"), kmsKey: a.Text("kms_key_id"), customerKey: a.Text("sse_customer_key", "AWS_SSE_CUSTOMER_KEY"),
-		stateTags: a.Map("state_tags"), lockTags: a.Map("lock_tags"), checksums: !a.Flag("skip_s3_checksum"),
+		stateTags: a.Map("state_tags"), lockTags: a.Map("lock_tags"), checksums: !a.Flag("skip_s3_checksum"), notify: options.Notify,
 	}
 	if a.Get("workspace_key_prefix").Set() {
 		b.prefix = a.Text("workspace_key_prefix")

@@ -85,7 +85,7 @@ func (c Choice) Open(ctx context.Context, options Options) (backend.Backend, err
 	case c.Kind == "s3":
 		remote, err = s3.Open(ctx, arguments, options.Session)
 	default:
-		remote, err = http.Open(arguments)
+		remote, err = http.Open(arguments, options.Session.Notify)
 	}
 	return withFallback{remote, options}, err
 }

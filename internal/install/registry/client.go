@@ -16,6 +16,7 @@ import (
 	svchost "github.com/hashicorp/terraform-svchost"
 
 	"berth/internal/install/cliconfig"
+	"berth/internal/notice"
 )
 
 // The limits on what a server may send.
@@ -34,12 +35,13 @@ var ErrNotFound = errors.New("not found")
 type Client struct {
 	http     *http.Client
 	settings *cliconfig.Config
+	notify   *notice.Board
 	services map[svchost.Hostname]map[string]string
 }
 
 // NewClient returns a client that has not yet made a request.
-func NewClient(transport *http.Client, settings *cliconfig.Config) *Client {
-	return &Client{transport, settings, map[svchost.Hostname]map[string]string{}}
+func NewClient(transport *http.Client, settings *cliconfig.Config, notify *notice.Board) *Client {
+	return &Client{transport, settings, notify, map[svchost.Hostname]map[string]string{}}
 }
 
 // Show spells a URL without the parts that may hold secrets.
@@ -87,7 +89,7 @@ func (c *Client) Get(ctx context.Context, host svchost.Hostname, u *url.URL) (an
 			return answer, err
 		}
 	}
-	err = retry(ctx, c.settings.Retries, u, func(ctx context.Context) error {
+	err = c.retry(ctx, c.settings.Retries, u, func(ctx context.Context) error {
 		if c.settings.Timeout > 0 {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeout(ctx, c.settings.Timeout)
@@ -113,7 +115,7 @@ func (c *Client) GetJSON(ctx context.Context, host svchost.Hostname, u *url.URL,
 
 // Download saves a file. progress is told the bytes so far and the total, or -1 if that is unknown.
 func (c *Client) Download(ctx context.Context, u *url.URL, path string, retries int, progress func(done, total int64)) error {
-	return retry(ctx, retries, u, func(ctx context.Context) error {
+	return c.retry(ctx, retries, u, func(ctx context.Context) error {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		stalled := time.AfterFunc(stallLimit, cancel)
@@ -165,7 +167,7 @@ func (c *Client) request(ctx context.Context, u *url.URL, host svchost.Hostname,
 }
 
 // retry tries again after a broken connection, a throttle or a server's own failure.
-func retry(ctx context.Context, retries int, u *url.URL, attempt func(context.Context) error) error {
+func (c *Client) retry(ctx context.Context, retries int, u *url.URL, attempt func(context.Context) error) error {
 	for pause := 250 * time.Millisecond; ; pause, retries = min(2*pause, 10*time.Second), retries-1 {
 		err := attempt(ctx)
 		if err == nil {
@@ -181,6 +183,11 @@ func retry(ctx context.Context, retries int, u *url.URL, attempt func(context.Co
 		if retries <= 0 || answered && status.code < 500 && status.code != http.StatusTooManyRequests {
 			return fmt.Errorf("%s: %w", Show(u), err)
 		}
+		reason := notice.NoAnswer(err)
+		if answered {
+			reason = fmt.Sprintf("the server answered HTTP %d", status.code)
+		}
+		c.notify.Retrying(Show(u), reason)
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
