@@ -72,15 +72,7 @@ type group struct {
 		MinHealthyPercentage int32 `tf:"min_healthy_percentage,required" range:"-1..100"`
 		MaxHealthyPercentage int32 `tf:"max_healthy_percentage,required" range:"-1..200"`
 	} `tf:"instance_maintenance_policy"`
-	InitialLifecycleHooks []struct {
-		Name                  string `tf:"name,required" api:"LifecycleHookName"`
-		LifecycleTransition   string `tf:"lifecycle_transition,required" oneof:"autoscaling:EC2_INSTANCE_LAUNCHING autoscaling:EC2_INSTANCE_TERMINATING"`
-		DefaultResult         string `tf:"default_result,computed" oneof:"CONTINUE ABANDON"`
-		HeartbeatTimeout      int32  `tf:"heartbeat_timeout" range:"30..7200"`
-		NotificationMetadata  string `tf:"notification_metadata"`
-		NotificationTargetARN string `tf:"notification_target_arn"`
-		RoleARN               string `tf:"role_arn"`
-	} `tf:"initial_lifecycle_hook,set,replace" api:"LifecycleHookSpecificationList"`
+	InitialLifecycleHooks []lifecycleHook `tf:"initial_lifecycle_hook,set" api:"LifecycleHookSpecificationList"`
 
 	TrafficSources []struct {
 		Identifier string `tf:"identifier,required"`
@@ -176,13 +168,6 @@ func validateGroup(v *native.Validation, g *group) {
 	if !v.Configured("launch_configuration") && !v.Configured("launch_template") && !v.Configured("mixed_instances_policy") {
 		v.Errorf("launch_template", "The group has nothing to launch. Set one of launch_template, mixed_instances_policy and launch_configuration.")
 	}
-	if v.Known("min_size", "max_size") {
-		if g.MinSize > g.MaxSize {
-			v.Errorf("min_size", "min_size is %d, which is above max_size, %d.", g.MinSize, g.MaxSize)
-		} else if desired := g.DesiredCapacity; desired != nil && (*desired < g.MinSize || *desired > g.MaxSize) {
-			v.Errorf("desired_capacity", "desired_capacity is %d, and must be from min_size to max_size, %d to %d.", *desired, g.MinSize, g.MaxSize)
-		}
-	}
 	if v.Configured("availability_zones") && v.Configured("vpc_zone_identifier") {
 		v.Warnf("availability_zones", "Argument was removed from the provider",
 			"berth still takes availability_zones beside vpc_zone_identifier, but the official provider no longer does. Remove it: the subnets decide the zones.")
@@ -197,7 +182,19 @@ func validateGroup(v *native.Validation, g *group) {
 	}
 }
 
+// checkSizes runs at plan, where ignore_changes has been applied, and only on a desired capacity that is to be sent.
+func checkSizes(d *native.Diff, g *group) {
+	switch desired := g.DesiredCapacity; {
+	case !d.Known("min_size", "max_size"):
+	case g.MinSize > g.MaxSize:
+		d.Errorf("min_size", "min_size is %d, which is above max_size, %d.", g.MinSize, g.MaxSize)
+	case desired != nil && d.Changed("desired_capacity") && (*desired < g.MinSize || *desired > g.MaxSize):
+		d.Errorf("desired_capacity", "desired_capacity is %d, and must be from min_size to max_size, %d to %d.", *desired, g.MinSize, g.MaxSize)
+	}
+}
+
 func planGroup(d *native.Diff, old, g *group) {
+	checkSizes(d, g)
 	if old == nil {
 		return
 	}

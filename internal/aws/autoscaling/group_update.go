@@ -26,9 +26,12 @@ func updateGroup(c *native.Call, old, g *group) (err error) {
 	if resized {
 		before, err = lastActivity(c, g.ID)
 	}
-	// Tags go first, so that the instances which the rest launches inherit them.
+	// Tags and hooks go first, so that they hold for the instances which the rest launches.
 	if err == nil {
 		err = retag(c, old, g)
+	}
+	if err == nil && c.Changed("initial_lifecycle_hook") {
+		err = setHooks(c, old, g)
 	}
 	if resumed := without(old.SuspendedProcesses, g.SuspendedProcesses); err == nil && len(resumed) > 0 {
 		_, err = retry.Call(c, Client(c).ResumeProcesses, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.ID, ScalingProcesses: resumed}, contended)

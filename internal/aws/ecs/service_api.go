@@ -104,6 +104,9 @@ func (s *service) updateInput(c *native.Call, old *service) (in *ecs.UpdateServi
 	send(func() {
 		// ECS takes a new strategy only together with a new deployment.
 		in.CapacityProviderStrategy, in.ForceNewDeployment = orEmpty(all.CapacityProviderStrategy), s.controller() == types.DeploymentControllerTypeEcs
+		if old.LaunchType != "" {
+			c.Note(noteLaunchType, string(old.LaunchType))
+		}
 	}, "capacity_provider_strategy")
 	send(func() {
 		in.DeploymentConfiguration = clearRemoved(all.DeploymentConfiguration, old.deploymentConfiguration())

@@ -23,6 +23,8 @@ const (
 	noteNewest = "newest"
 	// noteInherited is the capacity provider strategy that the service has from its cluster.
 	noteInherited = "inherited"
+	// noteLaunchType is the launch type that the service left for capacity providers, which ECS then stops reporting.
+	noteLaunchType = "launch type"
 )
 
 func validateService(v *native.Validation, s *service) {
@@ -77,7 +79,9 @@ func planService(d *native.Diff, old, s *service) {
 		s.CapacityProviderStrategy = nil
 		d.Set("capacity_provider_strategy")
 	}
-	if d.Configured("launch_type") {
+	// An empty strategy takes a service back to the launch type that it had, and to no other.
+	goesBack := old.LaunchType == "" && s.LaunchType != "" && string(s.LaunchType) == d.Noted(noteLaunchType)
+	if d.Configured("launch_type") && !(goesBack && d.Changed("capacity_provider_strategy")) {
 		d.Replace("launch_type")
 	} else if d.Changed("capacity_provider_strategy") {
 		d.Unknown("launch_type", "platform_version")

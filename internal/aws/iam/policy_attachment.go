@@ -13,7 +13,7 @@ import (
 // policyAttachment claims every attachment of its policy in the account. Its name exists only in state.
 type policyAttachment struct {
 	native.Global
-	Name      string    `tf:"name,required,replace"`
+	Name      string    `tf:"name,required"`
 	PolicyARN policyARN `tf:"policy_arn,required,replace"`
 	Roles     []name    `tf:"roles,set"`
 	Users     []name    `tf:"users,set"`
@@ -24,7 +24,15 @@ func (a *policyAttachment) empty() bool { return len(a.Roles)+len(a.Users)+len(a
 
 var policyAttachmentResource = native.Resource[policyAttachment]{
 	Name: "aws_iam_policy_attachment",
-	Plan: func(d *native.Diff, _, a *policyAttachment) { planID(d, &a.Global, a.Name) },
+
+	// A new name is no reason to take the policy away from anyone, so only the id follows it.
+	Plan: func(d *native.Diff, _, a *policyAttachment) {
+		if d.Changed("name") {
+			a.ID = ""
+			d.Unknown("id")
+		}
+		planID(d, &a.Global, a.Name)
+	},
 
 	Validate: func(v *native.Validation, a *policyAttachment) {
 		if v.Known("name") && a.Name == "" {
@@ -61,7 +69,10 @@ var policyAttachmentResource = native.Resource[policyAttachment]{
 		return err
 	},
 
-	Update: func(c *native.Call, old, a *policyAttachment) error { return a.moveFrom(c, old) },
+	Update: func(c *native.Call, old, a *policyAttachment) error {
+		a.ID = a.Name
+		return a.moveFrom(c, old)
+	},
 
 	Delete: func(c *native.Call, a *policyAttachment) error {
 		return (&policyAttachment{PolicyARN: a.PolicyARN}).moveFrom(c, a)
