@@ -67,13 +67,14 @@ var busy = retry.Rule{Code: "ConcurrentUpdateException", Because: "another chang
 
 // childRules are for putting a policy or an action on a target.
 func (s scaled) childRules(c *native.Call) []retry.Rule {
-	if !c.Touched(s.thing()) {
-		return []retry.Rule{busy}
+	patience := 15 * time.Second // The target may be from a run that has only just ended.
+	if c.Touched(s.thing()) {
+		patience = 2 * time.Minute
 	}
 	return []retry.Rule{
 		busy,
-		{Code: notFound, Because: "AWS does not show the new scalable target yet", For: time.Minute},
-		{Code: "FailedResourceAccessException", Because: "the scalable target's role is new", For: 2 * time.Minute},
+		{Code: notFound, Because: "AWS does not show the scalable target yet", For: patience},
+		{Code: "FailedResourceAccessException", Because: "Auto Scaling cannot reach the policy's alarms yet", For: patience},
 	}
 }
 

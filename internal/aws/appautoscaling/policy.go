@@ -22,9 +22,11 @@ type policy struct {
 	Predictive *predictive      `tf:"predictive_scaling_policy_configuration" api:"PredictiveScalingPolicyConfiguration"`
 }
 
+// A cooldown that is left out is sent as 0, as the official provider does. AWS would choose 300 seconds.
+
 type stepScaling struct {
 	AdjustmentType         types.AdjustmentType        `tf:"adjustment_type"`
-	Cooldown               *int32                      `tf:"cooldown"`
+	Cooldown               int32                       `tf:"cooldown" default:"0"`
 	MetricAggregationType  types.MetricAggregationType `tf:"metric_aggregation_type"`
 	MinAdjustmentMagnitude int32                       `tf:"min_adjustment_magnitude"`
 	StepAdjustments        []struct {
@@ -37,8 +39,8 @@ type stepScaling struct {
 type targetTracking struct {
 	TargetValue      float64           `tf:"target_value,required"`
 	DisableScaleIn   bool              `tf:"disable_scale_in" default:"false"`
-	ScaleInCooldown  *int32            `tf:"scale_in_cooldown"`
-	ScaleOutCooldown *int32            `tf:"scale_out_cooldown"`
+	ScaleInCooldown  int32             `tf:"scale_in_cooldown" default:"0"`
+	ScaleOutCooldown int32             `tf:"scale_out_cooldown" default:"0"`
 	Predefined       *predefinedMetric `tf:"predefined_metric_specification" api:"PredefinedMetricSpecification" conflicts:"customized_metric_specification"`
 	Customized       *struct {
 		MetricName string                `tf:"metric_name"`

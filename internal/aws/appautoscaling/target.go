@@ -70,7 +70,9 @@ var targetResource = native.Resource[target]{
 			return nil
 		}
 		tags, err := Client(c).ListTagsForResource(c, &scaling.ListTagsForResourceInput{ResourceARN: &t.ARN})
-		if err != nil {
+		if c.TagsUnavailable(err) {
+			return nil
+		} else if err != nil {
 			return native.GoneIf(err, "ResourceNotFoundException")
 		}
 		t.TagsAll = tags.Tags

@@ -23,10 +23,10 @@ import (
 
 const invalidProfile = "Invalid IAM Instance Profile"
 
-// activities lists a group's latest, newest first.
+// activities lists a group's latest, newest first. They only explain a wait, so it gives none if the caller may not ask.
 func activities(c *native.Call, name string) ([]types.Activity, error) {
 	out, err := Client(c).DescribeScalingActivities(c, &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &name, MaxRecords: aws.Int32(20)})
-	if errors.Is(goneIfNotFound(err), native.ErrGone) {
+	if errors.Is(goneIfNotFound(err), native.ErrGone) || retry.Withheld(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -156,7 +156,10 @@ func (l *configuration) lagRules(c *native.Call) []retry.Rule {
 	if c.Touched(iam.Profile(l.IAMInstanceProfile)) {
 		patience = 2 * time.Minute
 	}
-	rules := []retry.Rule{{Code: invalid, Contains: "Invalid IamInstanceProfile", Because: profileLag, For: patience}}
+	rules := []retry.Rule{
+		{Code: invalid, Contains: "Invalid IamInstanceProfile", Because: profileLag, For: patience},
+		{Code: invalid, Contains: "You are not authorized to perform this operation", Because: profileLag, For: patience},
+	}
 	if network.IsNew(c, l.SecurityGroups...) || c.Touched(compute.NewKeyPair(l.KeyName)) {
 		rules = append(rules, retry.Rule{Code: invalid, Contains: "does not exist", Because: "Auto Scaling does not see the new security group or key pair yet", For: 30 * time.Second})
 	}

@@ -115,7 +115,9 @@ var alarmResource = native.Resource[alarm]{
 			}
 		}
 		tags, err := Client(c).ListTagsForResource(c, &cloudwatch.ListTagsForResourceInput{ResourceARN: &a.ARN})
-		if err != nil {
+		if c.TagsUnavailable(err) {
+			return nil
+		} else if err != nil {
 			return native.GoneIf(err, notFound...)
 		}
 		a.TagsAll = map[string]string{}

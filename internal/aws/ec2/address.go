@@ -96,9 +96,9 @@ var addressResource = native.Resource[address]{
 	},
 
 	Delete: func(c *native.Call, a *address) error {
-		return removeWhenFree(c, a.ID, func() error { return releaseAddress(c, a) }, func() ([]holder, error) {
+		return removeWhenFree(c, a.ID, func(c *native.Call) error { return releaseAddress(c, a) }, func(c *native.Call) ([]holder, error) {
 			return interfaceHolders(c, "association.allocation-id", a.ID)
-		}, "InvalidIPAddress.InUse")
+		}, "InvalidIPAddress.InUse", heldByService, interfaceNotFound)
 	},
 
 	Candidates: marked[address],
@@ -129,11 +129,13 @@ func readAddress(c *native.Call, a *address) error {
 		a.PrivateDNS = new(fmt.Sprintf("ip-%s.%s.internal", strings.ReplaceAll(a.PrivateIP, ".", "-"), private))
 	}
 	names, err := Client(c).DescribeAddressesAttribute(c, &ec2.DescribeAddressesAttributeInput{AllocationIds: []string{a.ID}, Attribute: types.AddressAttributeNameDomainName})
-	if err != nil {
+	if retry.Withheld(err) { // Only ptr_record depends on it.
+		return nil
+	} else if err != nil {
 		return native.GoneIf(err, notFound["eipalloc"])
 	}
 	if a.PTRRecord = ""; len(names.Addresses) > 0 {
-		a.PTRRecord = aws.ToString(names.Addresses[0].PtrRecord)
+		a.PTRRecord = strings.TrimSuffix(aws.ToString(names.Addresses[0].PtrRecord), ".")
 	}
 	return nil
 }
@@ -148,7 +150,8 @@ func associateAddress(c *native.Call, a *address) error {
 	default:
 		return nil
 	}
-	out, err := retry.Call(c, Client(c).AssociateAddress, in, whileNew(c, a.ID)...)
+	out, err := retry.Call(c, Client(c).AssociateAddress, in, append(whileNew(c, a.ID),
+		retry.Rule{Code: "InvalidInstanceID", Contains: "pending instance", Because: "the instance is still pending", For: 5 * time.Minute})...)
 	if err != nil {
 		return err
 	}
@@ -158,11 +161,14 @@ func associateAddress(c *native.Call, a *address) error {
 	return err
 }
 
+// heldByService is how EC2 refuses to take an address from a NAT gateway or load balancer, also from one that is going.
+const heldByService = "AuthFailure"
+
 func releaseAddress(c *native.Call, a *address) error {
 	if a.AssociationID != "" {
 		// Only a NAT gateway or load balancer itself can let go of its address. The release then fails, and the holder is named.
 		_, err := Client(c).DisassociateAddress(c, &ec2.DisassociateAddressInput{AssociationId: &a.AssociationID})
-		if err := retry.Ignore(err, "InvalidAssociationID.NotFound", "AuthFailure"); err != nil {
+		if err := retry.Ignore(err, "InvalidAssociationID.NotFound", heldByService, interfaceNotFound); err != nil {
 			return err
 		}
 	}

@@ -217,7 +217,15 @@ func putEntry(c *native.Call, aclID string, way direction, e aclEntry, taken boo
 		NetworkAclId: in.NetworkAclId, Egress: in.Egress, RuleNumber: in.RuleNumber, RuleAction: in.RuleAction, Protocol: in.Protocol,
 		CidrBlock: in.CidrBlock, Ipv6CidrBlock: in.Ipv6CidrBlock, PortRange: in.PortRange, IcmpTypeCode: in.IcmpTypeCode,
 	})
-	return err
+	if !retry.Denied(err) {
+		return err
+	}
+	// The official provider makes the entry anew, so a policy written for it may allow nothing else.
+	removal := &ec2.DeleteNetworkAclEntryInput{NetworkAclId: in.NetworkAclId, Egress: in.Egress, RuleNumber: in.RuleNumber}
+	if _, err := Client(c).DeleteNetworkAclEntry(c, removal); err != nil {
+		return err
+	}
+	return putEntry(c, aclID, way, e, false)
 }
 
 func moveToACL(c *native.Call, aclID, subnetID string) error {

@@ -57,7 +57,11 @@ var defaultRouteTableResource = native.Resource[defaultRouteTable]{
 				return err
 			}
 		}
-		if err := setRoutes(c, found, inlineRoutes[defaultRoute](found, nil), t.Routes); err != nil {
+		present, err := inlineRoutes[defaultRoute](c, found, nil)
+		if err != nil {
+			return err
+		}
+		if err := setRoutes(c, found, present, t.Routes); err != nil {
 			return err
 		}
 		return adoptTags(c, t.ID, found.Tags, t.TagsAll)
@@ -69,8 +73,9 @@ var defaultRouteTableResource = native.Resource[defaultRouteTable]{
 			return err
 		}
 		t.DefaultRouteTableID, t.OwnerID, t.VPCID, t.TagsAll = t.ID, aws.ToString(found.OwnerId), aws.ToString(found.VpcId), tagMap(found.Tags)
-		t.ARN, t.Routes = ownedARN(c, t.OwnerID, "route-table/"+t.ID), inlineRoutes(found, t.Routes)
-		return nil
+		t.ARN = ownedARN(c, t.OwnerID, "route-table/"+t.ID)
+		t.Routes, err = inlineRoutes(c, found, t.Routes)
+		return err
 	},
 
 	Update: func(c *native.Call, old, t *defaultRouteTable) error {

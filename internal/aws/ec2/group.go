@@ -111,10 +111,10 @@ var groupResource = native.Resource[group]{
 				return err
 			}
 		}
-		return removeWhenFree(c, g.ID, func() error {
+		return removeWhenFree(c, g.ID, func(c *native.Call) error {
 			_, err := Client(c).DeleteSecurityGroup(c, &ec2.DeleteSecurityGroupInput{GroupId: &g.ID})
 			return native.GoneIf(err, notFound["sg"])
-		}, func() ([]holder, error) { return groupHolders(c, g.ID) }, dependencyViolation, "InvalidGroup.InUse")
+		}, func(c *native.Call) ([]holder, error) { return groupHolders(c, g.ID) }, dependencyViolation, "InvalidGroup.InUse")
 	},
 
 	Fragile: true, // Until its create has ended, it has AWS's rule that allows all egress.

@@ -24,7 +24,11 @@ const (
 	leaving = time.Duration(math.MaxInt64)
 	// unknownPatience is for a holder of which nothing more can be learned.
 	unknownPatience = 5 * time.Minute
+	// lambdaPatience covers the 35 minutes in which Lambda lets go of 99 interfaces in 100.
+	// As in the official provider, it comes on top of the operation's timeout.
+	lambdaPatience = 45 * time.Minute
 
+	interfaceNotFound   = "InvalidNetworkInterfaceID.NotFound"
 	dependencyViolation = "DependencyViolation"
 )
 
@@ -41,34 +45,62 @@ func lasting(c *native.Call, noun, id string) holder {
 }
 
 // removeWhenFree repeats a removal that fails with one of the codes, for as long as every holder may be going away.
-func removeWhenFree(c *native.Call, id string, remove func() error, find func() ([]holder, error), codes ...string) error {
-	firstSeen := map[string]time.Time{}
-	return retry.Until(c, func() (string, error) {
-		refusal := remove()
-		if !retry.Is(refusal, codes...) {
-			c.Touch(withdrawal(id))
-			return "", refusal
+func removeWhenFree(c *native.Call, id string, remove func(*native.Call) error, find func(*native.Call) ([]holder, error), codes ...string) error {
+	r := &removal{id: id, remove: remove, find: find, codes: codes, firstSeen: map[string]time.Time{}}
+	err := retry.Until(c, func() (string, error) {
+		pending, err := r.attempt(c)
+		if r.slow {
+			return "", err
 		}
-		holders, err := find()
-		if err != nil {
-			holders = []holder{{"something that berth could not look up (" + retry.Describe(err) + ")", leaving}}
-		} else if len(holders) == 0 {
-			holders = []holder{{"something that EC2 does not show", unknownPatience}}
-		}
-		var all, stuck []string
-		for _, h := range holders {
-			if firstSeen[h.name].IsZero() {
-				firstSeen[h.name] = time.Now()
-			}
-			if all = append(all, h.name); time.Since(firstSeen[h.name]) >= h.patience {
-				stuck = append(stuck, h.name)
-			}
-		}
-		if len(stuck) > 0 {
-			return "", fmt.Errorf("%s is in use by %s. Remove that, or move it elsewhere, first. AWS said: %s", id, enumerate(stuck), retry.Describe(refusal))
-		}
-		return id + " is still in use by " + enumerate(all), nil
+		return pending, err
 	})
+	if err != nil || !r.slow {
+		return err
+	}
+	deadline, _ := c.Deadline() // Every call has one.
+	patient, cancel := c.Prolonged(lambdaPatience + time.Until(deadline))
+	defer cancel()
+	return retry.Until(patient, func() (string, error) { return r.attempt(patient) })
+}
+
+// removal is the state of removeWhenFree between its attempts.
+type removal struct {
+	id        string
+	remove    func(*native.Call) error
+	find      func(*native.Call) ([]holder, error)
+	codes     []string
+	firstSeen map[string]time.Time // By the holder's name.
+	slow      bool                 // One of the holders may outlast the operation's timeout.
+}
+
+func (r *removal) attempt(c *native.Call) (pending string, _ error) {
+	refusal := r.remove(c)
+	if !retry.Is(refusal, r.codes...) {
+		c.Touch(withdrawal(r.id))
+		return "", refusal
+	}
+	holders, err := r.find(c)
+	if err != nil {
+		holders = append(holders, holder{"something that berth could not look up (" + retry.Reason(err) + ")", leaving})
+	} else if len(holders) == 0 {
+		holders = []holder{{"something that EC2 does not show (" + retry.Reason(refusal) + ")", unknownPatience}}
+	}
+	var all, stuck []string
+	for _, h := range holders {
+		if r.firstSeen[h.name].IsZero() {
+			r.firstSeen[h.name] = time.Now()
+		}
+		all = append(all, h.name)
+		r.slow = r.slow || h.patience == lambdaPatience
+		if time.Since(r.firstSeen[h.name]) >= h.patience {
+			stuck = append(stuck, h.name)
+		}
+	}
+	if len(stuck) > 0 {
+		return "", fmt.Errorf("%s is in use by %s. Remove that, or move it elsewhere, first. AWS said: %s",
+			r.id, enumerate(stuck), retry.Describe(refusal))
+	}
+	return r.id + " is still in use by " + enumerate(all), nil
 }
 
 func enumerate(names []string) string {

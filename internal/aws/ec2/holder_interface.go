@@ -12,6 +12,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 
 	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
 	"berth/internal/aws/sdk"
 )
 
@@ -19,6 +20,22 @@ func listInterfaces(c *native.Call, filters ...types.Filter) ([]types.NetworkInt
 	pages := native.Pages(Client(c).DescribeNetworkInterfaces, &ec2.DescribeNetworkInterfacesInput{Filters: filters})
 	return native.Collect(c, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []types.NetworkInterface {
 		return page.NetworkInterfaces
+	})
+}
+
+var interfacesByID = byID(listInterfaces, "network-interface-id", func(nic types.NetworkInterface) *string { return nic.NetworkInterfaceId })
+
+// AwaitInterfacesGone gives a deleted load balancer a few minutes to let go of its addresses, so that another can have them.
+// It ends quietly if it cannot tell: whatever needs an address that is still held will say so.
+func AwaitInterfacesGone(c *native.Call, description string) {
+	patient, cancel := c.Prolonged(unknownPatience)
+	defer cancel()
+	_ = retry.Until(patient, func() (string, error) {
+		left, err := listInterfaces(patient, filter("description", description))
+		if err != nil {
+			return "", err
+		}
+		return unless(len(left) == 0, "the load balancer's network interfaces still hold its addresses")
 	})
 }
 
@@ -76,6 +93,8 @@ const (
 	lambdaOwner   = "Lambda's network interface"
 	serviceOwner  = "a service's network interface"
 	noOwner       = "the network interface"
+	// forgetfulOwner is DMS or Comprehend which, like Lambda, can leave an interface behind.
+	forgetfulOwner = "a service's leftover network interface"
 )
 
 func (o owner) String() string { return strings.TrimSpace(o.kind + " " + o.name) }
@@ -99,6 +118,8 @@ func ownerOf(nic types.NetworkInterface) owner {
 		return owner{kind: taskOwner}
 	case strings.HasPrefix(description, "AWS Lambda VPC ENI"):
 		return owner{lambdaOwner, name}
+	case nic.Attachment == nil && (description == "DMSNetworkInterface" || strings.HasSuffix(aws.ToString(nic.RequesterId), ":Comprehend")):
+		return owner{forgetfulOwner, name}
 	case nic.Attachment != nil && nic.Attachment.InstanceId != nil:
 		return owner{instanceOwner, *nic.Attachment.InstanceId}
 	case aws.ToBool(nic.RequesterManaged):
@@ -129,6 +150,9 @@ func (o owner) judge(c *native.Call, u use) holder {
 		if names := functionsUsing(c, u.id); len(names) > 0 {
 			return holder{enumerate(names), staying}
 		}
+		return holder{o.String() + deleteDetached(c, u), lambdaPatience}
+	case forgetfulOwner:
+		return holder{o.String() + deleteDetached(c, u), leaving}
 	case serviceOwner:
 		return holder{o.String(), unknownPatience}
 	case noOwner:
@@ -138,6 +162,20 @@ func (o owner) judge(c *native.Call, u use) holder {
 		return holder{o.String(), staying}
 	}
 	return holder{o.String(), leaving}
+}
+
+// deleteDetached deletes the interfaces that their service has let go of but left behind. It gives a remark on any failure.
+func deleteDetached(c *native.Call, u use) (remark string) {
+	for _, nic := range u.interfaces {
+		if nic.Status != types.NetworkInterfaceStatusAvailable || u.public {
+			continue
+		}
+		_, err := Client(c).DeleteNetworkInterface(c, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: nic.NetworkInterfaceId})
+		if err := retry.Ignore(err, interfaceNotFound); err != nil {
+			remark = ", which berth could not delete (" + retry.Reason(err) + ")"
+		}
+	}
+	return remark
 }
 
 func balancerUses(c *native.Call, name, id string) bool {

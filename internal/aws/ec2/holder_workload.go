@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -14,35 +15,78 @@ import (
 
 	"berth/internal/aws/native"
 	"berth/internal/aws/sdk"
+	"berth/internal/aws/session"
 )
 
-// The caller may not be allowed to list any of this, so each function gives those that it could see.
-
-// ecsUsers names the services that go on starting tasks with the object, and the one-off tasks that nobody has stopped.
-func ecsUsers(c *native.Call, u use) (names []string) {
-	pages := native.Pages(sdk.ECS(c).ListClusters, &ecs.ListClustersInput{})
-	clusters, _ := native.Collect(c, pages, func(page *ecs.ListClustersOutput) []string { return page.ClusterArns })
-	for _, cluster := range clusters {
-		names = slices.Concat(names, servicesUsing(c, cluster, u), tasksUsing(c, cluster, u))
-	}
-	return names
+// survey is a listing of a whole region, which all the removals of a run share, since the account's deployments
+// draw on the same rate limits. The caller may not be allowed to list everything, so it holds what could be seen.
+type survey[T any] struct {
+	found T
+	begun time.Time
 }
 
-func servicesUsing(c *native.Call, cluster string, u use) (names []string) {
-	pages := native.Pages(sdk.ECS(c).ListServices, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
-	services, _ := native.Collect(c, pages, func(page *ecs.ListServicesOutput) []string { return page.ServiceArns })
-	for batch := range slices.Chunk(services, 10) {
-		out, err := sdk.ECS(c).DescribeServices(c, &ecs.DescribeServicesInput{Cluster: &cluster, Services: batch})
-		if err != nil {
-			break
-		}
-		for _, service := range out.Services {
+// surveyLife is how long a survey is believed when it shows no user. At worst, a removal waits that long in vain.
+const surveyLife = 5 * time.Minute
+
+type surveyKey[T any] struct{ region string }
+
+// surveyed names the users of an object. Any user fails a removal, so one is only believed if it was seen after the question was put.
+func surveyed[T any](c *native.Call, list func(*native.Call) T, users func(T) []string) []string {
+	asked := time.Now()
+	defer c.Lock(native.Thing{Kind: "survey", Name: c.Region})()
+	last := session.Shared(c.Session, surveyKey[T]{c.Region}, func() *survey[T] { return new(survey[T]) })
+	if names := users(last.found); last.begun.After(asked) || len(names) == 0 && time.Since(last.begun) < surveyLife {
+		return names
+	}
+	last.begun = time.Now()
+	last.found = list(c)
+	return users(last.found)
+}
+
+// workloads are a region's ECS services, and its tasks that no service started.
+type workloads struct {
+	services []ecstypes.Service
+	tasks    []ecstypes.Task
+}
+
+// ecsUsers names the services that go on starting tasks with the object, and the one-off tasks that nobody has stopped.
+func ecsUsers(c *native.Call, u use) []string {
+	return surveyed(c, listWorkloads, func(all workloads) (names []string) {
+		for _, service := range all.services {
 			if u.byService(service) {
 				names = append(names, "the tasks of the ECS service "+aws.ToString(service.ServiceName))
 			}
 		}
+		for _, task := range all.tasks {
+			if u.byTask(task) {
+				names = append(names, "the task "+path.Base(aws.ToString(task.TaskArn))+" of the cluster "+path.Base(aws.ToString(task.ClusterArn)))
+			}
+		}
+		return names
+	})
+}
+
+func listWorkloads(c *native.Call) (all workloads) {
+	pages := native.Pages(sdk.ECS(c).ListClusters, &ecs.ListClustersInput{})
+	clusters, _ := native.Collect(c, pages, func(page *ecs.ListClustersOutput) []string { return page.ClusterArns })
+	for _, cluster := range clusters {
+		all.services = append(all.services, servicesIn(c, cluster)...)
+		all.tasks = append(all.tasks, oneOffTasksIn(c, cluster)...)
 	}
-	return names
+	return all
+}
+
+func servicesIn(c *native.Call, cluster string) (services []ecstypes.Service) {
+	pages := native.Pages(sdk.ECS(c).ListServices, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
+	arns, _ := native.Collect(c, pages, func(page *ecs.ListServicesOutput) []string { return page.ServiceArns })
+	for batch := range slices.Chunk(arns, 10) {
+		out, err := sdk.ECS(c).DescribeServices(c, &ecs.DescribeServicesInput{Cluster: &cluster, Services: batch})
+		if err != nil {
+			break
+		}
+		services = append(services, out.Services...)
+	}
+	return services
 }
 
 func (u use) byService(service ecstypes.Service) bool {
@@ -59,21 +103,17 @@ func (u use) byService(service ecstypes.Service) bool {
 	return slices.Contains(network.SecurityGroups, u.id) || slices.Contains(network.Subnets, u.id)
 }
 
-func tasksUsing(c *native.Call, cluster string, u use) (names []string) {
+func oneOffTasksIn(c *native.Call, cluster string) (tasks []ecstypes.Task) {
 	pages := native.Pages(sdk.ECS(c).ListTasks, &ecs.ListTasksInput{Cluster: &cluster, DesiredStatus: ecstypes.DesiredStatusRunning})
-	tasks, _ := native.Collect(c, pages, func(page *ecs.ListTasksOutput) []string { return page.TaskArns })
-	for batch := range slices.Chunk(tasks, 100) {
+	arns, _ := native.Collect(c, pages, func(page *ecs.ListTasksOutput) []string { return page.TaskArns })
+	for batch := range slices.Chunk(arns, 100) {
 		out, err := sdk.ECS(c).DescribeTasks(c, &ecs.DescribeTasksInput{Cluster: &cluster, Tasks: batch})
 		if err != nil {
 			break
 		}
-		for _, task := range out.Tasks {
-			if !strings.HasPrefix(aws.ToString(task.Group), "service:") && u.byTask(task) {
-				names = append(names, "the task "+path.Base(aws.ToString(task.TaskArn))+" of the cluster "+path.Base(cluster))
-			}
-		}
+		tasks = append(tasks, out.Tasks...)
 	}
-	return names
+	return slices.DeleteFunc(tasks, func(task ecstypes.Task) bool { return strings.HasPrefix(aws.ToString(task.Group), "service:") })
 }
 
 func (u use) byTask(task ecstypes.Task) bool {
@@ -90,14 +130,20 @@ func (u use) byTask(task ecstypes.Task) bool {
 }
 
 // functionsUsing lists them all, since functions share an interface, which is named after the first.
-func functionsUsing(c *native.Call, id string) (names []string) {
+func functionsUsing(c *native.Call, id string) []string {
+	return surveyed(c, listFunctions, func(functions []lambdatypes.FunctionConfiguration) (names []string) {
+		for _, function := range functions {
+			if network := function.VpcConfig; network != nil && function.LastUpdateStatus != lambdatypes.LastUpdateStatusInProgress &&
+				(slices.Contains(network.SubnetIds, id) || slices.Contains(network.SecurityGroupIds, id)) {
+				names = append(names, "the Lambda function "+aws.ToString(function.FunctionName))
+			}
+		}
+		return names
+	})
+}
+
+func listFunctions(c *native.Call) []lambdatypes.FunctionConfiguration {
 	pages := native.Pages(sdk.Lambda(c).ListFunctions, &lambda.ListFunctionsInput{})
 	functions, _ := native.Collect(c, pages, func(page *lambda.ListFunctionsOutput) []lambdatypes.FunctionConfiguration { return page.Functions })
-	for _, function := range functions {
-		if network := function.VpcConfig; network != nil && function.LastUpdateStatus != lambdatypes.LastUpdateStatusInProgress &&
-			(slices.Contains(network.SubnetIds, id) || slices.Contains(network.SecurityGroupIds, id)) {
-			names = append(names, "the Lambda function "+aws.ToString(function.FunctionName))
-		}
-	}
-	return names
+	return functions
 }

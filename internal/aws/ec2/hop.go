@@ -65,10 +65,10 @@ func destinationOf(r types.Route) string {
 	return canonicalRange(aws.ToString(cmp.Or(r.DestinationCidrBlock, r.DestinationIpv6CidrBlock, r.DestinationPrefixListId)))
 }
 
-// routeTo finds a table's route to a destination. One that a VPN propagated is no one's to manage.
+// routeTo finds a table's route to a destination. One that was propagated is no one's to manage.
 func routeTo(table types.RouteTable, destination string) (types.Route, bool) {
 	for _, r := range table.Routes {
-		if destinationOf(r) == destination && r.Origin != types.RouteOriginEnableVgwRoutePropagation {
+		if destinationOf(r) == destination && !propagated(r) {
 			return r, true
 		}
 	}
@@ -90,13 +90,21 @@ func (t *routeTargets) moveEndpoint() {
 	}
 }
 
+// targetNotReady is for targets that the plugin or another stack makes, so that there is no telling whether they are new.
+var targetNotReady = []retry.Rule{
+	{Code: "InvalidTransitGatewayID.NotFound", Because: "the transit gateway, or its attachment to the VPC, is not ready"},
+	targetBusy,
+}
+
+var targetBusy = retry.Rule{Code: "InvalidParameterException", Because: "the route's target is not ready"}
+
 func (h hop) create(c *native.Call, tableID string) error {
 	if h.target == localTarget {
 		return fmt.Errorf("AWS makes the local route of each of a VPC's ranges itself, and takes no other. Import the route to %s, or remove it", h.destination)
 	}
 	in := *h.request
 	in.RouteTableId = &tableID
-	_, err := retry.Call(c, Client(c).CreateRoute, &in, whileNew(c, tableID, h.target)...)
+	_, err := retry.Call(c, Client(c).CreateRoute, &in, append(whileNew(c, tableID, h.target), targetNotReady...)...)
 	return err
 }
 
@@ -112,7 +120,7 @@ func (h hop) replace(c *native.Call, tableID string) error {
 	if h.target == localTarget {
 		in.GatewayId, in.LocalTarget = nil, new(true)
 	}
-	_, err := retry.Call(c, Client(c).ReplaceRoute, in, whileNew(c, h.target)...)
+	_, err := retry.Call(c, Client(c).ReplaceRoute, in, append(whileNew(c, h.target), targetNotReady...)...)
 	return err
 }
 
@@ -125,10 +133,10 @@ func removeRoute(c *native.Call, tableID string, r types.Route) (err error) {
 			RouteTableId: &tableID, DestinationCidrBlock: r.DestinationCidrBlock, DestinationIpv6CidrBlock: r.DestinationIpv6CidrBlock, LocalTarget: new(true),
 		})
 	default:
-		_, err = Client(c).DeleteRoute(c, &ec2.DeleteRouteInput{
+		_, err = retry.Call(c, Client(c).DeleteRoute, &ec2.DeleteRouteInput{
 			RouteTableId: &tableID, DestinationCidrBlock: r.DestinationCidrBlock,
 			DestinationIpv6CidrBlock: r.DestinationIpv6CidrBlock, DestinationPrefixListId: r.DestinationPrefixListId,
-		})
+		}, targetBusy)
 	}
 	return retry.Ignore(err, "InvalidRoute.NotFound", notFound["rtb"])
 }

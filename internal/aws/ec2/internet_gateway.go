@@ -66,10 +66,10 @@ var internetGatewayResource = native.Resource[internetGateway]{
 		if err := detachGateway(c, g); err != nil {
 			return err
 		}
-		return removeWhenFree(c, g.ID, func() error {
+		return removeWhenFree(c, g.ID, func(c *native.Call) error {
 			_, err := Client(c).DeleteInternetGateway(c, &ec2.DeleteInternetGatewayInput{InternetGatewayId: &g.ID})
 			return native.GoneIf(err, notFound["igw"])
-		}, func() ([]holder, error) {
+		}, func(c *native.Call) ([]holder, error) {
 			found, err := internetGateways.Get(c, "", g.ID)
 			if id := attachedVPC(found); id != "" && id != g.VPCID {
 				return []holder{{"the VPC " + id, staying}}, nil
@@ -134,8 +134,8 @@ func detachGateway(c *native.Call, g *internetGateway) error {
 	if g.VPCID == "" {
 		return nil
 	}
-	return removeWhenFree(c, g.ID, func() error {
+	return removeWhenFree(c, g.ID, func(c *native.Call) error {
 		_, err := Client(c).DetachInternetGateway(c, &ec2.DetachInternetGatewayInput{InternetGatewayId: &g.ID, VpcId: &g.VPCID})
 		return retry.Ignore(err, "Gateway.NotAttached", notFound["igw"], notFound["vpc"])
-	}, func() ([]holder, error) { return publicHolders(c, g.VPCID) }, dependencyViolation)
+	}, func(c *native.Call) ([]holder, error) { return publicHolders(c, g.VPCID) }, dependencyViolation)
 }

@@ -2,7 +2,6 @@ package ec2
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -71,11 +70,12 @@ var routeTableResource = native.Resource[routeTable]{
 			return err
 		}
 		t.OwnerID, t.VPCID, t.TagsAll = aws.ToString(found.OwnerId), aws.ToString(found.VpcId), tagMap(found.Tags)
-		t.ARN, t.Routes, t.PropagatingVGWs = ownedARN(c, t.OwnerID, "route-table/"+t.ID), inlineRoutes(found, t.Routes), nil
+		t.ARN, t.PropagatingVGWs = ownedARN(c, t.OwnerID, "route-table/"+t.ID), nil
 		for _, gateway := range found.PropagatingVgws {
 			t.PropagatingVGWs = append(t.PropagatingVGWs, aws.ToString(gateway.GatewayId))
 		}
-		return nil
+		t.Routes, err = inlineRoutes(c, found, t.Routes)
+		return err
 	},
 
 	Update: func(c *native.Call, old, t *routeTable) error { return updateRoutes(c, t.ID, old.Routes, t.Routes) },
@@ -104,10 +104,10 @@ func deleteRouteTable(c *native.Call, t *routeTable) error {
 			}
 		}
 	}
-	return removeWhenFree(c, t.ID, func() error {
+	return removeWhenFree(c, t.ID, func(c *native.Call) error {
 		_, err := Client(c).DeleteRouteTable(c, &ec2.DeleteRouteTableInput{RouteTableId: &t.ID})
 		return native.GoneIf(err, notFound["rtb"])
-	}, func() (holders []holder, _ error) {
+	}, func(c *native.Call) (holders []holder, _ error) {
 		found, err := routeTables.Get(c, "", t.ID)
 		for _, a := range found.Associations {
 			noun := "the association"
@@ -139,28 +139,27 @@ func validateRoutes[Route any](v *native.Validation, routes []Route) {
 	}
 }
 
-// foreign reports whether AWS keeps a route up itself, or does so for another resource.
-func foreign(r types.Route) bool {
-	gateway := aws.ToString(r.GatewayId)
-	return gateway == localTarget || gateway == "VpcLattice" || r.Origin == types.RouteOriginEnableVgwRoutePropagation ||
-		r.DestinationPrefixListId != nil && strings.HasPrefix(gateway, "vpce-")
-}
-
 // inlineRoutes lists a table's routes, each as the prior spelled it if it is unchanged.
 func inlineRoutes[Route any, P interface {
 	*Route
 	moveEndpoint()
-}](table types.RouteTable, prior []Route) (routes []Route) {
+}](c *native.Call, table types.RouteTable, prior []Route) (routes []Route, _ error) {
 	for _, r := range table.Routes {
 		if at := slices.IndexFunc(prior, func(old Route) bool { return hopOf(&old).is(r) }); at >= 0 {
 			routes = append(routes, prior[at])
-		} else if !foreign(r) {
+			continue
+		}
+		keptByAWS, err := belongsToAWS(c, table, r)
+		if err != nil {
+			return nil, err
+		}
+		if !keptByAWS {
 			fresh := model.NewFromAPI[Route](&r)
 			P(fresh).moveEndpoint()
 			routes = append(routes, *fresh)
 		}
 	}
-	return routes
+	return routes, nil
 }
 
 func updateRoutes[Route any](c *native.Call, tableID string, old, wanted []Route) error {

@@ -114,10 +114,10 @@ var subnetResource = native.Resource[subnet]{
 	},
 
 	Delete: func(c *native.Call, s *subnet) error {
-		return removeWhenFree(c, s.ID, func() error {
+		return removeWhenFree(c, s.ID, func(c *native.Call) error {
 			_, err := Client(c).DeleteSubnet(c, &ec2.DeleteSubnetInput{SubnetId: &s.ID})
 			return native.GoneIf(err, notFound["subnet"])
-		}, func() ([]holder, error) { return interfaceHolders(c, "subnet-id", s.ID) }, dependencyViolation)
+		}, func(c *native.Call) ([]holder, error) { return interfaceHolders(c, "subnet-id", s.ID) }, dependencyViolation)
 	},
 
 	Candidates: marked[subnet],

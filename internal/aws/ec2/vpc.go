@@ -111,10 +111,10 @@ var vpcResource = native.Resource[vpc]{
 	},
 
 	Delete: func(c *native.Call, v *vpc) error {
-		return removeWhenFree(c, v.ID, func() error {
+		return removeWhenFree(c, v.ID, func(c *native.Call) error {
 			_, err := Client(c).DeleteVpc(c, &ec2.DeleteVpcInput{VpcId: &v.ID})
 			return native.GoneIf(err, notFound["vpc"])
-		}, func() ([]holder, error) { return vpcHolders(c, v.ID) }, dependencyViolation)
+		}, func(c *native.Call) ([]holder, error) { return vpcHolders(c, v.ID) }, dependencyViolation)
 	},
 
 	Candidates: marked[vpc],
@@ -169,12 +169,10 @@ func readVPC(c *native.Call, v *vpc) error {
 	if v.DefaultNetworkACLID == "" || v.DefaultSecurityGroupID == "" {
 		reads = append(reads, func() error {
 			acl, err := first(listACLs(c, filter("vpc-id", v.ID), filter("default", "true")))
-			v.DefaultNetworkACLID = aws.ToString(acl.NetworkAclId)
-			return mayBeAbsent(c, v.ID, err)
+			return notePart(c, v.ID, &v.DefaultNetworkACLID, acl.NetworkAclId, err)
 		}, func() error {
 			group, err := groupNamed(c, v.ID, defaultGroupName)
-			v.DefaultSecurityGroupID = aws.ToString(group.GroupId)
-			return mayBeAbsent(c, v.ID, err)
+			return notePart(c, v.ID, &v.DefaultSecurityGroupID, group.GroupId, err)
 		})
 	}
 	err = native.Together(reads...)
@@ -182,8 +180,13 @@ func readVPC(c *native.Call, v *vpc) error {
 	return err
 }
 
-// mayBeAbsent lets a part of a VPC be missing, unless the VPC is new and the part has yet to show.
-func mayBeAbsent(c *native.Call, vpcID string, err error) error {
+// notePart records the id of a part of a VPC. The part may be missing, unless the VPC is new and it has yet to show.
+// If the caller may not look, what is on record stays.
+func notePart(c *native.Call, vpcID string, into, id *string, err error) error {
+	if retry.Withheld(err) {
+		return nil
+	}
+	*into = aws.ToString(id)
 	if errors.Is(err, native.ErrGone) && !IsNew(c, vpcID) {
 		return nil
 	}
@@ -208,8 +211,7 @@ func vpcDetailReads(c *native.Call, id string, facts *vpcFacts, dnsSupport, dnsH
 		read(types.VpcAttributeNameEnableNetworkAddressUsageMetrics, usageMetrics),
 		func() error {
 			main, err := mainAssociationOf(c, id)
-			facts.MainRouteTableID = aws.ToString(main.RouteTableId)
-			return mayBeAbsent(c, id, err)
+			return notePart(c, id, &facts.MainRouteTableID, main.RouteTableId, err)
 		},
 	}
 }

@@ -40,7 +40,7 @@ var repositoryData = native.Data[repositoryLookup]{
 			return err
 		}
 		model.FromAPI(l, &found)
-		tags, err := tagsOf(c, l.ARN)
+		tags, err := tagsOf(c, l.ARN, l.Tags)
 		if err != nil {
 			return err
 		}

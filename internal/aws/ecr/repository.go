@@ -69,7 +69,7 @@ var repositoryResource = native.Resource[repository]{
 		found, err := repositories.Get(c, "", r.ID)
 		if err == nil {
 			model.FromAPI(r, &found)
-			r.TagsAll, err = tagsOf(c, r.ARN)
+			r.TagsAll, err = tagsOf(c, r.ARN, r.TagsAll)
 		}
 		return err
 	},
@@ -120,9 +120,11 @@ func tagList(tags map[string]string) (list []types.Tag) {
 	return list
 }
 
-func tagsOf(c *native.Call, arn string) (map[string]string, error) {
+func tagsOf(c *native.Call, arn string, onRecord map[string]string) (map[string]string, error) {
 	out, err := Client(c).ListTagsForResource(c, &ecr.ListTagsForResourceInput{ResourceArn: &arn})
-	if err != nil {
+	if c.TagsUnavailable(err) {
+		return onRecord, nil
+	} else if err != nil {
 		return nil, native.GoneIf(err, notFound)
 	}
 	tags := map[string]string{}

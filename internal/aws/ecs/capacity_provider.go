@@ -114,6 +114,10 @@ var capacityProviderResource = native.Resource[capacityProvider]{
 	Create: func(c *native.Call, p *capacityProvider) error {
 		in := model.ToAPI[ecs.CreateCapacityProviderInput](p)
 		in.Tags = tagList(p.TagsAll)
+		// The official provider sends 0 for a warm-up that is left out, where ECS would choose 300 seconds.
+		if group := in.AutoScalingGroupProvider; group != nil && group.ManagedScaling != nil {
+			group.ManagedScaling.InstanceWarmupPeriod = new(aws.ToInt32(group.ManagedScaling.InstanceWarmupPeriod))
+		}
 		out, err := retry.Call(c, Client(c).CreateCapacityProvider, in, linkedRoleIsNew, retry.Rule{
 			Code: clientFault, Contains: "service linked role", Because: linkedRoleIsNew.Because, For: time.Minute,
 		})

@@ -122,8 +122,10 @@ var clusterResource = native.Resource[cluster]{
 		}
 		const hasServices = "ClusterContainsServicesException"
 		var out *ecs.DeleteClusterOutput
+		looked := false // Services that are draining do not become active again, so one look is enough.
 		err := retry.Do(c, func() (err error) {
-			if out, err = Client(c).DeleteCluster(c, &ecs.DeleteClusterInput{Cluster: &m.ID}); retry.Is(err, hasServices) {
+			if out, err = Client(c).DeleteCluster(c, &ecs.DeleteClusterInput{Cluster: &m.ID}); retry.Is(err, hasServices) && !looked {
+				looked = true
 				if names := activeServices(c, m.ID, func(types.Service) bool { return true }); len(names) > 0 {
 					return fmt.Errorf("the cluster still has the service %s. Remove that first. AWS said: %s", strings.Join(names, ", "), retry.Describe(err))
 				}

@@ -112,7 +112,7 @@ var balancerResource = native.Resource[balancer]{
 
 // retries are for what a call names that may be too new for it to know.
 func (b *balancer) retries(c *native.Call) []retry.Rule {
-	rules := []retry.Rule{{Code: "CertificateNotFound", Because: "a new certificate takes time to reach load balancers", For: time.Minute}}
+	rules := []retry.Rule{{Code: "CertificateNotFound", Because: "a new certificate takes time to reach load balancers", For: 5 * time.Minute}}
 	if ec2.IsNew(c, b.Subnets...) {
 		rules = append(rules, retry.Rule{Code: "SubnetNotFound", Because: "a new subnet takes time to reach load balancers", For: time.Minute})
 	}
@@ -151,7 +151,14 @@ func read(c *native.Call, b *balancer) error {
 	}
 	var attributes *elb.DescribeLoadBalancerAttributesOutput
 	if err := native.Together(
-		func() (err error) { b.TagsAll, err = tagsByName.Get(c, "", b.ID); return err },
+		func() error {
+			tags, err := tagsByName.Get(c, "", b.ID)
+			if c.TagsUnavailable(err) {
+				return nil
+			}
+			b.TagsAll = tags
+			return err
+		},
 		func() (err error) {
 			attributes, err = Client(c).DescribeLoadBalancerAttributes(c, &elb.DescribeLoadBalancerAttributesInput{LoadBalancerName: &b.ID})
 			return native.GoneIf(err, notFound)

@@ -61,14 +61,22 @@ func setListeners(c *native.Call, b *balancer, old []listener) (err error) {
 		if delete(stale, l.Port); renewed && err == nil {
 			_, err = retry.Call(c, Client(c).SetLoadBalancerListenerSSLCertificate,
 				&elb.SetLoadBalancerListenerSSLCertificateInput{LoadBalancerName: &b.ID, LoadBalancerPort: l.Port, SSLCertificateId: &l.SSLCertificateID}, b.retries(c)...)
+			// The official provider makes the listener anew, so a policy written for it may allow nothing else.
+			if retry.Denied(err) {
+				stale[l.Port], added, err = before, append(added, l), nil
+			}
 		}
 	}
 	if err == nil && len(stale) > 0 {
 		_, err = Client(c).DeleteLoadBalancerListeners(c, &elb.DeleteLoadBalancerListenersInput{LoadBalancerName: &b.ID, LoadBalancerPorts: slices.Sorted(maps.Keys(stale))})
 	}
 	if err == nil && len(added) > 0 {
+		rules := b.retries(c)
+		if len(stale) > 0 {
+			rules = append(rules, retry.Rule{Code: "DuplicateListener", Because: "the old listener is still on its port", For: time.Minute})
+		}
 		_, err = retry.Call(c, Client(c).CreateLoadBalancerListeners,
-			&elb.CreateLoadBalancerListenersInput{LoadBalancerName: &b.ID, Listeners: model.ToAPIList[types.Listener](added)}, b.retries(c)...)
+			&elb.CreateLoadBalancerListenersInput{LoadBalancerName: &b.ID, Listeners: model.ToAPIList[types.Listener](added)}, rules...)
 	}
 	return err
 }

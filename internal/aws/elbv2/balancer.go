@@ -55,6 +55,10 @@ type subnetMapping struct {
 	OutpostID          string `tf:"outpost_id,output"`
 }
 
+func (m subnetMapping) fixesAddress() bool {
+	return m.AllocationID+m.PrivateIPv4Address+m.IPv6Address != ""
+}
+
 type ipamPools struct {
 	IPv4IPAMPoolID string `tf:"ipv4_ipam_pool_id,required"`
 }
@@ -115,10 +119,14 @@ var balancerResource = native.Resource[balancer]{
 			return native.GoneIf(err, balancerNotFound)
 		}
 		// While it shows, it blocks its name, and counts as the holder of its groups and subnets.
-		return retry.Until(c, func() (string, error) {
+		err := retry.Until(c, func() (string, error) {
 			_, err := balancers.Get(c, "", b.ID)
 			return "AWS still shows the load balancer", err
 		})
+		if errors.Is(err, native.ErrGone) && slices.ContainsFunc(b.SubnetMappings, subnetMapping.fixesAddress) {
+			ec2.AwaitInterfacesGone(c, "ELB "+balancerSuffix(b.ID))
+		}
+		return err
 	},
 
 	NamePrefix: "tf-lb-",

@@ -53,6 +53,9 @@ var certificateResource = native.Resource[certificate]{
 
 	Delete: func(c *native.Call, m *certificate) error {
 		_, err := Client(c).RemoveListenerCertificates(c, &elbv2.RemoveListenerCertificatesInput{ListenerArn: &m.ListenerARN, Certificates: m.list()})
+		if retry.Says(err, "OperationNotPermitted", "Default certificate") {
+			return nil // The listener has it as its default too, so it cannot be taken off.
+		}
 		return native.GoneIf(err, listenerNotFound, "CertificateNotFound")
 	},
 }

@@ -29,24 +29,37 @@ func noteDetached(c *native.Call, actions []types.Action) {
 // deleteGroup waits out a refusal only while AWS may be lagging behind a listener or rule that has let go.
 func deleteGroup(c *native.Call, g *group) error {
 	start := time.Now()
+	var holders string
+	var patience time.Duration
 	return retry.Until(c, func() (string, error) {
 		_, refusal := Client(c).DeleteTargetGroup(c, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &g.ID})
 		if !retry.Is(refusal, "ResourceInUse") {
 			return "", native.GoneIf(refusal, groupNotFound)
 		}
-		holders, patience := "a listener or rule that AWS does not show", 2*spreadTime
-		if names, err := forwarders(c, g.ID); err != nil && !errors.Is(err, native.ErrGone) {
-			holders = "a listener or rule that berth could not look up (" + retry.Describe(err) + ")"
-		} else if len(names) > 0 {
-			if holders, patience = strings.Join(names, ", "), 0; c.Touched(detached(g.ID)) {
-				patience = spreadTime / 6
-			}
-		}
+		// Looking takes a call for each listener, so it is done at first and before giving up, not in between.
 		if time.Since(start) >= patience {
-			return "", fmt.Errorf("the target group %s is in use by %s. Remove that, or point it at another group, first. AWS said: %s", g.Name, holders, retry.Describe(refusal))
+			holders, patience = groupHolders(c, g.ID)
+			if time.Since(start) >= patience {
+				return "", fmt.Errorf("the target group %s is in use by %s. Remove that, or point it at another group, first. AWS said: %s",
+					g.Name, holders, retry.Describe(refusal))
+			}
 		}
 		return "the target group is still in use by " + holders, nil
 	})
+}
+
+// groupHolders says what uses a group, and how long that may plausibly take to let go.
+func groupHolders(c *native.Call, arn string) (holders string, patience time.Duration) {
+	switch names, err := forwarders(c, arn); {
+	case err != nil && !errors.Is(err, native.ErrGone):
+		return "a listener or rule that berth could not look up (" + retry.Reason(err) + ")", 2 * spreadTime
+	case len(names) == 0:
+		return "a listener or rule that AWS does not show", 2 * spreadTime
+	case c.Touched(detached(arn)):
+		return strings.Join(names, ", "), spreadTime / 6
+	default:
+		return strings.Join(names, ", "), 0
+	}
 }
 
 // forwarders names the listeners and rules that forward to a group.

@@ -23,6 +23,9 @@ var tagsByARN = byARN(func(c *native.Call, arns []string) ([]types.TagDescriptio
 func readTags(c *native.Call, arn string, into *map[string]string) func() error {
 	return func() error {
 		found, err := tagsByARN.Get(c, "", arn)
+		if c.TagsUnavailable(err) {
+			return nil
+		}
 		*into = make(map[string]string, len(found.Tags))
 		for _, tag := range found.Tags {
 			(*into)[aws.ToString(tag.Key)] = aws.ToString(tag.Value)

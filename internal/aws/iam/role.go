@@ -102,7 +102,11 @@ var roleResource = native.Resource[role]{
 			in := &iam.UpdateAssumeRolePolicyInput{RoleName: &r.ID, PolicyDocument: r.Trust.Compact()}
 			_, err = retry.Call(c, Client(c).UpdateAssumeRolePolicy, in, append(writeRules(c), newPrincipal)...)
 		}
-		if err == nil && c.Changed("description", "max_session_duration") {
+		// UpdateRole could do both, but a policy written for the official provider may allow only the call that it makes.
+		if err == nil && c.Changed("description") {
+			err = write(c, Client(c).UpdateRoleDescription, &iam.UpdateRoleDescriptionInput{RoleName: &r.ID, Description: &r.Description})
+		}
+		if err == nil && c.Changed("max_session_duration") {
 			err = write(c, Client(c).UpdateRole, &iam.UpdateRoleInput{RoleName: &r.ID, Description: &r.Description, MaxSessionDuration: &r.MaxSessionDuration})
 		}
 		if err == nil && c.Changed("permissions_boundary") {

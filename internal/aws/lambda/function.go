@@ -2,7 +2,6 @@ package lambda
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -117,15 +116,19 @@ func readFunction(c *native.Call, f *function) error {
 		return native.GoneIf(err, notFound)
 	}
 	found := out.Configuration
-	// Lambda answers with what it may show, and a part that it withholds must not look removed.
-	if found.Environment != nil && found.Environment.Error != nil {
-		return errors.New("its environment cannot be read: " + aws.ToString(found.Environment.Error.Message))
-	} else if out.TagsError != nil {
-		return errors.New("its tags cannot be read: " + aws.ToString(out.TagsError.Message))
-	}
+	prior := *f
 	model.FromAPI(f, found)
 	model.FromAPI(f, out.Code)
 	f.TagsAll, f.Layers, f.ImageConfig, f.Concurrency = out.Tags, nil, nil, -1
+	// Lambda answers with what it may show. A part that it withholds must not look removed, so it stays as it is on record.
+	if found.Environment != nil && found.Environment.Error != nil {
+		f.Environment = prior.Environment
+		c.Warn("Cannot tell whether the function's environment has changed", "%s", aws.ToString(found.Environment.Error.Message))
+	}
+	if out.TagsError != nil {
+		f.TagsAll = prior.TagsAll
+		c.Warn("Cannot tell whether the function's tags have changed", "%s", aws.ToString(out.TagsError.Message))
+	}
 	for _, layer := range found.Layers {
 		f.Layers = append(f.Layers, aws.ToString(layer.Arn))
 	}

@@ -1,7 +1,9 @@
 package logs
 
 import (
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
@@ -30,13 +32,18 @@ var groupResource = native.Resource[group]{
 	Shapes: []any{logs.CreateLogGroupInput{}, types.LogGroup{}},
 	Find:   func(_ *native.Call, g *group) (string, error) { return g.Name, nil },
 
+	Validate: func(v *native.Validation, g *group) {
+		if g.hasFixedRetention() && g.RetentionInDays != 0 {
+			v.Warnf("retention_in_days", "Argument has no effect", "AWS fixes the retention of a log group of the DELIVERY class. Remove it.")
+		}
+	},
+
 	Plan: func(d *native.Diff, old, g *group) {
 		if old == nil && g.Name != "" {
 			g.ID = g.Name
 			d.Set("id")
 		}
-		// AWS fixes the retention of a delivery group.
-		if old != nil && g.LogGroupClass == types.LogGroupClassDelivery && !d.Configured("retention_in_days") {
+		if old != nil && old.hasFixedRetention() && g.hasFixedRetention() {
 			d.Keep("retention_in_days")
 		}
 	},
@@ -52,7 +59,7 @@ var groupResource = native.Resource[group]{
 		}
 		g.ID = g.Name
 		c.Created()
-		if g.RetentionInDays == 0 {
+		if g.RetentionInDays == 0 || g.hasFixedRetention() {
 			return nil
 		}
 		return putRetention(c, g)
@@ -66,7 +73,9 @@ var groupResource = native.Resource[group]{
 		model.FromAPI(g, &found)
 		g.ARN, g.NamePrefix = strings.TrimSuffix(g.ARN, ":*"), native.PrefixOf(g.Name)
 		tags, err := Client(c).ListTagsForResource(c, &logs.ListTagsForResourceInput{ResourceArn: &g.ARN})
-		if err != nil {
+		if c.TagsUnavailable(err) {
+			return nil
+		} else if err != nil {
 			return native.GoneIf(err, notFound)
 		}
 		g.TagsAll = tags.Tags
@@ -109,25 +118,44 @@ var groupResource = native.Resource[group]{
 
 var busy = retry.Rule{Code: "OperationAbortedException", Because: "another change to the log group is under way"}
 
+// permissionIsNew is for a policy that allows the call by the group's tags, or that the same run has only just attached.
+var permissionIsNew = retry.Rule{
+	Code: "AccessDeniedException", Contains: "no identity-based policy allows the logs:PutRetentionPolicy action",
+	Because: "no policy allows logs:PutRetentionPolicy on the group yet", For: 2 * time.Minute,
+}
+
+func (g *group) hasFixedRetention() bool { return g.LogGroupClass == types.LogGroupClassDelivery }
+
 var groups = &native.Batch[types.LogGroup]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.LogGroup, error) {
+	found, err := describeGroups(c, &logs.DescribeLogGroupsInput{LogGroupIdentifiers: names}, names)
+	if len(names) == 1 && retry.Refused(err) { // A policy may allow only the official provider's way to ask.
+		return describeGroups(c, &logs.DescribeLogGroupsInput{LogGroupNamePrefix: &names[0]}, names)
+	}
+	return found, err
+}}
+
+// describeGroups reads pages until it has seen all of the names.
+func describeGroups(c *native.Call, in *logs.DescribeLogGroupsInput, names []string) (map[string]types.LogGroup, error) {
 	found := map[string]types.LogGroup{}
-	for pages := native.Pages(Client(c).DescribeLogGroups, &logs.DescribeLogGroupsInput{LogGroupIdentifiers: names}); pages.HasMorePages(); {
+	for pages := native.Pages(Client(c).DescribeLogGroups, in); pages.HasMorePages() && len(found) < len(names); {
 		page, err := pages.NextPage(c)
 		if err != nil {
 			return nil, native.GoneIf(err, notFound)
 		}
 		for _, g := range page.LogGroups {
-			found[aws.ToString(g.LogGroupName)] = g
+			if name := aws.ToString(g.LogGroupName); slices.Contains(names, name) {
+				found[name] = g
+			}
 		}
 	}
 	return found, nil
-}}
+}
 
 func putRetention(c *native.Call, g *group) (err error) {
 	if g.RetentionInDays == 0 {
 		_, err = retry.Call(c, Client(c).DeleteRetentionPolicy, model.ToAPI[logs.DeleteRetentionPolicyInput](g), busy)
 	} else {
-		_, err = retry.Call(c, Client(c).PutRetentionPolicy, model.ToAPI[logs.PutRetentionPolicyInput](g), busy)
+		_, err = retry.Call(c, Client(c).PutRetentionPolicy, model.ToAPI[logs.PutRetentionPolicyInput](g), busy, permissionIsNew)
 	}
 	return err
 }

@@ -59,7 +59,9 @@ func readParameter(c *native.Call, p *parameter) error {
 		p.Value, p.InsecureValue = aws.ToString(found.Value), ""
 	}
 	tags, err := Client(c).ListTagsForResource(c, &ssm.ListTagsForResourceInput{ResourceType: types.ResourceTypeForTaggingParameter, ResourceId: &p.Name})
-	if err != nil {
+	if c.TagsUnavailable(err) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	p.TagsAll = map[string]string{}
@@ -72,7 +74,7 @@ func readParameter(c *native.Call, p *parameter) error {
 // valueOf falls back on the call that the official provider makes, which is a permission of its own.
 func valueOf(c *native.Call, scope, name string) (types.Parameter, error) {
 	found, err := values.Get(c, scope, name)
-	if !retry.Is(err, "AccessDeniedException") {
+	if !retry.Withheld(err) {
 		return found, err
 	}
 	out, err := Client(c).GetParameter(c, &ssm.GetParameterInput{Name: &name, WithDecryption: new(scope == decrypted)})

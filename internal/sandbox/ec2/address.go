@@ -143,6 +143,9 @@ func releaseAddress(c *cloud.Call, in *ec2.ReleaseAddressInput) (*ec2.ReleaseAdd
 	if err := cmp.Or(err, checkBorderGroup(c, in.NetworkBorderGroup)); err != nil {
 		return nil, err
 	}
+	if nic := n.Interfaces[aws.ToString(a.NetworkInterfaceId)]; nic != nil && *nic.RequesterManaged {
+		return nil, notYours(c)
+	}
 	if a.AssociationId != nil {
 		return nil, c.Error("InvalidIPAddress.InUse", "Address %s is in use.", *a.PublicIp)
 	}

@@ -61,11 +61,11 @@ func removeCertificates(c *cloud.Call, in *elbv2.RemoveListenerCertificatesInput
 	all := slices.Clone(l.Certificates)
 	for _, certificate := range in.Certificates {
 		arn := aws.ToString(certificate.CertificateArn)
-		if at := slices.Index(all, arn); at >= 0 {
-			all = slices.Delete(all, at, at+1)
-		} else if len(l.Listener.Certificates) > 0 && *l.Listener.Certificates[0].CertificateArn == arn {
-			return nil, notPermitted("Default certificate '%s' cannot be removed", arn)
+		// AWS refuses even if the certificate was added to the list as well.
+		if len(l.Listener.Certificates) > 0 && *l.Listener.Certificates[0].CertificateArn == arn {
+			return nil, notPermitted("Default certificate cannot be removed")
 		}
+		all = slices.DeleteFunc(all, func(listed string) bool { return listed == arn })
 	}
 	l.Certificates = all
 	return nil, nil
