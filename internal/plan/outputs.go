@@ -29,6 +29,9 @@ func (r *round) planOutputs() {
 		}
 		if declared[name] != nil && r.Mode != Destroy {
 			change.After, change.AfterSensitive = mark.Strip(r.evaluator.Output(name).Value), declared[name].Sensitive
+			if kept, differs := withLineEndsOf(change.Before, change.After); differs && Equal(change.Before, kept) {
+				change.After = kept
+			}
 			switch {
 			case r.Mode == RefreshOnly && !change.After.IsWhollyKnown():
 				continue // It needs an object that does not exist yet.

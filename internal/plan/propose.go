@@ -63,6 +63,7 @@ func Propose(h *broker.Handle, block *config.Resource, advice Advice, prior prov
 // what was written, with overrides, and with the prior's values where changes are ignored.
 func Arguments(shape *schema.Block, block *config.Resource, advice Advice, prior, written cty.Value) (arguments cty.Value, ignored []hcl.Traversal, diags hcl.Diagnostics) {
 	arguments, prior = mark.Strip(written), mark.Strip(prior)
+	arguments = keepLineEnds(block, prior, arguments)
 	if len(advice.Overrides) > 0 {
 		attrs := arguments.AsValueMap()
 		maps.Copy(attrs, advice.Overrides)
