@@ -126,15 +126,31 @@ func (p *putting) checkPromise(planned provider.Planned) hcl.Diagnostics {
 	if len(planned.Replace) > 0 {
 		faults = append(faults, errors.New(mark.PathString(planned.Replace[0])+" now forces replacement"))
 	}
-	if !p.change.Touched && p.detached == nil && p.change.Joins == nil {
-		faults = append(faults, p.handle.Schema.Block.CheckCompatible(mark.Strip(p.change.After), mark.Strip(planned.Value))...)
+	if p.change.Touched || p.detached != nil || p.change.Joins != nil {
+		// The object is not as the plan saw it. So the arguments are tried on the one that the plan did see.
+		var diags hcl.Diagnostics
+		if planned, diags = plan.Propose(p.handle, p.instance.Config, p.change.Advice, p.reviewed(), p.config); diags.HasErrors() {
+			return diags
+		}
 	}
+	faults = append(faults, p.handle.Schema.Block.CheckCompatible(mark.Strip(p.change.After), mark.Strip(planned.Value))...)
 	if len(faults) == 0 {
 		return nil
 	}
 	return diag.Error("Provider produced inconsistent final plan",
 		"Now that all its arguments are known, this object would not become what the plan showed: %s. It has been left alone. "+
 			"A file that the configuration reads may have changed; otherwise this is a fault in the provider. Make a new plan.", errors.Join(faults...))
+}
+
+// reviewed is the object from which the plan worked out this change.
+func (p *putting) reviewed() provider.Object {
+	switch c := p.change; {
+	case p.action == plan.Update:
+		return provider.Object{Value: c.Before, Private: p.Plan.Prior.Objects[c.Addr].Private}
+	case c.Joins != nil: // It is shown as the shared object will be.
+		return provider.Object{Value: schema.UnknownAsNull(mark.Strip(c.After)), Private: c.Private}
+	}
+	return provider.Object{Value: p.handle.Schema.Block.Null()}
 }
 
 // checkVacant looks for someone else's object just before a create that would silently take it over.

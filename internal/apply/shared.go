@@ -104,6 +104,9 @@ func (p *putting) join(object *sharedObject) hcl.Diagnostics {
 			return diag.AtPath(cty.GetAttrPath(name), diag.Error("Declarations of a shared object differ",
 				"This turns out to be the same object as %s, but they disagree on %s. Make them agree, or give each its own name.", other.at, name))
 		}
+		if diags := p.checkPromise(planned); diags.HasErrors() {
+			return diags
+		}
 		return p.call(existing, planned)
 	}
 	// Whatever reads this instance was promised its own spelling.

@@ -14,6 +14,7 @@ import (
 	"berth/internal/backend"
 	"berth/internal/broker"
 	"berth/internal/config"
+	"berth/internal/funcs"
 	"berth/internal/install"
 	"berth/internal/mark"
 	"berth/internal/notice"
@@ -39,6 +40,7 @@ type app struct {
 	variables *variables
 	dialects  dialects
 	broker    *broker.Broker
+	seen      funcs.Seen      // What planning has found on disk.
 	stores    []backend.Store // Those that have been opened.
 
 	mu      sync.Mutex

@@ -70,7 +70,7 @@ func (ap *applying) planAndApply() error {
 		return err
 	}
 	if !ap.approved && !made.Empty() {
-		where := ""
+		where, files := "", ap.filesOf(made, p.inputs)
 		if ap.sandbox {
 			where = " in the sandbox"
 		} else if made.Workspace != "default" {
@@ -83,6 +83,9 @@ func (ap *applying) planAndApply() error {
 			err = ap.confirm("Apply", "Do you want to record these changes in the state"+where+"?", "berth will change no remote object.")
 		default:
 			err = ap.confirm("Apply", "Do you want to perform these actions"+where+"?", "berth will perform the actions described above.")
+		}
+		if err == nil {
+			err = checkFiles(made, p.inputs, files, "The plan is stale")
 		}
 		if err != nil {
 			return err

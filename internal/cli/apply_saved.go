@@ -59,7 +59,7 @@ func (ap *applying) applySaved(path string) error {
 	case p.session.Store.String() != saved.Store:
 		return diag.Error("Saved plan is for another state", "It was made for the state at %s, and this run uses %s.", saved.Store, p.session.Store)
 	case digest != saved.StateDigest:
-		return diag.Error("Saved plan is stale", "The state has changed since the plan was made, so the plan may no longer be right. Make a new one.")
+		return diag.Error(plan.Stale, "The state has changed since the plan was made, so the plan may no longer be right. Make a new one.")
 	}
 	if outside := ap.outsideSandbox(tree, saved.Plan); outside != nil && !ap.approved {
 		ap.view.Diagnostics(outside)
@@ -67,9 +67,20 @@ func (ap *applying) applySaved(path string) error {
 			return err
 		}
 	}
+	if err := ap.check(plan.CheckPlaces(p.inputs, saved.Plan)); err != nil {
+		return err
+	}
+	if err := checkFiles(saved.Plan, p.inputs, saved.Files, plan.Stale); err != nil {
+		return err
+	}
 	made, vanished, diags := plan.Revive(p.inputs, saved.Plan)
 	if diags.HasErrors() {
 		return diags
+	}
+	if len(vanished) > 0 {
+		if err := checkFiles(made, p.inputs, saved.Files, plan.Stale); err != nil {
+			return err
+		}
 	}
 	if err := ap.check(apply.CheckUnsettled(made, p.session.Unsettled)); err != nil {
 		return err

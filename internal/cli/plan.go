@@ -105,6 +105,7 @@ func (a *app) savePlan(made *plan.Plan, p planning, path string) error {
 	}
 	stored := p.session.Latest()
 	origin := plan.Origin{Config: a.loader.Snapshot(), Lineage: stored.Lineage, Store: p.session.Store.String(), Sandbox: a.sandbox, Plugins: a.pluginVersions()}
+	origin.Files = a.filesOf(made, p.inputs)
 	var data []byte
 	var err error
 	if origin.StateDigest, err = stored.Digest(); err == nil {

@@ -9,9 +9,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -47,8 +49,11 @@ func expandHome(path string) (string, error) {
 	return filepath.Join(home, rest), err
 }
 
-// folder is where relative paths start.
-type folder string
+// folder is the disk, as functions see it.
+type folder struct {
+	base string // Where relative paths start.
+	seen *Seen
+}
 
 func (dir folder) functions() map[string]function.Function {
 	return map[string]function.Function{
@@ -75,7 +80,7 @@ func (dir folder) join(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Clean(filepath.Join(string(dir), path))
+	return filepath.Clean(filepath.Join(dir.base, path))
 }
 
 func (dir folder) resolve(path string) (string, error) {
@@ -86,12 +91,17 @@ func (dir folder) resolve(path string) (string, error) {
 	return dir.join(expanded), nil
 }
 
-func (dir folder) open(path string) (*os.File, error) {
+func (dir folder) open(path string) (io.ReadCloser, error) {
 	resolved, err := dir.resolve(path)
 	if err != nil {
 		return nil, err
 	}
-	return os.Open(resolved)
+	file, err := os.Open(resolved)
+	if err != nil {
+		dir.seen.note(seenContent, resolved, absent)
+		return nil, err
+	}
+	return dir.seen.watch(file), nil
 }
 
 // about keeps a secret path out of the operating system's error.
@@ -130,7 +140,9 @@ func (dir folder) exists(path text) (cty.Value, error) {
 	if path.value, err = dir.resolve(path.value); err != nil {
 		return cty.NilVal, err
 	}
-	switch info, err := os.Stat(path.value); {
+	info, err := os.Stat(path.value)
+	dir.seen.note(seenExistence, path.value, strconv.FormatBool(err == nil))
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return cty.False, nil
 	case err != nil:
@@ -150,7 +162,7 @@ func (dir folder) glob(args []cty.Value) (cty.Value, error) {
 	if err != nil {
 		return cty.NilVal, fmt.Errorf("failed to glob pattern %q: %w", pattern, err)
 	}
-	names := cty.NewValueSet(cty.String)
+	names, listed := cty.NewValueSet(cty.String), sha256.New()
 	for _, match := range matches {
 		info, err := os.Stat(match)
 		if err != nil {
@@ -162,7 +174,9 @@ func (dir folder) glob(args []cty.Value) (cty.Value, error) {
 		}
 		if info.Mode().IsRegular() {
 			names.Add(cty.StringVal(filepath.ToSlash(name)))
+			listed.Write([]byte(filepath.ToSlash(name) + "\x00"))
 		}
 	}
+	dir.seen.note(seenMatch, pattern, hex.EncodeToString(listed.Sum(nil)))
 	return cty.SetValFromValueSet(names), nil
 }

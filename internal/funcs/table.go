@@ -28,13 +28,14 @@ type Env struct {
 	BaseDir  string    // Where relative paths start; empty for the working directory.
 	PlanTime time.Time // The result of plantimestamp, which is unknown if this is zero.
 	Pure     bool      // Makes timestamp, uuid and bcrypt unknown, as they are until apply.
+	Seen     *Seen     // Is told what the functions find on disk; may be nil.
 	Console  bool      // Adds type.
 }
 
 // Table returns every function, under its own name and under core::. The caller may add to the map.
 func Table(env Env) map[string]function.Function {
-	named := selfContained()
-	maps.Copy(named, folder(env.BaseDir).functions())
+	named, dir := selfContained(), folder{env.BaseDir, env.Seen}
+	maps.Copy(named, dir.functions())
 	named["plantimestamp"] = planTimestamp(env.PlanTime)
 	if env.Pure {
 		for _, name := range []string{"bcrypt", "timestamp", "uuid"} {
@@ -49,7 +50,7 @@ func Table(env Env) map[string]function.Function {
 	for name, fn := range named {
 		table[name], table[namespace+name] = fn, fn
 	}
-	maps.Copy(table, templates{dir: folder(env.BaseDir), table: maps.Clone(table)}.functions())
+	maps.Copy(table, templates{dir: dir, table: maps.Clone(table)}.functions())
 	return table
 }
 

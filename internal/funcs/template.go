@@ -46,11 +46,14 @@ func (t templates) functions() map[string]function.Function {
 	fromFile := define(path, vars, func(args []cty.Value) (cty.Value, error) {
 		// A mark on any variable marks the whole result, used or not.
 		vars, marks := args[1].UnmarkDeep()
-		if !args[0].IsKnown() || !vars.IsKnown() {
+		if !args[0].IsKnown() {
 			return cty.DynamicVal.WithMarks(marks), nil
 		}
 		path := textOf(args[0])
 		content, err := t.dir.readUTF8(path)
+		if !vars.IsKnown() { // The file has been read only to be seen.
+			return cty.DynamicVal.WithMarks(marks), nil
+		}
 		if err != nil {
 			return cty.NilVal, err
 		}

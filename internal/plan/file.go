@@ -41,6 +41,8 @@ type Origin struct {
 	StateDigest string          `json:"state_digest"`
 	Store       string          `json:"store"` // Where the state is kept.
 	Sandbox     bool            `json:"sandbox,omitempty"`
+	// Files holds a digest of each file that was read, but for the configuration.
+	Files map[string]string `json:"files,omitempty"`
 	// Plugins holds the version of each plugin that was installed.
 	Plugins map[addr.Provider]string `json:"plugins,omitempty"`
 }

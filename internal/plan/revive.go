@@ -9,8 +9,10 @@ import (
 
 	"berth/internal/addr"
 	"berth/internal/diag"
+	"berth/internal/eval"
 	"berth/internal/mark"
 	"berth/internal/provider"
+	"berth/internal/schema"
 )
 
 // Revive checks that the revivable objects which a saved plan expects are still there. If some have
@@ -38,21 +40,78 @@ func Revive(in Inputs, saved *Plan) (*Plan, []addr.Instance, hcl.Diagnostics) {
 	for _, c := range saved.Changes {
 		shown[c.Addr] = c
 	}
+	e := in.overPlan(saved)
 	for _, c := range revised.Changes {
 		was := shown[c.Addr]
-		follows := affected[c.Addr.Static()] || len(c.Notes) > 0 || slices.ContainsFunc(c.Order.Dependencies, func(b addr.Block) bool { return affected[b] })
+		delete(shown, c.Addr)
+		follows := affected[c.Addr.Static()] || len(c.Notes) > 0 ||
+			slices.ContainsFunc(c.Order.Dependencies, func(b addr.Block) bool { return affected[b] })
 		switch {
-		case was != nil && was.Action == c.Action && (follows || len(revised.Schemas[c.Type()].Block.CheckCompatible(mark.Strip(was.After), mark.Strip(c.After))) == 0):
-		case follows && (!c.Action.Removes() || c.Reason == BecauseTriggered && len(c.Notes) > 0):
-		default:
-			return nil, vanished, diag.Error("Saved plan is stale", "%s was deleted after the plan was saved, and creating it again would also %s %s, which the plan did not show. Make a new plan.",
-				vanished[0], c.Action, c.Addr)
+		case was == nil && c.Action == Read && follows:
+			continue
+		case was == nil:
+			return nil, vanished, staleRevival(vanished[0], c)
+		case was.Action == c.Action && (follows && !c.Action.Puts() || !follows && fulfils(revised, c.After, was)):
+		case !follows || c.Action != was.Action && c.Action.Removes() && (c.Reason != BecauseTriggered || len(c.Notes) == 0):
+			return nil, vanished, staleRevival(vanished[0], c)
+		case c.Addr.Mode == addr.Managed && c.Action.Puts() && !keepsSavedValues(in, e, saved, was, c):
+			return nil, vanished, diag.Error(Stale,
+				"%s was deleted after the plan was saved, and creating it again would not give %s the values that the plan showed. Make a new plan.",
+				vanished[0], c.Addr)
 		}
-		if was != nil {
-			c.MovedFrom, c.ImportID = was.MovedFrom, was.ImportID
+		c.MovedFrom, c.ImportID = was.MovedFrom, was.ImportID
+	}
+	for _, left := range shown {
+		if left.Action != NoOp && left.Addr.Mode == addr.Managed {
+			return nil, vanished, diag.Error(Stale, "%s was deleted after the plan was saved, and the plan could then no longer %s %s. Make a new plan.",
+				vanished[0], left.Action, left.Addr)
 		}
 	}
 	return revised, vanished, nil
+}
+
+func staleRevival(vanished addr.Instance, c *Change) hcl.Diagnostics {
+	return diag.Error(Stale,
+		"%s was deleted after the plan was saved, and creating it again would also %s %s, which the plan did not show. Make a new plan.",
+		vanished, c.Action, c.Addr)
+}
+
+// fulfils reports whether a value is all that a change promised.
+func fulfils(p *Plan, value cty.Value, promise *Change) bool {
+	return len(p.Schemas[promise.Type()].Block.CheckCompatible(mark.Strip(promise.After), mark.Strip(value))) == 0
+}
+
+// keepsSavedValues reports whether a change that has been planned again differs from the saved one
+// only by what it reads of the objects that are created again. e evaluates with the saved plan's values.
+func keepsSavedValues(in Inputs, e *eval.Evaluator, saved *Plan, was, now *Change) bool {
+	instance := e.Find(was.Addr.Instance)
+	if instance == nil {
+		return false
+	}
+	written, h, _ := in.Broker.Prepare(instance)
+	if h == nil {
+		return false
+	}
+	priorOf := func(c *Change) provider.Object {
+		if c.Action == Create || c.Action == Replace {
+			return provider.Object{Value: h.Schema.Block.Null()}
+		}
+		return provider.Object{Value: c.Before, Private: saved.Prior.Objects[c.Addr].Private}
+	}
+	// With nothing gone, the configuration must still give the saved plan. It does not if a file that it reads has changed.
+	again, diags := Propose(h, instance.Config, was.Advice, priorOf(was), written)
+	if diags.HasErrors() || was.Joins == nil && !fulfils(saved, again.Value, was) {
+		return false
+	}
+	// The saved plan may have kept a live value, such as a released image, where a new object gets the configured one.
+	shown, _, _ := Arguments(h.Schema.Block, instance.Config, was.Advice, priorOf(was).Value, written)
+	next, _, _ := Arguments(h.Schema.Block, instance.Config, now.Advice, priorOf(now).Value, written)
+	for name, value := range shown.AsValueMap() {
+		if other := next.GetAttr(name); !value.RawEquals(other) && (!schema.Empty(value) || !schema.Empty(other)) {
+			return false
+		}
+	}
+	return true
 }
 
 // findVanished takes a failure to read as no news: the apply will meet it again, and report it.

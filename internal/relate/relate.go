@@ -110,6 +110,8 @@ type TypeFacts struct {
 	Held bool
 	// CarriesTraffic says that requests fail while the object is missing, so that Ctrl-C does not stop its replacement halfway.
 	CarriesTraffic bool
+	// Upload names an argument that holds the path of a local file, which the provider reads when it applies a change.
+	Upload string
 	// Document gives the meaning of an attribute that holds JSON, in a canonical form for showing an edit.
 	Document func(object cty.Value, attribute, text string) (canonical string, ok bool)
 	// Remember lists arguments of primitive type whose configured values are kept in state,

@@ -110,6 +110,7 @@ func typeFacts() map[string]relate.TypeFacts {
 		}
 	}
 	markTrafficCarriers(all)
+	markUploads(all)
 	return all
 }
 

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"strings"
+
+	"berth/internal/diag"
+	"berth/internal/funcs"
+	"berth/internal/plan"
+)
+
+// filesOf gives the digests of the files that this run's plan rests on.
+func (a *app) filesOf(made *plan.Plan, in plan.Inputs) funcs.Digests {
+	for _, path := range plan.Uploads(in, made) {
+		a.seen.File(path)
+	}
+	return a.seen.Digests()
+}
+
+// checkFiles refuses a plan whose changes read a file that is no longer as it was. It does so before the first step:
+// a value that the plan left unknown is checked nowhere else, and a refusal halfway could leave a replacement undone.
+func checkFiles(made *plan.Plan, in plan.Inputs, planned funcs.Digests, summary string) error {
+	if len(planned) == 0 {
+		return nil
+	}
+	var seen funcs.Seen
+	in.Functions = funcs.Table(funcs.Env{Pure: true, PlanTime: made.Time, Seen: &seen})
+	plan.Reread(in, made)
+	for _, path := range plan.Uploads(in, made) {
+		seen.File(path)
+	}
+	changed := planned.Changed(seen.Digests())
+	if len(changed) == 0 {
+		return nil
+	}
+	return diag.Error(summary, "These files are not as they were when the plan was made:\n\n  - %s\n\nNothing has been applied. Make a new plan.",
+		strings.Join(changed, "\n  - "))
+}
