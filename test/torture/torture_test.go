@@ -1,91 +1,86 @@
-// Package torture kills berth at random moments, under injected faults, and requires that nothing is lost or doubled.
+// Package torture kills berth, interrupts it and fills its disk at random moments, under injected faults.
+// It requires that nothing is lost or doubled, and that Ctrl-C leaves nothing out of service.
 package torture
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
-	"berth/internal/sandbox"
 	"berth/test/drive"
 )
 
 var (
-	rounds = flag.Int("rounds", 6, "how many rounds to run; every second one has its state in S3")
+	rounds = flag.Int("rounds", 6, "how many rounds to run; every second one has its state in S3, and every third loses the answer to each write")
 	first  = flag.Int("first", 0, "the seed of the first round")
 )
 
-// killer stands before both servers, and kills the running berth at a chosen request.
-type killer struct {
-	mu      sync.Mutex
-	process *os.Process
-	left    int
-	after   bool // Whether the fatal request takes effect.
-	serving sync.WaitGroup
-}
-
-func (k *killer) wrap(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		k.mu.Lock()
-		k.serving.Add(1)
-		defer k.serving.Done()
-		k.left--
-		victim, fatal, after := k.process, k.left == 0 && k.process != nil, k.after
-		k.mu.Unlock()
-		if !fatal {
-			next.ServeHTTP(w, r)
-			return
-		}
-		defer func() { _ = victim.Kill() }() // It may have ended by itself.
-		if after {
-			next.ServeHTTP(httptest.NewRecorder(), r)
-		}
-	})
-}
-
-// round is one account and one state, taken through apply and destroy.
+// round is one account and one state, taken through an apply, an edit and a destroy.
 type round struct {
-	*testing.T
-	random  *rand.Rand
-	account *sandbox.Server
-	killer  killer
-	berth   drive.Tool
-	backend string // The backend block; empty for local state.
+	*stage
+	seed   uint64
+	random *rand.Rand
+	bucket string // Its endpoint; empty for local state.
+	// bucketFull makes the bucket refuse every write.
+	bucketFull atomic.Bool
 }
+
+// How many requests to AWS and the bucket a phase makes, roughly.
+const (
+	applyRequests   = 130
+	editRequests    = 90
+	destroyRequests = 110
+)
 
 func TestNothingIsLostOrDoubled(t *testing.T) {
 	for seed := *first; seed < *first+*rounds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			r := &round{T: t, random: rand.New(rand.NewPCG(uint64(seed), 7)), account: sandbox.New(sandbox.Options{LagScale: 0.3})}
-			server := httptest.NewServer(r.killer.wrap(r.account))
-			t.Cleanup(server.Close)
-			if r.berth = drive.Berth(t, "", server.URL); seed%2 == 1 {
-				r.backend = s3Backend(drive.Bucket(t, r.killer.wrap))
+			r := newRound(t, uint64(seed))
+			r.torture("apply -auto-approve", applyRequests, 2)
+			r.finish("apply -auto-approve")
+
+			r.replaceWhatIsInUse()
+			if r.torture("apply -auto-approve", editRequests, 1) == interruption {
+				r.requireInService()
 			}
-			r.checkOut()
-			empty := drive.Inventory(r, r.account)
-			r.torture(uint64(seed), "apply", 130)
-			r.berth.Quiet()
-			if diff := cmp.Diff(r.berth.Recorded(), slices.DeleteFunc(drive.Inventory(r, r.account), func(id string) bool { return slices.Contains(empty, id) })); diff != "" {
-				t.Fatalf("-state +account\n%s", diff)
-			}
-			r.torture(uint64(seed), "destroy", 130)
-			if diff := cmp.Diff(empty, drive.Inventory(r, r.account)); diff != "" || len(r.berth.Recorded()) > 0 {
-				t.Fatalf("after the destroy, state has %v, and the account:\n%s", r.berth.Recorded(), diff)
+			r.finish("apply -auto-approve")
+			r.requireInService()
+			r.settled()
+
+			r.torture("destroy -auto-approve", destroyRequests, 2)
+			r.finish("destroy -auto-approve")
+			if r.accountMatchesState(); len(r.inventory()) != len(r.empty) {
+				t.Fatal("the destroy has left something")
 			}
 		})
 	}
+}
+
+func newRound(t *testing.T, seed uint64) *round {
+	r := &round{stage: newStage(t, ""), seed: seed, random: rand.New(rand.NewPCG(seed, 7))}
+	r.berth.Dir = drive.Copy(t, "examples", "fargate")
+	extra, err := os.ReadFile("testdata/extra.tf")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.berth.Write("extra.tf", string(extra))
+	if seed%2 == 1 {
+		r.bucket = drive.Bucket(t, func(next http.Handler) http.Handler { return r.wrap(r.unlessFull(next)) })
+		r.berth.Write("backend.tf", s3Backend(r.bucket))
+		r.berth.Run("init")
+	}
+	return r
 }
 
 func s3Backend(endpoint string) string {
@@ -100,65 +95,159 @@ func s3Backend(endpoint string) string {
 }`, drive.BucketName, endpoint)
 }
 
-// checkOut gives berth a new working folder, as a new CI runner has.
-func (r *round) checkOut() {
-	r.berth.Dir = drive.Copy(r, "examples", "fargate")
-	extra, err := os.ReadFile("testdata/extra.tf")
-	if err != nil {
-		r.Fatal(err)
-	}
-	r.berth.Write("extra.tf", string(extra)+r.backend)
-	r.berth.Run("init")
+func (r *round) unlessFull(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.Method == http.MethodPut && r.bucketFull.Load() {
+			http.Error(w, "<Error><Code>QuotaExceeded</Code><Message>The bucket is full.</Message></Error>", http.StatusBadRequest)
+			return
+		}
+		next.ServeHTTP(w, request)
+	})
 }
 
-var lockID = regexp.MustCompile(`force-unlock ([0-9a-f-]{36})`)
+// replaceWhatIsInUse edits the target group, the tasks' security group or both, so that each is replaced under its name.
+func (r *round) replaceWhatIsInUse() {
+	edits := [][2]string{
+		{"protocol    = \"HTTP\"\n  port        = 80", "protocol    = \"HTTP\"\n  port        = 81"},
+		{"HTTP from the load balancer", "Only HTTP from the load balancer"},
+	}
+	text := r.berth.Read("network.tf")
+	for _, edit := range [][][2]string{edits, edits[:1], edits[1:]}[r.random.IntN(3)] {
+		if !strings.Contains(text, edit[0]) {
+			r.Fatalf("the example no longer holds %q", edit[0])
+		}
+		text = strings.Replace(text, edit[0], edit[1], 1)
+	}
+	r.berth.Write("network.tf", text)
+}
 
-// torture kills a command twice, and then lets it run to its end.
-func (r *round) torture(seed uint64, command string, requests int) {
-	var faults []sandbox.Fault
-	for _, text := range []string{"*:*,reset-after,p=0.03", "*:*,reset,p=0.01", "*:*,500,p=0.01", "*:*,throttle,p=0.01", "*:*,delay=15ms,p=0.2"} {
-		fault, err := sandbox.ParseFault(text)
-		if err != nil {
+type mishap int
+
+const (
+	crash mishap = iota
+	interruption
+	fullDisk
+	mishaps // How many there are.
+)
+
+// torture runs a command several times, each with a mishap at a random request, and gives the last mishap.
+func (r *round) torture(command string, requests, times int) (last mishap) {
+	r.inject(r.seed, "*:*,reset-after,p=0.03", "*:*,reset,p=0.01", "*:*,500,p=0.01", "*:*,throttle,p=0.01", "*:*,delay=15ms,p=0.2")
+	defer r.inject(0)
+	defer r.setMeddler(nil)
+	for range times {
+		if r.seed%3 == 2 {
+			r.setMeddler(r.loseEachAnswer())
+		}
+		last = mishap(r.random.IntN(int(mishaps)))
+		left := 1 + r.random.IntN(requests)
+		r.Logf("mishap %d is due at request %d", last, left)
+		r.attempt(cue{at: func(request) bool { left--; return left == 0 }, unsent: r.random.IntN(4) == 0, act: r.cause(last)}, command)
+		r.clearUp()
+	}
+	return last
+}
+
+func (r *round) cause(m mishap) func(*run) {
+	room := r.random.Uint64N(3000)
+	switch {
+	case m == interruption:
+		return interrupt
+	case m == fullDisk && r.bucket != "":
+		return func(*run) { r.bucketFull.Store(true) }
+	case m == fullDisk && canFillDisk:
+		// The journal has room for a little more, so that a write stops short. The state may or may not fit.
+		return func(running *run) {
+			if journal, err := os.Stat(filepath.Join(r.berth.Dir, localJournal)); err == nil {
+				room += uint64(journal.Size())
+			}
+			fillDisk(running.process, room)
+		}
+	}
+	return kill
+}
+
+var reading = regexp.MustCompile(`^(Describe|List|Get|[A-Z]+$)`)
+
+// loseEachAnswer carries out each write to AWS, and drops the connection unless it has seen that request before.
+func (s *stage) loseEachAnswer() func(http.ResponseWriter, *http.Request, request) bool {
+	var seen sync.Map
+	return func(_ http.ResponseWriter, r *http.Request, call request) bool {
+		if _, again := seen.LoadOrStore(call, true); again || reading.MatchString(call.operation) {
+			return false
+		}
+		s.account.ServeHTTP(httptest.NewRecorder(), r)
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// clearUp does what a user would after a mishap. A rescued state is pushed only half the time, as people forget to.
+func (r *round) clearUp() {
+	r.bucketFull.Store(false)
+	if r.bucket != "" {
+		r.unlock()
+	}
+	if r.exists("errored.tfstate") {
+		if r.random.IntN(2) == 0 {
+			r.berth.Run("state", "push", "errored.tfstate")
+		}
+		if err := os.Remove(filepath.Join(r.berth.Dir, "errored.tfstate")); err != nil {
 			r.Fatal(err)
 		}
-		faults = append(faults, fault)
 	}
-	r.account.Inject(faults, seed)
-	for range 2 {
-		r.kill(command, 1+r.random.IntN(requests))
-		if r.backend != "" {
-			r.checkOut()
-			if id := lockID.FindStringSubmatch(r.berth.Try("state", "rm", "-dry-run", "terraform_data.absent").Stderr); id != nil {
-				r.berth.Run("force-unlock", "-force", id[1])
-			}
-		}
+	// A new CI runner has nothing but the checkout and what init makes.
+	if nearby, _ := filepath.Glob(filepath.Join(r.berth.Dir, ".terraform", ".berth-*")); len(nearby) > 0 {
+		r.Fatalf("recovery must not rest on %v", nearby)
 	}
-	r.account.Inject(nil, 0)
-	r.Log(summary(r.berth.Run(command, "-auto-approve")))
 }
 
-func (r *round) kill(command string, request int) {
-	var output strings.Builder
-	cmd := r.berth.Command(command, "-auto-approve")
-	cmd.Stdout, cmd.Stderr = &output, &output
-	r.killer.mu.Lock()
-	err := cmd.Start()
-	r.killer.process, r.killer.left, r.killer.after = cmd.Process, request, r.random.IntN(4) > 0
-	r.killer.mu.Unlock()
+func (r *round) unlock() {
+	response, err := http.Get(r.bucket + "/" + drive.BucketName + "/stack.tfstate.tflock")
 	if err != nil {
 		r.Fatal(err)
 	}
-	_ = cmd.Wait() // It is meant to die.
-	r.killer.mu.Lock()
-	defer r.killer.mu.Unlock()
-	r.killer.process = nil
-	r.killer.serving.Wait()
-	r.Logf("%s, to be killed at request %d:\n%s", command, request, summary(output.String()))
+	defer func() { _ = response.Body.Close() }()
+	var lock struct{ ID string }
+	if response.StatusCode == http.StatusOK && json.NewDecoder(response.Body).Decode(&lock) == nil {
+		r.berth.Run("force-unlock", "-force", lock.ID)
+	}
 }
 
-// summary leaves the diffs out of a run's output.
-func summary(output string) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool {
-		return line == "" || strings.HasPrefix(line, "    ") || strings.Contains(line, " resource \"")
-	}), "\n")
+// finish lets a command run to its end.
+func (r *round) finish(command string) {
+	output := r.berth.Run(strings.Fields(command)...)
+	if r.Log(summary(output)); strings.Contains(output, "without a record") || strings.Contains(output, "state lacks") {
+		r.Fatal("berth has left something to the user")
+	}
+}
+
+// requireInService requires that the listener forwards to the service's target group, and that the service has its own security group.
+func (s *stage) requireInService() {
+	s.Helper()
+	field := func(name, text string) string {
+		if match := regexp.MustCompile(`"` + name + `":\[?"(.*?)"`).FindStringSubmatch(text); match != nil {
+			return match[1]
+		}
+		return ""
+	}
+	balancer := field("LoadBalancerArn", s.sim("elbv2", "DescribeLoadBalancers", `{}`))
+	listeners := s.sim("elbv2", "DescribeListeners", fmt.Sprintf(`{"LoadBalancerArn": %q}`, balancer))
+	service := s.sim("ecs", "DescribeServices", `{"Cluster": "shop", "Services": ["web"]}`)
+	own := field("GroupId", s.sim("ec2", "DescribeSecurityGroups", `{"Filters": [{"Name": "group-name", "Values": ["shop-tasks"]}]}`))
+	var described struct {
+		Services []struct {
+			Status               string
+			LoadBalancers        json.RawMessage
+			NetworkConfiguration json.RawMessage
+		}
+	}
+	if err := json.Unmarshal([]byte(service), &described); err != nil || len(described.Services) != 1 || described.Services[0].Status != "ACTIVE" {
+		s.Fatalf("there is no service: %v %s", err, service)
+	}
+	if group := field("TargetGroupArn", listeners); group == "" || group != field("TargetGroupArn", string(described.Services[0].LoadBalancers)) {
+		s.Fatalf("the listener does not lead to the service:\n%s\n%s", listeners, described.Services[0].LoadBalancers)
+	}
+	if network := string(described.Services[0].NetworkConfiguration); own == "" || field("SecurityGroups", network) != own {
+		s.Fatalf("the service is without its security group %q: %s", own, network)
+	}
 }

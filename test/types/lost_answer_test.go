@@ -88,8 +88,8 @@ func TestALostAnswerToAnyWriteIsSurvived(t *testing.T) {
 		return
 	}
 	for _, operation := range writesInSource(t) {
-		if reason, excused := neverLost[operation]; excused == lost[operation] {
-			t.Errorf("%s: lost is %t, and its excuse is %q. Each write needs either a file that makes it or an excuse", operation, excused, reason)
+		if !lost[operation] && neverLost[operation] == "" {
+			t.Errorf("no configuration calls %s; add one to testdata/writes", operation)
 		}
 	}
 }
@@ -171,10 +171,11 @@ func writesInSource(t *testing.T) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// neverLost gives the reason why no configuration here makes a call.
+// neverLost gives the reason why no configuration here is sure to make a call.
 var neverLost = map[string]string{
-	"ec2:DisableVgwRoutePropagation": "the sandbox has no VPN gateways",
-	"iam:AttachGroupPolicy":          "the sandbox has no IAM groups; the code is that for users",
-	"iam:DetachGroupPolicy":          "the sandbox has no IAM groups; the code is that for users",
-	"ecs:StopServiceDeployment":      "only Ctrl-C leads to it, after which no call is repeated",
+	"autoscaling:CancelInstanceRefresh": "classic.tf calls it only if its refresh is still running when the call is repeated",
+	"ec2:DisableVgwRoutePropagation":    "the sandbox has no VPN gateways",
+	"iam:AttachGroupPolicy":             "the sandbox has no IAM groups; the code is that for users",
+	"iam:DetachGroupPolicy":             "the sandbox has no IAM groups; the code is that for users",
+	"ecs:StopServiceDeployment":         "only Ctrl-C leads to it, after which no call is repeated",
 }
