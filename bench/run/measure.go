@@ -76,6 +76,9 @@ func (s *stage) measure(w work, binary string, args []string) sample {
 func (s *stage) run(binary string, args ...string) (result sample) {
 	s.before()
 	var output bytes.Buffer
+	if args[0] == "apply" && filepath.Base(binary) == "berth" {
+		args = append(slices.Clip(args), "-wait=false") // OpenTofu waits for no task, and both must do the same work.
+	}
 	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, &output, &output
 	cmd.Env = append(append(peers.Env(s.endpoint), "PATH="+os.Getenv("PATH"), "HOME="+s.dir, "TF_INPUT=0"), s.env...)

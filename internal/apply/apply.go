@@ -12,7 +12,6 @@ import (
 
 	"berth/internal/addr"
 	"berth/internal/broker"
-	"berth/internal/dag"
 	"berth/internal/diag"
 	"berth/internal/eval"
 	"berth/internal/plan"
@@ -31,7 +30,7 @@ type Options struct {
 	Unsettled []state.Intent
 	// Saved says that time may have passed since the plan was made.
 	Saved bool
-	// Wait asks providers to wait until what they change has taken effect, where they can tell.
+	// Wait says whether to wait for the health of objects whose configuration does not say.
 	Wait bool
 	// Observe is told of each step's progress, from many goroutines.
 	Observe func(Event)
@@ -44,6 +43,8 @@ type EventKind uint8
 const (
 	Started EventKind = iota + 1
 	Waiting
+	// Watching is Waiting for a step whose change has been made, and is not healthy yet.
+	Watching
 	Output
 	Finished
 	Failed
@@ -103,9 +104,12 @@ type step struct {
 	bound   bool // No call was needed, because the object is shared.
 
 	done      chan struct{}
+	isDone    bool
 	value     cty.Value // What a put left, once done is closed; cty.NilVal if it failed.
 	deposed   addr.DeposedKey
 	detached  *provider.Object // What the interim step left for this put.
+	outcome   cty.Value        // What is on record: value, or what the wait for its health has made of it.
+	release   func()           // Lets the steps go that need only this one's change.
 	lingering cty.Value        // What this put left for the interim step.
 }
 
@@ -147,46 +151,52 @@ func (a *applier) report(diags hcl.Diagnostics) {
 
 // drain runs the steps, and reports whether all succeeded.
 func (a *applier) drain() (complete bool) {
-	planned := a.Plan.Steps
-	steps, graph, waiting := make([]*step, len(planned)), make(dag.Graph, len(planned)), make([]int, len(planned))
-	for i, p := range planned {
-		steps[i], graph[i], waiting[i] = a.newStep(i, p), p.After, len(p.After)
+	type news struct {
+		index     int
+		ended, ok bool
 	}
-	type ending struct {
-		index int
-		ok    bool
+	steps, inbox := make([]*step, len(a.Plan.Steps)), make(chan news, 2*len(a.Plan.Steps))
+	for i, planned := range a.Plan.Steps {
+		s := a.newStep(i, planned)
+		s.release = func() {
+			s.markDone()
+			inbox <- news{index: i, ok: true}
+		}
+		steps[i] = s
 	}
-	endings, blocked, followers := make(chan ending, len(steps)), make([]bool, len(steps)), graph.Reversed()
-	defer a.watchForInterrupt(steps, followers)()
-	start := func(s *step) {
-		switch {
-		case blocked[s.index] || s.stopped() || a.records.halted():
+	defer a.watchForInterrupt(steps, followersOf(a.Plan.Steps))()
+	order := startSchedule(a.Plan.Steps, func(index int, blocked bool) {
+		switch s := steps[index]; {
+		case blocked || s.stopped() || a.records.halted():
 			s.tell(Skipped, "")
-			close(s.done)
-			endings <- ending{s.index, false}
+			s.markDone()
+			inbox <- news{index: index, ended: true}
 		case s.change == nil:
-			endings <- ending{s.index, true}
+			inbox <- news{index: index, ended: true, ok: true}
 		default:
-			go func() { endings <- ending{s.index, s.run()} }()
+			go func() { inbox <- news{index: index, ended: true, ok: s.run()} }()
 		}
-	}
-	for i, s := range steps {
-		if waiting[i] == 0 {
-			start(s)
-		}
-	}
+	})
 	complete = true
-	for range steps {
-		ended := <-endings
-		complete = complete && ended.ok
-		for _, next := range followers[ended.index] {
-			blocked[next] = blocked[next] || !ended.ok
-			if waiting[next]--; waiting[next] == 0 {
-				start(steps[next])
-			}
+	for left := len(steps); left > 0; {
+		latest := <-inbox
+		if !latest.ended {
+			order.release(latest.index, true)
+			continue
 		}
+		order.end(latest.index, latest.ok)
+		complete = complete && latest.ok
+		left--
 	}
 	return complete
+}
+
+// markDone hands the step's value to whatever reads it. The value must not change after that.
+func (s *step) markDone() {
+	if !s.isDone {
+		s.isDone = true
+		close(s.done)
+	}
 }
 
 func (a *applier) newStep(index int, planned plan.Step) *step {
@@ -199,6 +209,9 @@ func (a *applier) newStep(index int, planned plan.Step) *step {
 	if s.action == plan.Replace {
 		s.action = map[plan.StepKind]plan.Action{plan.Put: plan.Create, plan.Del: plan.Delete}[planned.Kind]
 	}
+	if planned.Kind == plan.Del && s.change.Retained {
+		s.action = plan.Forget
+	}
 	s.interim = planned.Kind == plan.Del && s.action == plan.Update
 	if planned.Kind == plan.Put {
 		a.puts[s.change.Addr.Instance] = s
@@ -207,7 +220,7 @@ func (a *applier) newStep(index int, planned plan.Step) *step {
 }
 
 func (s *step) run() (ok bool) {
-	defer close(s.done)
+	defer s.markDone()
 	var diags hcl.Diagnostics
 	do := s.del
 	if s.interim {
@@ -230,7 +243,7 @@ func (s *step) run() (ok bool) {
 	default:
 		s.tell(Failed, "")
 	}
-	if !ok {
+	if !ok && !s.isDone {
 		s.value = cty.NilVal
 	}
 	return ok

@@ -3,6 +3,8 @@ package apply
 import (
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"berth/internal/addr"
 	"berth/internal/eval"
 	"berth/internal/mark"
@@ -24,6 +26,7 @@ func (a *applier) conclude(complete bool) {
 			}
 		}
 	}
+	outputs := a.outputEvaluator()
 	for _, output := range p.Outputs {
 		value := output.After
 		switch {
@@ -31,7 +34,7 @@ func (a *applier) conclude(complete bool) {
 			delete(live.Outputs, output.Name)
 			continue
 		case !complete || !value.IsWhollyKnown() || len(p.Steps) > 0 && output.Action != plan.NoOp:
-			node := a.evaluator.Output(output.Name)
+			node := outputs.Output(output.Name)
 			value = mark.Strip(node.Value)
 			if node.Failed || !value.IsWhollyKnown() {
 				continue // It keeps its last value.
@@ -50,4 +53,19 @@ func (a *applier) conclude(complete bool) {
 			}
 		}
 	}
+}
+
+// outputEvaluator gives outputs what is on record. After a release that failed, that is not what the other steps have read.
+func (a *applier) outputEvaluator() *eval.Evaluator {
+	evaluator := a.evaluator
+	for _, s := range a.puts {
+		if s.value == cty.NilVal || s.outcome == cty.NilVal || s.lingering != cty.NilVal || s.outcome.RawEquals(s.value) {
+			continue
+		}
+		s.value = s.outcome
+		if evaluator == a.evaluator {
+			evaluator = a.Evaluator(eval.Applying, a.Plan.Workspace, a.resolve)
+		}
+	}
+	return evaluator
 }

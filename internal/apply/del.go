@@ -28,7 +28,7 @@ func (s *step) del() (ok bool, diags hcl.Diagnostics) {
 		at.Deposed = s.puts[at.Instance].deposed
 	}
 	stored, remove := s.records.object(at), state.Entry{Edits: []state.Edit{{At: at}}}
-	if c.Action == plan.Forget {
+	if s.action == plan.Forget {
 		return true, s.records.commit(remove)
 	}
 	h, diags := s.Broker.HandleAt(s.evaluator, c.Provider, at.Resource)

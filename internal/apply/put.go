@@ -26,6 +26,8 @@ type putting struct {
 	config   cty.Value
 	facts    relate.TypeFacts
 	born     int
+	awaited  bool
+	failed   bool   // The provider has reported an error.
 	token    string // Of the open intent, if there is one.
 	intent   *state.Intent
 }
@@ -49,6 +51,7 @@ func (s *step) put() (ok bool, diags hcl.Diagnostics) {
 	}
 	h.Status = func(text string) { s.tell(Waiting, text) }
 	p := &putting{step: s, instance: instance, handle: h, config: config, facts: plan.FactsOf(s.Broker, h.Type.Provider).Types[plan.FactType(c.Addr.Resource)]}
+	c.KeepLiveValues(p.facts, config)
 	p.born = int(s.records.births.Add(1))
 	// Any warnings so far were shown with the plan.
 	if c.Action == plan.Read {
@@ -60,7 +63,11 @@ func (s *step) put() (ok bool, diags hcl.Diagnostics) {
 		return instance.Config.Check != nil, diags
 	}
 	s.learn()
-	return true, append(diags, instance.Postconditions(s.value)...)
+	diags = append(diags, instance.Postconditions(s.value)...)
+	if p.patience() == relate.WaitByDefault && !diags.HasErrors() {
+		s.release()
+	}
+	return true, append(diags, p.await()...)
 }
 
 func (p *putting) read() hcl.Diagnostics {
@@ -171,13 +178,14 @@ func (p *putting) checkVacant(identity string, planned cty.Value) hcl.Diagnostic
 // call has the provider make the change, and records whatever comes of it.
 func (p *putting) call(prior provider.Object, planned provider.Planned) hcl.Diagnostics {
 	c, h, creating := p.change, p.handle, prior.Value.IsNull()
-	if !creating && plan.Equal(prior.Value, planned.Value) { // Only what is sensitive has changed, or nothing after all.
+	if !creating && !c.Again && plan.Equal(prior.Value, planned.Value) { // Only what is sensitive has changed, or nothing after all.
 		p.value = planned.Value
 		return p.record(provider.Object{Value: planned.Value, Private: prior.Private}, false)
 	}
 	sensitive := mark.Sensitive.Paths(planned.Value)
 	arguments, _, _ := plan.Arguments(h.Schema.Block, p.instance.Config, c.Advice, prior.Value, p.config) // Propose has reported any error.
-	request := provider.ApplyRequest{Prior: prior.Value, Planned: planned.Object, Config: arguments, Token: randomHex(16), Wait: p.Wait}
+	request := provider.ApplyRequest{Prior: prior.Value, Planned: planned.Object, Config: arguments, Token: randomHex(16)}
+	request.Awaited, request.Again = p.patience() != relate.NoWait, c.Again
 	for _, at := range c.Along {
 		request.Along = append(request.Along, mark.Strip(p.changes[at.Current()].After))
 	}
@@ -212,11 +220,16 @@ func (p *putting) call(prior provider.Object, planned provider.Planned) hcl.Diag
 		return diags
 	}
 	result.Value = h.Marked(schema.UnknownAsNull(result.Value), sensitive)
+	p.failed = diags.HasErrors()
 	provisioned := p.action == plan.Create && slices.ContainsFunc(p.instance.Config.Provisioners, onCreate)
 	if diags = append(diags, p.record(result, creating && diags.HasErrors() || provisioned)...); diags.HasErrors() {
 		return diags
 	}
 	if provisioned {
+		if diags = append(diags, p.await()...); diags.HasErrors() {
+			return diags
+		}
+		result.Private = p.records.object(c.Addr).Private
 		if diags = append(diags, p.provision(result.Value)...); diags.HasErrors() {
 			return diags
 		}

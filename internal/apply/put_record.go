@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"github.com/hashicorp/hcl/v2"
@@ -85,7 +86,8 @@ func (p *putting) settleUnanswered(planned provider.Object) hcl.Diagnostics {
 
 func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, hcl.Diagnostics) {
 	c := p.change
-	record := state.Object{Provider: c.Provider, Tainted: tainted, Private: object.Private, Order: c.Order, Configured: c.Remember(p.facts, p.config)}
+	record := state.Object{Provider: c.Provider, Tainted: tainted, Private: object.Private, Order: c.Order}
+	record.Configured = plan.Remember(p.facts, p.instance.Config, nil, p.config, object.Value)
 	if c.Action == plan.Read {
 		record.Order = state.Order{} // Nothing is ever deleted for a data source.
 	}
@@ -93,7 +95,11 @@ func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, h
 	if old := p.Plan.Prior.Objects[c.Addr]; p.action == plan.Update {
 		record.Born, record.Adopted, record.Foreign = old.Born, old.Adopted, old.Foreign
 		if !plan.Equal(object.Value, c.After) && p.value == cty.NilVal && plan.Equal(object.Value, c.Before) {
-			record.Order, record.Configured = old.Order, old.Configured // The update did not happen.
+			record.Order = old.Order // The update did not happen.
+		}
+		record.Configured = plan.Remember(p.facts, p.instance.Config, old, p.config, object.Value)
+		if p.failed { // Its edits must still count as edits next time.
+			record.Configured = old.Configured
 		}
 	} else if p.action == plan.Create {
 		record.Born, unrecognized = p.born, nil
@@ -104,7 +110,23 @@ func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, h
 
 // record stores the instance's object as the outcome of its intent.
 func (p *putting) record(object provider.Object, tainted bool) hcl.Diagnostics {
+	p.outcome = object.Value
 	return p.store(object, tainted, p.token)
+}
+
+// amend changes the attributes and private data of the instance's record, and leaves its standing as it is.
+func (p *putting) amend(object provider.Object) hcl.Diagnostics {
+	record := *p.records.object(p.change.Addr)
+	record.Private, record.Configured = object.Private, plan.Remember(p.facts, p.instance.Config, &record, p.config, object.Value)
+	var unrecognized map[string]json.RawMessage
+	if p.action == plan.Update {
+		unrecognized = p.change.Unrecognized
+	}
+	encoded, err := record.WithValue(p.handle.Schema, object.Value, unrecognized)
+	if err != nil {
+		return diag.From("Cannot record the object", err)
+	}
+	return p.records.commit(state.Entry{Edits: []state.Edit{{At: p.change.Addr, Object: encoded}}})
 }
 
 // store stores the instance's object. The one that it replaces, if that is still there, is set aside in the same entry.

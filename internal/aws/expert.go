@@ -14,6 +14,7 @@ import (
 var (
 	_ relate.Expert      = (*Provider)(nil)
 	_ provider.Recoverer = (*client)(nil)
+	_ provider.Awaiter   = (*client)(nil)
 	_ relate.Locator     = (*client)(nil)
 )
 
@@ -42,4 +43,12 @@ func (c *client) Recover(ctx context.Context, req provider.RecoverRequest) (prov
 		}
 	}
 	return provider.Recovered{}, nil
+}
+
+// Await implements provider.Awaiter. Only a native type can tell its health.
+func (c *client) Await(ctx context.Context, req provider.AwaitRequest) (provider.Object, hcl.Diagnostics) {
+	if resource, ok := c.managed(req.Type); ok {
+		return resource.Await(ctx, c.env, req)
+	}
+	return req.Object, nil
 }

@@ -16,7 +16,6 @@ type applying struct {
 	*app
 	request  *request
 	approved bool
-	wait     bool
 	saved    bool
 }
 
@@ -31,10 +30,10 @@ func (a *app) applyFlags(flags *flag.FlagSet, mode plan.Mode) *applying {
 
 var applyCommand = command{
 	name: "apply", group: mainGroup, args: "[PLAN]", synopsis: "Create or change what the configuration describes",
-	help: `It shows a plan and asks before it changes anything. Given a file saved by "berth plan -out", it carries out that plan without asking.`,
+	help: `It shows a plan and asks before it changes anything, then waits for each service that it deploys to be healthy. ` +
+		`Given a file saved by "berth plan -out", it carries out that plan without asking.`,
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		ap := a.applyFlags(flags, plan.Normal)
-		flags.BoolVar(&ap.wait, "wait", false, "Follow each service's deployment, and fail if its tasks do.")
 		return func(args []string) error {
 			if len(args) == 0 {
 				return ap.planAndApply()
@@ -109,8 +108,8 @@ func (ap *applying) carryOut(made *plan.Plan, p planning) error {
 		observe, stop = ap.view.Progress(made)
 	}
 	result := apply.Run(apply.Options{
-		Inputs: p.inputs, Plan: made, Stored: p.session.State, Journal: journal, Saved: ap.saved, Wait: ap.wait, Observe: observe,
-		Unsettled: p.session.Unsettled,
+		Inputs: p.inputs, Plan: made, Stored: p.session.State, Journal: journal, Saved: ap.saved, Observe: observe,
+		Unsettled: p.session.Unsettled, Wait: ap.request.wait.or(!made.NoWait),
 	})
 	stop()
 	p.session.Unsettled = result.Unsettled

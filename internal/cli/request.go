@@ -14,12 +14,38 @@ import (
 	"berth/internal/aws/facts"
 	"berth/internal/diag"
 	"berth/internal/plan"
+	"berth/internal/relate"
 )
 
 // request holds the flags that say what to plan.
 type request struct {
 	plan.Request
 	destroy, refreshOnly, refresh bool
+	wait, keepImages              switchFlag
+}
+
+// switchFlag is a flag that is on by default. It knows whether it was given, since otherwise a saved plan decides.
+type switchFlag struct {
+	flags *flag.FlagSet
+	name  string
+	on    bool
+}
+
+func (f *switchFlag) declare(flags *flag.FlagSet, name, usage string) {
+	f.flags, f.name = flags, name
+	flags.BoolVar(&f.on, name, true, usage)
+}
+
+// or gives the flag's value if it was given.
+func (f *switchFlag) or(otherwise bool) bool {
+	if f.flags != nil {
+		f.flags.Visit(func(given *flag.Flag) {
+			if given.Name == f.name {
+				otherwise = f.on
+			}
+		})
+	}
+	return otherwise
 }
 
 // adoptFlag is -adopt, with or without an address.
@@ -51,14 +77,8 @@ func (a *app) requestFlags(flags *flag.FlagSet, mode plan.Mode) *request {
 		flags.Func("replace", "Replace the instance at this `address` even if it could stay. May be repeated.", addTarget(&r.Replace))
 		flags.Var(adoptFlag{&r.Request}, "adopt", "Take over objects that already exist under the names to be created. -adopt=ADDRESS does so for one.")
 		skipCheckFlag(flags, &r.SkipRules)
-		flags.BoolFunc("keep-images", "Keep the container images that are deployed, and still apply every other edit.", func(text string) error {
-			keep, err := strconv.ParseBool(text)
-			r.Options = nil
-			if keep {
-				r.Options = []string{facts.KeepImages}
-			}
-			return err
-		})
+		r.wait.declare(flags, "wait", "Do not wait for services to be healthy: end when ECS has accepted each change, as Terraform does.")
+		r.keepImages.declare(flags, "keep-images", "Put the configured images back over those that a pipeline or a rollback has deployed.")
 	}
 	a.engineFlags(flags)
 	a.streamFlag(flags)
@@ -116,6 +136,7 @@ func skipCheckFlag(flags *flag.FlagSet, skipped *[]string) {
 // settle checks that the flags fit together.
 func (r *request) settle(workspace string) error {
 	r.SkipRefresh, r.Workspace, r.Time = !r.refresh, workspace, time.Now().UTC().Truncate(time.Second)
+	r.Options = relate.Options{NoWait: !r.wait.or(true), ResetImages: !r.keepImages.or(true), AcceptRollback: r.keepImages.or(false)}
 	if r.destroy {
 		r.Mode = plan.Destroy
 	} else if r.refreshOnly {
@@ -129,7 +150,7 @@ func (r *request) settle(workspace string) error {
 		problem = "-refresh-only with -refresh=false would do nothing."
 	case len(r.Targets) > 0 && len(r.Excludes) > 0:
 		problem = "-target and -exclude cannot be combined. Choose one."
-	case r.Mode != plan.Normal && (r.AdoptAll || len(r.Adopt)+len(r.Replace)+len(r.Options) > 0):
+	case r.Mode != plan.Normal && (r.AdoptAll || r.ResetImages || r.AcceptRollback || len(r.Adopt)+len(r.Replace) > 0):
 		problem = "-replace, -adopt and -keep-images have no meaning with -destroy or -refresh-only."
 	case slices.ContainsFunc(r.Replace, func(t addr.Target) bool { return t.Resource.Mode != addr.Managed }):
 		problem = "-replace takes the address of a managed resource instance."
@@ -158,7 +179,7 @@ func (r *request) conflictWith(saved plan.Request) string {
 		return "adopt"
 	case differs(r.SkipRules, saved.SkipRules):
 		return "skip-check"
-	case differs(r.Options, saved.Options):
+	case saved.Mode == plan.Normal && r.keepImages.or(!saved.ResetImages) == saved.ResetImages:
 		return "keep-images"
 	}
 	return ""

@@ -96,14 +96,14 @@ func describeRollback(name string, way *operate.Rollback) string {
 // foretell plans the service for real, since what follows a rollback depends on how the configuration names its revision.
 func (o *operating) foretell(service addr.Instance) {
 	if len(o.unset) > 0 {
-		o.view.Diagnostics(diag.Warning("The next plan cannot be foretold", "These variables are unset: %s. Read the next plan before you apply it: it may undo this rollback.", strings.Join(o.unset, ", ")))
+		o.view.Diagnostics(diag.Warning("The next plan cannot be foretold", "These variables are unset: %s. The next apply keeps this rollback, unless the task definition has been edited.", strings.Join(o.unset, ", ")))
 		return
 	}
 	target, _ := addr.ParseTarget(service.String()) // Every instance is a target.
 	request := plan.Request{Mode: plan.Normal, Targets: []addr.Target{target}, Workspace: o.workspace(), Time: time.Now().UTC()}
 	made, diags := plan.Make(plan.Options{Inputs: o.inputs, Request: request, State: o.state.Clone()})
 	if diags.HasErrors() {
-		o.view.Diagnostics(diag.Warning("The next plan cannot be foretold", `Planning fails for now. Run "berth plan" to see why, and read it before you apply: it may undo this rollback.`))
+		o.view.Diagnostics(diag.Warning("The next plan cannot be foretold", `Planning fails for now. Run "berth plan" to see why.`))
 		return
 	}
 	for _, c := range made.Changes {
@@ -113,7 +113,7 @@ func (o *operating) foretell(service addr.Instance) {
 		o.human.Say("In the next plan, with this configuration and these variables, %s %s:\n", service, render.Headline(c))
 		o.human.Print(o.human.Change(made, c))
 		if operate.MovesRevision(c.Before, c.After) {
-			o.human.Say("\nApplying that would undo this rollback. Change the configuration first, or plan with -keep-images.")
+			o.human.Say("\nApplying that would undo this rollback. The configuration has been edited since the last apply: undo that edit first.")
 		}
 		return
 	}

@@ -82,7 +82,7 @@ func (o *operating) statuses() ([]serviceStatus, error) {
 func (s *serviceStatus) clean(visit func(*string)) {
 	texts := []*string{&s.Address, &s.Service}
 	if s.Exists {
-		texts = append(texts, &s.Revision, &s.Serving, &s.Controller)
+		texts = append(texts, &s.Revision, &s.Serving, &s.Controller, &s.RolledBack, &s.Waiting)
 		for i := range s.Containers {
 			texts = append(texts, &s.Containers[i].Name, &s.Containers[i].Image)
 		}
@@ -119,6 +119,9 @@ func (s serviceStatus) text(color term.Palette) string {
 	if row("Revision", "%s", cmp.Or(s.Revision, "none")); s.Serving != "" && s.Serving != s.Revision {
 		row("Serving", "%s", color.Yellow(s.Serving))
 	}
+	if s.Waiting != "" {
+		row("Waiting", "%s", color.Yellow("a newer revision is waiting: "+s.Waiting+" is registered, and does not run"))
+	}
 	if s.Controller != "ECS" {
 		row("Controller", "%s", s.Controller)
 	}
@@ -132,6 +135,9 @@ func (s serviceStatus) text(color term.Palette) string {
 	if len(s.Health) > 0 {
 		row("Health", "tasks: %s", s.Health)
 	}
+	if s.RolledBack != "" {
+		row("Rollout", "%s", color.Red(s.RolledBack+" failed, and ECS rolled back to "+s.Revision))
+	}
 	for _, d := range s.Deployments {
 		state := strings.ReplaceAll(strings.ToLower(d.State), "_", " ")
 		switch {
@@ -139,6 +145,8 @@ func (s serviceStatus) text(color term.Palette) string {
 			state = color.Red(state) + " (" + strings.TrimSuffix(d.Reason, ".") + ")"
 		case !d.Primary:
 			state = "outgoing"
+		case s.RolledBack != "" && d.State == "COMPLETED":
+			state = "restored"
 		}
 		row("Rollout", "%s %s: %d running, %d failed", d.Revision, state, d.Running, d.Failed)
 	}

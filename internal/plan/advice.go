@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -52,9 +51,13 @@ type advisor struct{ *round }
 
 var _ relate.Advisor = advisor{}
 
+func (r *round) entryOf(o *relate.Object) *entry {
+	return r.entries[addr.Object{Instance: o.Addr, Deposed: o.Deposed}]
+}
+
 // planned is the entry of an object that is in the plan, or nil.
 func (a advisor) planned(o *relate.Object) *entry {
-	if e := a.entries[o.Addr.Current()]; e != nil && !e.bystander {
+	if e := a.entryOf(o); e != nil && !e.bystander {
 		return e
 	}
 	return nil
@@ -121,20 +124,54 @@ func (a advisor) DeleteFirst(o, heir *relate.Object) {
 	}
 }
 
-func (a advisor) Ignore(o *relate.Object, argument, reason string) {
-	if e := a.planned(o); e != nil && e.instance != nil && !slices.Contains(a.hint(o.Addr).Ignored, argument) {
-		h := a.revise(o.Addr, reason)
-		h.Ignored = append(h.Ignored, argument)
+func (a advisor) Keep(o *relate.Object, argument string, keep relate.Movement) {
+	e := a.planned(o)
+	if e == nil || e.instance == nil {
+		return
+	}
+	if e.nextKeeps == nil {
+		e.nextKeeps = keeps{}
+	}
+	e.nextKeeps[argument] = keep
+}
+
+func (a advisor) Kept(o *relate.Object, remark string) {
+	if e := a.planned(o); e != nil && !slices.Contains(e.Kept, remark) {
+		e.Kept = append(e.Kept, remark)
 	}
 }
 
-func (a advisor) Override(o *relate.Object, argument string, value cty.Value, reason string) {
+func (a advisor) Repeat(o *relate.Object, reason string) {
+	if e := a.planned(o); e != nil && e.instance != nil && !e.Again && (e.Action == NoOp || e.Action == Update) {
+		a.revise(o.Addr, reason).Again = true
+	}
+}
+
+func (a advisor) Retain(o *relate.Object, reason string) {
 	e := a.planned(o)
-	if old, has := a.hint(o.Addr).Overrides[argument]; e != nil && e.instance != nil && (!has || !old.RawEquals(value)) {
-		h := a.revise(o.Addr, reason)
-		overrides := map[string]cty.Value{}
-		maps.Copy(overrides, h.Overrides)
-		overrides[argument], h.Overrides = value, overrides
+	switch {
+	case e == nil || !e.Action.Removes():
+	case o.Deposed != "":
+		e.Action, e.After, e.unlisted = NoOp, e.Before, true
+	case e.Action == Replace:
+		e.Retained = true
+		a.Note(o, reason)
+	default:
+		e.Action = Forget
+		a.Note(o, reason)
+	}
+}
+
+func (a advisor) CompareWith(o *relate.Object, attributes cty.Value) {
+	e := a.planned(o)
+	if e == nil || e.Before.IsNull() {
+		return
+	}
+	e.Baseline = map[string]cty.Value{}
+	for name, value := range attributes.AsValueMap() {
+		if shape := e.Before.Type(); shape.HasAttribute(name) && shape.AttributeType(name).Equals(value.Type()) {
+			e.Baseline[name] = value
+		}
 	}
 }
 
@@ -181,4 +218,10 @@ func (a advisor) Downtime(o *relate.Object, remark string) {
 	}
 }
 
-func (a advisor) Wants(option string) bool { return slices.Contains(a.Request.Options, option) }
+func (a advisor) Warn(o *relate.Object, argument, title, detail string) {
+	if e := a.planned(o); e != nil && e.instance != nil {
+		a.report(e.instance.Place(diag.AtPath(cty.GetAttrPath(argument), diag.Warning(title, "%s", detail))))
+	}
+}
+
+func (a advisor) Options() relate.Options { return a.Request.Options }

@@ -18,6 +18,7 @@ import (
 	"berth/internal/broker"
 	"berth/internal/config"
 	"berth/internal/mark"
+	"berth/internal/relate"
 	"berth/internal/schema"
 	"berth/internal/state"
 )
@@ -25,7 +26,7 @@ import (
 // A saved plan is this line, with the format's version, and then JSON in gzip.
 const (
 	fileMagic   = "berth plan "
-	fileVersion = 1
+	fileVersion = 2
 )
 
 // Saved is a plan with all that its apply must find unchanged. It needs no provider to be shown.
@@ -76,6 +77,13 @@ type changeJSON struct {
 	After     valueJSON            `json:"after"`
 	Overrides map[string]valueJSON `json:"overrides,omitempty"`
 	Interim   map[string]valueJSON `json:"interim,omitempty"`
+	Baseline  map[string]valueJSON `json:"baseline,omitempty"`
+	Keeps     map[string]keepJSON  `json:"keeps,omitempty"`
+}
+
+type keepJSON struct {
+	Last relate.Parts `json:"last"`
+	Live valueJSON    `json:"live"`
 }
 
 type outputJSON struct {
@@ -113,6 +121,14 @@ func (c *codec) unpack(v valueJSON, ty cty.Type) cty.Value {
 	return mark.Sensitive.On(value, v.Sensitive)
 }
 
+func (c *codec) packKeep(k relate.Movement, ty cty.Type) keepJSON {
+	return keepJSON{k.Last, c.pack(k.Live, ty)}
+}
+
+func (c *codec) unpackKeep(k keepJSON, ty cty.Type) relate.Movement {
+	return relate.Movement{Last: k.Last, Live: c.unpack(k.Live, ty)}
+}
+
 func convertAll[A, B any](values map[string]A, convert func(A, cty.Type) B) map[string]B {
 	converted := make(map[string]B, len(values))
 	for name, value := range values {
@@ -135,7 +151,10 @@ func (s Saved) Encode() ([]byte, error) {
 	pack := func(changes []*Change) (packed []changeJSON) {
 		for _, change := range changes {
 			ty := s.Schemas[change.Type()].Block.Type()
-			packed = append(packed, changeJSON{change, c.pack(change.Before, ty), c.pack(change.After, ty), convertAll(change.Overrides, c.pack), convertAll(change.Interim, c.pack)})
+			packed = append(packed, changeJSON{
+				Change: change, Before: c.pack(change.Before, ty), After: c.pack(change.After, ty), Keeps: convertAll(change.Keeps, c.packKeep),
+				Overrides: convertAll(change.Overrides, c.pack), Interim: convertAll(change.Interim, c.pack), Baseline: convertAll(change.Baseline, c.pack),
+			})
 		}
 		return packed
 	}
@@ -161,17 +180,17 @@ func Decode(data []byte) (*Saved, error) {
 		return nil, errors.New("it looks like a plan saved by Terraform or OpenTofu, which only that tool can read; make the plan again with berth")
 	case !isPlan:
 		return nil, ErrNotAPlan
-	case string(version) != fmt.Sprint(fileVersion):
-		return nil, fmt.Errorf("it has format %.8q, and this berth reads format %d; use the berth that saved it, or make the plan again", version, fileVersion)
+	case string(version) != fmt.Sprint(fileVersion) && string(version) != "1":
+		return nil, fmt.Errorf("it has format %.8q, and this berth reads formats 1 to %d; use the berth that saved it, or make the plan again", version, fileVersion)
 	}
-	saved, err := decodeBody(body)
+	saved, err := decodeBody(body, string(version) == "1")
 	if err != nil {
 		return nil, fmt.Errorf("it is damaged (%w); make the plan again", err)
 	}
 	return saved, nil
 }
 
-func decodeBody(body []byte) (*Saved, error) {
+func decodeBody(body []byte, isVersion1 bool) (*Saved, error) {
 	compressed, err := gzip.NewReader(bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -206,6 +225,7 @@ func decodeBody(body []byte) (*Saved, error) {
 			change, ty := entry.Change, p.Schemas[entry.Type()].Block.Type()
 			change.Before, change.After = c.unpack(entry.Before, ty), c.unpack(entry.After, ty)
 			change.Overrides, change.Interim = convertAll(entry.Overrides, c.unpack), convertAll(entry.Interim, c.unpack)
+			change.Baseline, change.Keeps = convertAll(entry.Baseline, c.unpack), convertAll(entry.Keeps, c.unpackKeep)
 			changes = append(changes, change)
 		}
 		return changes
@@ -221,6 +241,13 @@ func decodeBody(body []byte) (*Saved, error) {
 		if step.Kind != Join && (step.Change < 0 || step.Change >= len(p.Changes)) || slices.ContainsFunc(step.After, func(i int) bool { return i < 0 || i >= len(p.Steps) }) {
 			c.note(errors.New("a step refers to nothing"))
 		}
+	}
+	if isVersion1 && c.err == nil {
+		var old version1
+		if err := json.Unmarshal(text, &old); err != nil {
+			return nil, err
+		}
+		old.migrate(p)
 	}
 	return &Saved{p, file.Origin}, c.err
 }

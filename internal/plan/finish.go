@@ -1,18 +1,15 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"berth/internal/addr"
 	"berth/internal/diag"
 	"berth/internal/eval"
 	"berth/internal/mark"
-	"berth/internal/relate"
 	"berth/internal/state"
 )
 
@@ -81,8 +78,9 @@ func (r *round) store(prior *state.State, e *entry) (err error) {
 		if e.instance != nil && (e.Action == NoOp || e.ImportID != "") {
 			object.Order = e.Order
 		}
+		object.Configured = rememberStored(r.factsOf(e), e.record)
 		if e.instance != nil && e.Action == NoOp {
-			object.Configured, value = e.Remember(r.factsOf(e), e.config), e.After
+			object.Configured, value = Remember(r.factsOf(e), e.instance.Config, &object, e.config, e.After), e.After
 		}
 		if e.ImportID == "" && e.MovedFrom == nil && object.JSON != nil && object.Version == e.handle.Schema.Version && !mark.Any(value) && value.RawEquals(e.record.previous) {
 			prior.Objects[e.Addr] = &object // What is stored is still right, and encoding it again is most of a quiet plan's cost.
@@ -91,17 +89,6 @@ func (r *round) store(prior *state.State, e *entry) (err error) {
 		prior.Objects[e.Addr], err = object.WithValue(e.handle.Schema, value, e.Unrecognized)
 	}
 	return err
-}
-
-// Remember picks the configured values that state keeps beside the object's own.
-func (a Advice) Remember(facts relate.TypeFacts, config cty.Value) map[string]ctyjson.SimpleJSONValue {
-	remembered := map[string]ctyjson.SimpleJSONValue{}
-	for _, name := range slices.AppendSeq(slices.Clone(facts.Remember), maps.Keys(a.Overrides)) {
-		if value := config.GetAttr(name); !value.IsMarked() && value.IsKnown() && !value.IsNull() {
-			remembered[name] = ctyjson.SimpleJSONValue{Value: value}
-		}
-	}
-	return remembered
 }
 
 func drifted(e *entry) *Change {

@@ -28,6 +28,7 @@ func (r *round) planManaged(instance *eval.Instance) eval.Outcome {
 		Addr: at.Current(), Provider: h.Block.Addr, Advice: advised.advice(),
 		Order: state.Order{Dependencies: r.Program.Dependencies(at.Block), CreateBeforeDestroy: r.createFirst[at.Static()]},
 	}}
+	e.KeepLiveValues(r.factsOf(e), config)
 	e.record = r.load(e.Addr, func() (*broker.Handle, hcl.Diagnostics) { return h, nil })
 	switch {
 	case e.record == nil && importing:
@@ -113,7 +114,7 @@ func (r *round) decide(e *entry, forced Reason, advised hint) hcl.Diagnostics {
 		}
 		if e.ReplacePaths = planned.Replace; forced == "" && len(planned.Replace) == 0 {
 			e.Action, e.After, e.Private = Update, planned.Value, planned.Private
-			if !e.Touched && Equal(e.Before, e.After) && sameMarks(e.Before, e.After, e.ImportID != "") {
+			if !e.Touched && !e.Again && Equal(e.Before, e.After) && sameMarks(e.Before, e.After, e.ImportID != "") {
 				e.Action = NoOp
 			}
 			return diags

@@ -71,9 +71,11 @@ func (r *round) newOrderer(listed []*entry, byObject bool) *orderer {
 	for position, e := range listed {
 		if e.Action.Puts() {
 			o.put[e.Addr] = o.step(Put, position)
+			o.steps[o.put[e.Addr]].NeedsHealth = r.needsHealth(e, Put)
 		}
 		if e.Action.Removes() || len(e.Interim) > 0 {
 			o.del[e.Addr] = o.step(Del, position)
+			o.steps[o.del[e.Addr]].NeedsHealth = r.needsHealth(e, Del)
 		}
 		if e.Action != NoOp {
 			active = append(active, e)

@@ -36,8 +36,7 @@ type Request struct {
 	AdoptAll    bool          `json:"adopt_all,omitempty"`
 	Adopt       []addr.Target `json:"adopt,omitempty"`
 	SkipRules   []string      `json:"skip_rules,omitempty"`
-	// Options are for providers, such as "keep-images".
-	Options   []string  `json:"options,omitempty"`
+	relate.Options
 	Workspace string    `json:"workspace"`
 	Time      time.Time `json:"time"`
 }
@@ -158,9 +157,17 @@ type Sharing struct {
 // Advice is what a provider's facts added to a change.
 type Advice struct {
 	// Touched asks for the object to be read and planned again at apply, once its waits are over.
-	Touched   bool                 `json:"touched,omitempty"`
-	Ignored   []string             `json:"ignored,omitempty"`
+	Touched bool `json:"touched,omitempty"`
+	// Again asks for an update even if no argument changes.
+	Again bool `json:"again,omitempty"`
+	// Retained says that the old object of a replacement is forgotten, not deleted.
+	Retained bool `json:"retained,omitempty"`
+	// Keeps says which live values stay. Overrides holds the arguments that follow from it, and Kept tells the user.
+	Keeps     keeps                `json:"-"`
 	Overrides map[string]cty.Value `json:"-"`
+	Kept      []string             `json:"kept,omitempty"`
+	// Baseline holds attributes that the change is shown against, in place of those of Before.
+	Baseline map[string]cty.Value `json:"-"`
 	// Interim holds arguments that an updated object is given first, in a del step, so that it lets go of something.
 	// With CreateFirst the put gives them, and the del step completes the update.
 	Interim  map[string]cty.Value `json:"-"`
@@ -210,6 +217,8 @@ type Step struct {
 	Kind   StepKind `json:"kind"`
 	Change int      `json:"change"` // A position in Changes, unless the step is a join.
 	After  []int    `json:"after,omitempty"`
+	// NeedsHealth says that the step also waits until all that the steps before it have put is healthy.
+	NeedsHealth bool `json:"needs_health,omitempty"`
 }
 
 // Empty reports whether applying the plan would change nothing that the user must agree to.
@@ -238,7 +247,7 @@ func (p *Plan) Counts() (counts Counts) {
 			counts.Add++
 		}
 		switch {
-		case c.Action == Forget:
+		case c.Action == Forget || c.Retained:
 			counts.Forget++
 		case !c.Action.Removes():
 		case c.KeptBy != nil || c.DeletedWith != nil:

@@ -140,6 +140,8 @@ type entry struct {
 	instance *eval.Instance // Nil unless it was planned from its block.
 	config   cty.Value      // As written; cty.NilVal likewise.
 	provider *eval.Node
+	// nextKeeps is what this round's review asks to keep.
+	nextKeeps keeps
 	// unlisted entries are no part of the plan: data that has been read or could not be,
 	// and objects that are gone or out of scope.
 	unlisted  bool

@@ -69,12 +69,10 @@ func Arguments(shape *schema.Block, block *config.Resource, advice Advice, prior
 		maps.Copy(attrs, advice.Overrides)
 		arguments = cty.ObjectVal(attrs)
 	}
-	names := slices.Clone(advice.Ignored)
 	if block != nil && block.IgnoreAll {
-		names = slices.Collect(maps.Keys(shape.Type().AttributeTypes()))
-	}
-	for _, name := range names {
-		ignored = append(ignored, hcl.Traversal{hcl.TraverseAttr{Name: name}})
+		for name := range shape.Type().AttributeTypes() {
+			ignored = append(ignored, hcl.Traversal{hcl.TraverseAttr{Name: name}})
+		}
 	}
 	if block != nil {
 		for _, path := range block.IgnoreChanges {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -56,6 +57,12 @@ func (r *round) review() (again bool) {
 	for at, entries := range byProvider {
 		facts := FactsOf(r.Broker, at)
 		before, after := r.worlds(entries)
+		if facts.Keep != nil && r.Mode == Normal {
+			facts.Keep(before, after, advisor{r})
+			if r.settleKeeps(entries) {
+				continue
+			}
+		}
 		if facts.Advise != nil && r.Mode == Normal {
 			facts.Advise(before, after, advisor{r})
 		}
@@ -77,11 +84,18 @@ func (r *round) review() (again bool) {
 // Describe gives a change as facts see it, in the world after the plan.
 func Describe(c *Change) *relate.Object {
 	o := &relate.Object{
-		Addr: c.Addr.Instance, Type: FactType(c.Addr.Resource), Place: c.Place, CreateFirst: c.CreateFirst,
+		Addr: c.Addr.Instance, Deposed: c.Addr.Deposed, Type: FactType(c.Addr.Resource), Place: c.Place, CreateFirst: c.CreateFirst,
 		Value: mark.Strip(c.After), Before: mark.Strip(c.Before), Sensitive: mark.Sensitive.Paths(c.After),
-		Action: map[Action]relate.Action{Create: relate.Create, Update: relate.Update, Replace: relate.Replace, Delete: relate.Delete, Read: relate.Unread}[c.Action],
-		Fetch:  func(string, string) cty.Value { return cty.DynamicVal },
-		Query:  func(string, string, string) cty.Value { return cty.DynamicVal },
+		Action:  map[Action]relate.Action{Create: relate.Create, Update: relate.Update, Replace: relate.Replace, Delete: relate.Delete, Read: relate.Unread}[c.Action],
+		Fetch:   func(string, string) cty.Value { return cty.DynamicVal },
+		Query:   func(string, map[string]string) cty.Value { return cty.DynamicVal },
+		Ignores: func(string) bool { return false },
+		Forced:  c.Action == Replace && c.Reason != BecauseCannotUpdate,
+	}
+	for _, path := range c.ReplacePaths {
+		if step, named := path[0].(cty.GetAttrStep); named {
+			o.ReplacedFor = append(o.ReplacedFor, step.Name)
+		}
 	}
 	if o.Stored = o.Before; c.Addr.Mode == addr.Data && c.Action == NoOp {
 		o.Action = relate.Read
@@ -92,8 +106,11 @@ func Describe(c *Change) *relate.Object {
 func (r *round) describe(e *entry) *relate.Object {
 	o := Describe(e.Change)
 	o.Config = mark.Strip(e.config)
+	if e.instance != nil {
+		o.Ignores = func(argument string) bool { return ignores(e.instance.Config, argument) }
+	}
 	if e.record != nil {
-		o.Stored, o.Remembered = mark.Strip(e.record.previous), map[string]cty.Value{}
+		o.Stored, o.Private, o.Remembered = mark.Strip(e.record.previous), e.record.current.Private, map[string]cty.Value{}
 		for name, value := range e.record.stored.Configured {
 			o.Remembered[name] = value.Value
 		}
@@ -109,14 +126,16 @@ func (r *round) describe(e *entry) *relate.Object {
 		}
 		return cty.DynamicVal
 	}
-	o.Query = func(typeName, argument, value string) cty.Value {
+	o.Query = func(typeName string, given map[string]string) cty.Value {
 		h, _ := r.Broker.Handle(e.handle.Block, addr.Resource{Mode: addr.Data, Type: typeName})
 		if h == nil {
 			return cty.DynamicVal
 		}
-		return r.imported.get(importKey{h.Block.Addr, "data." + typeName, argument + "=" + value}, func() *record {
+		return r.imported.get(importKey{h.Block.Addr, "data." + typeName, fmt.Sprint(given)}, func() *record {
 			arguments := h.Schema.Block.Empty().AsValueMap()
-			arguments[argument] = cty.StringVal(value)
+			for name, value := range given {
+				arguments[name] = cty.StringVal(value)
+			}
 			if found, diags := h.ReadData(cty.ObjectVal(arguments)); !diags.HasErrors() {
 				return &record{previous: mark.Strip(found)}
 			}
@@ -127,12 +146,14 @@ func (r *round) describe(e *entry) *relate.Object {
 }
 
 func (r *round) worlds(entries []*entry) (before, after *relate.World) {
-	var old, next []*relate.Object
+	var old, next, deposed []*relate.Object
 	for _, e := range entries {
+		o := r.describe(e)
 		if e.Addr.Deposed != "" {
+			o.Value = o.Before
+			deposed = append(deposed, o)
 			continue
 		}
-		o := r.describe(e)
 		if !o.Value.IsNull() {
 			next = append(next, o)
 		}
@@ -148,7 +169,7 @@ func (r *round) worlds(entries []*entry) (before, after *relate.World) {
 		}
 	}
 	before, after = relate.NewWorld(old, nil), relate.NewWorld(next, tracer(func(at addr.Instance) *eval.Instance { return r.entries[at.Current()].instance }))
-	before.Partial = r.Partial() || r.failed()
+	before.Partial, before.Deposed = r.Partial() || r.failed(), deposed
 	after.Partial = before.Partial
 	return before, after
 }
@@ -183,8 +204,8 @@ func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 		}
 	}
 	for _, hold := range facts.Holds {
-		for _, o := range before.OfType(hold.Types...) {
-			if e := r.entries[o.Addr.Current()]; e.Action.Removes() && e.Action != Forget {
+		for _, o := range before.WithDeposed(hold.Types...) {
+			if e := r.entryOf(o); e.Action.Removes() && e.Action != Forget {
 				e.Waits = append(e.Waits, deleteWaitsFor(hold.By(before, o), hold.Reason)...)
 			}
 		}

@@ -68,6 +68,27 @@ type Recoverer interface {
 	Recover(ctx context.Context, req RecoverRequest) (Recovered, hcl.Diagnostics)
 }
 
+// Awaiter is a Client that can tell when an object which it has created or updated is healthy.
+type Awaiter interface {
+	// Await gives the object as it should be recorded, also with an error.
+	Await(ctx context.Context, req AwaitRequest) (Object, hcl.Diagnostics)
+}
+
+// AwaitRequest describes an object that Apply has just left.
+type AwaitRequest struct {
+	Type    string
+	Object  Object
+	Created bool
+	// Prerequisites lists what may still be missing. If a new object lacks one, that is no failure.
+	Prerequisites []Prerequisite
+}
+
+// Prerequisite is something that an object needs to be healthy, and that someone must provide after its first apply.
+type Prerequisite struct {
+	Kind string // In the provider's own terms.
+	Name string
+}
+
 // RecoverRequest describes a create that did not end.
 type RecoverRequest struct {
 	Type    string
@@ -152,8 +173,10 @@ type ApplyRequest struct {
 	// Along holds, as planned, the objects of this type that trade slots with this one. They must all move in
 	// one call, before anything else, unless an earlier Apply has moved them.
 	Along []cty.Value
-	// Wait asks for the call to last until the change has taken effect, for types that can tell.
-	Wait bool
+	// Awaited says that Await follows, for a client that is an Awaiter.
+	Awaited bool
+	// Again says that the object's last change never took effect, so that it is to be made again even if no argument differs.
+	Again bool
 	// Token is unique to this intended create and already in the journal. It is 32 hex digits.
 	Token string
 	// Created, if set, durably records the object as soon as it has an id, before any wait.

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/addr"
+	"berth/internal/provider"
 )
 
 // Expert is a provider.Provider that has facts.
@@ -48,10 +49,12 @@ const (
 // Object is one resource instance as facts see it. Values have no marks, may be unknown in any part,
 // and must never be put into a message unless Sensitive says that they may.
 type Object struct {
-	Addr   addr.Instance
-	Type   string // With "data." before the name of a data source.
-	Action Action
-	Place  Place
+	Addr addr.Instance
+	// Deposed is set for an object that is left over from a replacement. Only World.Deposed lists those.
+	Deposed addr.DeposedKey
+	Type    string // With "data." before the name of a data source.
+	Action  Action
+	Place   Place
 	// Value is the object in this world: as it will be, or for the world before the plan, as it is.
 	// In validation, and for a data source whose read failed, it is the configuration with the rest unknown.
 	Value cty.Value
@@ -59,11 +62,17 @@ type Object struct {
 	Before cty.Value
 	// Stored is the object as state had it before the refresh; null if there was none.
 	Stored cty.Value
-	// Remembered is how the arguments in TypeFacts.Remember, and any that were overridden, were configured
-	// at the last apply, if berth made it.
+	// Remembered holds state's memos of how movable arguments were configured; see Movable.Last.
 	Remembered map[string]cty.Value
+	// Private is what the provider has noted beside the object as it is.
+	Private []byte
 	// Config is the arguments as written; cty.NilVal for an object that is not being planned from its block.
 	Config cty.Value
+	// Ignores reports whether the block's ignore_changes names an argument.
+	Ignores func(argument string) bool
+	// Forced says that the object is replaced whatever its arguments are. ReplacedFor lists those that force a replacement.
+	Forced      bool
+	ReplacedFor []string
 	// CreateFirst says that a replacement is created before the old object is deleted.
 	CreateFirst bool
 	// Sensitive lists the parts of Value that are secret.
@@ -71,8 +80,8 @@ type Object struct {
 	// Fetch reads any object in the same place by its import id, once in a run. It gives null for one
 	// that does not exist, and an unknown value if it cannot tell, as in validation.
 	Fetch func(typeName, id string) cty.Value
-	// Query is Fetch through a data source with one argument.
-	Query func(typeName, argument, value string) cty.Value
+	// Query is Fetch through a data source.
+	Query func(typeName string, arguments map[string]string) cty.Value
 }
 
 // Changing reports whether the object is created, updated or replaced.
@@ -86,6 +95,8 @@ type Facts struct {
 	Orders []Order
 	Holds  []Hold
 	Rules  []Rule
+	// Keep says which live values stay. Other advice is asked for only once the draft follows that.
+	Keep func(before, after *World, advice Advisor)
 	// Advise looks at a draft plan, in the worlds before and after it, and may ask for another.
 	Advise func(before, after *World, advice Advisor)
 }
@@ -114,9 +125,34 @@ type TypeFacts struct {
 	Upload string
 	// Document gives the meaning of an attribute that holds JSON, in a canonical form for showing an edit.
 	Document func(object cty.Value, attribute, text string) (canonical string, ok bool)
-	// Remember lists arguments of primitive type whose configured values are kept in state,
-	// so that an edit can be told from drift.
-	Remember []string
+	// Movable lists the arguments whose live values may be kept.
+	Movable []Movable
+	// Await says, given the configuration, whether an apply waits for the object to be healthy. It is nil for a type that has no health.
+	Await func(config cty.Value) Patience
+	// Prerequisites lists what the object needs to be healthy, and what the configuration does not provide.
+	Prerequisites func(w *World, o *Object) []provider.Prerequisite
+	// NeedsNoHealth says that such an object needs others only to exist, even where it names them in depends_on.
+	NeedsNoHealth bool
+}
+
+// Patience is whether an apply waits for an object to be healthy.
+type Patience uint8
+
+const (
+	// NoWait ends the step when the change has been accepted.
+	NoWait Patience = iota
+	// WaitByDefault waits unless the apply was told not to. It holds up only the steps that need health.
+	WaitByDefault
+	// WaitAlways is for a configuration that asks to wait. It holds up all that depends on the object.
+	WaitAlways
+)
+
+// Options is what the user has asked of a plan.
+type Options struct {
+	NoWait      bool `json:"no_wait,omitempty"`      // The apply does not wait for health.
+	ResetImages bool `json:"reset_images,omitempty"` // The configured images go back over released ones.
+	// AcceptRollback keeps what ECS went back to after the last apply failed, where a plan would otherwise try again.
+	AcceptRollback bool `json:"accept_rollback,omitempty"`
 }
 
 // Order is an inferred dependency. Objects of the types are made after those that Needs gives,
@@ -150,10 +186,18 @@ type Advisor interface {
 	CreateFirst(o *Object, reason string) bool
 	// DeleteFirst asks for an object to be deleted before another, which takes its name, is created.
 	DeleteFirst(o, heir *Object)
-	// Ignore asks for an argument to keep its present value, as ignore_changes would.
-	Ignore(o *Object, argument, reason string)
-	// Override asks for an argument to be planned and applied with another value.
-	Override(o *Object, argument string, value cty.Value, reason string)
+	// Keep asks for what has moved in an argument to stay, unless it has been edited; see Movable.
+	// It holds for one round, and is only for Facts.Keep.
+	Keep(o *Object, argument string, keep Movement)
+	// Kept tells the user of a live value that stays. The plan shows it even if it has no changes.
+	Kept(o *Object, remark string)
+	// Repeat asks for an object to be updated though no argument changes, because its last change never took effect.
+	Repeat(o *Object, reason string)
+	// Retain asks for an object that is to be deleted or replaced to be left in place, because it is still in use.
+	// A deposed one stays on record, and any other is forgotten.
+	Retain(o *Object, reason string)
+	// CompareWith asks for the plan to show an object's change against some other attributes than its own.
+	CompareWith(o *Object, attributes cty.Value)
 	// Detach asks for an object that is being updated to be given an interim value first,
 	// so that something which it uses can be deleted. It reports false if the plan cannot change that argument.
 	Detach(o *Object, argument string, interim cty.Value) bool
@@ -166,8 +210,10 @@ type Advisor interface {
 	Note(o *Object, remark string)
 	// Downtime is Note for an interruption of service, which the plan shows first.
 	Downtime(o *Object, remark string)
-	// Wants reports whether the user has set an option, such as "keep-images".
-	Wants(option string) bool
+	// Warn adds a warning to the plan.
+	Warn(o *Object, argument, title, detail string)
+	// Options gives what the user has asked for.
+	Options() Options
 }
 
 // Rule is a check on objects of some types. It runs when validating, when planning, and again just

@@ -34,6 +34,9 @@ type World struct {
 	// at apply. A rule must then conclude nothing from not finding an object.
 	Partial bool
 
+	// Deposed lists the objects that are left over from replacements. They take no part in links.
+	Deposed []*Object
+
 	trace Tracer
 
 	mu      sync.Mutex
@@ -106,6 +109,17 @@ func (w *World) OfType(types ...string) []*Object {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.ofType(types)
+}
+
+// WithDeposed is OfType, followed by the deposed objects of those types.
+func (w *World) WithDeposed(types ...string) []*Object {
+	objects := w.OfType(types...)
+	for _, o := range w.Deposed {
+		if slices.Contains(types, o.Type) {
+			objects = append(objects, o)
+		}
+	}
+	return objects
 }
 
 func (w *World) ofType(types []string) []*Object {
@@ -187,6 +201,16 @@ func (w *World) Targets(o *Object, link *Link) (targets []*Object, certain bool)
 	defer w.mu.Unlock()
 	tokens, traced := w.linkTokens(o, link)
 	return w.lookUp(w.names(link.To), tokens), !traced
+}
+
+// Sources lists the objects of some types that an argument is worked out from.
+func (w *World) Sources(o *Object, argument string, types ...string) []*Object {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.trace == nil || !slices.ContainsFunc(types, func(name string) bool { return len(w.byType[name]) > 0 }) {
+		return nil
+	}
+	return w.resolve(w.trace(o.Addr, argument, types))
 }
 
 // Users lists the objects whose link may point at the target.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 func (h *Human) Plan(p *plan.Plan) {
 	var text strings.Builder
 	h.drift(&text, p)
+	h.kept(&text, p)
 	if p.Empty() {
 		headline, detail := "No changes. Your infrastructure matches the configuration.", "berth has compared what exists with your configuration, and found no differences."
 		switch {
@@ -25,6 +27,8 @@ func (h *Human) Plan(p *plan.Plan) {
 			headline, detail = "No changes. No objects need to be destroyed.", "Either nothing has been created yet, or it has all been deleted already."
 		case p.Mode == plan.RefreshOnly:
 			headline, detail = "No changes. Your infrastructure still matches the configuration.", "berth has compared what exists with the state, and found no differences."
+		case len(Kept(p)) > 0:
+			detail = "berth has compared what exists with your configuration, and found no other differences."
 		case p.SkipRefresh:
 			detail = "berth has compared the state with your configuration, and found no differences."
 		}
@@ -85,6 +89,27 @@ func (h *Human) drift(text *strings.Builder, p *plan.Plan) {
 		for _, at := range vanished {
 			text.WriteString(h.Color.Bold("  # "+term.Line(at.String())) + " has been deleted\n")
 		}
+	}
+}
+
+// Kept lists the live values that a plan leaves as they are, though the configuration differs.
+func Kept(p *plan.Plan) (lines []string) {
+	for _, c := range p.Changes {
+		for _, remark := range c.Kept {
+			lines = append(lines, c.Addr.String()+": "+remark)
+		}
+	}
+	return lines
+}
+
+func (h *Human) kept(text *strings.Builder, p *plan.Plan) {
+	lines := Kept(p)
+	if len(lines) == 0 {
+		return
+	}
+	text.WriteString("\n" + h.Color.Bold(h.Color.Cyan("Note: Live values are kept")) + "\n\n")
+	for _, line := range lines {
+		text.WriteString("  # " + strings.ReplaceAll(h.wrap(term.Line(h.Secrets.ScrubValue(line)), 5), "\n", "\n  #  ") + "\n")
 	}
 }
 
@@ -167,8 +192,23 @@ func (h *Human) entry(p *plan.Plan, c *plan.Change, headline string, remarks []s
 	if h.Document != nil {
 		printer.Document = func(attribute, text string) (string, bool) { return h.Document(c, attribute, text) }
 	}
-	printer.Body(p.Schemas[c.Type()].Block, h.shown(c.Before), h.shown(c.After), c.ImportID != "" && c.Action == plan.NoOp)
+	printer.Body(p.Schemas[c.Type()].Block, h.shown(comparedWith(c)), h.shown(c.After), c.ImportID != "" && c.Action == plan.NoOp)
 	return text.String() + "\n" + printer.String() + "    }\n"
+}
+
+// comparedWith is what a change is shown against. What is secret in the object is secret in its baseline too.
+func comparedWith(c *plan.Change) cty.Value {
+	if len(c.Baseline) == 0 {
+		return c.Before
+	}
+	attrs := mark.Strip(c.Before).AsValueMap()
+	maps.Copy(attrs, c.Baseline)
+	for _, path := range slices.Concat(mark.Sensitive.Paths(c.Before), mark.Sensitive.Paths(c.After)) {
+		if step, named := path[0].(cty.GetAttrStep); named {
+			attrs[step.Name] = attrs[step.Name].Mark(mark.Sensitive)
+		}
+	}
+	return cty.ObjectVal(attrs)
 }
 
 // OutputChanges is the lines for the outputs that change.
@@ -192,7 +232,7 @@ func (h *Human) OutputChanges(p *plan.Plan) string {
 
 // Destructive reports whether a change destroys a remote object.
 func Destructive(c *plan.Change) bool {
-	return (c.Action == plan.Delete || c.Action == plan.Replace) && c.KeptBy == nil && c.DeletedWith == nil
+	return (c.Action == plan.Delete || c.Action == plan.Replace) && c.KeptBy == nil && c.DeletedWith == nil && !c.Retained
 }
 
 // Summary sums up a plan in one line, also one that changes no object.

@@ -25,17 +25,30 @@ type progress struct {
 	mu      sync.Mutex
 	running map[int]*runningStep
 	ended   []bool
+	// puts counts the objects of each type that the plan creates or updates.
+	puts       map[string]int
+	summarised time.Time
 }
+
+// fewWatched is how many objects of a type have their waits for health shown line by line. More share one line.
+const fewWatched = 3
 
 type runningStep struct {
 	apply.Event
 	began, reminded time.Time
 	said            map[string]bool
+	inCrowd         bool // It waits to be healthy, with too many others to be shown by itself.
 }
 
 // Progress implements View. A terminal gets a live area beneath the finished steps; a pipe gets plain lines.
 func (h *Human) Progress(p *plan.Plan) (observe func(apply.Event), stop func()) {
 	g := &progress{Human: h, plan: p, running: map[int]*runningStep{}, ended: make([]bool, len(p.Steps))}
+	g.puts, g.summarised = map[string]int{}, time.Now()
+	for _, c := range p.Changes {
+		if c.Action.Puts() {
+			g.puts[c.Addr.Type]++
+		}
+	}
 	tick, period := g.remind, time.Second
 	if columns, _ := h.size(); columns > 0 {
 		h.mu.Lock()
@@ -102,7 +115,7 @@ func Line(e apply.Event) string {
 	switch at := e.Change.Addr; {
 	case e.Kind == apply.Started && !e.Shared && e.Action != plan.Forget:
 		return fmt.Sprintf("%s: %c%s...%s", at, doing[0]-'a'+'A', doing[1:], id)
-	case e.Kind == apply.Waiting:
+	case e.Kind == apply.Waiting || e.Kind == apply.Watching:
 		return fmt.Sprintf("%s: %s", at, e.Text)
 	case e.Kind == apply.Output:
 		return fmt.Sprintf("%s (local-exec): %s", at, e.Text)
@@ -124,8 +137,11 @@ func (g *progress) observe(e apply.Event) {
 	case apply.Started:
 		g.running[e.Step] = &runningStep{Event: e, began: time.Now(), reminded: time.Now(), said: map[string]bool{}}
 		quiet = g.live != nil
-	case apply.Waiting:
-		if quiet = e.Text == "" || step != nil && step.said[e.Text]; step != nil {
+	case apply.Waiting, apply.Watching:
+		quiet = e.Text == ""
+		if step != nil {
+			step.inCrowd = e.Kind == apply.Watching && g.puts[e.Change.Addr.Type] > fewWatched
+			quiet = quiet || step.said[e.Text] || step.inCrowd
 			step.Text, step.said[e.Text] = e.Text, true
 		}
 	case apply.Finished, apply.Failed, apply.Skipped:
@@ -143,11 +159,21 @@ func (g *progress) observe(e apply.Event) {
 func (g *progress) remind() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	var crowd []*runningStep
 	for _, index := range slices.Sorted(maps.Keys(g.running)) {
-		if step := g.running[index]; time.Since(step.reminded) >= Reminder {
+		switch step := g.running[index]; {
+		case step.inCrowd:
+			crowd = append(crowd, step)
+		case time.Since(step.reminded) >= Reminder:
 			step.reminded = step.reminded.Add(Reminder)
 			doing, _ := Words(step.Event)
 			g.Say("%s: Still %s... [%s elapsed] %s", step.Change.Addr, doing, time.Since(step.began).Truncate(time.Second), step.Text)
 		}
+	}
+	if len(crowd) > 0 && time.Since(g.summarised) >= Reminder {
+		g.summarised = time.Now()
+		oldest := slices.MinFunc(crowd, func(a, b *runningStep) int { return a.began.Compare(b.began) })
+		g.Say("Still waiting for %s to be healthy. The longest is %s [%s elapsed]: %s",
+			Count(len(crowd), "service"), oldest.Change.Addr, time.Since(oldest.began).Truncate(time.Second), oldest.Text)
 	}
 }

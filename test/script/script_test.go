@@ -8,6 +8,10 @@
 //	edit FILE OLD NEW          replace text that must be there; \n is a newline
 //	await FILE                 wait until a file exists
 //	sim SERVICE OP [JSON]      run an operation behind berth's back, with the SDK's input struct as JSON
+//	pipeline SERVICE OLD NEW…  deploy a copy of CLUSTER/NAME's revision with some text replaced, and wait for it
+//	settled SERVICE            wait until a service has one deployment, which has ended
+//	runs SERVICE PATTERN…      require that a service's revision is registered, and that its JSON matches
+//	outputs                    set a variable for each output
 //	fault [FAULT...]           replace the injected faults, written as for "sandbox serve"
 //	calls                      print the calls since the last "calls", as "ecs:CreateService NAME [ERROR]"
 //	order FIRST THEN           require that, of those calls, all that match FIRST ended before any that matches THEN began
@@ -132,6 +136,10 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 			}
 		}
 	}),
+	"pipeline": command(3, pipeline),
+	"settled":  command(1, settled),
+	"runs":     command(2, runs),
+	"outputs":  command(0, outputs),
 	"unwarned": command(1, unwarned),
 	"sim":      sim,
 	"fault":    command(0, fault),

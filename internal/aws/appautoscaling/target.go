@@ -2,6 +2,7 @@ package appautoscaling
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,9 +62,15 @@ var targetResource = native.Resource[target]{
 		if err != nil {
 			return err
 		}
-		role := t.RoleARN
+		stored := t.RoleARN != "" // A target that is being created or imported has no limits yet that could have moved.
+		role, least, most := t.RoleARN, t.MinCapacity, t.MaxCapacity
 		if model.FromAPI(t, &found); linked(t.RoleARN) {
 			t.RoleARN = cmp.Or(role, t.RoleARN)
+		}
+		if moved := t.MinCapacity != least || t.MaxCapacity != most; moved && stored || c.Noted(noteScheduled) != "" {
+			if err := t.noteScheduled(c); err != nil {
+				return err
+			}
 		}
 		// Targets from before 2023 have no ARN, and so no tags.
 		if t.ID, t.TagsAll = t.ResourceID, nil; t.ARN == "" {
@@ -106,6 +113,37 @@ var targetResource = native.Resource[target]{
 		_, err := t.parse(t.ID, false)
 		return err
 	},
+}
+
+// noteScheduled lists the limits that a scheduled action sets, once one has been seen to move.
+const noteScheduled = "scheduled"
+
+// ScheduledLimits reads, from a target's private data, which of its limits a scheduled action sets.
+func ScheduledLimits(private []byte) []string {
+	return strings.Fields(native.NotesIn(private)[noteScheduled])
+}
+
+// noteScheduled finds the actions that no configuration at hand has. Where that is denied, the limits count as drift.
+func (t *target) noteScheduled(c *native.Call) error {
+	pages := native.Pages(Client(c).DescribeScheduledActions, model.ToAPI[scaling.DescribeScheduledActionsInput](&t.scaled))
+	found, err := native.Collect(c, pages, func(page *scaling.DescribeScheduledActionsOutput) []types.ScheduledAction {
+		return page.ScheduledActions
+	})
+	if err != nil && !retry.Withheld(err) {
+		return err
+	}
+	var limits []string
+	for _, action := range found {
+		if sets := action.ScalableTargetAction; sets != nil && sets.MinCapacity != nil {
+			limits = append(limits, "min_capacity")
+		}
+		if sets := action.ScalableTargetAction; sets != nil && sets.MaxCapacity != nil {
+			limits = append(limits, "max_capacity")
+		}
+	}
+	slices.Sort(limits)
+	c.Note(noteScheduled, strings.Join(slices.Compact(limits), " "))
+	return nil
 }
 
 // linked reports whether AWS scales with its service-linked role. It then does so whichever role

@@ -190,10 +190,14 @@ func (o *object) try(body string) hcl.Diagnostics {
 	if action != "create" && action != "update" {
 		o.t.Fatalf("planned %s for: %s", action, body)
 	}
+	waits := o.wait || strings.Contains(body, "wait_for_steady_state = true")
 	var diags hcl.Diagnostics
 	o.state, diags = o.kind.Apply(o.ctx, o.env, provider.ApplyRequest{
-		Prior: o.state.Value, Planned: planned.Object, Config: config, Wait: o.wait, Token: strings.ReplaceAll(uuid.NewString(), "-", ""),
+		Prior: o.state.Value, Planned: planned.Object, Config: config, Awaited: waits, Token: strings.ReplaceAll(uuid.NewString(), "-", ""),
 	})
+	if waits && !diags.HasErrors() {
+		o.state, diags = o.kind.Await(o.ctx, o.env, provider.AwaitRequest{Object: o.state, Created: action == "create"})
+	}
 	if breaches := o.kind.Schema().Block.CheckCompatible(planned.Value, o.state.Value); !diags.HasErrors() && len(breaches) > 0 {
 		o.t.Fatalf("the result breaks the plan: %#v", breaches)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
-	"berth/internal/provider"
 )
 
 const defaultCluster = "default"
@@ -23,7 +23,7 @@ const defaultCluster = "default"
 var serviceResource = native.Resource[service]{
 	Name:     "aws_ecs_service",
 	Version:  1,
-	Timeouts: native.Timeouts{Create: 20 * time.Minute, Update: 20 * time.Minute, Delete: 20 * time.Minute},
+	Timeouts: native.Timeouts{Create: serviceTimeout, Update: serviceTimeout, Delete: serviceTimeout},
 	Shapes:   []any{ecs.CreateServiceInput{}, types.Service{}, types.DeploymentConfiguration{}, types.AwsVpcConfiguration{}},
 	Validate: validateService,
 	Plan:     planService,
@@ -31,6 +31,7 @@ var serviceResource = native.Resource[service]{
 	Read:     readService,
 	Update:   updateService,
 	Delete:   deleteService,
+	Await:    awaitService,
 
 	Tag: func(c *native.Call, s *service, set map[string]string, remove []string) error {
 		return retag(c, s.ID, set, remove)
@@ -64,24 +65,24 @@ func ServiceThing(cluster, service string) native.Thing {
 }
 
 // transient lists what a create or an update may wait out. An error about something that this run
-// has not changed is unlikely to pass, and gets a short wait or none.
+// has not changed is less likely to pass, and gets a shorter wait: an earlier run or another tool may just have made it.
 func (s *service) transient(c *native.Call) []retry.Rule {
-	rules := []retry.Rule{linkedRoleIsNew}
-	if !s.Role.Linked() {
-		patience := 30 * time.Second
-		if c.Touched(iam.Role(string(s.Role))) {
-			patience = 4 * time.Minute
+	patience := func(isNew bool) time.Duration {
+		if isNew {
+			return 4 * time.Minute
 		}
-		rules = append(rules, retry.Rule{
-			Code: invalidParameter, Contains: "Unable to assume role",
-			Because: "a new IAM role or policy takes time to reach ECS", For: patience,
-		})
+		return 30 * time.Second
 	}
+	newRole := slices.ContainsFunc(s.roles(), func(role string) bool { return c.Touched(iam.Role(role)) })
+	rules := []retry.Rule{linkedRoleIsNew, {
+		Code: invalidParameter, Contains: "Unable to assume role",
+		Because: "a new IAM role or policy takes time to reach ECS", For: patience(newRole),
+	}}
 	for _, balancer := range s.LoadBalancers {
-		if c.Touched(native.Thing{Kind: "new load balancing object", Name: balancer.TargetGroupARN}) {
+		for _, group := range balancer.targetGroups() {
 			rules = append(rules, retry.Rule{
-				Code: invalidParameter, Contains: balancer.TargetGroupARN + " does not have an associated load balancer",
-				Because: "no listener or rule forwards to the target group yet", For: 4 * time.Minute,
+				Code: invalidParameter, Contains: group + " does not have an associated load balancer",
+				Because: "no listener or rule forwards to the target group yet", For: patience(c.Touched(native.Thing{Kind: "new load balancing object", Name: group})),
 			})
 		}
 	}
@@ -92,6 +93,33 @@ func (s *service) transient(c *native.Call) []retry.Rule {
 		})
 	}
 	return rules
+}
+
+// roles lists the roles that ECS assumes for the service itself.
+func (s *service) roles() []string {
+	roles := []string{string(s.Role)}
+	for _, balancer := range s.LoadBalancers {
+		if balancer.AdvancedConfiguration != nil {
+			roles = append(roles, balancer.AdvancedConfiguration.RoleARN)
+		}
+	}
+	for _, entry := range s.Lattice {
+		roles = append(roles, entry.RoleARN)
+	}
+	for _, hook := range cmp.Or(s.Rollout, &rolloutStyle{}).LifecycleHooks {
+		roles = append(roles, hook.RoleARN)
+	}
+	if volume := s.VolumeConfigurations; volume != nil && volume.ManagedEBSVolume != nil {
+		roles = append(roles, volume.ManagedEBSVolume.RoleARN)
+	}
+	return roles
+}
+
+func (b loadBalancer) targetGroups() []string {
+	if b.AdvancedConfiguration == nil {
+		return []string{b.TargetGroupARN}
+	}
+	return []string{b.TargetGroupARN, b.AdvancedConfiguration.AlternateTargetGroupARN}
 }
 
 func createService(c *native.Call, s *service) error {
@@ -108,13 +136,12 @@ func createService(c *native.Call, s *service) error {
 	if in.CapacityProviderStrategy == nil {
 		c.Note(noteInherited, fingerprint(s.CapacityProviderStrategy))
 	}
+	noteChange(c, out.Service, true)
+	answerFor(c, s.ID).Store(out.Service)
 	c.Created()
 	c.Filled()
 	c.Touch(ServiceThing(string(s.Cluster), s.ID))
-	if !s.WaitForSteadyState && !c.Wait {
-		return nil
-	}
-	return Watch(c, out.Service)
+	return nil
 }
 
 func readService(c *native.Call, s *service) error {
@@ -122,29 +149,36 @@ func readService(c *native.Call, s *service) error {
 	if err != nil {
 		return err
 	}
-	before := s.TaskDefinition
+	before, ran := s.TaskDefinition, TaskRef(c.Noted(noteRuns))
 	s.fill(&found)
 	s.TagsAll = tagMap(found.Tags)
-	current, err := s.isNewest(c, before)
+	current, newer, err := s.isNewest(c, before)
 	if err != nil {
 		return err
 	}
 	s.noteRevision(c, before, current)
-	if primary := Primary(&found); primary != nil && failing(&found, primary) {
-		c.Warn("The service's last deployment failed", "The service is set to %s, whose tasks do not stay up. %s", TaskRef(aws.ToString(primary.TaskDefinition)).Short(), describeServing(&found))
+	if s.TagsAll[native.MarkKey] != "" && ran == "" { // Its create was cut off before any wait.
+		c.Note(noteUnproven, rolloutOf(&found).String())
+	}
+	noteHistory(c, &found, newer)
+	if rolloutOf(&found).failing {
+		c.Warn("The service's last deployment failed", "The service is set to %s, whose tasks do not stay up. %s", c.Noted(noteRuns), describeServing(&found))
 	}
 	return s.noteInheritance(c)
 }
 
-func failing(s *types.Service, primary *types.Deployment) bool {
-	unfinished := len(s.Deployments) > 1 || primary.RunningCount < s.DesiredCount
-	return primary.RolloutState == types.DeploymentRolloutStateFailed || unfinished && int(primary.FailedTasks) >= FailureThreshold(s.DesiredCount)
-}
-
 func updateService(c *native.Call, old, s *service) error {
 	in, needed := s.updateInput(c, old)
+	if c.Again && c.Noted(noteFailing) != "" && s.controller() == types.DeploymentControllerTypeEcs {
+		in.ForceNewDeployment, needed = true, true // ECS starts no more tasks for a deployment that it has given up.
+	}
 	if !needed {
 		return nil
+	}
+	if in.TaskDefinition != nil {
+		if err := s.checkNotOvertaken(c, TaskRef(*in.TaskDefinition)); err != nil {
+			return err
+		}
 	}
 	out, err := retry.Call(c, Client(c).UpdateService, in, s.transient(c)...)
 	if retry.Is(err, serviceGone...) {
@@ -155,43 +189,24 @@ func updateService(c *native.Call, old, s *service) error {
 	written := TaskRef(c.Written("task_definition"))
 	s.fill(out.Service)
 	s.noteRevision(c, written, written.Bare())
-	if s.WaitForSteadyState || c.Wait {
-		err = Watch(c, out.Service)
-	}
-	if errors.Is(err, provider.ErrStopped) && s.SigintRollback {
-		return stopDeployment(c, out.Service, err)
-	}
-	if failure, failed := errors.AsType[*RolloutError](err); failed {
-		s.fill(failure.Service)
-		s.TaskDefinition = cmp.Or(Serving(failure.Service), s.TaskDefinition)
-		if !same.IsARN(string(written)) {
-			s.TaskDefinition = s.TaskDefinition.Short()
-		}
-		s.noteRevision(c, "", false)
-	} else if err != nil {
-		return err
-	}
+	noteChange(c, out.Service, in.TaskDefinition != nil)
+	answerFor(c, s.ID).Store(out.Service)
 	c.Filled()
-	return err
+	return nil
 }
 
-// stopDeployment asks ECS to roll back the deployment whose wait was interrupted. It always returns an error.
-func stopDeployment(c *native.Call, s *types.Service, interrupted error) error {
-	listed, err := Client(c).ListServiceDeployments(c, &ecs.ListServiceDeploymentsInput{
-		Cluster: s.ClusterArn, Service: s.ServiceName,
-		Status: []types.ServiceDeploymentStatus{types.ServiceDeploymentStatusPending, types.ServiceDeploymentStatusInProgress},
-	})
-	if err == nil && len(listed.ServiceDeployments) == 0 {
-		return interrupted
-	} else if err == nil {
-		_, err = Client(c).StopServiceDeployment(c, &ecs.StopServiceDeploymentInput{
-			ServiceDeploymentArn: listed.ServiceDeployments[0].ServiceDeploymentArn, StopType: types.StopServiceDeploymentStopTypeRollback,
-		})
-	}
+// checkNotOvertaken refuses to deploy over a release that the plan has not seen.
+func (s *service) checkNotOvertaken(c *native.Call, target TaskRef) error {
+	found, err := FindService(c, string(s.Cluster), s.ID)
 	if err != nil {
-		return fmt.Errorf("%w. The rollback that sigint_rollback asks for failed: %w", interrupted, err)
+		return nil // The update meets the same error, and explains it.
 	}
-	return fmt.Errorf("%w. ECS is rolling the deployment back, as sigint_rollback asks", interrupted)
+	planned, live := TaskRef(c.Noted(noteRuns)), TaskRef(aws.ToString(found.TaskDefinition)).Short()
+	ownFailure := c.Noted(noteUnproven) != "" && !supersedes(c, &found)
+	if planned == "" || live == planned || live == target.Short() || ownFailure {
+		return nil
+	}
+	return fmt.Errorf("the service has moved from %s to %s since the plan read it, and this update would undo that. It has been left alone. Plan again", planned, live)
 }
 
 var serviceGone = []string{"ServiceNotActiveException", "ServiceNotFoundException", clusterNotFound}

@@ -35,6 +35,9 @@ func (s *service) createInput() *ecs.CreateServiceInput {
 	if !s.Role.Linked() {
 		in.Role = new(string(s.Role))
 	}
+	if s.controller() == types.DeploymentControllerTypeExternal {
+		in.LaunchType = "" // Each task set has its own.
+	}
 	if s.daemon() {
 		in.DesiredCount = nil
 	}
@@ -160,6 +163,9 @@ func (s *service) fill(found *types.Service) {
 		if s.Role = ServiceRole(arn); !same.IsARN(string(before.Role)) {
 			s.Role = roleByName(arn)
 		}
+	}
+	if s.controller() == types.DeploymentControllerTypeExternal {
+		s.LaunchType = cmp.Or(s.LaunchType, before.LaunchType)
 	}
 	if s.daemon() {
 		s.DesiredCount = before.DesiredCount // ECS's number follows the cluster's instances.

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"berth/internal/aws/model"
@@ -31,8 +33,8 @@ func validateService(v *native.Validation, s *service) {
 	if v.Known("deployment_controller") && s.controller() != types.DeploymentControllerTypeExternal && !v.Configured("task_definition") {
 		v.Errorf("task_definition", "A service needs a task_definition, unless its deployment controller is EXTERNAL.")
 	}
-	if v.Known("wait_for_steady_state") && s.SigintRollback && !s.WaitForSteadyState {
-		v.Warnf("sigint_rollback", "sigint_rollback has no effect", "There is no wait to interrupt. Set wait_for_steady_state, or remove sigint_rollback.")
+	if v.Known("wait_for_steady_state") && v.Configured("wait_for_steady_state") && s.SigintRollback && !s.WaitForSteadyState {
+		v.Warnf("sigint_rollback", "sigint_rollback has no effect", "There is no wait to interrupt. Remove wait_for_steady_state = false, or sigint_rollback.")
 	}
 	if v.Known("force_new_deployment") && v.Configured("triggers") && !s.ForceNewDeployment {
 		v.Warnf("triggers", "triggers has no effect", "A change to triggers deploys the service only if force_new_deployment is true.")
@@ -128,21 +130,22 @@ func (s *service) noteRevision(c *native.Call, before TaskRef, isNewest bool) {
 }
 
 // isNewest also holds when the family has no ACTIVE revision, as there is then nothing to move to.
-func (s *service) isNewest(c *native.Call, before TaskRef) (bool, error) {
+// If the family has a newer one, it says when that was registered.
+func (s *service) isNewest(c *native.Call, before TaskRef) (_ bool, newer time.Time, _ error) {
 	runs := s.TaskDefinition
 	if runs == "" {
-		return false, nil
+		return false, newer, nil
 	}
 	newest, err := newestRevision(c, runs.Family(), s.ARN)
 	switch {
-	case errors.Is(err, native.ErrGone):
-		return true, nil
-	case retry.Is(err, "AccessDeniedException") && !before.Bare():
-		return false, nil // Whoever manages a pinned service need not be allowed to read task definitions.
+	case retry.Withheld(err):
+		return before.Bare(), newer, nil // Whoever manages a service need not be allowed to read task definitions.
+	case errors.Is(err, native.ErrGone) || err == nil && int(newest.Revision) <= runs.Revision():
+		return true, newer, nil
 	case err != nil:
-		return false, err
+		return false, newer, err
 	}
-	return int(newest.Revision) <= runs.Revision(), nil
+	return false, aws.ToTime(newest.RegisteredAt), nil
 }
 
 func fingerprint(strategy []strategyItem) string {
@@ -160,10 +163,16 @@ func (s *service) noteInheritance(c *native.Call) error {
 	if own == c.Noted(noteInherited) {
 		return nil
 	}
-	if c.Note(noteInherited, ""); own == "" {
+	c.Note(noteInherited, "")
+	if own == "" {
 		return nil
 	}
 	found, err := FindCluster(c, string(s.Cluster))
+	if retry.Withheld(err) {
+		// A team may manage its service in a cluster that it cannot read. Taking away what may be inherited would plan a change for ever.
+		c.Note(noteInherited, own)
+		return nil
+	}
 	if err == nil && own == fingerprint(model.FromAPIList[strategyItem](found.DefaultCapacityProviderStrategy)) {
 		c.Note(noteInherited, own)
 	}

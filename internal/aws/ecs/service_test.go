@@ -110,11 +110,41 @@ func TestANewTargetGroupIsGivenTimeToBeAttached(t *testing.T) {
 	body := web + `task_definition = "app:1" ; timeouts { create = "1s" }` + strings.Replace(classic, `elb_name = "front"`, `target_group_arn = "`+group.text("arn")+`"`, 1)
 	wantError(t, a.object("aws_ecs_service").try(body), "timed out", "does not have an associated load balancer")
 
+	// A rerun may have made only the rule.
 	a.newRun()
-	before := a.calls("CreateService")
-	wantError(t, a.object("aws_ecs_service").try(body), "does not have an associated load balancer")
-	if n := a.calls("CreateService") - before; n != 1 {
-		t.Errorf("a run that did not make the group tried %d times", n)
+	wantError(t, a.object("aws_ecs_service").try(body), "timed out", "does not have an associated load balancer")
+}
+
+func TestARoleThatECSCannotAssumeYetIsWaitedFor(t *testing.T) {
+	refusal := sandbox.Fault{Operation: "CreateService", Effect: sandbox.Fail, First: 2, Code: "InvalidParameterException", Message: "Unable to assume role and validate the specified targetGroupArn."}
+	a := stage(t, sandbox.Options{Faults: []sandbox.Fault{refusal}})
+	a.create("aws_ecs_service", web+`task_definition = "app:1"`)
+	if n := a.calls("CreateService"); n != 3 {
+		t.Errorf("it tried %d times", n)
+	}
+}
+
+func TestAServiceNeedsNoPermissionOnItsCluster(t *testing.T) {
+	a := stage(t, sandbox.Options{})
+	a.outside("ecs", "PutClusterCapacityProviders", `{"Cluster": "main", "CapacityProviders": ["FARGATE"], "DefaultCapacityProviderStrategy": []}`)
+	a.outside("ecs", "RegisterTaskDefinition", `{"Family": "light", "NetworkMode": "awsvpc", "RequiresCompatibilities": ["FARGATE"], "Cpu": "256", "Memory": "512",
+		"ContainerDefinitions": [{"Name": "app", "Image": "app"}]}`)
+	subnet := regexp.MustCompile(`subnet-0\w+`).FindString(a.outside("ec2", "DescribeSubnets", `{}`))
+	denied := func(operation string) sandbox.Fault {
+		return sandbox.Fault{Operation: operation, Effect: sandbox.Fail, Code: "AccessDeniedException", Message: "Not allowed."}
+	}
+	a.server.Inject([]sandbox.Fault{denied("DescribeClusters"), denied("DescribeTaskDefinition"), denied("ListTasks")}, 1)
+	a.wait = true
+	body := web + `task_definition = "light" ; desired_count = 1 ; network_configuration { subnets = ["` + subnet + `"] } ; ` +
+		`capacity_provider_strategy { ; capacity_provider = "FARGATE" ; weight = 1 ; }`
+	a.create("aws_ecs_service", body).expect("nothing", body)
+}
+
+func TestAnExternalControllerIsSentNoLaunchType(t *testing.T) {
+	a := stage(t, sandbox.Options{})
+	a.create("aws_ecs_service", web+`launch_type = "FARGATE" ; deployment_controller { type = "EXTERNAL" }`)
+	if described := a.outside("ecs", "DescribeServices", `{"Cluster": "main", "Services": ["web"]}`); strings.Contains(described, "FARGATE") {
+		t.Errorf("the launch type was sent: %s", described)
 	}
 }
 

@@ -24,6 +24,14 @@ func Primary(s *types.Service) *types.Deployment {
 	return deploymentWhere(s, func(d types.Deployment) bool { return aws.ToString(d.Status) == "PRIMARY" })
 }
 
+// PrimarySet is what a service under another controller runs, if anything.
+func PrimarySet(s *types.Service) *types.TaskSet {
+	if at := slices.IndexFunc(s.TaskSets, func(set types.TaskSet) bool { return aws.ToString(set.Status) == "PRIMARY" }); at >= 0 {
+		return &s.TaskSets[at]
+	}
+	return nil
+}
+
 func deploymentWhere(s *types.Service, match func(types.Deployment) bool) *types.Deployment {
 	if at := slices.IndexFunc(s.Deployments, match); at >= 0 {
 		return &s.Deployments[at]
@@ -54,15 +62,21 @@ func FailureThreshold(desired int32) int { return min(max((int(desired)+1)/2, 3)
 // through provider.Report. A deployment that fails, is rolled back or is overtaken gives a *RolloutError.
 //
 // A caller outside a resource builds its own native.Call from a context, a session and a region.
-func Watch(c *native.Call, answered *types.Service) error {
-	w := &watcher{c: c, start: time.Now(), answered: answered, ours: Primary(answered), seen: map[string]bool{}}
+func Watch(c *native.Call, answered *types.Service) error { return watch(c, answered, "") }
+
+var errSignSeen = errors.New("an event shows that the deployment cannot go on")
+
+// watch also ends, with errSignSeen, at an event that holds the sign.
+func watch(c *native.Call, answered *types.Service, sign string) error {
+	w := &watcher{c: c, start: time.Now(), answered: answered, ours: Primary(answered), seen: map[string]bool{}, sign: sign, beat: joinBeat(c)}
+	defer w.beat.leave()
 	for _, event := range answered.Events {
 		w.seen[aws.ToString(event.Id)] = true
 	}
 	// Without a rollout to complete, as after scaling or behind a Classic load balancer, only this
 	// event says that the tasks are healthy as well as running.
 	w.needsEvent = w.ours != nil && w.ours.RolloutState != types.DeploymentRolloutStateInProgress && w.ours.RunningCount != answered.DesiredCount
-	err := retry.Until(c, w.poll)
+	err := retry.Every(c, w.beat.pause, w.poll)
 	if _, failed := errors.AsType[*RolloutError](err); err != nil && !failed && w.lastEvent != "" {
 		return fmt.Errorf("%w. ECS last said: %s", err, strings.TrimSuffix(w.lastEvent, "."))
 	}
@@ -74,7 +88,11 @@ type watcher struct {
 	start    time.Time
 	answered *types.Service
 	ours     *types.Deployment
+	sign     string
+	beat     *beat
 
+	polled     bool
+	launches   int             // Events that say that tasks were started.
 	seen       map[string]bool // Event ids.
 	lastEvent  string
 	needsEvent bool
@@ -84,6 +102,10 @@ type watcher struct {
 }
 
 func (w *watcher) poll() (pending string, err error) {
+	if !w.polled { // The first read waits for the beat too.
+		w.polled = true
+		return "waiting for its tasks to be healthy", nil
+	}
 	found, err := FindService(w.c, aws.ToString(w.answered.ClusterArn), aws.ToString(w.answered.ServiceName))
 	lagging := !w.shown && time.Since(w.start) < visibilityLag
 	switch gone := errors.Is(err, native.ErrGone); {
@@ -95,12 +117,12 @@ func (w *watcher) poll() (pending string, err error) {
 		return "", err
 	}
 	s, news := &found, w.reportEvents(&found)
+	if w.sign != "" && slices.ContainsFunc(s.Events, func(e types.ServiceEvent) bool { return strings.Contains(aws.ToString(e.Message), w.sign) }) {
+		return "", errSignSeen
+	}
 	if w.ours == nil {
 		w.shown = true
-		if s.RunningCount == s.DesiredCount {
-			return "", nil
-		}
-		return fmt.Sprintf("%d of %d tasks are running", s.RunningCount, s.DesiredCount), nil
+		return w.pollTaskSet(s, news)
 	}
 
 	now := deploymentWhere(s, func(d types.Deployment) bool { return aws.ToString(d.Id) == aws.ToString(w.ours.Id) })
@@ -115,7 +137,8 @@ func (w *watcher) poll() (pending string, err error) {
 	if !w.needsEvent && len(s.Deployments) == 1 && now.RunningCount == s.DesiredCount && now.RolloutState != types.DeploymentRolloutStateInProgress {
 		return "", nil
 	}
-	if news || now.FailedTasks > w.ours.FailedTasks {
+	// ECS counts no task as failed that once ran, but it starts another in its place.
+	if news && w.launches > 1 || now.FailedTasks > w.ours.FailedTasks {
 		w.findStopped()
 	}
 	guarded := breakerOf(s).Enable && now.RolloutState == types.DeploymentRolloutStateInProgress
@@ -123,6 +146,21 @@ func (w *watcher) poll() (pending string, err error) {
 		return "", w.failure(s, fmt.Sprintf("failed: %d tasks have stopped, which would trip a circuit breaker. With none to stop it, ECS keeps trying", failures))
 	}
 	return w.progress(s, now), nil
+}
+
+// pollTaskSet follows a service whose controller is not ECS's own. With no primary task set, it has nothing to wait for.
+func (w *watcher) pollTaskSet(s *types.Service, news bool) (pending string, err error) {
+	set := PrimarySet(s)
+	if set == nil || set.StabilityStatus == types.StabilityStatusSteadyState && set.RunningCount == set.ComputedDesiredCount {
+		return "", nil
+	}
+	if news && w.launches > 1 {
+		w.stopped = w.failedTasks(set.Id, aws.ToTime(cmp.Or(PrimarySet(w.answered), set).UpdatedAt))
+	}
+	if len(w.stopped) >= FailureThreshold(s.DesiredCount) {
+		return "", w.failureOf(s, set.TaskDefinition, fmt.Sprintf("failed: %d tasks have stopped. ECS keeps trying", len(w.stopped)))
+	}
+	return fmt.Sprintf("%d of %d tasks are running", set.RunningCount, set.ComputedDesiredCount), nil
 }
 
 func breakerOf(s *types.Service) *types.DeploymentCircuitBreaker {
@@ -137,6 +175,9 @@ func (w *watcher) reportEvents(s *types.Service) (news bool) {
 		}
 		w.seen[aws.ToString(event.Id)], w.lastEvent, news = true, Printable(aws.ToString(event.Message)), true
 		provider.Report(w.c, w.lastEvent)
+		if strings.Contains(w.lastEvent, "has started") {
+			w.launches++
+		}
 		w.needsEvent = w.needsEvent && !strings.Contains(w.lastEvent, "has reached a steady state")
 		w.shown = w.shown || w.ours != nil && strings.Contains(w.lastEvent, aws.ToString(w.ours.Id))
 	}
@@ -177,7 +218,7 @@ func (w *watcher) progress(s *types.Service, now *types.Deployment) string {
 	count(now.PendingCount, "pending")
 	count(max(now.FailedTasks, int32(len(w.stopped))), "failed")
 	count(s.RunningCount-now.RunningCount, "old")
-	if now.RunningCount > 0 {
+	if now.RunningCount > 0 && !w.beat.crowded() {
 		// Health is only shown, so a caller that may not read it still gets its wait.
 		if health, err := TargetHealth(w.c, s); err == nil && len(health) > 0 {
 			parts = append(parts, "targets: "+health.String())
@@ -186,20 +227,27 @@ func (w *watcher) progress(s *types.Service, now *types.Deployment) string {
 	return strings.Join(parts, ", ")
 }
 
-// findStopped is content with what it knew if the tasks cannot be read: ECS's own count still ends the wait.
-func (w *watcher) findStopped() {
+func (w *watcher) findStopped() { w.stopped = w.failedTasks(w.ours.Id, aws.ToTime(w.ours.UpdatedAt)) }
+
+// failedTasks lists a deployment's tasks that have failed since some time. It is content with what it knew
+// if the tasks cannot be read: ECS's own count still ends the wait.
+func (w *watcher) failedTasks(deployment *string, since time.Time) []types.Task {
 	tasks, err := StoppedTasks(w.c, w.answered)
 	if err != nil {
-		return
+		return w.stopped
 	}
-	w.stopped = slices.DeleteFunc(tasks, func(t types.Task) bool {
+	return slices.DeleteFunc(tasks, func(t types.Task) bool {
 		stoppedAt := aws.ToTime(cmp.Or(t.StoppingAt, t.StoppedAt))
-		return aws.ToString(t.StartedBy) != aws.ToString(w.ours.Id) || !Failed(t) || stoppedAt.Before(aws.ToTime(w.ours.UpdatedAt))
+		return aws.ToString(t.StartedBy) != aws.ToString(deployment) || !Failed(t) || stoppedAt.Before(since)
 	})
 }
 
 func (w *watcher) failure(s *types.Service, outcome string) *RolloutError {
-	failure := &RolloutError{Service: s, Revision: TaskRef(aws.ToString(w.ours.TaskDefinition)), Outcome: outcome, LastEvent: w.lastEvent}
+	return w.failureOf(s, w.ours.TaskDefinition, outcome)
+}
+
+func (w *watcher) failureOf(s *types.Service, revision *string, outcome string) *RolloutError {
+	failure := &RolloutError{Service: s, Revision: TaskRef(aws.ToString(revision)), Outcome: outcome, LastEvent: w.lastEvent}
 	if len(w.stopped) > 0 {
 		// A task that is still stopping has no exit code yet.
 		at := slices.IndexFunc(w.stopped, func(t types.Task) bool { return t.StoppedAt != nil })

@@ -12,7 +12,10 @@ import (
 
 // All gives the facts.
 var All = sync.OnceValue(func() *relate.Facts {
-	return &relate.Facts{Types: types(), Orders: orders(), Holds: []relate.Hold{gatewayHold, capacityHold}, Rules: rules.All(), Advise: advise}
+	return &relate.Facts{
+		Types: types(), Orders: orders(), Holds: []relate.Hold{gatewayHold, capacityHold, revisionHold},
+		Rules: rules.All(), Keep: keepLiveValues, Advise: advise,
+	}
 })
 
 func advise(before, after *relate.World, advisor relate.Advisor) {
@@ -26,8 +29,8 @@ func advise(before, after *relate.World, advisor relate.Advisor) {
 	d.switchCapacity()
 	d.renewInstances()
 	d.announceDowntime()
-	d.leaveCountsToScalers()
-	d.mindReleases()
+	d.explainReleases()
+	d.keepRunningRevisions()
 }
 
 // draft is a plan that may yet be revised.

@@ -70,8 +70,8 @@ func typeFacts() map[string]relate.TypeFacts {
 		"aws_ecs_cluster":                    {Identity: identity("cluster", region, name), Shareable: true, Overwrites: true, Revivable: true},
 		"aws_ecs_cluster_capacity_providers": {Identity: identity("cluster providers", region, spelled("cluster_name", link.Short)), Shareable: true, Overwrites: true},
 		"aws_ecs_capacity_provider":          {Identity: identity("capacity provider", region, name), Held: true},
-		"aws_ecs_service":                    {Identity: identity("service", region, link.ServiceID), Revivable: true, Remember: []string{"desired_count"}},
-		"aws_ecs_task_definition":            {Revivable: true, Document: containersByName},
+		"aws_ecs_service":                    {Identity: identity("service", region, link.ServiceID), Revivable: true, Await: servicePatience, Prerequisites: servicePrerequisites},
+		"aws_ecs_task_definition":            {Revivable: true, Held: true, Document: containersByName},
 
 		"aws_appautoscaling_target":           {Identity: identity("scaling target", region, link.ScalingID), Overwrites: true, Revivable: true},
 		"aws_appautoscaling_policy":           {Identity: identity("scaling policy", region, link.ScalingID, name), Overwrites: true, Revivable: true},
@@ -111,6 +111,16 @@ func typeFacts() map[string]relate.TypeFacts {
 	}
 	markTrafficCarriers(all)
 	markUploads(all)
+	for typeName, movable := range movables() {
+		facts := all[typeName]
+		facts.Movable = movable
+		all[typeName] = facts
+	}
+	for _, typeName := range needNoHealth {
+		facts := all[typeName]
+		facts.NeedsNoHealth = true
+		all[typeName] = facts
+	}
 	return all
 }
 

@@ -69,7 +69,7 @@ func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequ
 	diags := r.run(ctx, env, "update", planned, m, func(c *Call) error {
 		c.serve(req, noted)
 		c.changed = changed
-		if len(remote) > 0 {
+		if len(remote) > 0 || req.Again {
 			if r.def.Update == nil {
 				return fmt.Errorf("%s cannot change in place; plan again with -replace", remote[0])
 			}

@@ -25,8 +25,10 @@ type Call struct {
 	Region  string // The object's own, which may differ from the provider's.
 	// Token is unique to this intended create: the client token, wherever AWS takes one.
 	Token string
-	// Wait asks a create or update to last until its change has taken effect.
-	Wait bool
+	// Awaited says that the type's Await follows this create or update.
+	Awaited bool
+	// Again says that the last update never took effect; see provider.ApplyRequest.
+	Again bool
 	// Along holds the planned objects that trade slots with this one; see provider.ApplyRequest.
 	Along []cty.Value
 
@@ -41,7 +43,8 @@ type Call struct {
 
 // serve makes the call one for a create or an update.
 func (c *Call) serve(req provider.ApplyRequest, noted notes) {
-	c.Token, c.Wait, c.Along, c.config, c.notes = req.Token, req.Wait, req.Along, req.Config, noted
+	c.Token, c.Along, c.config, c.notes = req.Token, req.Along, req.Config, noted
+	c.Awaited, c.Again = req.Awaited, req.Again
 	c.keepNotes = func() error {
 		if req.Noted == nil {
 			return nil

@@ -71,3 +71,6 @@ func (c *Call) Noted(key string) string { return c.notes[key] }
 
 // Noted gives what the last operation on the object noted, or "".
 func (d *Diff) Noted(key string) string { return d.notes[key] }
+
+// NotesIn gives all that operations have noted in an object's private data.
+func NotesIn(private []byte) map[string]string { return notesIn(private) }

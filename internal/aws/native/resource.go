@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"berth/internal/aws/retry"
+	"berth/internal/provider"
 )
 
 // ErrGone is what Read returns for an object that certainly does not exist.
@@ -70,6 +71,9 @@ type Resource[T any] struct {
 
 	// The rest is optional.
 
+	// Await waits until an object that was just created or updated is healthy. It sets its own time limit, unless c has one.
+	// If it fails after calling Call.Filled, state records m.
+	Await func(c *Call, m *T, req provider.AwaitRequest) error
 	// Import fills in what Read needs, given m.ID as the user wrote it.
 	Import func(c *Call, m *T) error
 	// Find gives the import id of the object that would collide with creating m, or ErrGone.

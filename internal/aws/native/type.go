@@ -41,6 +41,7 @@ type Managed interface {
 	Plan(env Env, req provider.PlanRequest) (provider.Planned, hcl.Diagnostics)
 	Read(ctx context.Context, env Env, prior provider.Object) (provider.Object, hcl.Diagnostics)
 	Apply(ctx context.Context, env Env, req provider.ApplyRequest) (provider.Object, hcl.Diagnostics)
+	Await(ctx context.Context, env Env, req provider.AwaitRequest) (provider.Object, hcl.Diagnostics)
 	Import(ctx context.Context, env Env, id string) (provider.Object, hcl.Diagnostics)
 	Recover(ctx context.Context, env Env, req provider.RecoverRequest) (provider.Recovered, hcl.Diagnostics)
 	// Find gives the import id of an object that may collide with the planned one, or "".
@@ -142,15 +143,20 @@ func timeoutText(object cty.Value, operation string) string {
 
 // run does one operation on m, whose value is object, within its timeout and in its region.
 func (f *frame[T]) run(ctx context.Context, env Env, operation string, object cty.Value, m *T, do func(*Call) error) hcl.Diagnostics {
+	limit := cmp.Or(session.Duration(timeoutText(object, operation)).Length(), f.timeouts[operation], defaultTimeout)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return f.call(ctx, env, f.couldNot(operation), m, do)
+}
+
+// call is run with no time limit of its own. summary heads its error.
+func (f *frame[T]) call(ctx context.Context, env Env, summary string, m *T, do func(*Call) error) hcl.Diagnostics {
 	if env.Session == nil {
 		return diag.Error("Provider configuration is not known yet",
 			"The provider block depends on values that are known only after apply, so berth cannot read this %s. "+
 				"Apply what the provider block refers to first, with -target.", f.names[0])
 	}
-	limit := cmp.Or(session.Duration(timeoutText(object, operation)).Length(), f.timeouts[operation], defaultTimeout)
-	ctx, cancel := context.WithTimeout(env.Session.Audible(ctx), limit)
-	defer cancel()
-	c := &Call{Context: ctx, Session: env.Session, Region: env.Session.Region, notes: notes{}}
+	c := &Call{Context: env.Session.Audible(ctx), Session: env.Session, Region: env.Session.Region, notes: notes{}}
 	if regional := regionalPart(m); regional != nil {
 		regional.Region = cmp.Or(regional.Region, c.Region)
 		c.Region = regional.Region
@@ -159,11 +165,19 @@ func (f *frame[T]) run(ctx context.Context, env Env, operation string, object ct
 	if err == nil {
 		return c.warnings
 	}
-	return append(c.warnings, f.failure(operation, err)...)
+	return append(c.warnings, explain(summary, err)...)
 }
 
 func (f *frame[T]) failure(operation string, err error) hcl.Diagnostics {
-	diags := diag.Error(fmt.Sprintf("Could not %s %s", operation, f.names[0]), "%s", retry.Describe(err))
+	return explain(f.couldNot(operation), err)
+}
+
+func (f *frame[T]) couldNot(operation string) string {
+	return fmt.Sprintf("Could not %s %s", operation, f.names[0])
+}
+
+func explain(summary string, err error) hcl.Diagnostics {
+	diags := diag.Error(summary, "%s", retry.Describe(err))
 	if retry.Withheld(err) {
 		return diag.Withheld(diags)
 	}

@@ -102,10 +102,7 @@ func (s *Service) lastGood(current *types.TaskDefinition) (*types.TaskDefinition
 	if err != nil {
 		return nil, err
 	}
-	undone := []types.ServiceDeploymentStatus{
-		types.ServiceDeploymentStatusRollbackRequested, types.ServiceDeploymentStatusRollbackInProgress, types.ServiceDeploymentStatusRollbackSuccessful,
-	}
-	if len(history) > 0 && slices.Contains(undone, history[0].Status) {
+	if len(history) > 0 && slices.Contains(ecs.RolledBack, history[0].Status) {
 		return nil, ErrRolledBack
 	}
 	for _, past := range history {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -89,17 +88,9 @@ func (s *Service) Deployable() error {
 	}
 }
 
-// primarySet is what a service under another controller runs, if anything.
-func (s *Service) primarySet() *types.TaskSet {
-	if at := slices.IndexFunc(s.live.TaskSets, func(set types.TaskSet) bool { return aws.ToString(set.Status) == "PRIMARY" }); at >= 0 {
-		return &s.live.TaskSets[at]
-	}
-	return nil
-}
-
 // Revision is the task definition that the service is set to. Under an external controller there may be none.
 func (s *Service) Revision() ecs.TaskRef {
-	if set := s.primarySet(); set != nil {
+	if set := ecs.PrimarySet(&s.live); set != nil {
 		return ecs.TaskRef(aws.ToString(set.TaskDefinition))
 	}
 	return ecs.TaskRef(aws.ToString(s.live.TaskDefinition))

@@ -93,7 +93,7 @@ func (s *Service) taskInput() *sdk.RunTaskInput {
 		PlatformVersion: live.PlatformVersion, NetworkConfiguration: live.NetworkConfiguration, PlacementConstraints: live.PlacementConstraints,
 		PlacementStrategy: live.PlacementStrategy, EnableECSManagedTags: live.EnableECSManagedTags, EnableExecuteCommand: live.EnableExecuteCommand,
 	}
-	if set := s.primarySet(); set != nil {
+	if set := ecs.PrimarySet(&s.live); set != nil {
 		in.LaunchType, in.CapacityProviderStrategy, in.PlatformVersion, in.NetworkConfiguration = set.LaunchType, set.CapacityProviderStrategy, set.PlatformVersion, set.NetworkConfiguration
 	}
 	if len(in.CapacityProviderStrategy) > 0 {

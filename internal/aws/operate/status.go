@@ -14,9 +14,13 @@ import (
 
 // Status is how a service is doing. Its JSON form is that of "berth status -json".
 type Status struct {
-	Controller string      `json:"controller"`
-	Revision   string      `json:"revision"` // What the service is set to.
-	Serving    string      `json:"serving"`  // What its healthy tasks run, which differs until a deployment ends.
+	Controller string `json:"controller"`
+	Revision   string `json:"revision"` // What the service is set to.
+	Serving    string `json:"serving"`  // What its healthy tasks run, which differs until a deployment ends.
+	// RolledBack names what failed, if ECS has rolled the last deployment back.
+	RolledBack string `json:"rolled_back,omitempty"`
+	// Waiting is a newer revision of the family, which is registered and has not been deployed.
+	Waiting    string      `json:"waiting,omitempty"`
 	Containers []Container `json:"containers"`
 	Desired    int32       `json:"desired"`
 	Running    int32       `json:"running"`
@@ -69,12 +73,21 @@ func (s *Service) Status() Status {
 		}
 		return err == nil
 	}
-	if set := s.primarySet(); set != nil && set.RunningCount > 0 {
+	if set := ecs.PrimarySet(&s.live); set != nil && set.RunningCount > 0 {
 		status.Serving = status.Revision
 	}
 	if status.Revision != "" {
 		if definition, err := s.definition(s.Revision()); read("images", err) {
 			status.Containers = containersOf(definition)
+		}
+	}
+	if ecs.WentBack(&s.live) {
+		status.RolledBack = cmp.Or(string(ecs.FailedRevision(s.call, &s.live).Short()), "the last deployment")
+	}
+	if status.Revision != "" {
+		newest, err := ecs.FindTaskDefinition(s.call, ecs.TaskRef(s.Revision().Family()))
+		if err == nil && int(newest.Revision) > s.Revision().Revision() && string(refOf(newest).Short()) != status.RolledBack {
+			status.Waiting = string(refOf(newest).Short())
 		}
 	}
 	if targets, err := ecs.TargetHealth(s.call, &s.live); read("target health", err) {

@@ -59,6 +59,12 @@ func Do(ctx context.Context, attempt func() error, rules ...Rule) error {
 // such as "the gateway is pending"; the user sees it while waiting, and in a timeout.
 func Until(ctx context.Context, condition func() (pending string, err error)) error {
 	start := time.Now()
+	return Every(ctx, func() time.Duration { return pause(start) }, condition)
+}
+
+// Every is Until with pauses of the caller's choosing.
+func Every(ctx context.Context, pause func() time.Duration, condition func() (pending string, err error)) error {
+	start := time.Now()
 	var last error
 	for {
 		pending, err := condition()
@@ -70,7 +76,7 @@ func Until(ctx context.Context, condition func() (pending string, err error)) er
 		}
 		last = errors.New(pending)
 		provider.Report(ctx, pending)
-		if err := provider.Sleep(ctx, pause(start)); err != nil {
+		if err := provider.Sleep(ctx, pause()); err != nil {
 			return gaveUp(start, err, last)
 		}
 	}

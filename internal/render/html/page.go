@@ -90,13 +90,13 @@ func Write(out io.Writer, p *plan.Plan, view *render.Human) error {
 		if !o.Idle {
 			byType[c.Addr.Type] = append(byType[c.Addr.Type], o)
 		}
-		if !o.Idle || len(c.Notes)+len(c.Downtime) > 0 {
+		if !o.Idle || len(c.Kept)+len(c.Notes)+len(c.Downtime) > 0 {
 			o.ID, o.Diff = fmt.Sprint("o", i), spans(view.Change(p, c))
 		}
 		for _, line := range c.Downtime {
 			downtime = append(downtime, alert{o, safe(line)})
 		}
-		for _, line := range c.Notes {
+		for _, line := range slices.Concat(c.Kept, c.Notes) {
 			notes = append(notes, alert{o, safe(line)})
 		}
 		if render.Destructive(c) {

@@ -48,6 +48,7 @@ type own struct {
 	Adopted  bool           `json:"adopted,omitempty"`
 	Waits    []plan.Wait    `json:"waits,omitempty"`
 	Notes    []string       `json:"notes,omitempty"`
+	Kept     []string       `json:"kept,omitempty"`
 	Downtime []string       `json:"downtime,omitempty"`
 }
 
@@ -89,7 +90,7 @@ func changesOf(changes []*plan.Change, registries addr.Registries) (encoded []re
 		one := resourceChange{
 			identity: identify(c.Addr.Instance, c.Provider.Provider, registries), PreviousAddress: c.MovedFrom,
 			ModuleAddress: c.Addr.Module.String(), Deposed: c.Addr.Deposed, ActionReason: c.Reason,
-			Berth: own{c.Joins, c.KeptBy, c.Adopted, c.Waits, c.Notes, c.Downtime},
+			Berth: own{c.Joins, c.KeptBy, c.Adopted, c.Waits, c.Notes, c.Kept, c.Downtime},
 			Change: change{
 				Actions: actionsOf(c), Before: known(c.Before), After: present(c.After), AfterUnknown: struct{}{},
 				BeforeSensitive: sensitiveParts(c.Before), AfterSensitive: sensitiveParts(c.After),

@@ -157,6 +157,9 @@ func (s *Stream) Plan(p *plan.Plan) {
 	for _, c := range p.Drift {
 		s.send(message{Type: "resource_drift", Message: fmt.Sprintf("%s: Drift detected (%s)", c.Addr, c.Action), Change: changeOf(c)})
 	}
+	for _, line := range render.Kept(p) {
+		s.Say("%s", s.Secrets.ScrubValue(line))
+	}
 	for _, c := range render.Listed(p) {
 		change := changeOf(c)
 		s.send(message{Type: "planned_change", Message: fmt.Sprintf("%s: Plan to %s", c.Addr, change.Action), Change: change})
@@ -178,7 +181,8 @@ func (s *Stream) Plan(p *plan.Plan) {
 // Progress implements render.View.
 func (s *Stream) Progress(*plan.Plan) (observe func(apply.Event), stop func()) {
 	types := map[apply.EventKind]string{
-		apply.Started: "apply_start", apply.Waiting: "apply_progress", apply.Output: "provision_progress", apply.Finished: "apply_complete", apply.Failed: "apply_errored",
+		apply.Started: "apply_start", apply.Waiting: "apply_progress", apply.Watching: "apply_progress",
+		apply.Output: "provision_progress", apply.Finished: "apply_complete", apply.Failed: "apply_errored",
 	}
 	return func(e apply.Event) {
 		line := render.Line(e)

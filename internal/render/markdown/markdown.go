@@ -5,6 +5,7 @@ package markdown
 import (
 	"fmt"
 	"html"
+	"slices"
 	"strings"
 
 	"berth/internal/plan"
@@ -30,7 +31,7 @@ func Plan(p *plan.Plan, view *render.Human) string {
 		for _, line := range c.Downtime {
 			downtime = append(downtime, at+": "+remark(line)+"\n")
 		}
-		for _, line := range c.Notes {
+		for _, line := range slices.Concat(c.Kept, c.Notes) {
 			notes = append(notes, at+": "+remark(line)+"\n")
 		}
 		if c.Idle() {

@@ -3,6 +3,7 @@ package containers
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -162,4 +163,30 @@ func Equivalent(a, b string, mode types.NetworkMode) bool {
 	x, errA := Parse(a)
 	y, errB := Parse(b)
 	return errA == nil && errB == nil && len(x) == len(y) && reflect.DeepEqual(x.Canonical(mode), y.Canonical(mode))
+}
+
+// Differences names, sorted, the settings in which two canonical containers differ. Each variable and secret is named by itself.
+func Differences(a, b Object) (settings []string) {
+	for _, name := range unionOfKeys(a, b) {
+		x, _ := a[name].(Object)
+		y, _ := b[name].(Object)
+		kind, isKeyed := map[string]string{"environment": "variable ", "secrets": "secret "}[name]
+		switch {
+		case isKeyed:
+			for _, key := range unionOfKeys(x, y) {
+				if x[key] != y[key] {
+					settings = append(settings, kind+key)
+				}
+			}
+		case !reflect.DeepEqual(a[name], b[name]):
+			settings = append(settings, name)
+		}
+	}
+	return settings
+}
+
+func unionOfKeys(a, b Object) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

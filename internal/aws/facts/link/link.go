@@ -150,7 +150,12 @@ var (
 		return one(value.Text()), value.Unknown()
 	})
 	ServiceFamily = family.to(Services, "task_definition")
-	ServiceRole   = role.to(Services, "iam_role")
+	// ServiceWrittenFamily leads where the configuration does, also if the service stays on another revision.
+	ServiceWrittenFamily = family.by(Services, "task_definition", func(o *relate.Object) ([]string, bool) {
+		written := attr.Config(o).Get("task_definition")
+		return one(written.Text()), written.Unknown()
+	})
+	ServiceRole = role.to(Services, "iam_role")
 	// ServiceLinkedRole leads to what the ARN of ECS's own role may be read or built from.
 	ServiceLinkedRole  = kindOf([]string{"aws_iam_service_linked_role", "data.aws_iam_role", "data.aws_caller_identity", "data.aws_partition"}, exact).to(Services, "iam_role")
 	ServiceTargetGroup = targetGroup.to(Services, "load_balancer.target_group_arn", "load_balancer.advanced_configuration.alternate_target_group_arn")
@@ -233,10 +238,11 @@ var (
 	GroupMixed         = launcher.to(Groups, "mixed_instances_policy.launch_template.launch_template_specification.launch_template_id",
 		"mixed_instances_policy.launch_template.launch_template_specification.launch_template_name")
 	PolicyGroup          = group.to(one("aws_autoscaling_policy"), "autoscaling_group_name")
+	ScheduleGroup        = group.to(one("aws_autoscaling_schedule"), "autoscaling_group_name")
 	TemplateProfile      = profile.to(one("aws_launch_template"), "iam_instance_profile.name", "iam_instance_profile.arn")
 	ConfigurationProfile = profile.to(one("aws_launch_configuration"), "iam_instance_profile")
 	LauncherCluster      = cluster.by(Launchers, "user_data", func(o *relate.Object) ([]string, bool) {
-		name, opaque := clusterInUserData(o)
+		name, opaque := ClusterInUserData(o)
 		return one(name), opaque
 	})
 	TargetService = service.to(one("aws_appautoscaling_target"), "resource_id")

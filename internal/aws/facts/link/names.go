@@ -71,9 +71,9 @@ var (
 	digest       = regexp.MustCompile(`^[0-9a-f]{40}$`)
 )
 
-// clusterInUserData finds the cluster that instances join. opaque says that the user data cannot be read:
+// ClusterInUserData finds the cluster that instances join. opaque says that the user data cannot be read:
 // it is unknown, compressed, or stored only as a digest.
-func clusterInUserData(o *relate.Object) (name string, opaque bool) {
+func ClusterInUserData(o *relate.Object) (name string, opaque bool) {
 	source := attr.Config(o)
 	if source.Null() {
 		source = attr.Of(o)

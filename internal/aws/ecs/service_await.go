@@ -1,0 +1,126 @@
+package ecs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"berth/internal/aws/native"
+	"berth/internal/aws/same"
+	"berth/internal/aws/session"
+	"berth/internal/provider"
+)
+
+// serviceTimeout limits each operation on a service that has no timeouts block, as in the official provider.
+const serviceTimeout = 20 * time.Minute
+
+type answerKey string
+
+// answerFor holds ECS's answer to this run's last create or update of a service, until the wait that follows takes it.
+// A read would not do: for a while it may still show the deployment before.
+func answerFor(c *native.Call, serviceARN string) *atomic.Pointer[types.Service] {
+	return session.Shared(c.Session, answerKey(serviceARN), func() *atomic.Pointer[types.Service] { return new(atomic.Pointer[types.Service]) })
+}
+
+func awaitService(c *native.Call, s *service, req provider.AwaitRequest) error {
+	answered := answerFor(c, s.ID).Swap(nil)
+	if answered == nil {
+		if !req.Created && c.Noted(noteUnproven) == "" {
+			return nil // The update has not reached the tasks.
+		}
+		found, err := FindService(c, string(s.Cluster), s.ID)
+		if err != nil {
+			return err
+		}
+		answered = &found
+		c.Note(noteUnproven, rolloutOf(answered).String())
+	}
+	if _, limited := c.Deadline(); !limited {
+		ctx, cancel := context.WithTimeout(c.Context, serviceTimeout+bakeTime(answered))
+		defer cancel()
+		c.Context = ctx
+	}
+	var needs prerequisites
+	if answered.RunningCount == 0 || req.Created {
+		needs = req.Prerequisites
+	}
+	toDo := needs.missing(c, answered)
+	if len(toDo) == 0 {
+		err := watch(c, answered, needs.sign())
+		if toDo = needs.shownBy(err, req.Created); len(toDo) == 0 {
+			return s.conclude(c, answered, err)
+		}
+	}
+	c.Note(noteUnproven, "")
+	warnOfToDo(c, s, toDo)
+	return nil
+}
+
+// conclude records how a wait has ended.
+func (s *service) conclude(c *native.Call, answered *types.Service, err error) error {
+	failure, failed := errors.AsType[*RolloutError](err)
+	switch {
+	case err == nil:
+		c.Note(noteUnproven, "")
+		c.Note(noteServing, c.Noted(noteRuns))
+	case failed:
+		s.fill(failure.Service)
+		runs := cmp.Or(Serving(failure.Service), s.TaskDefinition)
+		if !same.IsARN(string(s.TaskDefinition)) {
+			runs = runs.Short()
+		}
+		s.TaskDefinition = runs
+		s.noteRevision(c, "", false)
+		noteHistory(c, failure.Service, time.Time{})
+		c.Note(noteFailing, flag(c.Noted(noteUnproven) != ""))
+		c.Filled()
+	case errors.Is(err, provider.ErrStopped) && s.SigintRollback:
+		err = stopDeployment(c, answered, err)
+		if readService(c, s) == nil {
+			c.Filled()
+		}
+	default:
+		return fmt.Errorf("%w. ECS goes on with the deployment. Apply again to wait for it, or look at \"berth status\"", err)
+	}
+	return err
+}
+
+// bakeTime is how long a deployment is meant to stand still while its traffic shifts.
+func bakeTime(s *types.Service) time.Duration {
+	settings := cmp.Or(s.DeploymentConfiguration, &types.DeploymentConfiguration{})
+	minutes := float64(aws.ToInt32(settings.BakeTimeInMinutes))
+	if canary := settings.CanaryConfiguration; canary != nil {
+		minutes += float64(aws.ToInt32(canary.CanaryBakeTimeInMinutes))
+	}
+	if linear := settings.LinearConfiguration; linear != nil && aws.ToFloat64(linear.StepPercent) > 0 {
+		minutes += math.Ceil(100 / *linear.StepPercent) * float64(aws.ToInt32(linear.StepBakeTimeInMinutes))
+	}
+	return time.Duration(minutes) * time.Minute
+}
+
+// stopDeployment asks ECS to roll back the deployment whose wait was interrupted. It always returns an error.
+func stopDeployment(c *native.Call, s *types.Service, interrupted error) error {
+	listed, err := Client(c).ListServiceDeployments(c, &ecs.ListServiceDeploymentsInput{
+		Cluster: s.ClusterArn, Service: s.ServiceName,
+		Status: []types.ServiceDeploymentStatus{types.ServiceDeploymentStatusPending, types.ServiceDeploymentStatusInProgress},
+	})
+	if err == nil && len(listed.ServiceDeployments) == 0 {
+		return interrupted
+	} else if err == nil {
+		_, err = Client(c).StopServiceDeployment(c, &ecs.StopServiceDeploymentInput{
+			ServiceDeploymentArn: listed.ServiceDeployments[0].ServiceDeploymentArn, StopType: types.StopServiceDeploymentStopTypeRollback,
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("%w. The rollback that sigint_rollback asks for failed: %w", interrupted, err)
+	}
+	return fmt.Errorf("%w. ECS is rolling the deployment back, as sigint_rollback asks", interrupted)
+}

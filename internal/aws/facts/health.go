@@ -1,0 +1,113 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/aws/ecs"
+	"berth/internal/aws/facts/attr"
+	"berth/internal/aws/facts/link"
+	"berth/internal/provider"
+	"berth/internal/relate"
+)
+
+// needNoHealth lists the types that only scale or observe a service, and so are wanted also while it is not healthy.
+var needNoHealth = []string{
+	"aws_appautoscaling_target", "aws_appautoscaling_policy", "aws_appautoscaling_scheduled_action",
+	"aws_cloudwatch_metric_alarm", "aws_cloudwatch_dashboard", "aws_cloudwatch_log_metric_filter", "aws_codedeploy_deployment_group",
+}
+
+func servicePatience(config cty.Value) relate.Patience {
+	switch written := (attr.Value{Value: config}).Get("wait_for_steady_state"); {
+	case written.Null():
+		return relate.WaitByDefault
+	case written.True():
+		return relate.WaitAlways
+	}
+	return relate.NoWait
+}
+
+// servicePrerequisites lists what this run makes empty, or does not make, though the service's tasks need it.
+func servicePrerequisites(w *relate.World, service *relate.Object) (needs []provider.Prerequisite) {
+	need := func(kind, name string) {
+		if found := (provider.Prerequisite{Kind: kind, Name: name}); !slices.Contains(needs, found) {
+			needs = append(needs, found)
+		}
+	}
+	for _, task := range link.Follow(w, objects{service}, link.ServiceTask) {
+		for _, container := range link.Containers(task) {
+			if name := repositoryOf(aws.ToString(container.Image)); makesRepository(w, name) {
+				need(ecs.NeedsImage, name)
+			}
+			var sources []string
+			for _, secret := range container.Secrets {
+				sources = append(sources, aws.ToString(secret.ValueFrom))
+			}
+			if credentials := container.RepositoryCredentials; credentials != nil {
+				sources = append(sources, aws.ToString(credentials.CredentialsParameter))
+			}
+			for _, name := range emptySecrets(w, sources) {
+				need(ecs.NeedsSecret, name)
+			}
+		}
+	}
+	if attr.Of(service).Get("launch_type").Text() != "FARGATE" && len(attr.Of(service).All("capacity_provider_strategy")) == 0 && !declaresInstances(w, service) {
+		need(ecs.NeedsInstance, link.ClusterName(service))
+	}
+	return needs
+}
+
+// repositoryOf gives the ECR repository that an image is in, or "".
+func repositoryOf(image string) string {
+	registry, path, _ := strings.Cut(image, "/")
+	if !strings.Contains(registry, ".dkr.ecr") && !strings.Contains(registry, ".dkr-ecr") {
+		return ""
+	}
+	if end := strings.IndexAny(path, ":@"); end >= 0 {
+		return path[:end]
+	}
+	return path
+}
+
+func makesRepository(w *relate.World, name string) bool {
+	return name != "" && slices.ContainsFunc(w.OfType("aws_ecr_repository"), func(o *relate.Object) bool {
+		return made(o) && attr.Of(o).Get("name").Text() == name
+	})
+}
+
+// emptySecrets names those of the secrets that this run creates, and gives no version.
+func emptySecrets(w *relate.World, sources []string) (names []string) {
+	for _, secret := range w.OfType("aws_secretsmanager_secret") {
+		arn, name := attr.Of(secret).Get("arn").Text(), attr.Of(secret).Get("name").Text()
+		read := slices.ContainsFunc(sources, func(source string) bool { return arn != "" && strings.HasPrefix(source, arn) })
+		filled := slices.ContainsFunc(w.OfType("aws_secretsmanager_secret_version", "aws_secretsmanager_secret_rotation"), func(version *relate.Object) bool {
+			id := attr.Of(version).Get("secret_id")
+			return id.Unknown() || id.Text() == arn || id.Text() == name
+		})
+		if made(secret) && read && !filled {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// declaresInstances reports whether the configuration starts any instance that may join the service's cluster.
+func declaresInstances(w *relate.World, service *relate.Object) bool {
+	if len(w.OfType("aws_instance", "aws_spot_instance_request", "aws_spot_fleet_request", "aws_ec2_fleet")) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(w.OfType(link.Groups...), func(group *relate.Object) bool {
+		least, leastKnown := attr.Of(group).Get("min_size").Int()
+		size, _ := attr.Of(group).Get("desired_capacity").Int()
+		if leastKnown && least == 0 && size == 0 {
+			return false
+		}
+		return !slices.ContainsFunc(launchersOf(w, group), func(launcher *relate.Object) bool {
+			joined, _ := link.ClusterInUserData(launcher)
+			return joined != "" && joined != link.ClusterName(service)
+		})
+	})
+}
