@@ -25,13 +25,13 @@ func listInterfaces(c *native.Call, filters ...types.Filter) ([]types.NetworkInt
 
 var interfacesByID = byID(listInterfaces, "network-interface-id", func(nic types.NetworkInterface) *string { return nic.NetworkInterfaceId })
 
-// AwaitInterfacesGone gives a deleted load balancer a few minutes to let go of its addresses, so that another can have them.
+// AwaitInterfacesGone gives a load balancer a few minutes to let go of its addresses in subnets that it has left.
 // It ends quietly if it cannot tell: whatever needs an address that is still held will say so.
-func AwaitInterfacesGone(c *native.Call, description string) {
+func AwaitInterfacesGone(c *native.Call, description string, subnetIDs ...string) {
 	patient, cancel := c.Prolonged(unknownPatience)
 	defer cancel()
 	_ = retry.Until(patient, func() (string, error) {
-		left, err := listInterfaces(patient, filter("description", description))
+		left, err := listInterfaces(patient, filter("description", description), filter("subnet-id", subnetIDs...))
 		if err != nil {
 			return "", err
 		}

@@ -34,6 +34,7 @@ output "default" { value = aws_vpc.main.default_route_table_id }`)
 		s.outside("ec2", "CreateRoute", `{"RouteTableId": %q, "DestinationCidrBlock": "198.19.0.1/32", "NetworkInterfaceId": %q}`, table, fileSystem)
 		s.outside("ec2", "CreateRoute", `{"RouteTableId": %q, "DestinationCidrBlock": "192.0.2.0/24", "NetworkInterfaceId": %q}`, table, own)
 	}
+	s.Apply("-refresh-only") // Even a route that is on record is the service's, unless the configuration had it.
 	s.Endpoint = s.server.Rewritten(t, func(answer string) string {
 		const description = "<description>FSx</description>"
 		return strings.ReplaceAll(answer, description, description+"<attachment><instanceOwnerId>999999999999</instanceOwnerId></attachment>")
@@ -48,6 +49,18 @@ output "default" { value = aws_vpc.main.default_route_table_id }`)
 
 	s.inject("ec2:DescribeNetworkInterfaces,error=UnauthorizedOperation")
 	s.says(0, "plan -detailed-exitcode", "Cannot tell whose a route is")
+
+	s.inject()
+	s.Write("default.tf", fmt.Sprintf(`
+resource "aws_route_table" "own" {
+  vpc_id = aws_vpc.main.id
+  route {
+    cidr_block           = "198.19.0.1/32"
+    network_interface_id = %q
+  }
+}`, fileSystem))
+	s.Apply()
+	s.Quiet()
 }
 
 func TestInterfacesThatServicesLeaveBehindAreDeleted(t *testing.T) {

@@ -2,6 +2,7 @@ package ec2
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -16,14 +17,28 @@ func propagated(r types.Route) bool {
 	return r.Origin == types.RouteOriginEnableVgwRoutePropagation || r.Origin == types.RouteOriginAdvertisement
 }
 
+// noteInterfaces lists the network interfaces that the configuration routes to. State alone cannot tell,
+// since a table with no route blocks has all that a read found.
+const noteInterfaces = "interfaces"
+
+func noteConfiguredInterfaces(c *native.Call, hops []hop) {
+	var ids []string
+	for _, h := range hops {
+		if h.request.NetworkInterfaceId != nil {
+			ids = append(ids, h.target)
+		}
+	}
+	c.Note(noteInterfaces, strings.Join(ids, " "))
+}
+
 // belongsToAWS reports whether AWS keeps a route up itself, or does so for another resource.
-func belongsToAWS(c *native.Call, table types.RouteTable, r types.Route) (bool, error) {
+func belongsToAWS(c *native.Call, table types.RouteTable, r types.Route, onRecord bool) (bool, error) {
 	gateway := aws.ToString(r.GatewayId)
 	toEndpoint := r.DestinationPrefixListId != nil && strings.HasPrefix(gateway, "vpce-")
 	if gateway == localTarget || gateway == "VpcLattice" || propagated(r) || toEndpoint {
-		return true, nil
+		return !onRecord, nil
 	}
-	if r.NetworkInterfaceId == nil {
+	if r.NetworkInterfaceId == nil || onRecord && slices.Contains(strings.Fields(c.Noted(noteInterfaces)), *r.NetworkInterfaceId) {
 		return false, nil
 	}
 	// A service such as FSx routes to an interface of the user's account that is attached to a machine of its own.
@@ -31,7 +46,7 @@ func belongsToAWS(c *native.Call, table types.RouteTable, r types.Route) (bool, 
 	switch {
 	case errors.Is(err, native.ErrGone):
 		return false, nil
-	case retry.Withheld(err) && aws.ToString(r.InstanceOwnerId) == aws.ToString(table.OwnerId):
+	case retry.Withheld(err) && (onRecord || aws.ToString(r.InstanceOwnerId) == aws.ToString(table.OwnerId)):
 		return false, nil
 	case retry.Withheld(err):
 		c.Warn("Cannot tell whose a route is", "The route to %s through %s is left alone, since an AWS service may own it. %s",

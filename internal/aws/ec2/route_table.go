@@ -145,15 +145,14 @@ func inlineRoutes[Route any, P interface {
 	moveEndpoint()
 }](c *native.Call, table types.RouteTable, prior []Route) (routes []Route, _ error) {
 	for _, r := range table.Routes {
-		if at := slices.IndexFunc(prior, func(old Route) bool { return hopOf(&old).is(r) }); at >= 0 {
-			routes = append(routes, prior[at])
-			continue
-		}
-		keptByAWS, err := belongsToAWS(c, table, r)
-		if err != nil {
+		at := slices.IndexFunc(prior, func(old Route) bool { return hopOf(&old).is(r) })
+		switch keptByAWS, err := belongsToAWS(c, table, r, at >= 0); {
+		case err != nil:
 			return nil, err
-		}
-		if !keptByAWS {
+		case keptByAWS:
+		case at >= 0:
+			routes = append(routes, prior[at])
+		default:
 			fresh := model.NewFromAPI[Route](&r)
 			P(fresh).moveEndpoint()
 			routes = append(routes, *fresh)
@@ -176,6 +175,7 @@ func setRoutes[Route any](c *native.Call, table types.RouteTable, old, wanted []
 	for i := range wanted {
 		hops[i] = hopOf(&wanted[i])
 	}
+	noteConfiguredInterfaces(c, hops)
 	for _, r := range old {
 		destination := hopOf(&r).destination
 		if found, ok := routeTo(table, destination); ok && !slices.ContainsFunc(hops, func(h hop) bool { return h.destination == destination }) {

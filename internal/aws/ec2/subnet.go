@@ -51,6 +51,12 @@ func listSubnets(c *native.Call, filters ...types.Filter) ([]types.Subnet, error
 
 var subnets = byID(listSubnets, "subnet-id", func(s types.Subnet) *string { return s.SubnetId })
 
+// ZoneOf gives the name of a subnet's availability zone, or ErrGone.
+func ZoneOf(c *native.Call, subnetID string) (string, error) {
+	found, err := await(c, subnets, subnetID, visible)
+	return aws.ToString(found.AvailabilityZone), err
+}
+
 var subnetResource = native.Resource[subnet]{
 	Name:     "aws_subnet",
 	Version:  1,

@@ -124,7 +124,7 @@ var balancerResource = native.Resource[balancer]{
 			return "AWS still shows the load balancer", err
 		})
 		if errors.Is(err, native.ErrGone) && slices.ContainsFunc(b.SubnetMappings, subnetMapping.fixesAddress) {
-			ec2.AwaitInterfacesGone(c, "ELB "+balancerSuffix(b.ID))
+			ec2.AwaitInterfacesGone(c, "ELB "+balancerSuffix(b.ID), b.Subnets...)
 		}
 		return err
 	},
@@ -150,17 +150,12 @@ func planBalancer(d *native.Diff, old, b *balancer) {
 	if b.Type != network {
 		return
 	}
-	// A Network Load Balancer cannot get its first security group later, nor other addresses in a subnet that it is in.
-	if len(old.SecurityGroups) == 0 {
+	// A Network Load Balancer can neither get its first security group later, nor lose its last.
+	if len(old.SecurityGroups) == 0 || len(b.SecurityGroups) == 0 && d.Known("security_groups") {
 		d.Replace("security_groups")
 	}
-	for _, mapping := range b.SubnetMappings {
-		if slices.ContainsFunc(old.SubnetMappings, func(before subnetMapping) bool {
-			before.OutpostID = mapping.OutpostID
-			return before.SubnetID == mapping.SubnetID && before != mapping
-		}) {
-			d.Replace("subnet_mapping")
-		}
+	if cannotRemap(old.SubnetMappings, b.SubnetMappings) {
+		d.Replace("subnet_mapping")
 	}
 }
 
@@ -272,12 +267,18 @@ func updateBalancer(c *native.Call, old, b *balancer) error {
 	if err != nil || !c.Changed("subnets", "subnet_mapping", "ip_address_type") {
 		return err
 	}
-	if c.Changed("subnets", "subnet_mapping") {
-		in := &elbv2.SetSubnetsInput{LoadBalancerArn: &b.ID, Subnets: b.Subnets}
-		if c.Configured("subnet_mapping") {
-			in.Subnets, in.SubnetMappings = nil, model.ToAPIList[types.SubnetMapping](b.SubnetMappings)
+	if c.Changed("subnets", "subnet_mapping") && b.Type == network {
+		deadline, _ := c.Deadline() // Every call has one.
+		left := time.Until(deadline)
+		if err := swapZones(c, b); err != nil {
+			return err
 		}
-		_, err = retry.Call(c, Client(c).SetSubnets, in, b.whileNetworkIsNew(c)...)
+		var cancel func()
+		c, cancel = c.Prolonged(left)
+		defer cancel()
+	}
+	if c.Changed("subnets", "subnet_mapping") {
+		err = setSubnets(c, b)
 	}
 	if err == nil && c.Changed("ip_address_type") {
 		_, err = Client(c).SetIpAddressType(c, &elbv2.SetIpAddressTypeInput{LoadBalancerArn: &b.ID, IpAddressType: b.IPAddressType})

@@ -25,6 +25,7 @@ func advise(before, after *relate.World, advisor relate.Advisor) {
 	d.followFamilies()
 	d.replaceWhatIsInUse()
 	d.replaceSubnets()
+	d.replaceAddresses()
 	d.replaceGateways()
 	d.switchCapacity()
 	d.renewInstances()

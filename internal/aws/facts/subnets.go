@@ -45,6 +45,17 @@ func (d draft) replaceSubnets() {
 	}
 }
 
+// replaceAddresses keeps an Elastic IP address until the load balancer that holds it has moved to its replacement.
+func (d draft) replaceAddresses() {
+	for _, old := range d.before.OfType("aws_eip") {
+		for _, user := range d.before.Users(old, link.BalancerAddress) {
+			if old.Action == relate.Replace && user.Action == relate.Update && !old.CreateFirst && !d.CreateFirst(old, madeFirst) {
+				d.Recreate(user, goesFirst(old))
+			}
+		}
+	}
+}
+
 func (d draft) leavesVPC(old, next *relate.Object) bool {
 	now := attr.Of(old).Get("vpc_id").Text()
 	subnets := link.Follow(d.after, objects{next}, link.BalancerSubnet, link.BalancerMapping)

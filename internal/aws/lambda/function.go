@@ -3,6 +3,7 @@ package lambda
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -51,7 +52,7 @@ var functionResource = native.Resource[function]{
 		if f.SkipDestroy {
 			return nil
 		}
-		_, err := retry.Call(c, Client(c).DeleteFunction, &lambda.DeleteFunctionInput{FunctionName: &f.ID}, busy...)
+		_, err := retry.Call(c, Client(c).DeleteFunction, &lambda.DeleteFunctionInput{FunctionName: &f.ID}, append(slices.Clone(busy), replicated)...)
 		return native.GoneIf(err, notFound)
 	},
 
@@ -71,6 +72,10 @@ var busy = []retry.Rule{
 	{Code: conflict, Contains: "in progress", Because: "another update of the function is under way"},
 	{Code: conflict, Contains: "concurrent update", Because: "another update of the function is under way"},
 	{Code: conflict, Contains: "following state: Pending", Because: "the function is still being created"},
+}
+
+var replicated = retry.Rule{
+	Code: "InvalidParameterValueException", Contains: "because it is a replicated function", Because: "CloudFront still has replicas of the function",
 }
 
 // roleRules wait for IAM. A role from an earlier run may still be new, so it gets a short wait too.

@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/aws/retry"
+	"berth/internal/diag"
 	"berth/internal/provider"
 	"berth/internal/schema"
 )
@@ -18,6 +19,10 @@ import (
 // The mark stays, and shows as a tag to be removed: taking it off before the object is on record could lose it again.
 func (r *managed[T]) Recover(ctx context.Context, env Env, req provider.RecoverRequest) (provider.Recovered, hcl.Diagnostics) {
 	result, diags := r.search(ctx, env, req, false)
+	// A policy that is limited to a team's own objects denies questions about a name that nothing has.
+	if !req.Exists && r.def.Candidates == nil && diag.OnlyWithheld(diags) {
+		return provider.Recovered{Object: r.nothing()}, diag.AsWarnings(diags)
+	}
 	noted := notesIn(result.Private)
 	noted.dropEvidence()
 	result.Private = noted.into(result.Private)

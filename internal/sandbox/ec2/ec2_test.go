@@ -187,7 +187,7 @@ func TestNATGatewayHoldsUntilItIsGone(t *testing.T) {
 	errs := removeAll()
 	sandboxtest.WantError(t, errs[0], "DependencyViolation", *a.subnet)
 	sandboxtest.WantError(t, errs[1], "DependencyViolation", "mapped public address")
-	sandboxtest.WantError(t, errs[2], "AuthFailure", "in use")
+	sandboxtest.WantError(t, errs[2], "AuthFailure", "do not have permission")
 
 	a.clock.Advance(time.Second)
 	if err := errors.Join(removeAll()...); err != nil {

@@ -177,7 +177,9 @@ func setSubnets(c *cloud.Call, in *elbv2.SetSubnetsInput) (*elbv2.SetSubnetsOutp
 	}
 	for i, zone := range zones {
 		for _, old := range b.Balancer.AvailabilityZones {
-			if *old.SubnetId != *zone.SubnetId {
+			if b.Balancer.Type == network && *old.ZoneName == *zone.ZoneName && *old.SubnetId != *zone.SubnetId {
+				return nil, misconfigured("The subnet of an Availability Zone must be removed before another is added there")
+			} else if *old.SubnetId != *zone.SubnetId {
 				continue
 			} else if len(zone.LoadBalancerAddresses) > 0 && !reflect.DeepEqual(old, zone) {
 				return nil, misconfigured("You cannot change the addresses of a subnet that the load balancer already uses")

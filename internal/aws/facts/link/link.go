@@ -87,6 +87,7 @@ var (
 	classic     = kindOf(one("aws_elb"), regional(same), "name")
 	vpc         = kindOf(one("aws_vpc"), exact, "id")
 	subnet      = kindOf(one("aws_subnet"), exact, "id")
+	address     = kindOf(one("aws_eip"), exact, "id")
 	routeTable  = kindOf(one("aws_route_table"), exact, "id")
 	firewall    = kindOf(SecurityGroups, exact, "id")
 	group       = kindOf(Groups, regional(Short), "name")
@@ -214,6 +215,7 @@ var (
 	TargetGroupVPC      = vpc.to(TargetGroups, "vpc_id")
 	BalancerSubnet      = subnet.to(append(one("aws_elb"), Balancers...), "subnets")
 	BalancerMapping     = subnet.to(Balancers, "subnet_mapping.subnet_id")
+	BalancerAddress     = address.to(Balancers, "subnet_mapping.allocation_id")
 	BalancerFirewall    = firewall.to(append(one("aws_elb"), Balancers...), "security_groups")
 )
 
