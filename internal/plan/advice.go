@@ -108,10 +108,15 @@ func ignores(block *config.Resource, argument string) bool {
 // CreateFirst is not followed if something above the object is deleted first, since the two orders would cross.
 func (a advisor) CreateFirst(o *relate.Object, reason string) bool {
 	e := a.planned(o)
-	if e == nil || e.Action != Replace || slices.ContainsFunc(e.Order.Dependencies, func(block addr.Block) bool { return a.deletedFirst[block] }) {
+	if e == nil || e.Action != Replace && e.Action != Delete {
 		return false
 	}
-	if !e.CreateFirst {
+	if slices.ContainsFunc(e.Order.Dependencies, func(block addr.Block) bool { return a.deletedFirst[block] }) {
+		return false
+	}
+	if e.Action == Delete {
+		e.CreateFirst = true
+	} else if !e.CreateFirst {
 		a.revise(o.Addr, reason).createFirst = true
 	}
 	return true

@@ -181,7 +181,8 @@ type Advisor interface {
 	// Touch asks for an object to be read and updated, after the given objects, because what one
 	// of its arguments stands for changes, though the argument stays the same.
 	Touch(o *Object, argument string, after []*Object, reason string)
-	// CreateFirst asks for an object's replacement to be made before the old one is deleted.
+	// CreateFirst asks for an object's replacement to be made before the old one is deleted,
+	// or for an object that is only deleted to go after its users have been updated.
 	// It reports false if other deletes rule that order out.
 	CreateFirst(o *Object, reason string) bool
 	// DeleteFirst asks for an object to be deleted before another, which takes its name, is created.

@@ -84,8 +84,10 @@ func (m *clusterProviders) put(c *native.Call) (*types.Cluster, error) {
 	in.CapacityProviders = append([]string{}, in.CapacityProviders...)
 	in.DefaultCapacityProviderStrategy = model.ToAPIList[types.CapacityProviderStrategyItem](m.Strategy)
 	var out *ecs.PutClusterCapacityProvidersOutput
+	looked := false // After one look, only tasks that are draining are left to wait for.
 	err := retry.Do(c, func() (err error) {
-		if out, err = Client(c).PutClusterCapacityProviders(c, in); retry.Is(err, providerInUse) {
+		if out, err = Client(c).PutClusterCapacityProviders(c, in); retry.Is(err, providerInUse) && !looked {
+			looked = true
 			if names := activeServices(c, string(m.ClusterName), m.strands); len(names) > 0 {
 				return fmt.Errorf("a capacity provider would be taken from the service %s. Move that to another one first. AWS said: %s", strings.Join(names, ", "), retry.Describe(err))
 			}

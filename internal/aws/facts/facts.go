@@ -25,7 +25,7 @@ func advise(before, after *relate.World, advisor relate.Advisor) {
 	d.followFamilies()
 	d.replaceWhatIsInUse()
 	d.replaceSubnets()
-	d.replaceAddresses()
+	d.keepForBalancers()
 	d.replaceGateways()
 	d.switchCapacity()
 	d.renewInstances()

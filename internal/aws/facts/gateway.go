@@ -17,7 +17,7 @@ var gatewayHold = relate.Hold{Types: link.GatewayVPC.From, Reason: "which may ha
 // replaceGateways gives a new VPC a new gateway. To move the old one, its VPC would have to lose its public addresses first.
 func (d draft) replaceGateways() {
 	for _, gateway := range d.before.OfType("aws_internet_gateway") {
-		if vpcs := link.Follow(d.before, objects{gateway}, link.GatewayVPC); len(vpcs) > 0 && going(vpcs[0]) {
+		if vpcs := link.Follow(d.before, objects{gateway}, link.GatewayVPC); len(vpcs) > 0 && going(vpcs[0]) && gateway.Action != relate.Delete {
 			d.Recreate(gateway, "Its VPC is deleted, so another is made for the new one.")
 			d.CreateFirst(gateway, "")
 		}

@@ -45,13 +45,21 @@ func (d draft) replaceSubnets() {
 	}
 }
 
-// replaceAddresses keeps an Elastic IP address until the load balancer that holds it has moved to its replacement.
-func (d draft) replaceAddresses() {
+// keepForBalancers keeps an Elastic IP address or a subnet until the load balancer that holds it has moved on.
+func (d draft) keepForBalancers() {
+	moving := func(o *relate.Object) bool { return o.Action == relate.Update }
 	for _, old := range d.before.OfType("aws_eip") {
 		for _, user := range d.before.Users(old, link.BalancerAddress) {
-			if old.Action == relate.Replace && user.Action == relate.Update && !old.CreateFirst && !d.CreateFirst(old, madeFirst) {
+			if going(old) && moving(user) && !old.CreateFirst && !d.CreateFirst(old, madeFirst) {
 				d.Recreate(user, goesFirst(old))
 			}
+		}
+	}
+	for _, old := range d.before.OfType(link.SubnetVPC.From...) {
+		users := slices.Concat(d.before.Users(old, link.BalancerSubnet), d.before.Users(old, link.BalancerMapping))
+		rangeIsNeeded := func(next *relate.Object) bool { return made(next) && d.overlapsOld(next) }
+		if old.Action == relate.Delete && slices.ContainsFunc(users, moving) && !slices.ContainsFunc(d.after.OfType(old.Type), rangeIsNeeded) {
+			d.CreateFirst(old, madeFirst)
 		}
 	}
 }

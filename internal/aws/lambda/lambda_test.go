@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -119,4 +120,21 @@ resource "aws_lambda_permission" "it" {
 	berth.Run("state", "rm", "aws_lambda_permission.it[5]")
 	berth.Run("import", "aws_lambda_permission.it[5]", "notify:1/s5")
 	berth.Quiet()
+}
+
+// Without lambda:ListTags or kms:Decrypt, GetFunction succeeds and leaves a part out.
+func TestWhatLambdaWithholdsStaysOnRecord(t *testing.T) {
+	t.Parallel()
+	server := sandboxtest.Start(t, sandbox.Options{})
+	berth := drive.Berth(t, t.TempDir(), server.URL)
+	berth.Write("code.zip", archive(t, "pass"))
+	berth.Write("main.tf", strings.Replace(zipped, `= "code.zip"`, `= "code.zip"
+  tags = { Team = "web" }`, 1))
+	berth.Apply()
+	const refusal = `{"ErrorCode":"AccessDeniedException","Message":"No policy allows this."}`
+	tags, variables := regexp.MustCompile(`"Tags":{.*?}`), regexp.MustCompile(`"Variables":{.*?}`)
+	berth.Endpoint = server.Rewritten(t, func(answer string) string {
+		return variables.ReplaceAllString(tags.ReplaceAllString(answer, `"TagsError":`+refusal), `"Error":`+refusal)
+	})
+	berth.Says(0, "plan -detailed-exitcode", "Cannot tell whether the function's tags", "Cannot tell whether the function's environment")
 }
