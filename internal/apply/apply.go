@@ -28,6 +28,8 @@ type Options struct {
 	Journal *state.Journal
 	// Unsettled holds the creates of earlier runs that may have left an object which state lacks.
 	Unsettled []state.Intent
+	// Checkpoint, if set, is given the state so far every few seconds, from one goroutine.
+	Checkpoint func(*state.State)
 	// Saved says that time may have passed since the plan was made.
 	Saved bool
 	// Wait says whether to wait for the health of objects whose configuration does not say.
@@ -129,7 +131,9 @@ func Run(options Options) Result {
 			a.worlds[at] = sync.OnceValue(func() *relate.World { return a.newWorld(at) })
 		}
 	}
+	endCheckpoints := a.records.offerCheckpoints(a.Checkpoint)
 	complete := a.drain()
+	endCheckpoints()
 	a.reattach()
 	a.conclude(complete)
 	a.result.Unsettled = a.stillUnsettled(complete)

@@ -19,8 +19,9 @@ type recorder struct {
 	broken  atomic.Bool
 	births  atomic.Int64
 
-	mu   sync.Mutex
-	live *state.State
+	mu     sync.Mutex
+	live   *state.State
+	edited bool // Since the last checkpoint.
 }
 
 func newRecorder(options Options) *recorder {
@@ -61,6 +62,7 @@ func (r *recorder) commit(entry state.Entry) hcl.Diagnostics {
 	r.mu.Lock()
 	for _, edit := range entry.Edits {
 		r.live.Set(edit.At, edit.Object)
+		r.edited = true
 	}
 	flush := r.journal.Queue(entry)
 	r.mu.Unlock()

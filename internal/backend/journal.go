@@ -80,6 +80,35 @@ func (s *Session) Reserve(ctx context.Context, journal *state.Journal) error {
 	return journal.Queue(state.Entry{})()
 }
 
+// Stranded is a Store whose journal may be on this machine only, as a CI runner's successor would not find it.
+type Stranded interface {
+	JournalIsStranded() bool
+}
+
+// Checkpoint stores the state of an apply that is under way, if its journal could be lost with this machine.
+// A failure is left for Save to meet: the journal still holds everything.
+func (s *Session) Checkpoint(ctx context.Context, journal *state.Journal, soFar *state.State) {
+	if store, may := s.Store.(Stranded); !may || !store.JournalIsStranded() {
+		return
+	}
+	next, isNew := s.successor(soFar)
+	if digest, err := digestOnceStored(next); isNew && err == nil && journal.Queue(state.Entry{Saved: digest})() == nil {
+		_ = s.Replace(ctx, next)
+	}
+}
+
+// digestOnceStored gives a state's digest as the next run will find it.
+func digestOnceStored(s *state.State) (string, error) {
+	data, err := s.Encode()
+	if err == nil {
+		s, err = state.Decode(data)
+	}
+	if err != nil {
+		return "", err
+	}
+	return s.Digest()
+}
+
 // checkNoNewJournal finds an apply that began after this session was opened, as one can where there is no lock.
 func (s *Session) checkNoNewJournal(ctx context.Context) error {
 	if s.Locked() || s.ownsJournal {

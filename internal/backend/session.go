@@ -29,6 +29,7 @@ type Session struct {
 	KeepOriginal func(original []byte) error
 
 	raw, journal []byte // As they were read.
+	sent         []byte // The last state that this run tried to write. It may have arrived though the write failed.
 	assumed      *state.State
 	lockID       string
 	ownsJournal  bool // Whether this run has started a journal that is still there.
@@ -233,6 +234,7 @@ func (s *Session) Replace(ctx context.Context, next *state.State) error {
 			return fmt.Errorf("the original cannot be kept before it is converted: %w", err)
 		}
 	}
+	s.sent = data
 	if err := s.Store.Write(ctx, data); err != nil {
 		return err
 	}
@@ -246,6 +248,9 @@ func (s *Session) checkUnchanged(ctx context.Context) error {
 	current, err := s.Store.Read(ctx)
 	if err != nil {
 		return err
+	}
+	if s.sent != nil && bytes.Equal(current, s.sent) {
+		s.raw = current
 	}
 	if !bytes.Equal(current, s.raw) {
 		return ErrOvertaken

@@ -9,6 +9,7 @@ import (
 	"berth/internal/diag"
 	"berth/internal/funcs"
 	"berth/internal/plan"
+	"berth/internal/state"
 )
 
 // applying holds the flags of apply and its kin.
@@ -110,6 +111,7 @@ func (ap *applying) carryOut(made *plan.Plan, p planning) error {
 	result := apply.Run(apply.Options{
 		Inputs: p.inputs, Plan: made, Stored: p.session.State, Journal: journal, Saved: ap.saved, Observe: observe,
 		Unsettled: p.session.Unsettled, Wait: ap.request.wait.or(!made.NoWait),
+		Checkpoint: func(soFar *state.State) { p.session.Checkpoint(ap.ctx, journal, soFar) },
 	})
 	stop()
 	p.session.Unsettled = result.Unsettled

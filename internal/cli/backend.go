@@ -21,7 +21,8 @@ func (a *app) backendOptions() setup.Options {
 		DataDir: dataDir(), Session: session.Options{Version: Version, Log: a.log, Notify: a.notices}, Secrets: a.secrets, StatePath: a.statePath, BackupPath: a.backupPath,
 		Unprotected: func(reason error) {
 			a.view.Diagnostics(diag.Warning("A crash can be recovered only from this directory",
-				"%s. The journal is kept in %s instead. If this run is killed and that directory is lost, so is the record of what it created.", sentence(reason.Error()), dataDir()))
+				"%s. The journal is kept in %s instead, and the state is stored every few seconds. "+
+					"If this run is killed and that directory is lost, so is the record of its last creates.", sentence(reason.Error()), dataDir()))
 		},
 	}
 }

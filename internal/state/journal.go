@@ -48,6 +48,8 @@ type Entry struct {
 	Intent *Intent // It supersedes an earlier one with the same token.
 	Edits  []Edit
 	Closes string // The token of an intent whose outcome is now on record.
+	// Saved is the digest of a state, about to be stored, that holds the edits up to some point. The journal then follows that one too.
+	Saved string
 }
 
 type headerJSON struct {
@@ -62,8 +64,7 @@ type entryJSON struct {
 	Standing Standing   `json:"standing,omitempty"`
 	Edits    []editJSON `json:"edits,omitempty"`
 	Closes   string     `json:"closes,omitempty"`
-	// Saved is the digest of a state that holds all the edits. It is only read: the first release ended a kept journal with it.
-	Saved string `json:"saved,omitempty"`
+	Saved    string     `json:"saved,omitempty"`
 }
 
 type editJSON struct {
@@ -140,7 +141,7 @@ func (j *Journal) encode(entry Entry) ([]byte, error) {
 		}
 		return out
 	}
-	out := entryJSON{Closes: entry.Closes}
+	out := entryJSON{Closes: entry.Closes, Saved: entry.Saved}
 	if entry.Intent != nil {
 		out.Token, out.Standing, out.Intent = entry.Intent.Token, entry.Intent.Standing, new(encode(entry.Intent.Edit))
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"berth/internal/addr"
 )
@@ -18,7 +19,7 @@ type Leftover struct {
 	Created    []Edit   // The objects that its creates made, as each was recorded when its intent was closed.
 	Registries addr.Registries
 
-	saved    string
+	saved    []string
 	headless bool
 }
 
@@ -40,11 +41,14 @@ func ReadJournal(data []byte) (*Leftover, error) {
 	var tokens []string
 	open := map[string]Intent{}
 	for i, payload := range payloads { // The header reads as an empty entry.
-		entry, saved, err := decodeEntry(reader, payload)
+		entry, err := decodeEntry(reader, payload)
 		if err != nil {
 			return nil, fmt.Errorf("line %d is damaged: %w", i+1, err)
 		}
-		left.Edits, left.saved = append(left.Edits, entry.Edits...), saved
+		left.Edits = append(left.Edits, entry.Edits...)
+		if entry.Saved != "" {
+			left.saved = append(left.saved, entry.Saved)
+		}
 		if entry.Intent != nil {
 			tokens = append(tokens, entry.Intent.Token)
 			open[entry.Intent.Token] = *entry.Intent
@@ -80,7 +84,7 @@ func intactLines(data []byte) (payloads [][]byte, err error) {
 	return payloads, nil
 }
 
-func decodeEntry(reader *instanceReader, payload []byte) (entry Entry, saved string, err error) {
+func decodeEntry(reader *instanceReader, payload []byte) (Entry, error) {
 	var in entryJSON
 	failures := []error{json.Unmarshal(payload, &in)}
 	decode := func(edit editJSON) Edit {
@@ -91,7 +95,7 @@ func decodeEntry(reader *instanceReader, payload []byte) (entry Entry, saved str
 		failures = append(failures, err)
 		return Edit{edit.At, object}
 	}
-	entry.Closes = in.Closes
+	entry := Entry{Closes: in.Closes, Saved: in.Saved}
 	if in.Intent != nil {
 		entry.Intent = &Intent{Edit: decode(*in.Intent), Token: in.Token, Standing: in.Standing}
 		if entry.Intent.Object == nil {
@@ -101,7 +105,7 @@ func decodeEntry(reader *instanceReader, payload []byte) (entry Entry, saved str
 	for _, edit := range in.Edits {
 		entry.Edits = append(entry.Edits, decode(edit))
 	}
-	return entry, in.Saved, errors.Join(failures...)
+	return entry, errors.Join(failures...)
 }
 
 // Follows reports whether the journal was written on top of exactly this state, or its run stored it.
@@ -110,18 +114,15 @@ func (l *Leftover) Follows(s *State) bool {
 }
 
 func (l *Leftover) savedAs(s *State) bool {
-	if l.saved == "" {
+	if len(l.saved) == 0 {
 		return false
 	}
 	digest, err := s.Digest()
-	return err == nil && digest == l.saved
+	return err == nil && slices.Contains(l.saved, digest)
 }
 
-// Replay returns the state with the journal's edits made.
+// Replay returns the state with the journal's edits made. Those that it holds already change nothing.
 func (l *Leftover) Replay(s *State) *State {
-	if l.savedAs(s) {
-		return s.Clone()
-	}
 	s = s.Clone()
 	s.Lineage = l.Lineage
 	for provider, registry := range l.Registries {

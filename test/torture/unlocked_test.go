@@ -1,6 +1,8 @@
 package torture
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -8,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"berth/test/drive"
 )
@@ -140,4 +143,87 @@ func TestAnErrorAboutAJournalGivesItsPath(t *testing.T) {
 	path := journalPath.FindString(s.berth.Says(0, "plan"))
 	s.berth.Write(path, strings.Replace(s.berth.Read(path), "10.0.0.0", "10.9.9.9", 1))
 	s.berth.Says(1, "plan", path+" cannot be used")
+}
+
+// The http backend has no place for a journal, so a runner that is lost takes its journal along.
+func TestALostRunnerKeepsWhatWasStoredMidway(t *testing.T) {
+	for name, runnerIsLost := range map[string]bool{"lost": true, "kept": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			config := vpcAndSubnet + httpWithoutLock(t)
+			s := newStage(t, config)
+			s.berth.Run("init")
+			elsewhere := drive.Berth(t, t.TempDir(), s.berth.Endpoint)
+			elsewhere.Write("main.tf", config)
+			elsewhere.Run("init")
+			once := on("CreateSubnet", func(r *run) {
+				for tries := 0; tries < 300 && !strings.Contains(elsewhere.Try("state", "list").Stdout, "aws_vpc.main"); tries++ {
+					time.Sleep(200 * time.Millisecond)
+				}
+				kill(r)
+			})
+			once.unsent = runnerIsLost
+			s.disturb(once, "apply -auto-approve")
+			if runnerIsLost {
+				s.berth = elsewhere
+			}
+			s.berth.Apply()
+			s.settled()
+		})
+	}
+}
+
+// approve runs an apply, and does something else while it waits for the answer "yes".
+func (s *stage) approve(meanwhile func(), args ...string) string {
+	cmd := s.berth.With("TF_INPUT=1").Command(append([]string{"apply"}, args...)...)
+	answer, inErr := cmd.StdinPipe()
+	output, outErr := cmd.StdoutPipe()
+	cmd.Stderr = cmd.Stdout
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		s.Fatal(err)
+	}
+	lines := bufio.NewScanner(output)
+	for lines.Scan() && !strings.Contains(lines.Text(), "Do you want to") {
+	}
+	meanwhile()
+	_, _ = io.WriteString(answer, "yes\n") // If it has ended, its output says why.
+	var rest []string
+	for lines.Scan() {
+		rest = append(rest, lines.Text())
+	}
+	_ = cmd.Wait() // It is meant to fail.
+	return strings.Join(rest, " ")
+}
+
+func TestAPlanGoesStaleWhileItAwaitsApproval(t *testing.T) {
+	for name, meanwhile := range map[string]func(*stage){
+		"another apply": func(s *stage) { s.berth.Apply("-lock=false") },
+		"an edit":       func(s *stage) { s.berth.Write("range", "10.1.0.0/16") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newStage(t, `resource "aws_vpc" "main" { cidr_block = file("range") }`)
+			s.berth.Write("range", "10.0.0.0/16")
+			if output := s.approve(func() { meanwhile(s) }, "-lock=false"); !strings.Contains(output, "The plan is stale") {
+				t.Fatal(output)
+			}
+			s.berth.Apply()
+			s.settled()
+		})
+	}
+}
+
+// Something that knows no journals stores another lineage's state under a running apply.
+func TestAnOvertakenRunsObjectsAreListedUntilTheyAreSeenTo(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, oneVPC+`resource "aws_eip" "it" {}`)
+	overtake := func(*run) { s.berth.Write("terraform.tfstate", `{"version": 4, "serial": 7, "lineage": "theirs"}`) }
+	s.disturb(on("CreateVpc", overtake), "apply -auto-approve -lock=false", "The other run's state stands", `"berth plan" records or lists`)
+	s.berth.Says(0, "plan", "objects that state lacks")
+	listed := s.berth.Says(0, "plan", "aws_vpc.main (vpc-", "aws_eip.it (eipalloc-")
+	s.sim("ec2", "DeleteVpc", `{"VpcId": "`+vpcID.FindString(listed)+`"}`)
+	s.berth.Run("state", "dismiss", "aws_eip.it")
+	s.empty = append(s.empty, addressID.FindString(listed))
+	s.berth.Apply()
+	s.settled()
 }

@@ -62,6 +62,10 @@ func (l *lossy) serve(w http.ResponseWriter, r *http.Request, body string) {
 	if lose {
 		panic(http.ErrAbortHandler)
 	}
+	relay(w, answer)
+}
+
+func relay(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
 	maps.Copy(w.Header(), answer.Header())
 	w.WriteHeader(answer.Code)
 	_, _ = w.Write(answer.Body.Bytes()) // A client that has left fails its own test.

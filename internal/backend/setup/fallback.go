@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync/atomic"
 
 	"berth/internal/backend"
 	"berth/internal/backend/local"
@@ -33,7 +34,12 @@ type fallback struct {
 	backend.JournalStore
 	remote, nearby backend.JournalStore
 	tell           func(error) // Nil once it has been called.
+	stranded       atomic.Bool
 }
+
+var _ backend.Stranded = (*fallback)(nil)
+
+func (f *fallback) JournalIsStranded() bool { return f.stranded.Load() }
 
 func (f *fallback) ReadJournal(ctx context.Context) ([]byte, error) {
 	f.JournalStore = f.remote
@@ -54,6 +60,7 @@ func (f *fallback) StartJournal(ctx context.Context, data []byte) error {
 			f.tell(err)
 		}
 		f.JournalStore, f.tell = f.nearby, nil
+		f.stranded.Store(true)
 		return f.nearby.StartJournal(ctx, data)
 	}
 	if err != nil || f.JournalStore == f.remote {
