@@ -97,6 +97,8 @@ type step struct {
 	// Broker is the applier's, but stopped by stop: the first Ctrl-C does not reach every step.
 	Broker *broker.Broker
 	stop   chan struct{}
+	// stopWaiting ends the wait for the object's health.
+	stopWaiting chan struct{}
 
 	index   int
 	change  *plan.Change

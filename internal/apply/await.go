@@ -41,8 +41,8 @@ func (p *putting) await() hcl.Diagnostics {
 		request.Prerequisites = p.facts.Prerequisites(p.worlds[p.change.Provider.Provider](), p.describe(p.outcome))
 	}
 	result := request.Object
-	// Ctrl-C ends the wait even of a step that had to go on: its change is made.
-	diags := p.applier.Broker.Call(func(text string) { p.tell(Watching, text) }, func(ctx context.Context) (diags hcl.Diagnostics) {
+	// Ctrl-C ends the wait even of a step that had to go on, unless another such step needs the object to be healthy.
+	diags := p.Broker.Until(p.stopWaiting).Call(func(text string) { p.tell(Watching, text) }, func(ctx context.Context) (diags hcl.Diagnostics) {
 		result, diags = awaiter.Await(ctx, request)
 		return diags
 	})

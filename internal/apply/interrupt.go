@@ -26,7 +26,7 @@ type interrupter struct {
 func (a *applier) watchForInterrupt(steps []*step, followers dag.Graph) (end func()) {
 	a.interrupter = &interrupter{applier: a, steps: steps, followers: followers}
 	for _, s := range steps {
-		s.stop = make(chan struct{})
+		s.stop, s.stopWaiting = make(chan struct{}), make(chan struct{})
 		s.Broker = a.Broker.Until(s.stop)
 	}
 	ended := make(chan struct{})
@@ -67,6 +67,20 @@ func (in *interrupter) decide() {
 		return
 	}
 	in.decided = true
+	needed := in.neededSteps()
+	awaited := in.awaitedSteps(needed)
+	for _, s := range in.steps {
+		if !needed[s.index] {
+			close(s.stop)
+		}
+		if !awaited[s.index] {
+			close(s.stopWaiting)
+		}
+	}
+}
+
+// neededSteps marks the puts that close the open gaps, and all that they wait for.
+func (in *interrupter) neededSteps() []bool {
 	needed := make([]bool, len(in.steps))
 	var need func(s *step)
 	need = func(s *step) {
@@ -88,11 +102,27 @@ func (in *interrupter) decide() {
 			need(closer)
 		}
 	}
-	for _, s := range in.steps {
-		if !needed[s.index] {
-			close(s.stop)
+	return needed
+}
+
+// awaitedSteps marks the steps whose health a needed step waits for.
+func (in *interrupter) awaitedSteps(needed []bool) []bool {
+	awaited := make([]bool, len(in.steps))
+	var awaitBefore func(index int)
+	awaitBefore = func(index int) {
+		for _, earlier := range in.Plan.Steps[index].After {
+			if !awaited[earlier] {
+				awaited[earlier] = true
+				awaitBefore(earlier)
+			}
 		}
 	}
+	for index, planned := range in.Plan.Steps {
+		if needed[index] && planned.NeedsHealth {
+			awaitBefore(index)
+		}
+	}
+	return awaited
 }
 
 func (s *step) ended() bool {
