@@ -45,7 +45,6 @@ var taskCases = []ruleCase{
 	{"container-dependency", inContainers, task(sized, `dependsOn = [{ containerName = "side"; condition = "HEALTHY" }]`, sidecar(`<|`+healthy+`>`))},
 	{"container-dependency", inContainers, task(sized, `dependsOn = [{ containerName = "side"; condition = "SUCCESS" }]`, sidecar(`<|essential = false>`))},
 	{"container-dependency-order", inContainers, task(sized, `dependsOn = [{ containerName = "<aside|side>"; condition = "START" }]`, sidecar(""))},
-	{"container-dependency-order", inContainers, task(sized, `dependsOn = [{ containerName = "side"; condition = "START" }]`, sidecar(`<dependsOn = [{ containerName = "app"; condition = "START" }]|>`))},
 	{"mount-volume", inContainers, task(sized+`; volume { name = "data" }`, `mountPoints = [{ sourceVolume = "<date|data>"; containerPath = "/data" }]`)},
 	{"container-health-check", inContainers, task(sized, `healthCheck = { command = ["CMD", "true"]; retries = <11|10> }`)},
 	{"container-health-check?", inContainers, task(sized, `healthCheck = { command = ["CMD", "true"]; timeout = <61|60> }`)},
@@ -68,8 +67,8 @@ var serviceCases = []ruleCase{
 	{"capacity-strategy", "capacity_provider_strategy", spot(`base = 1`, `weight = <0|1>`)},
 	{"fargate-service", "launch_type", task(sized, "") + service(`launch_type = "<FARGATE|EC2>"`)},
 	{"fargate-service", "scheduling_strategy", network + task(fargate, "") + service(inSubnet, `launch_type = "FARGATE"; scheduling_strategy = "<DAEMON|REPLICA>"`)},
-	{"fargate-service", "placement_constraints", network + task(awsvpc, "") + service(inSubnet, `launch_type = "<FARGATE|EC2>"; placement_constraints { type = "distinctInstance" }`)},
-	{"fargate-placement-strategy", "ordered_placement_strategy", network + task(awsvpc, "") + service(inSubnet, `launch_type = "<FARGATE|EC2>"; ordered_placement_strategy { type = "random" }`)},
+	{"fargate-service", "placement_constraints", network + task(fargate, "") + service(inSubnet, `launch_type = "<FARGATE|EC2>"; placement_constraints { type = "distinctInstance" }`)},
+	{"fargate-placement-strategy", "ordered_placement_strategy", network + task(fargate, "") + service(inSubnet, `launch_type = "<FARGATE|EC2>"; ordered_placement_strategy { type = "random" }`)},
 	{"placement-constraints", "placement_constraints", task(sized+"; "+constraints("5"), "") + service(constraints("<6|5>"))},
 	{"service-connect-port", "port_name", task(sized, `portMappings = [{ name = "http"; containerPort = 80 }]`) +
 		service(`service_connect_configuration { enabled = true; namespace = "local"; service { port_name = "<web|http>" } }`)},
@@ -91,8 +90,7 @@ var serviceCases = []ruleCase{
 	{"daemon-deployment", "deployment_controller", task(sized, "") + service(`scheduling_strategy = "DAEMON"; deployment_controller { type = "<CODE_DEPLOY|ECS>" }`)},
 	{"daemon-deployment", "deployment_maximum_percent", task(sized, "") + service(`scheduling_strategy = "DAEMON"; deployment_maximum_percent = <150|200>`)},
 	{"circuit-breaker", "enable", task(sized, "") + service(`deployment_controller { type = "<CODE_DEPLOY|ECS>" }; deployment_circuit_breaker { enable = true; rollback = true }`)},
-	{"zone-rebalancing", "availability_zone_rebalancing", task(sized, "") + service(`availability_zone_rebalancing = "ENABLED"; deployment_maximum_percent = <100|101>`)},
-	{"zone-rebalancing-default", "deployment_maximum_percent", task(sized, "") + service(`<|availability_zone_rebalancing = "DISABLED">; deployment_maximum_percent = 100; deployment_minimum_healthy_percent = 0`)},
+	{"zone-rebalancing", "availability_zone_rebalancing", task(sized, "") + service(`availability_zone_rebalancing = "ENABLED"; deployment_maximum_percent = <100|101>; deployment_minimum_healthy_percent = 0`)},
 	{"stuck-rollout", "deployment_maximum_percent", task(sized, "") + service(`desired_count = <1|2>; deployment_maximum_percent = 150; deployment_minimum_healthy_percent = 75`)},
 	{"scaling-id", "resource_id", scalable(`"service/<arn:aws:ecs:us-west-2:123456789012:cluster/|>NAME/NAME"`, "1")},
 	{"scaling-range", "min_capacity", scalable(`"service/NAME/NAME"`, "<3|2>")},
@@ -148,7 +146,7 @@ var networkCases = []ruleCase{
 	{"balancer-zones", "subnets", network + resource("aws_lb", `name = "NAME"; internal = true; subnets = [aws_subnet.a.id]; <|load_balancer_type = "network">`)},
 	{"balancer-zones?", "subnets", network + subnet("c", "<a|c>", 3) + resource("aws_lb", `name = "NAME"; internal = true; subnets = [aws_subnet.a.id, aws_subnet.c.id]`)},
 	{"target-group-settings", "aws_lb_target_group", resource("aws_lb_target_group", `name = "NAME"; target_type = "<ip|lambda>"`)},
-	{"target-group-settings", `"TCP"`, network + group(`health_check { protocol = "<TCP|HTTP>" }`)},
+	{"health-check-settings", `"TCP"`, network + group(`health_check { protocol = "<TCP|HTTP>" }`)},
 	{"health-check-timeout", "timeout", network + group(`health_check { timeout = <30|29> }`)},
 	{"target-group-balancer", "default_action", routed("") + resource("aws_lb.other", `name = "NAME-b"; internal = true; subnets = [aws_subnet.a.id, aws_subnet.b.id]`) +
 		resource("aws_lb_listener.other", `load_balancer_arn = aws_lb.<other|it>.arn; port = 81; default_action `+forward)},
@@ -167,7 +165,6 @@ var networkCases = []ruleCase{
 	{"service-network", "network_configuration", task(awsvpc, "") + service(firewalled) + resource("aws_vpc", `cidr_block = "10.0.0.0/16"`) +
 		strings.Replace(subnet("a", "a", 1), "aws_vpc.it.id", `<"vpc-1"|aws_vpc.it.id>`, 1) + strings.Replace(firewall(inline("egress", 443)), "aws_vpc.it.id", `<"vpc-2"|aws_vpc.it.id>`, 1)},
 	{"public-ip-on-ec2", "assign_public_ip", network + task(awsvpc, "") + service(`launch_type = "EC2"; network_configuration { subnets = [aws_subnet.a.id]; assign_public_ip = <true|false> }`)},
-	{"fargate-egress", "subnets", network + task(fargate, "") + service(`launch_type = "FARGATE"; desired_count = 1; network_configuration { subnets = [aws_subnet.a.id]; <|assign_public_ip = true> }`)},
 	{"security-group-egress", "security_groups", network + firewall(`<|`+inline("egress", 443)+`>`) + task(awsvpc, "") + service(firewalled)},
 	{"security-group-egress", "security_groups", network + firewall("") + balancer(`security_groups = [aws_security_group.it.id]`) +
 		resource("aws_vpc_security_group_<ingress|egress>_rule", `security_group_id = aws_security_group.it.id; ip_protocol = "-1"; cidr_ipv4 = "10.0.0.0/8"`)},

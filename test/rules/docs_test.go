@@ -28,7 +28,16 @@ func TestTheChecksPageIsCurrent(t *testing.T) {
 		}
 		tables.WriteString("\n")
 	}
-	want, path := strings.Replace(string(frame), "RULES\n\n", tables.String(), 1), filepath.Join(drive.Root(), "docs", "checks.md")
+	var limits strings.Builder
+	for _, row := range boundRows() {
+		types := "`" + strings.Join(row.types, "`, `") + "`"
+		for _, b := range row.bounds {
+			fmt.Fprintf(&limits, "| %s | `%s` | %s |\n", types, b.Path, strings.NewReplacer("*", `\*`, "_.", `\_.`, "._", `.\_`).Replace(b.Must))
+			types = ""
+		}
+	}
+	page := strings.NewReplacer("RULES\n\n", tables.String(), "LIMITS\n", limits.String())
+	want, path := page.Replace(string(frame)), filepath.Join(drive.Root(), "docs", "checks.md")
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)

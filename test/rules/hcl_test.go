@@ -117,3 +117,104 @@ var (
 	classic   = resource("aws_elb", `name = "NAME"; availability_zones = ["us-west-2a"]`,
 		`listener { lb_port = 80; lb_protocol = "http"; instance_port = 80; instance_protocol = "http" }`)
 )
+
+func template(arguments string) string {
+	return resource("aws_launch_template", `name = "NAME"`, machine, arguments)
+}
+
+// instances is an Auto Scaling group with no instances.
+func instances(arguments string) string {
+	return network + template("") + resource("aws_autoscaling_group", `name = "NAME"; min_size = 0`, launching, arguments)
+}
+
+func capacityProvider(label, group string) string {
+	return resource("aws_ecs_capacity_provider."+label, `name = "NAME-`+label+`"; auto_scaling_group_provider { auto_scaling_group_arn = aws_autoscaling_group.`+group+`.arn }`)
+}
+
+func providerList(arguments string) string {
+	return resource("aws_ecs_cluster_capacity_providers", `cluster_name = aws_ecs_cluster.it.name`, arguments)
+}
+
+func groupPolicy(arguments ...string) string {
+	return resource("aws_autoscaling_policy", `name = "NAME"; autoscaling_group_name = aws_autoscaling_group.it.name`, strings.Join(arguments, "\n"))
+}
+
+// servicePolicy is a scaling policy of the service that scalable gives.
+func servicePolicy(label string, arguments ...string) string {
+	return resource("aws_appautoscaling_policy."+label, scaled, `name = "NAME-`+label+`"; resource_id = "service/NAME/NAME"`, strings.Join(arguments, "\n"))
+}
+
+func tracking(label, metric string) string {
+	return servicePolicy(label, `policy_type = "TargetTrackingScaling"; target_tracking_scaling_policy_configuration { target_value = 50`,
+		`predefined_metric_specification { predefined_metric_type = "ECSServiceAverage`+metric+`Utilization" } }`)
+}
+
+// steps is a step policy with a step for each text of bounds.
+func steps(bounds ...string) string {
+	body := `step_scaling_policy_configuration { adjustment_type = "ChangeInCapacity"`
+	for _, one := range bounds {
+		body += "\n" + `step_adjustment { scaling_adjustment = 1; ` + strings.NewReplacer("from", "metric_interval_lower_bound =", "to", "metric_interval_upper_bound =").Replace(one) + ` }`
+	}
+	return scalable(`"service/NAME/NAME"`, "1") + servicePolicy("it", body+" }")
+}
+
+func scheduled(label string, arguments ...string) string {
+	return resource("aws_appautoscaling_scheduled_action."+label, scaled, `resource_id = "service/NAME/NAME"`, strings.Join(arguments, "\n"))
+}
+
+func alarm(arguments string) string {
+	return resource("aws_cloudwatch_metric_alarm", `alarm_name = "NAME"; comparison_operator = "GreaterThanThreshold"; evaluation_periods = 2`, arguments)
+}
+
+func ingressRule(label, arguments string) string {
+	return resource("aws_vpc_security_group_ingress_rule."+label, `security_group_id = aws_security_group.it.id; ip_protocol = "tcp"; from_port = 80; to_port = 80`, arguments)
+}
+
+func route(label, arguments string) string {
+	return resource("aws_route."+label, `route_table_id = aws_route_table.it.id`, toGateway, arguments)
+}
+
+func stream(label, name string) string {
+	return resource("aws_cloudwatch_log_stream."+label, `log_group_name = aws_cloudwatch_log_group.it.name; name = `+name)
+}
+
+func parameter(label, arguments string) string {
+	return resource("aws_ssm_parameter."+label, `type = "String"`, arguments)
+}
+
+func function(arguments string) string {
+	return role("lambda") + resource("aws_lambda_function",
+		`function_name = "NAME"; role = aws_iam_role.it.arn; package_type = "Image"; image_uri = "123456789012.dkr.ecr.us-west-2.amazonaws.com/f:1"`, arguments)
+}
+
+func managedPolicy(text string) string {
+	return resource("aws_iam_policy", `name = "NAME"; policy = `+text)
+}
+
+// lifecycle is a repository whose policy has a rule for each text, which gives a priority and part of a selection.
+func lifecycle(rules ...string) string {
+	for i, rule := range rules {
+		priority, selection, _ := strings.Cut(rule, " ")
+		rules[i] = `{ rulePriority = ` + priority + `; action = { type = "expire" }; selection = { countType = "imageCountMoreThan"; countNumber = 5; ` + selection + ` } }`
+	}
+	return resource("aws_ecr_repository", `name = "NAME"`) +
+		resource("aws_ecr_lifecycle_policy", `repository = aws_ecr_repository.it.name; policy = jsonencode({ rules = [`+strings.Join(rules, ", ")+`] })`)
+}
+
+// overTCP is a Network Load Balancer and a target group for it.
+func overTCP(arguments string) string {
+	return network + balancer(`load_balancer_type = "network"`) + strings.Replace(group(arguments), "HTTP", "TCP", 1)
+}
+
+const (
+	machine   = `image_id = "ami-0123456789abcdef0"; instance_type = "t3.small"`
+	launching = `max_size = 1; vpc_zone_identifier = [aws_subnet.a.id]; launch_template { id = aws_launch_template.it.id }`
+	toGateway = `gateway_id = aws_internet_gateway.it.id`
+	daily     = `schedule = "rate(1 day)"; scalable_target_action { min_capacity = 1 }`
+	onCPU     = `metric_name = "CPUUtilization"; namespace = "AWS/ECS"; statistic = "Average"`
+)
+
+var (
+	gateway  = resource("aws_internet_gateway", `vpc_id = aws_vpc.it.id`)
+	routable = network + gateway + resource("aws_route_table", `vpc_id = aws_vpc.it.id`)
+)

@@ -15,7 +15,10 @@ import (
 	"berth/test/drive"
 )
 
-var cases = slices.Concat(taskCases, serviceCases, roleCases, networkCases)
+var cases = slices.Concat(taskCases, serviceCases, roleCases, networkCases, ecsCases, scalingCases, balancerCases, addressCases, supportingCases, limitCases)
+
+// testedAlone are the rules that need an object to exist, or the whole configuration to lack one. alone_test.go has their cases.
+var testedAlone = []string{"zone-rebalancing-default", "deletion-protection", "fargate-egress"}
 
 func allRules() (all []rules.Rule) {
 	for _, subject := range rules.Subjects() {
@@ -79,7 +82,7 @@ func start(t *testing.T, dir string) (drive.Tool, *sandboxtest.Sandbox) {
 func moduleOf(position int) string { return fmt.Sprintf("case%d", position) }
 
 // install makes each case a module of one configuration, so that one run judges them all.
-func install(t *testing.T, trips bool) drive.Tool {
+func install(t *testing.T, cases []ruleCase, trips bool) drive.Tool {
 	tool, _ := start(t, t.TempDir())
 	var root strings.Builder
 	for i, c := range cases {
@@ -93,7 +96,7 @@ func install(t *testing.T, trips bool) drive.Tool {
 func TestEveryRuleHasACaseAndItsOwnName(t *testing.T) {
 	seen := map[string]bool{}
 	for _, r := range allRules() {
-		if !slices.ContainsFunc(cases, func(c ruleCase) bool { return c.rule == r.Name }) {
+		if !slices.ContainsFunc(cases, func(c ruleCase) bool { return c.rule == r.Name }) && !slices.Contains(testedAlone, r.Name) {
 			t.Errorf("%s has no case", r.Name)
 		}
 		if seen[r.Name] || !regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)+$`).MatchString(r.Name) {
@@ -105,7 +108,7 @@ func TestEveryRuleHasACaseAndItsOwnName(t *testing.T) {
 
 func TestEachCaseTripsItsRuleAndNoOther(t *testing.T) {
 	t.Parallel()
-	found, code := diagnose(install(t, true), "plan")
+	found, code := diagnose(install(t, cases, true), "plan")
 	if code != 1 {
 		t.Errorf("the plan exited with %d", code)
 	}
@@ -125,12 +128,48 @@ func TestEachCaseTripsItsRuleAndNoOther(t *testing.T) {
 			t.Errorf("%s: want only a %s from %s at %q, got %+v", moduleOf(i), severity, name, c.at, own)
 		}
 	}
+	checkEveryBoundHasACase(t, found)
+}
+
+// notRefusedAtOnce reports whether AWS takes a case to mean something else, or gives an error that berth waits out
+// since it may only be lagging. The sandbox also counts a service's constraints apart from its task definition's.
+func notRefusedAtOnce(c ruleCase) bool {
+	return slices.Contains([]string{"listener-port", "placement-constraints", "service-role-trust", "target-group-attached"}, c.rule) ||
+		c.rule == "name-limits" && strings.Contains(c.source, "<|NAME>") || strings.Contains(c.source, "<AWS|Service>")
+}
+
+// The sandbox shares no code with the rules. With them off, it must refuse what they do.
+func TestTheSandboxRefusesEachCaseToo(t *testing.T) {
+	t.Parallel()
+	refusals, skips := map[string]bool{}, []string{}
+	for _, r := range allRules() {
+		refusals[r.Name] = r.Level == rules.Refusal
+		skips = append(skips, "-skip-check="+r.Name)
+	}
+	taken := slices.DeleteFunc(slices.Clone(cases), func(c ruleCase) bool { return !refusals[c.rule] || notRefusedAtOnce(c) })
+	// Some names are refused when the plan looks them up, and no apply starts until those cases are out.
+	for _, command := range [][]string{{"plan"}, {"apply", "-auto-approve"}} {
+		found, _ := diagnose(install(t, taken, true), append(command, skips...)...)
+		var left []ruleCase
+		for i, c := range taken {
+			refuses := func(d diagnostic) bool {
+				return strings.HasPrefix(d.Address, "module."+moduleOf(i)+".") && strings.HasPrefix(d.Summary, "Could not ")
+			}
+			if !slices.ContainsFunc(found, refuses) {
+				left = append(left, c)
+			}
+		}
+		taken = left
+	}
+	for _, c := range taken {
+		t.Errorf("the sandbox takes the case of %s with %q", c.rule, choice.FindAllString(c.source, -1))
+	}
 }
 
 // Applying them shows that the sandbox, which shares no code with the rules, takes each near case too.
 func TestNoNearCaseTripsAnyRule(t *testing.T) {
 	t.Parallel()
-	tool := install(t, false)
+	tool := install(t, cases, false)
 	found := validate(tool)
 	applied, code := diagnose(tool, "apply", "-auto-approve")
 	planned, _ := diagnose(tool, "plan")

@@ -188,6 +188,8 @@ func (s *service) checkBalancers(c *cloud.Call, d *definition) error {
 			return c.Invalid("loadBalancerName and targetGroupArn cannot both be specified. You must specify either a loadBalancerName or a targetGroupArn.")
 		case b.LoadBalancerName == nil && b.TargetGroupArn == nil:
 			return c.Invalid("Target Group Arn and Load Balancer Name cannot both be blank.")
+		case b.AdvancedConfiguration == nil && s.shiftsTraffic():
+			return c.Invalid("advancedConfiguration field is required for all loadBalancers when using a non-ROLLING deployment strategy")
 		case container == nil:
 			return c.Invalid("The container %s does not exist in the task definition.", aws.ToString(b.ContainerName))
 		case !slices.ContainsFunc(container.PortMappings, func(m types.PortMapping) bool { return aws.ToInt32(m.ContainerPort) == port }):
@@ -203,6 +205,11 @@ func (s *service) checkBalancers(c *cloud.Call, d *definition) error {
 		}
 	}
 	return nil
+}
+
+func (s *service) shiftsTraffic() bool {
+	strategy := s.DeploymentConfiguration.Strategy
+	return s.controller() == types.DeploymentControllerTypeEcs && strategy != "" && strategy != types.DeploymentStrategyRolling
 }
 
 func checkTargetGroup(c *cloud.Call, b types.LoadBalancer, d *definition) error {

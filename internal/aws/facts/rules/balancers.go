@@ -15,36 +15,17 @@ var balancerRules = []Rule{
 	{"balancer-zones", Refusal, link.Balancers,
 		"A load balancer has at most one subnet in each zone. An Application Load Balancer has two zones or more, except on an Outpost or in a Local Zone.",
 		"The load balancer's subnets are not spread over zones", balancerZones},
-	{"target-group-settings", Refusal, link.TargetGroups,
-		"A target group that is not for Lambda has `port`, `protocol` and `vpc_id`. One for HTTP or HTTPS has no TCP health check.",
-		"The target group's settings do not fit together", targetGroupSettings},
-	{"health-check-timeout", Unverified, link.TargetGroups,
-		"An HTTP or HTTPS target group's health check has a `timeout` below its `interval`.",
-		"The health check's timeout is too long", healthCheckTimeout},
-	{"target-group-balancer", Unverified, forwarding,
-		"A target group is used by one load balancer, in its own VPC.",
-		"The target group cannot serve this load balancer", targetGroupBalancer},
-	{"listener-port", Refusal, link.Listeners,
-		"No two listeners of a load balancer have one port.",
-		"Two listeners have one port", listenerPort},
-	{"listener-protocol", Refusal, forwarding,
-		"A listener's protocol suits its load balancer's type. HTTP and HTTPS listeners, and no others, forward to HTTP and HTTPS target groups.",
-		"The protocols do not fit together", listenerProtocol},
-	{"listener-certificate", Refusal, link.Listeners,
-		"An HTTPS or TLS listener has a `certificate_arn`.",
-		"The listener needs a certificate", listenerCertificate},
-	{"plain-listener", Unverified, link.Listeners,
-		"A listener that does not end TLS has no `certificate_arn` or `ssl_policy`.",
-		"The listener has TLS settings and no TLS", plainListener},
-	{"rule-priority", Refusal, link.ListenerRules,
-		"A listener rule's `priority` is from 1 to 50,000, and no other rule of its listener has it.",
-		"The rule cannot have this priority", rulePriority},
-	{"rule-conditions", Refusal, link.ListenerRules,
-		"A listener rule has at most one condition each on host, path, method and source address.",
-		"The rule repeats a condition", ruleConditions},
-	{"rule-values", Unverified, link.ListenerRules,
-		"A listener rule's conditions have at most 5 values together.",
-		"The rule has too many values", ruleValues},
+	{"balancer-settings", Refusal, link.Balancers,
+		"Only a Network Load Balancer has addresses of its own: elastic ones if it is public, and private ones if it is internal. " +
+			"A Gateway Load Balancer has no security groups and is not `internal`. `idle_timeout` is from 1 to 4000, `client_keep_alive` from 60 to 604800, and logs have a bucket.",
+		"The load balancer's settings do not fit its type", onChange(balancerSettings)},
+	{"balancer-network", Refusal, link.BalancerSubnet.From,
+		"A public load balancer in a new VPC has an internet gateway there. One with IPv6 addresses is in subnets that have them.",
+		"The load balancer's network lacks what it needs", onChange(balancerNetwork)},
+	{"classic-listener", Refusal, []string{"aws_elb"},
+		"A Classic Load Balancer has subnets or zones. Each listener has a port of its own, speaks HTTP on both sides or on neither, " +
+			"and has a certificate exactly when it ends TLS.",
+		"The Classic Load Balancer's settings do not fit together", onChange(classicListener)},
 }
 
 var forwarding = slices.Concat(link.Listeners, link.ListenerRules)
@@ -92,25 +73,85 @@ func balancerZones(c *check) {
 	}
 }
 
-func targetGroupSettings(c *check) {
-	if kind := targetType(c.Object); kind == "" || kind == "lambda" {
+func balancerSettings(c *check) {
+	kind, internal := balancerType(c.Object), c.written("internal")
+	if kind == "" {
 		return
 	}
-	for _, name := range []string{"port", "protocol", "vpc_id"} {
-		if absent(c.get(name)) {
-			c.report(fmt.Sprintf(`A target group needs %s, unless its target_type is "lambda".`, name), fmt.Sprintf("Set %s.", name), at(c.get(name)))
+	for _, mapping := range blocks(attr.Config(c.Object).Get("subnet_mapping")) {
+		elastic, private := mapping.Get("allocation_id"), mapping.Get("private_ipv4_address")
+		switch {
+		case kind != "network" && (present(elastic) || present(private) || present(mapping.Get("ipv6_address"))):
+			c.report("Only a Network Load Balancer takes addresses of your choice.", `Keep subnet_id alone, or set load_balancer_type = "network".`, at(mapping))
+		case present(elastic) && internal.True():
+			c.report("An internal load balancer has no Elastic IP addresses.", "Remove allocation_id.", at(elastic), at(internal))
+		case present(private) && !internal.True() && !internal.Unknown():
+			c.report("Only an internal load balancer takes a private address of your choice.", "Remove private_ipv4_address, or set internal = true.", at(private), at(internal))
 		}
 	}
-	if protocol := c.written("health_check", "protocol"); strings.EqualFold(protocol.Text(), "TCP") && isHTTP(protocolOf(c.Object)) {
-		c.report("A target group for HTTP or HTTPS is not checked over TCP.", "Check it over HTTP or HTTPS.", at(protocol), at(c.get("protocol")))
+	if groups := c.written("security_groups"); kind == "gateway" && (present(groups) || internal.True()) {
+		c.report("A Gateway Load Balancer has no security groups, and is neither internal nor public.", "Remove security_groups and internal.", at(groups), at(internal))
+	}
+	// Modules pass these to every type, and only an Application Load Balancer is sent them.
+	for _, b := range []Bound{between("idle_timeout", 1, 4000), between("client_keep_alive", 60, 604800)} {
+		if setting := c.written(b.Path); kind == "application" && present(setting) && !b.holds(setting) {
+			c.report(fmt.Sprintf("%s must %s.", b.Path, b.Must), "Change it to fit.", at(setting))
+		}
+	}
+	for _, name := range []string{"access_logs", "connection_logs", "health_check_logs"} {
+		if logs := c.written(name); logs.Get("enabled").True() && absent(logs.Get("bucket")) {
+			c.report(name+" are on, and their bucket is empty.", "Name a bucket, or turn them off.", at(logs))
+		}
 	}
 }
 
-func healthCheckTimeout(c *check) {
-	timeout, interval := c.written("health_check", "timeout"), c.written("health_check", "interval")
-	waits, _ := timeout.Int()
-	if every, ok := intOr(interval, 30); ok && waits >= every && isHTTP(protocolOf(c.Object)) {
-		c.report("Each check must end before the next begins.", "Lower timeout, or raise interval, which is 30 by default.", at(timeout), at(interval))
+func balancerNetwork(c *check) {
+	if c.world.Partial {
+		return
+	}
+	subnets := link.Follow(c.world, []*relate.Object{c.Object}, link.BalancerSubnet, link.BalancerMapping)
+	internal, addresses := c.written("internal"), c.written("ip_address_type")
+	public := !internal.True() && !internal.Unknown() && balancerType(c.Object) != "gateway" && balancerType(c.Object) != ""
+	inNewVPC := func(subnet *relate.Object) bool {
+		vpc := c.only(subnet, link.SubnetVPC)
+		return vpc != nil && made(vpc)
+	}
+	withoutIPv6 := func(subnet *relate.Object) bool {
+		return !present(attr.Of(subnet).Get("ipv6_cidr_block")) && absent(written(subnet, "ipv6_cidr_block")) && absent(written(subnet, "ipv6_ipam_pool_id"))
+	}
+	if public && every(subnets, inNewVPC) && len(c.world.OfType(link.GatewayVPC.From...)) == 0 {
+		c.report("It faces the internet, which is the default, and its VPC has no internet gateway.", "Add an aws_internet_gateway, or set internal = true.", at(internal))
+	}
+	if strings.HasPrefix(addresses.Text(), "dualstack") && every(subnets, withoutIPv6) {
+		c.report("It is to have IPv6 addresses, and its subnets have none.", `Give them an ipv6_cidr_block, or set ip_address_type = "ipv4".`, at(addresses))
+	}
+}
+
+// every reports whether there are objects, and each passes a test.
+func every(objects []*relate.Object, test func(*relate.Object) bool) bool {
+	return len(objects) > 0 && !slices.ContainsFunc(objects, func(o *relate.Object) bool { return !test(o) })
+}
+
+func classicListener(c *check) {
+	if subnets := c.written("subnets"); made(c.Object) && absent(subnets) && absent(c.written("availability_zones")) {
+		c.report("It is in no subnet or zone.", "Set subnets.", at(subnets))
+	}
+	taken := map[int64]bool{}
+	for _, listener := range blocks(c.get("listener")) {
+		front, back := strings.ToUpper(listener.Get("lb_protocol").Text()), strings.ToUpper(listener.Get("instance_protocol").Text())
+		port, knownPort := listener.Get("lb_port").Int()
+		certificate, secure := listener.Get("ssl_certificate_id"), front == "HTTPS" || front == "SSL"
+		plain := func(protocol string) bool { return protocol == "TCP" || protocol == "SSL" }
+		switch {
+		case front == "" || back == "":
+		case !(isHTTP(front) && isHTTP(back)) && !(plain(front) && plain(back)):
+			c.report("A listener has HTTP or HTTPS on both sides, or TCP or SSL on both.", "Change lb_protocol or instance_protocol.", at(listener))
+		case secure && absent(certificate) || !secure && present(certificate):
+			c.report("A listener has an ssl_certificate_id exactly when its lb_protocol is HTTPS or SSL.", "Set both, or neither.", at(certificate))
+		case knownPort && taken[port]:
+			c.report("Two listeners have one lb_port.", "Give each its own.", at(listener))
+		}
+		taken[port] = knownPort
 	}
 }
 

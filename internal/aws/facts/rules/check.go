@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -35,6 +36,14 @@ func (c *check) written(names ...string) attr.Value { return written(c.Object, n
 // at is a place in the object that is being checked.
 func at(v attr.Value) relate.Argument { return relate.Argument{Path: v.Path} }
 
+// places is at for several values.
+func places(values ...attr.Value) (all []relate.Argument) {
+	for _, v := range values {
+		all = append(all, at(v))
+	}
+	return all
+}
+
 // in is an argument of another object. One that was fetched has no source, and is not shown.
 func in(o *relate.Object, name string) relate.Argument {
 	return relate.Argument{Object: o, Path: cty.GetAttrPath(name)}
@@ -61,8 +70,23 @@ func (c *check) touches(place relate.Argument) bool {
 	if place.Object != nil && place.Object != c.Object {
 		return made(place.Object)
 	}
-	name, _ := place.Path[0].(cty.GetAttrStep)
-	return c.changes(name.Name)
+	return c.changes(pathName(attr.Value{Path: place.Path}))
+}
+
+// pathName is the top-level argument that a value is part of.
+func pathName(v attr.Value) string {
+	name, _ := v.Path[0].(cty.GetAttrStep)
+	return name.Name
+}
+
+// changedArguments gives the places of the arguments that are written and that this plan sends.
+func (c *check) changedArguments() (changed []relate.Argument) {
+	for _, name := range slices.Sorted(maps.Keys(c.Value.Type().AttributeTypes())) {
+		if !absent(c.written(name)) && c.changes(name) {
+			changed = append(changed, at(c.get(name)))
+		}
+	}
+	return changed
 }
 
 func made(o *relate.Object) bool { return o.Action == relate.Create || o.Action == relate.Replace }
@@ -117,6 +141,27 @@ func (c *check) siblings(mine, theirs *relate.Link) []*relate.Object {
 		return nil
 	}
 	return c.world.Fellows(c.Object, mine, theirs)
+}
+
+// surelyShares reports whether a link with one value leads to the same thing from this object and from another.
+func (c *check) surelyShares(l *relate.Link, other *relate.Object) bool {
+	mine, unknown := l.Keys(c.Object)
+	theirs, alsoUnknown := l.Keys(other)
+	if !unknown && !alsoUnknown {
+		return len(mine) > 0 && slices.Equal(mine, theirs)
+	}
+	target := c.only(c.Object, l)
+	return target != nil && target == c.only(other, l)
+}
+
+// yieldsTo reports whether a clash with another object is this one's to report. Of two that both change, it is the later one's.
+func (c *check) yieldsTo(other *relate.Object) bool {
+	return !other.Changing() || other.Addr.Compare(c.Addr) < 0
+}
+
+// earlierSiblings lists the objects that surely have this one's parent, and that it yields to.
+func (c *check) earlierSiblings(parent *relate.Link) []*relate.Object {
+	return slices.DeleteFunc(c.siblings(parent, parent), func(other *relate.Object) bool { return !c.yieldsTo(other) || !c.surelyShares(parent, other) })
 }
 
 func (c *check) secret(name string) bool { return attr.Secret(c.Object, name) }

@@ -17,27 +17,30 @@ var containerRules = []Rule{
 	{"essential-container", Refusal, link.TaskDefinitions,
 		"A task has at least one essential container.",
 		"The task has no essential container", essentialContainer},
-	{"container-identity", Unverified, link.TaskDefinitions,
+	{"container-identity", Refusal, link.TaskDefinitions,
 		"Each container has an image, and a name that no other in the task has.",
-		"A container lacks an image or a name of its own", containerIdentity},
+		"A container lacks an image or a name of its own", onChange(containerIdentity)},
+	{"container-values", Refusal, link.TaskDefinitions,
+		"An image holds no space, `$` or brace. Ports are from 1 to 65535, a variable has a name, and a health check has a command.",
+		"ECS does not take this container", onChange(eachContainer(containerValues))},
 	{"container-unknown-key", Unverified, link.TaskDefinitions,
 		"A container definition holds only keys that ECS has. Others are left out of the request.",
 		"Unknown key in container_definitions", containerUnknownKey},
 	{"host-port", Refusal, link.TaskDefinitions,
 		"Under `awsvpc` and `host`, a `hostPort` equals its `containerPort`. Under `none` no port is mapped.",
 		"The network mode cannot map this port", eachContainer(hostPort)},
-	{"port-clash", Unverified, link.TaskDefinitions,
-		"Under `awsvpc` and `host`, no two containers use one port and protocol.",
-		"Two containers use one port", portClash},
+	{"port-clash", Refusal, link.TaskDefinitions,
+		"Under `awsvpc` and `host`, no port is mapped twice for one protocol.",
+		"A port is mapped twice", onChange(portClash)},
 	{"container-networking", Refusal, link.TaskDefinitions,
 		"`links` are used only under `bridge`; `hostname` and `extraHosts` are not used under `awsvpc`.",
 		"The network mode does not support this setting", eachContainer(containerNetworking)},
 	{"container-dependency", Refusal, link.TaskDefinitions,
 		"`dependsOn` waits for `HEALTHY` only of a container with a health check, and for `COMPLETE` or `SUCCESS` only of one that is not essential.",
 		"A container waits for what cannot happen", containerDependency},
-	{"container-dependency-order", Unverified, link.TaskDefinitions,
-		"`dependsOn` names containers of the same task, and forms no cycle.",
-		"The containers have no order to start in", containerDependencyOrder},
+	{"container-dependency-order", Refusal, link.TaskDefinitions,
+		"`dependsOn` names containers of the same task. A cycle only warns.",
+		"The containers have no order to start in", onChange(containerDependencyOrder)},
 	{"mount-volume", Refusal, link.TaskDefinitions,
 		"Each mount point names a `volume` of the task.",
 		"A container mounts a volume that is not declared", eachContainer(mountVolume)},
@@ -64,6 +67,25 @@ func containerIdentity(c *check) {
 		if seen[k.name()] = true; aws.ToString(k.Image) == "" {
 			c.reportContainer(k, "has no image.", "Give it one.")
 		}
+	}
+}
+
+func containerValues(c *check, k container) {
+	if strings.ContainsAny(aws.ToString(k.Image), " \t\n${}") {
+		c.reportContainer(k, "has a space, $ or brace in its image, as a template that was not filled in leaves.", "Write the image's name alone.")
+	}
+	outOfRange := func(m types.PortMapping) bool {
+		inside, outside := aws.ToInt32(m.ContainerPort), aws.ToInt32(m.HostPort)
+		return m.ContainerPortRange == nil && (inside < 1 || outside < 0 || max(inside, outside) > 65535)
+	}
+	if slices.ContainsFunc(k.PortMappings, outOfRange) {
+		c.reportContainer(k, "has a port mapping with no containerPort, or with a port out of range.", "Use ports from 1 to 65535.")
+	}
+	if slices.ContainsFunc(k.Environment, func(variable types.KeyValuePair) bool { return aws.ToString(variable.Name) == "" }) {
+		c.reportContainer(k, "has an environment entry with no name.", "Give it one, or remove it.")
+	}
+	if k.HealthCheck != nil && !k.hasHealthCheck() {
+		c.reportContainer(k, "has a healthCheck with no command.", "Give it one, or remove the healthCheck.")
 	}
 }
 
@@ -104,7 +126,7 @@ func portClash(c *check) {
 	for _, k := range containersOf(c.Object) {
 		for _, m := range k.PortMappings {
 			s := socket{aws.ToInt32(m.ContainerPort), cmp.Or(strings.ToLower(string(m.Protocol)), "tcp")}
-			if other, used := users[s]; used && s.port != 0 && other != k {
+			if other, used := users[s]; used && s.port != 0 {
 				c.reportContainer(k, fmt.Sprintf("maps a port that container %s maps too, and in this network mode they share one address.", other), "Give each container its own port.", "network_mode")
 			}
 			users[s] = k
@@ -154,7 +176,8 @@ func containerDependencyOrder(c *check) {
 			case !found:
 				c.reportContainer(k, "depends on a container that the task does not have.", "Correct the containerName in its dependsOn.")
 			case entered[other.position] && !done[other.position]:
-				c.reportContainer(k, fmt.Sprintf("waits for container %s, which in turn waits for it.", other), "Remove one of these dependsOn entries.")
+				c.reportIf(false, fmt.Sprintf("Container %s waits for container %s, which in turn waits for it.", k, other),
+					"Remove one of these dependsOn entries.", at(c.get(definitions)))
 			default:
 				visit(other)
 			}

@@ -14,9 +14,9 @@ var networkRules = []Rule{
 	{"service-network", Refusal, link.Services,
 		"A service has at most 16 subnets and 5 security groups, all in one VPC.",
 		"ECS does not take this network_configuration", serviceNetwork},
-	{"public-ip-on-ec2", Unverified, link.Services,
-		"A service with the EC2 launch type does not set `assign_public_ip`.",
-		"Tasks on EC2 get no public address", publicIPOnEC2},
+	{"public-ip-on-ec2", Refusal, link.Services,
+		"A service on instances does not set `assign_public_ip`.",
+		"Tasks on EC2 get no public address", onChange(publicIPOnEC2)},
 	{"fargate-egress", Unverified, link.Services,
 		"Fargate tasks in a VPC of this configuration have a public address, a NAT gateway, endpoints or another way to their images.",
 		"The tasks have no way to pull their images", fargateEgress},
@@ -59,8 +59,9 @@ func serviceNetwork(c *check) {
 }
 
 func publicIPOnEC2(c *check) {
-	if public := c.network("assign_public_ip"); public.True() && c.written("launch_type").Text() == "EC2" {
-		c.report("ECS gives a public address only to Fargate tasks.", "Remove assign_public_ip, and reach the internet through a NAT gateway.", at(public), at(c.get("launch_type")))
+	public := c.network("assign_public_ip")
+	if cause, ok := c.onInstances(); ok && public.True() {
+		c.report("ECS gives a public address only to Fargate tasks.", "Remove assign_public_ip, and reach the internet through a NAT gateway.", at(public), at(cause))
 	}
 }
 

@@ -14,23 +14,29 @@ import (
 
 // policy is as much of an IAM document as rules need. Resources, conditions and denials are not weighed,
 // so what it seems to allow may not be allowed, but what it does not allow is not.
-type policy struct{ Statement oneOrMany[statement] }
+type policy struct {
+	Version, ID string
+	Statement   oneOrMany[statement]
+}
 
 type statement struct {
-	Effect              string
-	Action, NotAction   oneOrMany[string]
-	Principal, Resource json.RawMessage
+	Sid, Effect                              string
+	Action, NotAction, Resource, NotResource oneOrMany[string]
+	Principal, NotPrincipal, Condition       json.RawMessage
 }
 
 // oneOrMany is a list that a document may also write as its only element.
 type oneOrMany[T any] []T
 
 func (list *oneOrMany[T]) UnmarshalJSON(text []byte) error {
+	if string(text) == "null" {
+		return nil
+	}
 	if text[0] == '[' {
-		return json.Unmarshal(text, (*[]T)(list))
+		return decodeStrictly(string(text), (*[]T)(list))
 	}
 	*list = make([]T, 1)
-	return json.Unmarshal(text, &(*list)[0])
+	return decodeStrictly(string(text), &(*list)[0])
 }
 
 func readPolicy(text attr.Value) (p policy, ok bool) {

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"slices"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/aws/facts/attr"
@@ -70,6 +72,15 @@ func (c *check) onFargate() (cause attr.Value, ok bool) {
 	}
 	strategy := c.written("capacity_provider_strategy")
 	return strategy, holds(strategy.All("capacity_provider"), "FARGATE", "FARGATE_SPOT")
+}
+
+// onInstances gives the argument that keeps a service off Fargate.
+func (c *check) onInstances() (cause attr.Value, ok bool) {
+	if launch := c.written("launch_type"); present(launch) {
+		return launch, launch.Text() != "FARGATE"
+	}
+	strategy := c.written("capacity_provider_strategy")
+	return strategy, slices.ContainsFunc(strategy.All("capacity_provider"), isOwnCapacity)
 }
 
 // usesAWSVPC gives the argument which shows that a service's tasks have network interfaces of their own.

@@ -18,9 +18,9 @@ var roleRules = []Rule{
 	{"service-role", Refusal, link.Services,
 		"A service has a custom `iam_role` only with exactly one `load_balancer` entry, and without `awsvpc` networking, service discovery or an external controller.",
 		"ECS does not take iam_role for this service", serviceRole},
-	{"service-role-trust", Unverified, link.Services,
+	{"service-role-trust", Refusal, link.Services,
 		"A service's custom `iam_role` trusts `ecs.amazonaws.com`.",
-		"ECS cannot assume the service's role", func(c *check) { c.wantTrust(link.ServiceRole, "ecs.amazonaws.com") }},
+		"ECS cannot assume the service's role", onChange(func(c *check) { c.wantTrust(link.ServiceRole, "ecs.amazonaws.com") })},
 	{"task-role-trust", Broken, link.TaskDefinitions,
 		"The task role and the execution role trust `ecs-tasks.amazonaws.com`.",
 		"ECS cannot assume the task's role", func(c *check) {
@@ -36,15 +36,19 @@ var roleRules = []Rule{
 	{"execution-role-permissions", Unverified, link.TaskDefinitions,
 		"The execution role may read the containers' secrets, and on Fargate pull their ECR images and write their logs.",
 		"The execution role lacks a permission", executionRolePermissions},
-	{"execute-command-role", Unverified, link.Services,
+	{"execute-command-role", Refusal, link.Services,
 		"A service with `enable_execute_command` runs a task definition that has a task role.",
-		"ECS Exec needs a task role", executeCommandRole},
-	{"policy-size", Unverified, []string{"aws_iam_policy", "aws_iam_role", "aws_iam_role_policy"},
+		"ECS Exec needs a task role", onChange(executeCommandRole)},
+	{"policy-size", Refusal, []string{"aws_iam_policy", "aws_iam_role", "aws_iam_role_policy"},
 		"A managed policy has at most 6,144 characters, and a role's inline policies 10,240 together, not counting white space.",
-		"The policy is too large", policySize},
-	{"policy-elements", Unverified, []string{"aws_iam_policy", "aws_iam_role", "aws_iam_role_policy"},
+		"The policy is too large", onChange(policySize)},
+	{"policy-elements", Refusal, []string{"aws_iam_policy", "aws_iam_role", "aws_iam_role_policy"},
 		"A permissions policy has no `Principal`, and a trust policy has no `Resource`.",
-		"The policy has an element that its kind does not take", policyElements},
+		"The policy has an element that its kind does not take", onChange(policyElements)},
+	{"policy-grammar", Refusal, []string{"aws_iam_policy", "aws_iam_role", "aws_iam_role_policy"},
+		"A policy has only IAM's elements, a `Version` that exists, and statements with an `Effect`, actions with their service, " +
+			"ARNs or principals, and a `Sid` of letters and digits that no other has.",
+		"IAM cannot read this policy", onChange(policyGrammar)},
 }
 
 func serviceRole(c *check) {
@@ -183,7 +187,7 @@ func policySize(c *check) {
 		// Declarations with one name are one policy.
 		seen := map[string]bool{c.get("name").Text(): true}
 		for _, other := range c.siblings(link.GrantRole, link.GrantRole) {
-			if name := attr.Of(other).Get("name").Text(); name == "" || !seen[name] {
+			if name := attr.Of(other).Get("name").Text(); c.surelyShares(link.GrantRole, other) && (name == "" || !seen[name]) {
 				seen[name], policies = true, append(policies, attr.Of(other).Get("policy"))
 			}
 		}
@@ -205,7 +209,7 @@ func policyElements(c *check) {
 		}
 	}
 	text := c.get("assume_role_policy")
-	if policy, _ := readPolicy(text); slices.ContainsFunc(policy.Statement, func(s statement) bool { return s.Resource != nil }) {
+	if policy, _ := readPolicy(text); slices.ContainsFunc(policy.Statement, func(s statement) bool { return s.Resource != nil || s.NotResource != nil }) {
 		c.report("A trust policy applies to its own role, so IAM refuses a Resource in it.", "Remove Resource. What the role may do belongs in a policy of its own.", at(text))
 	}
 }

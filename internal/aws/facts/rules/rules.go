@@ -13,7 +13,7 @@ type Level uint8
 
 // The levels.
 const (
-	// Refusal is what AWS is known to refuse.
+	// Refusal is what AWS is known to refuse, from its documentation or from the errors that its users report.
 	Refusal Level = iota
 	// Unverified rests on a fact that AWS's documentation does not confirm. It warns of an object that is changing.
 	Unverified
@@ -45,13 +45,18 @@ func Subjects() []Subject {
 		{"Task definitions", taskRules},
 		{"Containers", containerRules},
 		{"Logs", logRules},
+		{"Clusters and capacity", clusterRules},
 		{"Services", serviceRules},
 		{"Services and load balancers", trafficRules},
-		{"Deployments and scaling", rolloutRules},
+		{"Deployments", rolloutRules},
+		{"Scaling", scalingRules},
 		{"Roles and policies", roleRules},
 		{"Load balancers", balancerRules},
-		{"Networks", networkRules},
-		{"Names", nameRules},
+		{"Target groups", targetGroupRules},
+		{"Listeners and rules", listenerRules},
+		{"Networks", slices.Concat(networkRules, securityGroupRules, addressRules)},
+		{"Repositories, parameters and functions", supportingRules},
+		{"Names and limits", slices.Concat(nameRules, limitRules)},
 	}
 }
 
@@ -78,4 +83,13 @@ func (r Rule) check(w *relate.World, o *relate.Object) []relate.Finding {
 		found.Title, found.Warning = r.title, found.Warning || untouched || r.Level != Refusal
 	}
 	return c.findings
+}
+
+// onChange leaves out an object that is not changing. AWS has taken it as it is, so there is nothing to warn of.
+func onChange(run func(*check)) func(*check) {
+	return func(c *check) {
+		if c.Changing() {
+			run(c)
+		}
+	}
 }

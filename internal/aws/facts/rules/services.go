@@ -18,21 +18,27 @@ var serviceRules = []Rule{
 	{"network-configuration", Refusal, link.Services,
 		"A service has a `network_configuration` exactly when its task definition uses `awsvpc`.",
 		"network_configuration does not match the network mode", networkConfiguration},
-	{"capacity-strategy", Refusal, link.Services,
-		"A service has a `launch_type` or a capacity provider strategy, not both. Only one provider has a `base`, and of several, one has a `weight`.",
-		"ECS does not take this capacity provider strategy", capacityStrategy},
 	{"fargate-service", Refusal, link.Services,
-		"A Fargate service runs an `awsvpc` task definition, is not a `DAEMON`, and has no placement constraints.",
+		"A Fargate service runs an `awsvpc` task definition with `cpu` and `memory`, is not a `DAEMON`, and has no placement constraints.",
 		"Fargate cannot run this service", fargateService},
-	{"fargate-placement-strategy", Unverified, link.Services,
+	{"fargate-placement-strategy", Refusal, link.Services,
 		"A Fargate service has no `ordered_placement_strategy`.",
-		"Fargate takes no placement strategy", fargatePlacementStrategy},
+		"Fargate takes no placement strategy", onChange(fargatePlacementStrategy)},
 	{"placement-constraints", Refusal, link.Services,
 		"A service and its task definition have at most 10 placement constraints together.",
 		"Too many placement constraints", placementConstraints},
 	{"service-connect-port", Refusal, link.Services,
 		"Each Service Connect `port_name` is the name of a port mapping in the task definition.",
 		"Service Connect names a port that the task does not have", serviceConnectPort},
+	{"service-connect-namespace", Refusal, link.Services,
+		"A service with Service Connect names a `namespace`, or its cluster has a default one.",
+		"Service Connect has no namespace", onChange(serviceConnectNamespace)},
+	{"platform-version", Refusal, link.Services,
+		"Only a Fargate service has a `platform_version`.",
+		"Tasks on instances have no platform version", onChange(platformVersion)},
+	{"service-volume", Refusal, link.Services,
+		"A `volume_configuration` names a volume of the task definition that has `configure_at_launch`.",
+		"The task definition has no such volume", onChange(serviceVolume)},
 }
 
 func inactiveRevision(c *check) {
@@ -62,31 +68,6 @@ func networkConfiguration(c *check) {
 	}
 }
 
-func capacityStrategy(c *check) {
-	strategy := c.written("capacity_provider_strategy")
-	if !present(strategy) {
-		return
-	}
-	if launch := c.written("launch_type"); present(launch) {
-		c.report("launch_type and capacity_provider_strategy both say where tasks run, and ECS takes only one.", "Remove one of them.", at(launch), at(strategy))
-	}
-	providers, based, weightless := blocks(strategy), 0, 0
-	for _, provider := range providers {
-		if base, _ := provider.Get("base").Int(); base > 0 {
-			based++
-		}
-		if weight, ok := intOr(provider.Get("weight"), 0); ok && weight == 0 {
-			weightless++
-		}
-	}
-	if based > 1 {
-		c.report("More than one capacity provider has a base.", "Keep base on the one that should run the first tasks.", at(strategy), nth(strategy, 1))
-	}
-	if len(providers) > 1 && weightless == len(providers) {
-		c.report("Every capacity provider has a weight of 0, which is the default, so none would get tasks.", "Give at least one a weight.", at(strategy))
-	}
-}
-
 func fargateService(c *check) {
 	cause, fargate := c.onFargate()
 	if !fargate {
@@ -98,7 +79,10 @@ func fargateService(c *check) {
 	if constraints := c.get("placement_constraints"); present(constraints) {
 		c.report("Placement constraints choose among container instances, and Fargate has none.", "Remove them.", at(constraints), at(cause))
 	}
-	if task := c.task(); networkMode(task) != "" && networkMode(task) != awsvpc {
+	switch task := c.task(); {
+	case networkMode(task) == awsvpc && (absent(attr.Of(task).Get("cpu")) || absent(attr.Of(task).Get("memory"))):
+		c.report("Fargate picks a machine by the task's own size, which is not set.", "Set cpu and memory on the task definition.", c.inTask(cause, task, "cpu")...)
+	case networkMode(task) != "" && networkMode(task) != awsvpc:
 		c.report("Fargate runs only task definitions with the awsvpc network mode.", `Set network_mode = "awsvpc" on the task definition.`, c.inTask(cause, task, "network_mode")...)
 	}
 }
@@ -137,5 +121,46 @@ func serviceConnectPort(c *check) {
 			c.report(fmt.Sprintf("No port mapping in the task definition has the name %s.", show(c.Object, port)),
 				"Give the port mapping that name, or correct port_name.", c.inTask(port, task, definitions)...)
 		}
+	}
+}
+
+func serviceConnectNamespace(c *check) {
+	const connect = "service_connect_configuration"
+	if !c.get(connect, "enabled").True() || !absent(c.written(connect, "namespace")) || present(c.get(connect, "namespace")) {
+		return
+	}
+	if cluster := c.only(c.Object, link.ServiceCluster); cluster != nil && absent(attr.Of(cluster).Get("service_connect_defaults")) {
+		c.report(fmt.Sprintf("The service names none, and %s has no default.", cluster.Addr),
+			"Set namespace, or give the cluster service_connect_defaults.", at(c.get(connect)))
+	}
+}
+
+func platformVersion(c *check) {
+	version := c.written("platform_version")
+	if cause, ok := c.onInstances(); ok && present(version) {
+		c.report("platform_version picks a release of Fargate, and this service does not run there.", "Remove it.", at(version), at(cause))
+	}
+}
+
+func serviceVolume(c *check) {
+	name := c.get("volume_configuration", "name")
+	if !present(name) {
+		return
+	}
+	task := c.task()
+	if task == nil {
+		return
+	}
+	volumes := attr.Of(task).Get("volume")
+	if made(task) {
+		volumes = attr.Config(task).Get("volume") // The plan leaves configure_at_launch unknown where it is not written.
+	}
+	mayBe := func(volume attr.Value) bool {
+		atLaunch := volume.Get("configure_at_launch")
+		return volume.Get("name").Unknown() || volume.Get("name").Text() == name.Text() && (atLaunch.True() || atLaunch.Unknown())
+	}
+	if !slices.ContainsFunc(volumes.Each(), mayBe) && (!made(task) || !attr.Config(task).Null()) {
+		c.report(fmt.Sprintf("It leaves no volume %s to be configured at launch.", show(c.Object, name)),
+			"Add a volume with that name and configure_at_launch = true.", c.inTask(name, task, "volume")...)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"berth/internal/aws/ecs"
+	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
 )
 
@@ -23,9 +24,12 @@ var taskRules = []Rule{
 		"A Fargate task has at most 16 vCPU, the largest size that berth knows of.",
 		"Fargate may have no task of this size", fargateLargeSize},
 	{"fargate-unsupported", Refusal, link.TaskDefinitions,
-		"A Fargate task uses no host path, host PID mode, `privileged`, `devices`, `sharedMemorySize`, `maxSwap`, `dockerSecurityOptions`, " +
+		"A Fargate task uses no host path, Docker volume, placement constraint, host PID mode, `privileged`, `devices`, `sharedMemorySize`, `maxSwap`, `dockerSecurityOptions`, " +
 			"added capability but `SYS_PTRACE`, or `stopTimeout` over 120.",
 		"Fargate does not support this setting", fargateUnsupported},
+	{"docker-volume", Refusal, link.TaskDefinitions,
+		"A Docker volume has `autoprovision` only with the `shared` scope.",
+		"Only a shared volume is provisioned on demand", onChange(dockerVolume)},
 	{"ephemeral-storage", Refusal, link.TaskDefinitions,
 		"Ephemeral storage is from 21 to 200 GiB.",
 		"Ephemeral storage is out of range", ephemeralStorage},
@@ -36,8 +40,8 @@ var taskRules = []Rule{
 		"A container's `memoryReservation` is not above its `memory`.",
 		"A container reserves more memory than it may use", eachContainer(memoryReservation)},
 	{"container-fits-task", Refusal, link.TaskDefinitions,
-		"No container has more memory than its task.",
-		"A container has more memory than its task", eachContainer(containerFitsTask)},
+		"No container has more memory or CPU than its task.",
+		"A container is larger than its task", eachContainer(containerFitsTask)},
 	{"task-size-sum", Unverified, link.TaskDefinitions,
 		"The containers together reserve no more memory or CPU than their task has.",
 		"The containers do not fit their task", taskSizeSum},
@@ -117,6 +121,12 @@ func fargateUnsupported(c *check) {
 			c.report("A Fargate task cannot mount a path of its host.", remedy, at(hostPath), at(c.get(compatibilities)))
 		}
 	}
+	for _, docker := range known(c.get("volume").All("docker_volume_configuration")) {
+		c.report("A Fargate task cannot have a Docker volume.", remedy, at(docker), at(c.get(compatibilities)))
+	}
+	if constraints := c.get("placement_constraints"); present(constraints) {
+		c.report("Placement constraints choose among container instances, and Fargate has none.", remedy, at(constraints), at(c.get(compatibilities)))
+	}
 	for _, k := range containersOf(c.Object) {
 		linux := cmp.Or(k.LinuxParameters, &types.LinuxParameters{})
 		added := cmp.Or(linux.Capabilities, &types.KernelCapabilities{}).Add
@@ -130,6 +140,14 @@ func fargateUnsupported(c *check) {
 			"a capability other than SYS_PTRACE": slices.ContainsFunc(added, func(name string) bool { return name != "SYS_PTRACE" }),
 		}); used != nil {
 			c.reportContainer(k, fmt.Sprintf("uses %s, which Fargate does not support.", listed(used, "and")), remedy, compatibilities)
+		}
+	}
+}
+
+func dockerVolume(c *check) {
+	for _, docker := range attr.Config(c.Object).All("volume", "docker_volume_configuration") {
+		if autoprovision := docker.Get("autoprovision"); autoprovision.True() && docker.Get("scope").Text() == "task" {
+			c.report("A volume of the task scope is made with each task anyway.", `Remove autoprovision, or set scope = "shared".`, at(autoprovision))
 		}
 	}
 }
@@ -162,13 +180,19 @@ func containerFitsTask(c *check, k container) {
 	if memory := c.size("memory"); memory > 0 && k.largestMemory() > memory {
 		c.reportContainer(k, fmt.Sprintf("asks for more memory than the whole task's %s.", show(c.Object, c.get("memory"))), "Lower the container's memory, or raise the task's.", "memory")
 	}
+	if cpu := c.size("cpu"); cpu > 0 && int(k.Cpu) > cpu {
+		c.reportContainer(k, fmt.Sprintf("asks for more CPU than the whole task's %s.", show(c.Object, c.get("cpu"))), "Lower the container's cpu, or raise the task's.", "cpu")
+	}
 }
 
 func taskSizeSum(c *check) {
 	cpu, memory := 0, 0
 	for _, k := range containersOf(c.Object) {
-		cpu += int(k.Cpu)
-		if k.largestMemory() <= c.size("memory") { // container-fits-task reports the others.
+		// container-fits-task reports a container that is too large by itself.
+		if int(k.Cpu) <= c.size("cpu") {
+			cpu += int(k.Cpu)
+		}
+		if k.largestMemory() <= c.size("memory") {
 			memory += int(cmp.Or(aws.ToInt32(k.MemoryReservation), aws.ToInt32(k.Memory)))
 		}
 	}

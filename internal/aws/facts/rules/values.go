@@ -67,7 +67,7 @@ func known(values []attr.Value) []attr.Value { return slices.DeleteFunc(values, 
 
 // show gives a string or number of an object for a message, unless it is secret.
 func show(o *relate.Object, v attr.Value) string {
-	if name, _ := v.Path[0].(cty.GetAttrStep); attr.Secret(o, name.Name) {
+	if attr.Secret(o, pathName(v)) {
 		return "(sensitive value)"
 	}
 	if n, isNumber := v.Int(); isNumber {

@@ -1,0 +1,52 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"berth/internal/aws/facts/attr"
+	"berth/internal/aws/facts/link"
+)
+
+var securityGroupRules = []Rule{
+	{"security-group-ports", Refusal, slices.Concat(link.SecurityGroups, link.RuleFirewall.From),
+		"A rule's ports are from 0 to 65535, with `from_port` not above `to_port`. An ICMP type or code is from -1 to 255.",
+		"The rule cannot have these ports", onChange(securityGroupPorts)},
+	{"security-group-duplicate", Refusal, link.RuleFirewall.From,
+		"No two rules of a security group allow the same traffic with the same peer.",
+		"Two rules allow the same traffic", onChange(securityGroupDuplicate)},
+}
+
+func securityGroupPorts(c *check) {
+	rules := []attr.Value{attr.Of(c.Object)}
+	if slices.Contains(link.SecurityGroups, c.Type) {
+		rules = append(blocks(c.written("ingress")), blocks(c.written("egress"))...)
+	}
+	for _, rule := range rules {
+		from, knownFrom := rule.Get("from_port").Int()
+		to, knownTo := rule.Get("to_port").Int()
+		involved := places(rule.Get("from_port"), rule.Get("to_port"), rule.Get("protocol"), rule.Get("ip_protocol"))
+		switch protocol := link.RuleProtocol(rule); {
+		case !knownFrom || !knownTo:
+		case (protocol == "tcp" || protocol == "udp") && (from < 0 || to > 65535 || from > to):
+			c.report("Ports run from 0 to 65535, and from_port is the lower one.", "Change them to fit. For every port, write 0 and 65535.", involved...)
+		case protocol == "icmp" && (min(from, to) < -1 || max(from, to) > 255):
+			c.report("For ICMP, from_port is a type and to_port a code, each up to 255.", "Change them to fit. For every type, write -1 for both.", involved...)
+		}
+	}
+}
+
+func securityGroupDuplicate(c *check) {
+	before := link.Grants(c.Type, attr.Value{Value: c.Before})
+	added := slices.DeleteFunc(link.Grants(c.Type, attr.Of(c.Object)), func(g link.Grant) bool { return !made(c.Object) && slices.Contains(before, g) })
+	if len(added) == 0 {
+		return
+	}
+	for _, other := range c.earlierSiblings(link.RuleFirewall) {
+		if slices.ContainsFunc(link.Grants(other.Type, attr.Of(other)), func(g link.Grant) bool { return slices.Contains(added, g) }) {
+			// Whichever argument was edited, the clash comes with this change.
+			c.report(fmt.Sprintf("%s allows the same protocol and ports with the same peer, and AWS keeps each such rule once.", other.Addr),
+				"Take the peer out of one of them.", append(c.changedArguments(), in(other, "security_group_id"))...)
+		}
+	}
+}
