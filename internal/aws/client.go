@@ -8,7 +8,6 @@ import (
 
 	"berth/internal/addr"
 	"berth/internal/aws/native"
-	"berth/internal/diag"
 	"berth/internal/provider"
 )
 
@@ -93,19 +92,6 @@ func (c *client) Import(ctx context.Context, typeName, id string) (provider.Obje
 		return resource.Import(ctx, c.env, id)
 	}
 	return viaPlugin(c, func(p provider.Client) (provider.Object, hcl.Diagnostics) { return p.Import(ctx, typeName, id) })
-}
-
-func (c *client) Move(ctx context.Context, req provider.MoveRequest) (provider.Object, hcl.Diagnostics) {
-	resource, ok := c.managed(req.Type)
-	if !ok {
-		return viaPlugin(c, func(p provider.Client) (provider.Object, hcl.Diagnostics) { return p.Move(ctx, req) })
-	}
-	if from, _ := c.managed(req.FromType); from != resource {
-		return provider.Object{}, diag.Error("Unsupported move across resource types",
-			"A %s cannot become a %s. Use a removed block for the old address and an import block for the new one.", req.FromType, req.Type)
-	}
-	upgraded, diags := resource.Upgrade(req.Stored)
-	return provider.Object{Value: upgraded.Value, Private: req.Private}, diags
 }
 
 func (c *client) ReadData(ctx context.Context, typeName string, config cty.Value) (cty.Value, hcl.Diagnostics) {

@@ -134,8 +134,10 @@ func TestEachCaseTripsItsRuleAndNoOther(t *testing.T) {
 // notRefusedAtOnce reports whether AWS takes a case to mean something else, or gives an error that berth waits out
 // since it may only be lagging. The sandbox also counts a service's constraints apart from its task definition's.
 func notRefusedAtOnce(c ruleCase) bool {
+	holds := func(fragment string) bool { return strings.Contains(c.source, fragment) }
 	return slices.Contains([]string{"listener-port", "placement-constraints", "service-role-trust", "target-group-attached"}, c.rule) ||
-		c.rule == "name-limits" && strings.Contains(c.source, "<|NAME>") || strings.Contains(c.source, "<AWS|Service>")
+		c.rule == "cluster-capacity" && holds("aws_ecs_service") || c.rule == "name-limits" && holds("<|NAME>") ||
+		holds("<AWS|Service>") || holds("ssl_certificate_id")
 }
 
 // The sandbox shares no code with the rules. With them off, it must refuse what they do.

@@ -24,15 +24,15 @@ type permission struct {
 	native.Regional
 	SecurityGroupID string          `tf:"security_group_id,required,replace"`
 	Type            direction       `tf:"type,required,replace" oneof:"ingress egress"`
-	Protocol        protocol        `tf:"protocol,required,replace"`
-	FromPort        int32           `tf:"from_port,required,replace"`
-	ToPort          int32           `tf:"to_port,required,replace"`
+	Protocol        protocol        `tf:"protocol,required"`
+	FromPort        int32           `tf:"from_port,required"`
+	ToPort          int32           `tf:"to_port,required"`
 	Description     string          `tf:"description"`
-	CIDRBlocks      []same.CIDR     `tf:"cidr_blocks,replace"`
-	IPv6CIDRBlocks  []same.CIDR     `tf:"ipv6_cidr_blocks,replace"`
-	PrefixListIDs   []string        `tf:"prefix_list_ids,replace"`
+	CIDRBlocks      []same.CIDR     `tf:"cidr_blocks"`
+	IPv6CIDRBlocks  []same.CIDR     `tf:"ipv6_cidr_blocks"`
+	PrefixListIDs   []string        `tf:"prefix_list_ids"`
 	SourceGroupID   *groupReference `tf:"source_security_group_id,computed,replace" conflicts:"cidr_blocks ipv6_cidr_blocks self"`
-	Self            bool            `tf:"self,replace" default:"false" conflicts:"cidr_blocks ipv6_cidr_blocks"`
+	Self            bool            `tf:"self" default:"false" conflicts:"cidr_blocks ipv6_cidr_blocks"`
 	RuleID          string          `tf:"security_group_rule_id,output"`
 }
 
@@ -65,18 +65,7 @@ var permissionResource = native.Resource[permission]{
 		}
 	},
 
-	Plan: func(d *native.Diff, old, p *permission) {
-		spelling := []string{"from_port", "to_port", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids"}
-		if old == nil || !d.Known(spelling...) || !slices.Equal(old.grants().sorted(), p.grants().sorted()) {
-			return
-		}
-		// Peers in another order, or ports that the protocol has no use for, are no reason to cut traffic.
-		for _, name := range spelling {
-			if d.Configured(name) {
-				d.Keep(name)
-			}
-		}
-	},
+	Plan: planPermission,
 
 	Find: func(c *native.Call, p *permission) (string, error) {
 		wanted := p.grants()
@@ -106,9 +95,7 @@ var permissionResource = native.Resource[permission]{
 
 	Read: readPermission,
 
-	Update: func(c *native.Call, _, p *permission) error {
-		return redescribe(c, p.SecurityGroupID, p.Type, p.grants())
-	},
+	Update: updatePermission,
 
 	Delete: func(c *native.Call, p *permission) error {
 		return native.GoneIf(revokeAll(c, p.SecurityGroupID, p.Type, p.grants()), notFound["sg"])

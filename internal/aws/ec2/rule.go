@@ -154,7 +154,10 @@ func readRule(c *native.Call, r *rule) error {
 	return nil
 }
 
-func updateRule(c *native.Call, _, r *rule) error {
+func updateRule(c *native.Call, old, r *rule) error {
+	if old.grant() == r.grant() && aws.ToString(old.Description) == aws.ToString(r.Description) {
+		return nil // Only the spelling differs, as with ports on a protocol that has none.
+	}
 	g := r.grant()
 	request := &types.SecurityGroupRuleRequest{IpProtocol: &g.protocol, Description: r.Description, FromPort: new(int32(-1)), ToPort: new(int32(-1))}
 	if r.IPProtocol.hasPorts() {

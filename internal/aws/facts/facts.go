@@ -24,6 +24,8 @@ func advise(before, after *relate.World, advisor relate.Advisor) {
 	d.deferLookups()
 	d.followFamilies()
 	d.replaceWhatIsInUse()
+	d.handOverGrants()
+	d.releasePrefixLists()
 	d.replaceSubnets()
 	d.keepForBalancers()
 	d.replaceGateways()

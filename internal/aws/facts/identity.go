@@ -89,6 +89,8 @@ func typeFacts() map[string]relate.TypeFacts {
 		"aws_route": {Identity: identity("route", text("route_table_id"),
 			optional("destination_cidr_block"), optional("destination_ipv6_cidr_block"), optional("destination_prefix_list_id"))},
 
+		"aws_ec2_managed_prefix_list": {Held: true},
+
 		"aws_cloudwatch_log_stream":   {Identity: identity("log stream", region, text("log_group_name"), name)},
 		"aws_cloudwatch_metric_alarm": {Identity: identity("alarm", region, text("alarm_name")), Overwrites: true},
 		"aws_ecr_repository":          {Identity: identity("repository", region, name)},

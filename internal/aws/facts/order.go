@@ -40,6 +40,7 @@ func orders() []relate.Order {
 			unplaced := slices.DeleteFunc(link.Follow(w, objects{o}, link.TargetNamesake), func(service *relate.Object) bool { return link.ClusterName(service) != "" })
 			return append(link.Follow(w, objects{o}, link.TargetService), unplaced...)
 		}},
+		{Types: link.RuleFirewall.From, Reason: "which allows the same traffic until it is updated", Needs: grantReleasers},
 		{Types: link.ListenerRules, Reason: "whose priority it could otherwise take", Needs: rulesWithPriority},
 		{Types: link.ScalerTarget.From, Reason: "which makes the service scalable", Needs: following(link.ScalerTarget)},
 		{Types: append([]string{"aws_nat_gateway"}, link.BalancerSubnet.From...), Reason: "which connects its VPC to the internet", Needs: gatewayFor},

@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"berth/internal/aws/facts/attr"
@@ -40,7 +41,7 @@ func Grants(typeName string, rule attr.Value) (grants []Grant) {
 		return nil
 	}
 	add := func(peer string) {
-		if g.peer = peer; peer != "" {
+		if g.peer = peer; peer != "" && !slices.Contains(grants, g) {
 			grants = append(grants, g)
 		}
 	}

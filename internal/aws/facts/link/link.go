@@ -25,6 +25,7 @@ var (
 	Launchers       = []string{"aws_launch_template", "aws_launch_configuration"}
 
 	CapacityProviders = []string{"aws_ecs_capacity_provider"}
+	PrefixLists       = []string{"aws_ec2_managed_prefix_list"}
 )
 
 // spelling turns one way to write a name into the canonical one, for an object that holds it.
@@ -89,6 +90,7 @@ var (
 	subnet      = kindOf(one("aws_subnet"), exact, "id")
 	address     = kindOf(one("aws_eip"), exact, "id")
 	routeTable  = kindOf(one("aws_route_table"), exact, "id")
+	prefixList  = kindOf(PrefixLists, exact, "id")
 	gateway     = kindOf(one("aws_internet_gateway"), exact, "id")
 	firewall    = kindOf(SecurityGroups, exact, "id")
 	group       = kindOf(Groups, regional(Short), "name")
@@ -233,6 +235,7 @@ var (
 	AssociationSubnet = subnet.to(one("aws_route_table_association"), "subnet_id")
 	RuleFirewall      = firewall.to(append(one("aws_security_group_rule"), GroupRules...), "security_group_id")
 	RulePeer          = firewall.to(GroupRules, "referenced_security_group_id")
+	RulePrefixLists   = []*relate.Link{prefixList.to(one("aws_security_group_rule"), "prefix_list_ids"), prefixList.to(GroupRules, "prefix_list_id")}
 	IngressPeer       = firewall.to(SecurityGroups, "ingress.security_groups")
 	EgressPeer        = firewall.to(SecurityGroups, "egress.security_groups")
 )
