@@ -68,8 +68,15 @@ func newApp() *app {
 		}
 	}
 	a.log = slog.New(slog.DiscardHandler)
-	a.notices = notice.NewBoard(a.human.Notice)
+	a.notices = notice.NewBoard(a.showNotice)
 	return a
+}
+
+// showNotice tells of a call that is slow or is tried again. That is progress, which -concise leaves out.
+func (a *app) showNotice(line string) {
+	if !a.concise {
+		a.human.Notice(line)
+	}
 }
 
 func isTerminal(file *os.File) bool { return xterm.IsTerminal(int(file.Fd())) }

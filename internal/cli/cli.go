@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,12 +11,15 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/mattn/go-shellwords"
 
 	"berth/internal/config"
 	"berth/internal/diag"
+	"berth/internal/term"
 )
 
 // command is one subcommand. A name may have several words, as "state list" does.
@@ -83,9 +87,11 @@ func (a *app) dispatch(args []string) error {
 		return a.explain(args, slices.Contains(carried, "-help") || slices.ContainsFunc(args, isHelp))
 	}
 	for _, name := range []string{"TF_CLI_ARGS_" + strings.NewReplacer(" ", "_", "-", "_").Replace(c.name), "TF_CLI_ARGS"} {
-		words, err := shellwords.Parse(os.Getenv(name))
-		if err != nil {
-			return diag.Error("Invalid "+name, "Its value cannot be split into arguments: check its quotes.")
+		parser := shellwords.NewParser()
+		words, err := parser.Parse(os.Getenv(name))
+		// The parser stops at a shell's operator, and would drop all that follows.
+		if err != nil || parser.Position >= 0 {
+			return diag.Error("Invalid "+name, "Its value cannot be split into arguments. Close its quotes, and put any ; & | < or > inside them.")
 		}
 		carried = append(carried, words...)
 	}
@@ -107,13 +113,18 @@ func find(args []string) (found *command) {
 func (a *app) flagsOf(c *command) (*flag.FlagSet, func([]string) error) {
 	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	flags.BoolFunc("no-color", "Do not colour the output.", func(string) error { a.human.Color = false; return nil })
+	terminalHasColor := a.human.Color
+	flags.BoolFunc("no-color", "Do not colour the output.", func(text string) error {
+		plain, err := strconv.ParseBool(text)
+		a.human.Color = terminalHasColor && term.Palette(!plain)
+		return err
+	})
 	return flags, c.setup(a, flags)
 }
 
 func (a *app) run(c *command, words []string) error {
 	flags, run := a.flagsOf(c)
-	args, err := parse(flags, words)
+	args, err := parse(flags, c.args, words)
 	if errors.Is(err, flag.ErrHelp) {
 		a.human.Print(usage(c, flags))
 		return nil
@@ -127,7 +138,7 @@ func (a *app) run(c *command, words []string) error {
 	}
 	a.startLog()
 	if err == nil {
-		err = checkArguments(c.args, args)
+		err = cmp.Or(checkArguments(c.args, args), checkValues(flags))
 	}
 	if err == nil && a.stream && a.human.ShowSensitive {
 		err = errors.New("-show-sensitive cannot be combined with -json")
@@ -135,11 +146,15 @@ func (a *app) run(c *command, words []string) error {
 	if err != nil {
 		return diag.Error("Invalid use of \"berth "+c.name+"\"", "%s.%s\n\nUsage: %s\nFor its options, run: berth %s -help", sentence(err.Error()), suggestFlag(flags, err), usageLine(c), c.name)
 	}
+	if diags := a.variables.checkArguments(); diags.HasErrors() {
+		return diags
+	}
 	return run(args)
 }
 
-// parse lets options come after arguments too. All that follows "--" is arguments.
-func parse(flags *flag.FlagSet, args []string) (positional []string, err error) {
+// parse lets options come after arguments too. All that follows "--" is arguments. spec is the command's args.
+func parse(flags *flag.FlagSet, spec string, args []string) (positional []string, err error) {
+	ownArguments := slices.Index(strings.Fields(spec), "--") // Any more are another program's command line.
 	var literal []string
 	if end := slices.Index(args, "--"); end >= 0 {
 		args, literal = args[:end], args[end+1:]
@@ -149,7 +164,27 @@ func parse(flags *flag.FlagSet, args []string) (positional []string, err error) 
 			return append(positional, literal...), err
 		}
 		positional, args = append(positional, flags.Arg(0)), flags.Args()[1:]
+		if ownArguments >= 0 && len(positional) > ownArguments && len(args) > 0 && strings.HasPrefix(args[0], "-") {
+			name, _, _ := strings.Cut(args[0], "=")
+			return nil, fmt.Errorf("%s could be berth's or the command's. Put berth's options first, then --, then the command", name)
+		}
 	}
+}
+
+// checkValues refuses values that would read as if their flag were not there, as the empty text of an unset shell variable would.
+func checkValues(flags *flag.FlagSet) (err error) {
+	flags.Visit(func(f *flag.Flag) {
+		getter, ok := f.Value.(flag.Getter)
+		if !ok {
+			return
+		}
+		if length, isDuration := getter.Get().(time.Duration); isDuration && length < 0 {
+			err = fmt.Errorf("-%s cannot be negative", f.Name)
+		} else if getter.Get() == "" {
+			err = fmt.Errorf("-%s is empty. Give it a value, or leave it out", f.Name)
+		}
+	})
+	return err
 }
 
 func checkArguments(spec string, args []string) error {

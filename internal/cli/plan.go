@@ -78,6 +78,9 @@ var planCommand = command{
 		detailed := flags.Bool("detailed-exitcode", false, "Exit with 0 for no changes, 1 for an error and 2 for changes.")
 		generated := flags.String("generate-config-out", "", "Write blocks for imports that have none to a new file at this `path`.")
 		return func([]string) error {
+			if *generated != "" && (r.destroy || r.refreshOnly) {
+				return diag.Error("Incompatible options", "-generate-config-out has no meaning with -destroy or -refresh-only, which import nothing.")
+			}
 			if _, err := os.Lstat(*generated); *generated != "" && !errors.Is(err, fs.ErrNotExist) {
 				return diag.Error("Target generated file already exists", "berth writes generated blocks only to a new file. Remove %s, or name another.", *generated)
 			}

@@ -83,7 +83,7 @@ func (a *app) requestFlags(flags *flag.FlagSet, mode plan.Mode) *request {
 	a.engineFlags(flags)
 	a.streamFlag(flags)
 	a.sensitiveFlag(flags)
-	flags.BoolVar(&a.concise, "concise", false, "Do not report each step.")
+	flags.BoolVar(&a.concise, "concise", false, "Show no progress: neither the steps of an apply, nor calls that are tried again.")
 	return r
 }
 
@@ -185,6 +185,10 @@ func (r *request) conflictWith(saved plan.Request) string {
 	return ""
 }
 
+// differs compares as sets: the order of a flag's values, and repeats, mean nothing.
 func differs[T comparable](given, saved []T) bool {
-	return len(given) > 0 && !slices.Equal(given, saved)
+	within := func(some, all []T) bool {
+		return !slices.ContainsFunc(some, func(one T) bool { return !slices.Contains(all, one) })
+	}
+	return len(given) > 0 && !(within(given, saved) && within(saved, given))
 }

@@ -45,10 +45,11 @@ type storedService struct {
 // a rollback must not wait for the apply that it undoes.
 type operating struct {
 	*app
-	inputs   plan.Inputs
-	state    *state.State
-	services []storedService
-	unset    []string // Required variables that were not given.
+	inputs    plan.Inputs
+	state     *state.State
+	services  []storedService
+	evaluator *eval.Evaluator // What has evaluated the services' provider blocks.
+	unset     []string        // Required variables that were not given.
 }
 
 func (a *app) serviceFlags(flags *flag.FlagSet) {
@@ -151,6 +152,7 @@ func (o *operating) choose(name string) error {
 
 func (o *operating) connect() error {
 	e := o.inputs.OverState(o.state, o.workspace())
+	o.evaluator = e
 	o.onClose(func() error { return o.check(o.broker.CloseEphemeral()) }) // The credentials may be ephemeral, and must last until then.
 	for i, s := range o.services {
 		block := o.state.Objects[s.addr.Current()].Provider

@@ -32,6 +32,9 @@ var redeployCommand = command{
 		patience := timeoutFlag(flags)
 		return func(args []string) error {
 			return a.withService(args[0], "Cannot redeploy", a.sayLine, func(o *operating, service *operate.Service) error {
+				if err := o.checkVariablesAreUsed(); err != nil {
+					return err
+				}
 				a.stopOnInterrupt()
 				if err := service.Redeploy(*patience); err != nil {
 					return err

@@ -23,6 +23,7 @@ type variables struct {
 	arguments []variableArgument
 	given     map[string]givenValue // Nil until gathered.
 	diags     hcl.Diagnostics
+	usedEarly []string // The variables that loading the configuration has needed.
 	// saved, if it is not nil, holds the values of a saved plan, which stand for all but ephemeral variables.
 	saved map[string]cty.Value
 }
@@ -53,6 +54,21 @@ func (v *variables) flags(flags *flag.FlagSet) {
 	flags.Func("var-file", "Read variables from the file at this `path`. May be repeated.", add(true))
 }
 
+// checkArguments refuses a -var or -var-file that cannot be read, also for a command that turns out to need no variable.
+func (v *variables) checkArguments() (diags hcl.Diagnostics) {
+	for _, argument := range v.arguments {
+		name, _, ok := strings.Cut(argument.text, "=")
+		if argument.isFile {
+			if _, err := os.Stat(argument.text); err != nil {
+				diags = append(diags, diag.From("Failed to read variables file", err)...)
+			}
+		} else if !ok || name == "" || strings.TrimSpace(name) != name {
+			diags = append(diags, diag.Error("Invalid -var option", "Write it as -var='name=value', with no space before the equals sign.")...)
+		}
+	}
+	return diags
+}
+
 // gather reads every source once. Later ones win.
 func (v *variables) gather() {
 	if v.given != nil {
@@ -70,13 +86,10 @@ func (v *variables) gather() {
 		v.readFile(path, false)
 	}
 	for _, argument := range v.arguments {
-		name, text, ok := strings.Cut(argument.text, "=")
-		switch {
-		case argument.isFile:
+		name, text, _ := strings.Cut(argument.text, "=")
+		if argument.isFile {
 			v.readFile(argument.text, true)
-		case !ok || strings.TrimSpace(name) != name:
-			v.diags = append(v.diags, diag.Error("Invalid -var option", "Write it as -var='name=value', with no space before the equals sign.")...)
-		default:
+		} else {
 			v.give(name, givenValue{Input: eval.Input{Origin: "-var"}, text: text, explicit: true})
 		}
 	}
@@ -160,6 +173,7 @@ func (g givenValue) parse(declared *config.Variable) (eval.Input, hcl.Diagnostic
 // early serves the loader, for the few variables that it needs.
 func (v *variables) early(declared *config.Variable) (cty.Value, hcl.Diagnostics) {
 	input, diags := v.value(declared)
+	v.usedEarly = append(v.usedEarly, declared.Name)
 	return input.Value, diags
 }
 

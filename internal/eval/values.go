@@ -46,6 +46,14 @@ func (m *moduleInstance) givenVariable(v *variable) *Node {
 	})
 }
 
+// HasRead reports whether anything that has been evaluated so far needed a variable of the root module.
+func (e *Evaluator) HasRead(name string) bool {
+	v := e.root.module.variables[name]
+	e.root.mu.Lock()
+	defer e.root.mu.Unlock()
+	return v != nil && e.root.nodes[nodeKey{decl: v.given}] != nil
+}
+
 func (m *moduleInstance) input(node *Node, v *variable) (Input, hcl.Diagnostics) {
 	switch e := m.evaluator; {
 	case m.parent == nil && e.Phase == Validating:

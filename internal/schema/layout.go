@@ -128,7 +128,6 @@ type traits uint8
 const (
 	hasSensitive traits = 1 << iota
 	hasWriteOnly
-	hasDeprecated
 	hasComputed
 	hasNestedAttributes
 )
@@ -143,7 +142,7 @@ func (t traits) when(condition bool) traits {
 }
 
 func (a *Attribute) ownTraits() traits {
-	return hasSensitive.when(a.Sensitive) | hasWriteOnly.when(a.WriteOnly) | hasDeprecated.when(a.Deprecated) |
+	return hasSensitive.when(a.Sensitive) | hasWriteOnly.when(a.WriteOnly) |
 		hasComputed.when(a.Computed) | hasNestedAttributes.when(a.Nested != nil)
 }
 
@@ -156,7 +155,7 @@ func (b *Block) traits() traits {
 			}
 		}
 		for _, nested := range b.Blocks {
-			b.traitsMemo |= nested.Block.traits() | hasDeprecated.when(nested.Block.Deprecated) | hasComputed.when(nested.Computed)
+			b.traitsMemo |= nested.Block.traits() | hasComputed.when(nested.Computed)
 		}
 	})
 	return b.traitsMemo

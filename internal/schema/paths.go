@@ -9,11 +9,6 @@ func (b *Block) SensitivePaths(v cty.Value) []cty.Path { return b.pathsWith(hasS
 // WriteOnlyPaths lists the write-only arguments that are not null.
 func (b *Block) WriteOnlyPaths(v cty.Value) []cty.Path { return b.pathsWith(hasWriteOnly, v) }
 
-// DeprecatedPaths lists the deprecated arguments and blocks that a configuration certainly sets.
-func (b *Block) DeprecatedPaths(config cty.Value) []cty.Path {
-	return b.pathsWith(hasDeprecated, config)
-}
-
 func (b *Block) pathsWith(trait traits, v cty.Value) []cty.Path {
 	return b.appendPaths(nil, trait, Single, nil, v)
 }
@@ -32,12 +27,7 @@ func (b *Block) appendPaths(found []cty.Path, trait traits, nesting Nesting, pat
 			}
 		}
 		for _, child := range l.blocks {
-			blocks := field(object, child.name)
-			if trait == hasDeprecated && child.Block.Deprecated && blocks.IsKnown() && !child.unset(blocks) {
-				found = append(found, path.GetAttr(child.name))
-			} else {
-				found = child.Block.appendPaths(found, trait, child.Nesting, path.GetAttr(child.name), blocks)
-			}
+			found = child.Block.appendPaths(found, trait, child.Nesting, path.GetAttr(child.name), field(object, child.name))
 		}
 	}
 	if trait == hasSensitive && nesting == Set && len(found) > before {
@@ -46,16 +36,7 @@ func (b *Block) appendPaths(found []cty.Path, trait traits, nesting Nesting, pat
 	return found
 }
 
-func (t traits) appliesTo(v cty.Value) bool {
-	switch t {
-	case hasWriteOnly:
-		return !v.IsNull()
-	case hasDeprecated:
-		return present(v)
-	default:
-		return true
-	}
-}
+func (t traits) appliesTo(v cty.Value) bool { return t != hasWriteOnly || !v.IsNull() }
 
 // WithoutWriteOnly replaces each write-only argument with an unmarked null. Other marks stay.
 func (b *Block) WithoutWriteOnly(v cty.Value) cty.Value { return b.withoutWriteOnly(Single, v) }

@@ -23,8 +23,8 @@ type documentSource struct {
 	Statements   []statementBlock `tf:"statement"`
 	Sources      []same.JSON      `tf:"source_policy_documents"`
 	Overrides    []same.JSON      `tf:"override_policy_documents"`
-	Source       same.JSON        `tf:"source_json,deprecated"`
-	Override     same.JSON        `tf:"override_json,deprecated"`
+	Source       same.JSON        `tf:"source_json,deprecated" instead:"Use source_policy_documents."`
+	Override     same.JSON        `tf:"override_json,deprecated" instead:"Use override_policy_documents."`
 }
 
 type statementBlock struct {

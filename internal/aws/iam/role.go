@@ -29,8 +29,8 @@ type role struct {
 	Trust               same.Policy    `tf:"assume_role_policy,required"`
 	Boundary            policyARN      `tf:"permissions_boundary"`
 	ForceDetachPolicies bool           `tf:"force_detach_policies,local" default:"false"`
-	ManagedPolicies     []policyARN    `tf:"managed_policy_arns,set,computed,deprecated"`
-	InlinePolicies      []inlinePolicy `tf:"inline_policy,set,computed,deprecated"`
+	ManagedPolicies     []policyARN    `tf:"managed_policy_arns,set,computed,deprecated" instead:"Use aws_iam_role_policy_attachment."`
+	InlinePolicies      []inlinePolicy `tf:"inline_policy,set,computed,deprecated" instead:"Use aws_iam_role_policy."`
 }
 
 // inlinePolicy with neither field set says that the role is to have none.

@@ -5,7 +5,8 @@
 //
 //	required, computed, output   must be set; optional and filled in by AWS; never set (default: optional)
 //	replace                      a change, anywhere inside it, replaces the object
-//	sensitive, writeonly, deprecated
+//	sensitive, writeonly
+//	deprecated                   setting it warns, with the sentence in the tag `instead:"..."`
 //	set                          a slice is a set, not a list
 //	attr                         structs form an attribute, not nested blocks (implied by output)
 //	min=N, max=N                 how many blocks there may be
@@ -59,6 +60,7 @@ type field struct {
 	required, computed, output, replace bool
 	set, presence, local, plugin        bool
 	writeOnly, block                    bool
+	instead                             string    // What to write in place of a deprecated field.
 	fallback                            cty.Value // The default, or cty.NilVal.
 	comparer                            Comparer
 	checks                              []func(cty.Value) error
@@ -121,6 +123,9 @@ func (o *Object) declare(goField reflect.StructField, tag []string) {
 		default:
 			panic(fmt.Sprintf("model: field %s has the unknown option %q", goField.Name, option))
 		}
+	}
+	if f.instead = goField.Tag.Get("instead"); attr.Deprecated != (f.instead != "") {
+		panic(fmt.Sprintf("model: field %s needs both the option deprecated and the tag instead, or neither", goField.Name))
 	}
 	f.computed = f.computed || f.output
 	f.typ = f.typeOf(goField.Type, true)

@@ -27,6 +27,10 @@ func (o *Object) validate(config cty.Value, path cty.Path) (diags hcl.Diagnostic
 		if !present(value) || f.goField.Type == nil {
 			continue
 		}
+		if f.instead != "" && (f.chosen(value) || !f.block && value.Type().IsCollectionType()) {
+			diags = append(diags, diag.AtPath(at, diag.Warning("Argument is deprecated",
+				"The official provider has deprecated %s. %s", mark.PathString(at), f.instead))...)
+		}
 		for _, name := range f.conflicts {
 			if other := o.field(name); other.chosen(other.of(config)) && f.chosen(value) {
 				diags = append(diags, diag.AtPath(at, diag.Error("Conflicting configuration arguments",

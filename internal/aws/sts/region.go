@@ -12,7 +12,7 @@ import (
 
 type region struct {
 	native.Regional
-	Name        string `tf:"name,computed,deprecated"`
+	Name        string `tf:"name,computed,deprecated" instead:"Use region."`
 	Endpoint    string `tf:"endpoint,computed"`
 	Description string `tf:"description,output"`
 }
