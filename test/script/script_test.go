@@ -5,6 +5,7 @@
 //	exits CODE PROGRAM ARGS    run a program that must end with that code
 //	quiet [FLAGS]              require that "berth plan" has no changes
 //	unwarned ARGS              require that warnings leave the standard output of "berth ARGS" as it is
+//	advises TEXT               require that the last command printed this part of a remedy, which the script goes on to follow
 //	edit FILE OLD NEW          replace text that must be there; \n is a newline
 //	await FILE                 wait until a file exists
 //	sim SERVICE OP [JSON]      run an operation behind berth's back, with the SDK's input struct as JSON
@@ -128,6 +129,11 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 		}
 		ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, old, next)), 0o600))
 	}),
+	"advises": command(1, func(ts *testscript.TestScript, args []string) {
+		if printed := unwrapped(ts.ReadFile("stdout") + ts.ReadFile("stderr")); !strings.Contains(printed, args[0]) {
+			ts.Fatalf("the output does not advise %q", args[0])
+		}
+	}),
 	"await": command(1, func(ts *testscript.TestScript, args []string) {
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 			if _, err := os.Stat(ts.MkAbs(args[0])); err == nil || time.Now().After(deadline) {
@@ -230,3 +236,5 @@ func order(ts *testscript.TestScript, args []string) {
 		}
 	}
 }
+
+func unwrapped(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -62,7 +62,7 @@ func (c *check) rangesOfVPC() []attr.Value {
 		return []attr.Value{attr.Of(vpc).Get("cidr_block")}
 	}
 	if id := c.get("vpc_id").Text(); id != "" && link.Region(c.Object) == c.Place.Region {
-		return attr.Value{Value: c.Query("aws_vpc", "id", id)}.All("cidr_block_associations", "cidr_block")
+		return attr.Value{Value: c.Query("aws_vpc", map[string]string{"id": id})}.All("cidr_block_associations", "cidr_block")
 	}
 	return nil
 }
