@@ -33,7 +33,8 @@ type Options struct {
 	// Saved says that time may have passed since the plan was made.
 	Saved bool
 	// Wait says whether to wait for the health of objects whose configuration does not say.
-	Wait bool
+	Wait         bool
+	Provisioning Provisioning
 	// Observe is told of each step's progress, from many goroutines.
 	Observe func(Event)
 }

@@ -12,6 +12,13 @@ import (
 	"berth/internal/provision"
 )
 
+// Provisioning says how provisioners run. Its zero value runs them as they are written.
+type Provisioning struct {
+	Skip bool
+	// Confine, if set, has the last word on a command's environment.
+	Confine func(environment []string) []string
+}
+
 func onCreate(provisioner *config.Provisioner) bool { return !provisioner.OnDestroy }
 
 // provision runs the creation-time provisioners, up to the first that fails.
@@ -48,9 +55,14 @@ func (s *step) runProvisioner(provisioner *config.Provisioner, arguments cty.Val
 	if diags.HasErrors() {
 		return diags
 	}
+	if s.Provisioning.Skip {
+		s.begin()
+		s.tell(Output, "Skipped, because it could change something outside the sandbox.")
+		return nil
+	}
 	return s.Broker.Command(func(ctx context.Context) hcl.Diagnostics {
 		s.begin()
-		err := provision.Run(ctx, arguments, func(line string) { s.tell(Output, line) })
+		err := provision.Run(ctx, arguments, s.Provisioning.Confine, func(line string) { s.tell(Output, line) })
 		failure := diag.At(provisioner.Range, diag.From("local-exec provisioner error", err))
 		if provisioner.Continue {
 			return diag.AsWarnings(failure)

@@ -20,6 +20,7 @@ import (
 	"berth/internal/notice"
 	"berth/internal/render"
 	"berth/internal/render/jsonout"
+	"berth/internal/standin"
 )
 
 // app is one run of one command.
@@ -35,16 +36,18 @@ type app struct {
 	notices *notice.Board
 	cwd     string // Where berth was started, before -chdir.
 
-	loader    *config.Loader
-	installer *install.Installer
-	variables *variables
-	dialects  dialects
-	broker    *broker.Broker
-	seen      funcs.Seen      // What planning has found on disk.
-	stores    []backend.Store // Those that have been opened.
+	loader     *config.Loader
+	installer  *install.Installer
+	variables  *variables
+	dialects   dialects
+	broker     *broker.Broker
+	seen       funcs.Seen // What planning has found on disk.
+	sandboxURL string
+	stores     []backend.Store // Those that have been opened.
 
 	mu      sync.Mutex
 	closers []func() error
+	stoodIn []*standin.Provider
 }
 
 func newApp() *app {

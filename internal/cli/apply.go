@@ -24,6 +24,7 @@ func (a *app) applyFlags(flags *flag.FlagSet, mode plan.Mode) *applying {
 	ap := &applying{app: a, request: a.requestFlags(flags, mode), approved: mode == plan.RefreshOnly}
 	a.writeFlags(flags)
 	if mode != plan.RefreshOnly {
+		a.provisionersFlag(flags)
 		flags.BoolVar(&ap.approved, "auto-approve", false, "Do not ask before making the changes.")
 	}
 	return ap
@@ -64,6 +65,9 @@ var refreshCommand = command{
 func (ap *applying) planAndApply() error {
 	if ap.stream && !ap.approved {
 		return diag.Error("Plan file or auto-approve required", "berth cannot ask for approval with -json. Apply a saved plan, or add -auto-approve.")
+	}
+	if ap.runProvisioners && !ap.sandbox {
+		return errProvisionersNeedSandbox()
 	}
 	made, p, err := ap.makePlan(ap.request, applyOperation, false)
 	if err != nil {
@@ -110,7 +114,7 @@ func (ap *applying) carryOut(made *plan.Plan, p planning) error {
 	}
 	result := apply.Run(apply.Options{
 		Inputs: p.inputs, Plan: made, Stored: p.session.State, Journal: journal, Saved: ap.saved, Observe: observe,
-		Unsettled: p.session.Unsettled, Wait: ap.request.wait.or(!made.NoWait),
+		Unsettled: p.session.Unsettled, Wait: ap.request.wait.or(!made.NoWait), Provisioning: ap.provisioning(),
 		Checkpoint: func(soFar *state.State) { p.session.Checkpoint(ap.ctx, journal, soFar) },
 	})
 	stop()

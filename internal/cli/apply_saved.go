@@ -23,6 +23,7 @@ func (a *app) readPlan(path string) (*plan.Saved, *config.Tree, error) {
 		return nil, nil, fmt.Errorf("%s cannot be used: %w", path, err)
 	}
 	a.loader, a.variables.saved = config.NewSnapshotLoader(saved.Config), saved.Variables
+	a.sandbox = a.sandbox || saved.Sandbox
 	if err := a.startInstaller(nil); err != nil {
 		return nil, nil, err
 	}
@@ -45,7 +46,7 @@ func (ap *applying) applySaved(path string) error {
 	if err := ap.checkSaved(saved); err != nil {
 		return err
 	}
-	ap.sandbox, ap.saved = saved.Sandbox, true
+	ap.saved = true
 	p := planning{tree: tree}
 	if p.session, err = ap.open(tree, applyOperation); err != nil {
 		return err
@@ -61,18 +62,7 @@ func (ap *applying) applySaved(path string) error {
 	case digest != saved.StateDigest:
 		return diag.Error(plan.Stale, "The state has changed since the plan was made, so the plan may no longer be right. Make a new one.")
 	}
-	if outside := ap.outsideSandbox(tree, saved.Plan); outside != nil && !ap.approved {
-		ap.view.Diagnostics(outside)
-		if err := ap.confirm("Apply", "Do you want to go on?", "Part of this plan acts outside the sandbox."); err != nil {
-			return err
-		}
-	}
-	if err := ap.check(plan.CheckPlaces(p.inputs, saved.Plan)); err != nil {
-		return err
-	}
-	if err := checkFiles(saved.Plan, p.inputs, saved.Files, plan.Stale); err != nil {
-		return err
-	}
+	ap.view.Diagnostics(ap.skippedInSandbox(tree, saved.Plan))
 	made, vanished, diags := plan.Revive(p.inputs, saved.Plan)
 	if diags.HasErrors() {
 		return diags
@@ -102,6 +92,8 @@ func (ap *applying) checkSaved(saved *plan.Saved) error {
 		}
 	}
 	switch {
+	case ap.runProvisioners && !saved.Sandbox:
+		return errProvisionersNeedSandbox()
 	case ap.sandbox && !saved.Sandbox:
 		return diag.Error("Saved plan is not for the sandbox", `It was made for real AWS. Make one with "berth plan -sandbox -out=FILE".`)
 	case saved.Workspace != ap.workspaceIn(saved.Sandbox):

@@ -32,6 +32,8 @@ func (a *app) backend(tree *config.Tree) (backend.Backend, error) {
 	switch {
 	case a.sandbox && a.statePath != "":
 		return nil, diag.Error("-state and -sandbox cannot be combined", "The sandbox has a state of its own, so that it never touches a real one.")
+	case a.sandbox && a.backupPath != "" && a.backupPath != "-":
+		return nil, diag.Error("-backup and -sandbox cannot be combined", "The sandbox keeps its state's backup in %s/, so that it overwrites no real one.", sandboxDir)
 	case a.sandbox:
 		return local.Backend{Path: filepath.Join(sandboxDir, local.StateFile), WorkspaceDir: filepath.Join(sandboxDir, local.WorkspaceDir), Backup: a.backupPath}, nil
 	}

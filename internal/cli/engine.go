@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
@@ -24,6 +23,7 @@ import (
 	"berth/internal/plan"
 	"berth/internal/plugin"
 	"berth/internal/provider"
+	"berth/internal/standin"
 )
 
 // pluginCalls is the peers' default parallelism, which plugins have been written for.
@@ -31,7 +31,10 @@ const pluginCalls = 10
 
 func dataDir() string { return cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform") }
 
-func cacheDir() string {
+func (a *app) cacheDir() string {
+	if a.sandbox {
+		return filepath.Join(sandboxDir, "cache")
+	}
 	if dir, err := os.UserCacheDir(); err == nil {
 		return filepath.Join(dir, "berth")
 	}
@@ -43,7 +46,7 @@ func (a *app) startInstaller(progress func(install.Event)) error {
 		return nil
 	}
 	var diags hcl.Diagnostics
-	a.installer, diags = install.New(install.Options{DataDir: dataDir(), CacheDir: cacheDir(), Progress: progress, Notify: a.notices})
+	a.installer, diags = install.New(install.Options{DataDir: dataDir(), CacheDir: a.cacheDir(), Progress: progress, Notify: a.notices})
 	return a.check(diags)
 }
 
@@ -84,9 +87,10 @@ func (a *app) startBroker(tree *config.Tree, offline bool) error {
 	options := session.Options{Version: Version, Log: a.log, Notify: a.notices}
 	if a.sandbox && !offline {
 		var err error
-		if options.Sandbox, err = a.startSandbox(); err != nil {
+		if a.sandboxURL, err = a.startSandbox(); err != nil {
 			return err
 		}
+		options.Sandbox, options.LocateFile = a.sandboxURL, sandboxFiles.Locate
 	}
 	requirements := tree.Requirements()
 	a.broker = broker.New(context.WithoutCancel(a.ctx), a.secrets, broker.Options{Parallelism: a.parallelism, Stop: a.stop, New: func(at addr.Provider) provider.Provider {
@@ -107,24 +111,25 @@ func (a *app) newProvider(required config.Requirement, options session.Options) 
 	case builtin.TemplateAddress:
 		return builtin.Template()
 	}
+	environment := os.Environ()
+	if options.Sandbox != "" {
+		environment = sandboxEnv(environment, options.Sandbox)
+	}
 	external := plugin.New(plugin.Options{
-		Provider: required.Provider, Env: pluginEnv(options.Sandbox), CacheDir: cacheDir(), Parallelism: cmp.Or(a.parallelism, pluginCalls), Log: a.log,
+		Provider: required.Provider, Env: environment, CacheDir: a.cacheDir(), Parallelism: cmp.Or(a.parallelism, pluginCalls), Log: a.log,
 		Locate: func() (string, string, error) { return a.installer.Locate(required) },
 	})
-	if required.Provider == addr.AWS {
+	switch {
+	case required.Provider == addr.AWS:
 		return aws.New(external, options)
+	case !a.sandbox || !standin.Needed(required.Provider):
+		return external
 	}
-	return external
-}
-
-// pluginEnv leaves a plugin no way to a real account when there is a sandbox.
-func pluginEnv(sandboxURL string) []string {
-	if sandboxURL == "" {
-		return os.Environ()
-	}
-	return append(slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "AWS_") }),
-		"AWS_ENDPOINT_URL="+sandboxURL, "AWS_ACCESS_KEY_ID="+session.SandboxKey, "AWS_SECRET_ACCESS_KEY="+session.SandboxKey,
-		"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
+	stand := standin.New(required.Provider, external, sandboxFiles)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.stoodIn = append(a.stoodIn, stand)
+	return stand
 }
 
 // inputs prepares a configuration to be evaluated, with functions as a plan made at that time has them.

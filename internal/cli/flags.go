@@ -10,17 +10,18 @@ import (
 
 // settings holds the flags that several commands have.
 type settings struct {
-	sandbox     bool
-	input       bool
-	stream      bool // -json, where that means a stream of messages.
-	resultOnly  bool // -json, where that makes a result of a command's report.
-	concise     bool
-	lock        bool
-	lockTimeout time.Duration
-	parallelism int
-	statePath   string
-	backupPath  string
-	catching    bool
+	sandbox         bool
+	runProvisioners bool
+	input           bool
+	stream          bool // -json, where that means a stream of messages.
+	resultOnly      bool // -json, where that makes a result of a command's report.
+	concise         bool
+	lock            bool
+	lockTimeout     time.Duration
+	parallelism     int
+	statePath       string
+	backupPath      string
+	catching        bool
 }
 
 func (a *app) sandboxFlag(flags *flag.FlagSet) {

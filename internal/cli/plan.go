@@ -51,7 +51,7 @@ func (a *app) makePlan(r *request, operation string, generate bool) (*plan.Plan,
 		return nil, p, err
 	}
 	a.view.Plan(made)
-	diags = append(diags, a.outsideSandbox(p.tree, made)...)
+	diags = append(diags, a.skippedInSandbox(p.tree, made)...)
 	diags = append(diags, outgrownPins(p.tree, p.session.State, made)...)
 	a.view.Diagnostics(diags)
 	for _, d := range diags {

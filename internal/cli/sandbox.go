@@ -3,20 +3,12 @@ package cli
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-
-	"berth/internal/addr"
 	"berth/internal/backend/local"
-	"berth/internal/config"
 	"berth/internal/diag"
 	"berth/internal/disk"
-	"berth/internal/plan"
 	"berth/internal/sandbox"
 )
 
@@ -35,41 +27,6 @@ func (a *app) startSandbox() (url string, err error) {
 	_ = os.WriteFile(filepath.Join(sandboxDir, ".gitignore"), []byte("*\n"), 0o644) // Only a convenience.
 	url, err = server.Listen("")
 	return url, failure("Cannot serve the sandbox", err)
-}
-
-// harmless are the providers that cannot act on the outside world.
-var harmless = []string{"aws", "null", "random", "tls", "time", "template", "archive"}
-
-// outsideSandbox names what in a plan the sandbox cannot contain.
-func (a *app) outsideSandbox(root *config.Tree, made *plan.Plan) hcl.Diagnostics {
-	if !a.sandbox {
-		return nil
-	}
-	var lines []string
-	note := func(format string, args ...any) {
-		if line := "  - " + fmt.Sprintf(format, args...); !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
-	}
-	providers := made.Prior.Providers()
-	for _, required := range root.Requirements() {
-		providers = append(providers, required.Provider)
-	}
-	for _, at := range providers {
-		if at != addr.Builtin && (at != addr.ImpliedProvider(at.Type) || !slices.Contains(harmless, at.Type)) {
-			note("the provider %s", at)
-		}
-	}
-	for _, c := range made.Changes {
-		removed, _ := plan.RemovedBlock(root, c.Addr.Instance)
-		if block := root.Resource(c.Addr.Block); c.Action != plan.NoOp && (block != nil && len(block.Provisioners) > 0 || removed != nil && len(removed.Provisioners) > 0) {
-			note("the local-exec provisioner of %s", c.Addr.Static())
-		}
-	}
-	if len(lines) == 0 {
-		return nil
-	}
-	return diag.Warning("Part of this configuration acts outside the sandbox", "The sandbox simulates only AWS. These are real:\n\n%s", strings.Join(lines, "\n"))
 }
 
 var sandboxCommands = []command{
@@ -101,7 +58,7 @@ var sandboxCommands = []command{
 					return failure("Cannot reset the sandbox", err)
 				}
 				var failures []error
-				for _, name := range []string{local.StateFile, local.StateFile + ".backup", "." + local.StateFile + ".journal", local.WorkspaceDir, workspaceFile} {
+				for _, name := range []string{local.StateFile, local.StateFile + ".backup", "." + local.StateFile + ".journal", local.WorkspaceDir, workspaceFile, filepath.Base(string(sandboxFiles))} {
 					failures = append(failures, os.RemoveAll(filepath.Join(sandboxDir, name)))
 				}
 				if err := errors.Join(failures...); err != nil {

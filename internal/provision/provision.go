@@ -31,9 +31,9 @@ var Schema = &schema.Block{Attributes: map[string]*schema.Attribute{
 // keptLines is how much of a failed command's output its error repeats.
 const keptLines = 20
 
-// Run runs one block's command, and hands each line of its output to say.
+// Run runs one block's command, and hands each line of its output to say. confine may be nil.
 // If any argument is sensitive, neither the command nor its output is shown.
-func Run(ctx context.Context, arguments cty.Value, say func(line string)) error {
+func Run(ctx context.Context, arguments cty.Value, confine func(environment []string) []string, say func(line string)) error {
 	secret := arguments.ContainsMarked()
 	if arguments = mark.Strip(arguments); !arguments.IsWhollyKnown() {
 		return errors.New("its arguments are not all known")
@@ -41,6 +41,9 @@ func Run(ctx context.Context, arguments cty.Value, say func(line string)) error 
 	cmd, err := command(ctx, arguments)
 	if err != nil {
 		return err
+	}
+	if confine != nil {
+		cmd.Env = confine(cmd.Env)
 	}
 	switch {
 	case secret:

@@ -33,7 +33,7 @@ var functionResource = native.Resource[function]{
 		if len(f.TagsAll) > 0 {
 			in.Tags = f.TagsAll
 		}
-		if in.Code.ZipFile, err = readArchive(f.Filename); err != nil {
+		if in.Code.ZipFile, err = readArchive(c, f.Filename); err != nil {
 			return err
 		}
 		if _, err := retry.Call(c, Client(c).CreateFunction, in, f.roleRules(c)...); err != nil {

@@ -18,7 +18,7 @@ import (
 // maxArchive is the most that Lambda takes in a request.
 const maxArchive = 50 << 20
 
-func readArchive(filename string) ([]byte, error) {
+func readArchive(c *native.Call, filename string) ([]byte, error) {
 	if filename == "" {
 		return nil, nil
 	}
@@ -26,7 +26,7 @@ func readArchive(filename string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("filename %q: %w", filename, err)
 	}
-	file, err := os.Open(path)
+	file, err := os.Open(c.Session.LocateFile(path))
 	if err != nil {
 		return nil, fmt.Errorf("the archive that filename names cannot be read: %w", err)
 	}
@@ -45,7 +45,7 @@ func updateFunction(c *native.Call, old, f *function) (err error) {
 	upload := model.ToAPI[lambda.UpdateFunctionCodeInput](f)
 	upload.Publish = false
 	if code {
-		if upload.ZipFile, err = readArchive(f.Filename); err != nil {
+		if upload.ZipFile, err = readArchive(c, f.Filename); err != nil {
 			return err
 		}
 	}

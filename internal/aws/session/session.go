@@ -22,9 +22,11 @@ import (
 // Options is what a session gets from outside the configuration.
 type Options struct {
 	Sandbox string // The sandbox's URL. When set, nothing else can be reached.
-	Version string
-	Log     *slog.Logger
-	Notify  *notice.Board // Told of retries and waits.
+	// LocateFile, if set, gives the path at which to read a file that the configuration names.
+	LocateFile func(name string) string
+	Version    string
+	Log        *slog.Logger
+	Notify     *notice.Board // Told of retries and waits.
 }
 
 // Session is one configured provider block.
@@ -146,6 +148,14 @@ func (s *Session) Config(service Service, region string) aws.Config {
 	}
 	s.instrument(&cfg)
 	return cfg
+}
+
+// LocateFile gives the path at which to read a file that the configuration names.
+func (s *Session) LocateFile(name string) string {
+	if s.options.LocateFile == nil {
+		return name
+	}
+	return s.options.LocateFile(name)
 }
 
 // Shared returns the session's one value for a key, building it on first use.
