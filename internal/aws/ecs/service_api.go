@@ -219,7 +219,8 @@ func (n *network) api() *types.NetworkConfiguration {
 		return nil
 	}
 	vpc := model.ToAPI[types.AwsVpcConfiguration](n)
-	if vpc.Subnets, vpc.AssignPublicIp = orEmpty(vpc.Subnets), types.AssignPublicIpDisabled; n.AssignPublicIP {
+	vpc.Subnets, vpc.SecurityGroups, vpc.AssignPublicIp = orEmpty(vpc.Subnets), orEmpty(vpc.SecurityGroups), types.AssignPublicIpDisabled
+	if n.AssignPublicIP {
 		vpc.AssignPublicIp = types.AssignPublicIpEnabled
 	}
 	return &types.NetworkConfiguration{AwsvpcConfiguration: vpc}
