@@ -62,6 +62,12 @@ func (ap *applying) applySaved(path string) error {
 	case digest != saved.StateDigest:
 		return diag.Error(plan.Stale, "The state has changed since the plan was made, so the plan may no longer be right. Make a new one.")
 	}
+	if err := ap.check(plan.CheckPlaces(p.inputs, saved.Plan)); err != nil {
+		return err
+	}
+	if err := checkFiles(saved.Plan, p.inputs, saved.Files, plan.Stale); err != nil {
+		return err
+	}
 	ap.view.Diagnostics(ap.skippedInSandbox(tree, saved.Plan))
 	made, vanished, diags := plan.Revive(p.inputs, saved.Plan)
 	if diags.HasErrors() {
