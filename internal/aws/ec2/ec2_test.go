@@ -201,7 +201,7 @@ resource "aws_security_group_rule" "web" {
 }`)
 	s.Apply()
 	s.outside("ec2", "RevokeSecurityGroupIngress", `{"GroupId": %q, "IpProtocol": "tcp", "FromPort": 80, "ToPort": 80, "CidrIp": "10.1.0.0/16"}`, s.output("group"))
-	s.says(0, "apply -auto-approve", "1 added")
+	s.says(0, "apply -auto-approve", "1 changed")
 	s.Quiet()
 }
 
