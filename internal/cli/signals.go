@@ -25,7 +25,7 @@ func (a *app) catchSignals() {
 		a.view.Say("\nInterrupt received. berth lets the calls in flight end, makes only those that put a listener or service " +
 			"back to work, and saves.\nInterrupt again to stop at once.")
 		<-signals
-		a.view.Diagnostics(diag.Error("Stopped at once", `The journal holds what was done, and the next run takes it over. If the state is remote, first run "berth force-unlock".`))
+		a.view.Diagnostics(diag.Error("Stopped at once", "The journal holds what was done, and the next run takes it over. If the state is still locked, that run says how to free it."))
 		time.AfterFunc(time.Second, func() { os.Exit(1) })
 		if a.broker != nil {
 			_ = a.broker.Close() // Plugins must not outlive berth, and nothing more can be done if one does.

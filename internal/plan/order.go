@@ -265,7 +265,8 @@ func (o *orderer) conclude(listed []*entry, graph dag.Graph, dropped []int) ([]S
 		delete(o.inferred, position)
 		switch edge.Weakness {
 		case fromConfig, fromIdentity:
-			diags = append(diags, diag.Error("Cycle in the order of changes", "No order works: %s must come both before and after %s. Apply one part first, with -target.", name(edge.First), name(edge.Then))...)
+			diags = append(diags, diag.Error("Cycle in the order of changes", "No order works: %s must come both before and after %s. "+
+				"Make the change in two applies. Where two objects trade a port or a name, first give one of them a free one.", name(edge.First), name(edge.Then))...)
 		case fromStateAcross, fromNewcomer: // The put does not need what is deleted, so this is nothing to warn of.
 		default:
 			diags = append(diags, diag.Warning("An ordering was given up", "berth would rather see to %s before %s, but other dependencies need the opposite.", name(edge.First), name(edge.Then))...)

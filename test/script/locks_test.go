@@ -1,0 +1,64 @@
+package script
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"berth/internal/sandbox"
+	"berth/internal/sandbox/sandboxtest"
+	"berth/test/drive"
+)
+
+// onS3 drives a configuration whose state is in a bucket behind wrap.
+func onS3(t *testing.T, settings string, wrap func(http.Handler) http.Handler) drive.Tool {
+	t.Parallel()
+	tool := drive.Berth(t, t.TempDir(), sandboxtest.Start(t, sandbox.Options{}).URL)
+	tool.Write("main.tf", fmt.Sprintf(`terraform {
+  backend "s3" {
+    %s
+    bucket         = %q
+    use_path_style = true
+    use_lockfile   = true
+    endpoints      = { s3 = %q }
+  }
+}
+resource "terraform_data" "it" {}
+`, settings, drive.BucketName, drive.Bucket(t, wrap)))
+	return tool
+}
+
+func TestABackendIsCompletedAsAdvised(t *testing.T) {
+	berth := onS3(t, "", func(bucket http.Handler) http.Handler { return bucket })
+	berth.Says(1, "init", `"berth init -backend-config"`)
+	berth.Run("init", "-backend-config=key=app")
+	berth.Apply()
+	berth.Quiet()
+}
+
+func TestALockThatIsLeftIsFreedAsAdvised(t *testing.T) {
+	var stuck atomic.Bool
+	berth := onS3(t, `key = "app"`, func(bucket http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if stuck.Load() && r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, ".tflock") {
+				http.Error(w, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
+				return
+			}
+			bucket.ServeHTTP(w, r)
+		})
+	})
+	berth.Run("init")
+	advised := regexp.MustCompile(`"berth (force-unlock [\w-]+)"`)
+	stuck.Store(true)
+	fromHolder := advised.FindStringSubmatch(berth.Says(1, "apply -auto-approve", "could not be released"))
+	stuck.Store(false)
+	fromNext := advised.FindStringSubmatch(berth.Says(1, "plan", "If you are sure that it has ended"))
+	if fromHolder == nil || fromNext == nil || fromHolder[1] != fromNext[1] {
+		t.Fatalf("the run that left the lock advises %q, and the next %q", fromHolder, fromNext)
+	}
+	berth.Says(0, fromNext[1]+" -force")
+	berth.Quiet()
+}
