@@ -136,6 +136,7 @@ func (a *app) run(c *command, words []string) error {
 	if a.stream {
 		a.startStream()
 	}
+	a.view = sandboxAdvice{a.view, &a.sandbox}
 	a.startLog()
 	if err == nil {
 		err = cmp.Or(checkArguments(c.args, args), checkValues(flags))

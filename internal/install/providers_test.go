@@ -348,6 +348,18 @@ func TestLockAddsPlatformsAndInstallsNothing(t *testing.T) {
 	w.wantIn(w.plugin(), "not installed")
 }
 
+func TestALockFileFromAnotherPlatformIsMendedAsAdvised(t *testing.T) {
+	w := newWorld(t)
+	w.publish("dock", nil, "1.0.0")
+	w.require("acme/dock", "1.0.0")
+	w.write(files{lockfile.Name: "provider \"registry.opentofu.org/acme/dock\" {\nversion = \"1.0.0\"\nhashes = [\"h1:other\"]\n}\n"})
+	w.wantIn(w.init(plain), "berth providers lock")
+	_, diags := w.installer().Lock(t.Context(), w.needs(install.Required), install.LockOptions{})
+	w.clean(diags)
+	w.clean(w.init(plain))
+	w.wantPlugin("1.0.0")
+}
+
 func TestABadLockFileIsLeftAlone(t *testing.T) {
 	w := newWorld(t)
 	w.require("acme/dock", "1.0.0")

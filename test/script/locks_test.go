@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bufio"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -59,6 +60,18 @@ func TestALockThatIsLeftIsFreedAsAdvised(t *testing.T) {
 	if fromHolder == nil || fromNext == nil || fromHolder[1] != fromNext[1] {
 		t.Fatalf("the run that left the lock advises %q, and the next %q", fromHolder, fromNext)
 	}
+
+	// A run that waits, as the error also advises, goes on once the lock is free.
+	waiter := berth.Command("plan", "-detailed-exitcode", "-lock-timeout=5m")
+	output, err := waiter.StdoutPipe()
+	if waiter.Stderr = waiter.Stdout; err != nil || waiter.Start() != nil {
+		t.Fatal("cannot start a plan:", err)
+	}
+	if line, err := bufio.NewReader(output).ReadString('\n'); !strings.HasPrefix(line, "Waiting") {
+		t.Fatalf("the plan did not wait: %q, %v", line, err)
+	}
 	berth.Says(0, fromNext[1]+" -force")
-	berth.Quiet()
+	if err := waiter.Wait(); err != nil {
+		t.Errorf("the plan that waited: %v", err)
+	}
 }

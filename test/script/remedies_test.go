@@ -40,11 +40,27 @@ var followedElsewhere = map[string]string{
 	`run "berth init" to install it again`:                "TestLocateNoticesAChangedPlugin",
 	"If you are sure that it has ended":                   "TestALockThatIsLeftIsFreedAsAdvised",
 	"could not be released":                               "TestALockThatIsLeftIsFreedAsAdvised",
+	". Wait for that run to end, or let berth wait":       "TestALockThatIsLeftIsFreedAsAdvised",
+	"The other run's state stands":                        "TestAnOvertakenRunsObjectsAreListedUntilTheyAreSeenTo",
+	`add this one's with "berth providers lock"`:          "TestALockFileFromAnotherPlatformIsMendedAsAdvised",
 	"bucket and key are required":                         "TestABackendIsCompletedAsAdvised",
 }
 
 // unfollowed gives, for a part of each remedy that no test follows, the reason.
-var unfollowed = map[string]string{}
+var unfollowed = map[string]string{
+	"cannot change in place":           "No type lacks an update for an argument that is planned in place.",
+	`Run "berth init" to install %s`:   "Every command that loads a remote module has an installer, which has its own error.",
+	"%s. Move one of them with":        "A move to a taken address is left out with a warning before this could happen.",
+	"does not fit the provider's":      "It takes a plugin whose schema has changed, and the peers have one version of each.",
+	"The installed AWS plugin is too":  "It takes two versions of a plugin.",
+	"knows only version %d":            "It takes two versions of a plugin.",
+	"put this off to a later run":      "No plugin among the peers defers a change.",
+	"%s cannot turn a %s into a %s":    "Each plugin among the peers answers moves itself. remedies/records follows the same edit for a native type.",
+	"ECS does not say what":            "The sandbox always knows a deployment's revision. remedies/services follows -to.",
+	"give it name_prefix and":          "It comes after 20 seconds of tries, for a group outside the plan. remedies/in_use follows the plan's own refusal.",
+	"would not give %s the values":     "remedies/stale follows the same remedy for another way in which a revived plan can differ.",
+	"the plan could then no longer %s": "remedies/stale follows the same remedy for another way in which a revived plan can differ.",
+}
 
 // TestEveryRemedyIsFollowed fails for a new remedy until a script has "advises" with a part of it, does as it says, and succeeds.
 func TestEveryRemedyIsFollowed(t *testing.T) {
@@ -64,6 +80,12 @@ func TestEveryRemedyIsFollowed(t *testing.T) {
 		// A part of several remedies stands for the shortest, which has no other part to go by.
 		if len(matches) > 0 {
 			covered[slices.MinFunc(matches, func(a, b string) int { return len(a) - len(b) })] = true
+		}
+	}
+	tests := testsInSource(t)
+	for _, name := range followedElsewhere {
+		if !strings.Contains(tests, "func "+name+"(") {
+			t.Errorf("there is no %s", name)
 		}
 	}
 	for text, place := range remedies {
@@ -94,6 +116,22 @@ func followedRemedies(t *testing.T) (parts []string) {
 		}
 	}
 	return parts
+}
+
+// testsInSource gives the text of all the Go tests.
+func testsInSource(t *testing.T) string {
+	var all strings.Builder
+	for _, pattern := range []string{"test/*/*_test.go", "internal/*/*_test.go", "internal/*/*/*_test.go"} {
+		paths, _ := filepath.Glob(filepath.Join(drive.Root(), pattern)) // The patterns are well formed.
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			all.Write(text)
+		}
+	}
+	return all.String()
 }
 
 // remediesInSource gives the text of each remedy, with where it stands.
