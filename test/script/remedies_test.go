@@ -53,6 +53,7 @@ var unfollowed = map[string]string{
 	"%s. Move one of them with":        "A move to a taken address is left out with a warning before this could happen.",
 	"does not fit the provider's":      "It takes a plugin whose schema has changed, and the peers have one version of each.",
 	"The installed AWS plugin is too":  "It takes two versions of a plugin.",
+	"Another version of the provider":  "It takes two versions of a plugin.",
 	"knows only version %d":            "It takes two versions of a plugin.",
 	"put this off to a later run":      "No plugin among the peers defers a change.",
 	"%s cannot turn a %s into a %s":    "Each plugin among the peers answers moves itself. remedies/records follows the same edit for a native type.",
