@@ -6,7 +6,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/broker"
 	"berth/internal/diag"
 	"berth/internal/mark"
 	"berth/internal/plan"
@@ -58,13 +57,7 @@ func (s *step) del() (ok bool, diags hcl.Diagnostics) {
 	if c.Action == plan.Delete && c.Private != nil {
 		request.Planned.Private = c.Private
 	}
-	result, callDiags := h.Apply(request, func() hcl.Diagnostics {
-		if !s.beginDelete() {
-			return diag.Error(broker.Interrupted, "berth was asked to stop.")
-		}
-		s.begin()
-		return nil
-	})
+	result, callDiags := h.Apply(request, s.proceed)
 	remains := result.Value != cty.NilVal && !result.Value.IsNull()
 	diags = append(diags, callDiags...)
 	if remains && !diags.HasErrors() {

@@ -3,7 +3,11 @@ package apply
 import (
 	"sync"
 
+	"github.com/hashicorp/hcl/v2"
+
+	"berth/internal/broker"
 	"berth/internal/dag"
+	"berth/internal/diag"
 	"berth/internal/plan"
 	"berth/internal/relate"
 )
@@ -12,19 +16,20 @@ import (
 //
 // Some changes open a gap: a listener or a service lets go of something, that is deleted, its successor is made, and
 // they take that up. Until the delete begins, the way out is back, and reattach takes it. From then on it is forward.
+// A successor that is made first leaves a gap too, from when the first of its users moves to it until the last has.
 type interrupter struct {
 	*applier
-	steps     []*step
-	followers dag.Graph
+	steps              []*step
+	leaders, followers dag.Graph // The steps just before and just after each.
 
-	mu       sync.Mutex
-	deleting []*step // The steps that have begun to delete.
-	decided  bool
+	mu         sync.Mutex
+	proceeding []*step // The deletes and updates whose calls have begun.
+	decided    bool
 }
 
 // watchForInterrupt gives each step a way of its own to be stopped. end must be called once the steps have ended.
 func (a *applier) watchForInterrupt(steps []*step, followers dag.Graph) (end func()) {
-	a.interrupter = &interrupter{applier: a, steps: steps, followers: followers}
+	a.interrupter = &interrupter{applier: a, steps: steps, leaders: followers.Reversed(), followers: followers}
 	for _, s := range steps {
 		s.stop, s.stopWaiting = make(chan struct{}), make(chan struct{})
 		s.Broker = a.Broker.Until(s.stop)
@@ -48,14 +53,19 @@ func (s *step) stopped() bool {
 	return s.Broker.Stopped()
 }
 
-// beginDelete is the last moment at which a delete can be held back. It reports false if it is.
-func (s *step) beginDelete() bool {
-	if s.stopped() {
-		return false
+// proceed is the last moment at which a delete or an update can be held back. It gives an error if it is.
+func (s *step) proceed() hcl.Diagnostics {
+	if s.stopped() || !s.interrupter.admit(s) {
+		return diag.Error(broker.Interrupted, "berth was asked to stop.")
 	}
-	s.interrupter.mu.Lock()
-	defer s.interrupter.mu.Unlock()
-	s.interrupter.deleting = append(s.interrupter.deleting, s)
+	s.begin()
+	return nil
+}
+
+func (in *interrupter) admit(s *step) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.proceeding = append(in.proceeding, s)
 	return !s.Broker.Stopped()
 }
 
@@ -97,7 +107,7 @@ func (in *interrupter) neededSteps() []bool {
 			need(closer)
 		}
 	}
-	for _, s := range in.deleting {
+	for _, s := range in.proceeding {
 		for _, closer := range in.closers(s) {
 			need(closer)
 		}
@@ -139,6 +149,9 @@ func (in *interrupter) closers(s *step) (puts []*step) {
 	if s.change == nil || s.change.CreateFirst {
 		return nil
 	}
+	if s.action == plan.Update && !s.interim {
+		return in.fellowMovers(s)
+	}
 	if s.interim {
 		return []*step{in.puts[s.change.Addr.Instance]}
 	}
@@ -149,7 +162,7 @@ func (in *interrupter) closers(s *step) (puts []*step) {
 		puts = append(puts, in.puts[s.change.Addr.Instance])
 	}
 	// What used the object is left with nothing until its own put, as is a service with a target group that is gone.
-	for _, next := range in.stepsAfter(s) {
+	for _, next := range in.neighbours(s, in.followers) {
 		takesItsName := next.action == plan.Create && next.change.NewIdentity != "" && next.change.NewIdentity == s.change.OldIdentity
 		usedIt := next.action == plan.Update && !next.interim && s.typeFacts().Held && next.carriesTraffic()
 		if takesItsName || usedIt {
@@ -159,22 +172,41 @@ func (in *interrupter) closers(s *step) (puts []*step) {
 	return puts
 }
 
-// stepsAfter gives the steps that wait for one directly, or through joins.
-func (in *interrupter) stepsAfter(s *step) (after []*step) {
+// fellowMovers gives the puts that take up the same new object as an update does. A listener that
+// has moved to a new target group, say, has no targets until the service has moved too.
+func (in *interrupter) fellowMovers(update *step) (puts []*step) {
+	if !update.carriesTraffic() {
+		return nil
+	}
+	for _, made := range in.neighbours(update, in.leaders) {
+		if made.action != plan.Create || !made.typeFacts().Held || !made.carriesTraffic() {
+			continue
+		}
+		for _, user := range in.neighbours(made, in.followers) {
+			if user.action.Puts() && !user.interim && user.carriesTraffic() {
+				puts = append(puts, user)
+			}
+		}
+	}
+	return puts
+}
+
+// neighbours gives the steps that the edges lead to from one, directly or through joins.
+func (in *interrupter) neighbours(s *step, edges dag.Graph) (found []*step) {
 	seen := map[int]bool{}
 	for queue := []int{s.index}; len(queue) > 0; queue = queue[1:] {
-		for _, next := range in.followers[queue[0]] {
+		for _, next := range edges[queue[0]] {
 			switch {
 			case seen[next]:
 			case in.steps[next].change == nil:
 				queue = append(queue, next)
 			default:
-				after = append(after, in.steps[next])
+				found = append(found, in.steps[next])
 			}
 			seen[next] = true
 		}
 	}
-	return after
+	return found
 }
 
 func (s *step) typeFacts() relate.TypeFacts {

@@ -201,10 +201,11 @@ func (p *putting) call(prior provider.Object, planned provider.Planned) hcl.Diag
 		return p.note(planned.Object)
 	}
 	result, diags := h.Apply(request, func() hcl.Diagnostics {
-		if p.begin(); creating {
-			return p.announce(request.Token, planned.Object)
+		if !creating {
+			return p.proceed()
 		}
-		return nil
+		p.begin()
+		return p.announce(request.Token, planned.Object)
 	})
 	missing := result.Value == cty.NilVal || result.Value.IsNull()
 	switch {

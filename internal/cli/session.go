@@ -153,7 +153,7 @@ func (a *app) prepare(tree *config.Tree, session *backend.Session, planTime time
 		return in, nil
 	}
 	recovered, diags := apply.Recover(in, a.workspace(), session.State, session.Leftover)
-	if !session.Writable {
+	if !session.Writable && !session.Leftover.Finished() {
 		a.view.Diagnostics(diag.Warning("Another run has not finished",
 			"It is still going, or it was cut off. This plan allows for what is in its journal, %s, and stores nothing.", session.Store.JournalPath()))
 	}

@@ -56,7 +56,8 @@ func Revive(in Inputs, saved *Plan) (*Plan, []addr.Instance, hcl.Diagnostics) {
 			return nil, vanished, staleRevival(vanished[0], c)
 		case c.Addr.Mode == addr.Managed && c.Action.Puts() && !keepsSavedValues(in, e, saved, was, c):
 			return nil, vanished, diag.Error(Stale,
-				"%s was deleted after the plan was saved, and creating it again would not give %s the values that the plan showed. Make a new plan.",
+				"%s was deleted after the plan was saved. If it were created again, %s would not get the values that the plan showed. "+
+					"Make a new plan.",
 				vanished[0], c.Addr)
 		}
 		c.MovedFrom, c.ImportID = was.MovedFrom, was.ImportID

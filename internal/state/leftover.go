@@ -108,6 +108,11 @@ func decodeEntry(reader *instanceReader, payload []byte) (Entry, error) {
 	return entry, errors.Join(failures...)
 }
 
+// Finished reports whether the journal holds only what a run that has ended left unsettled.
+func (l *Leftover) Finished() bool {
+	return len(l.Edits) == 0 && len(l.Open) > 0 && !slices.ContainsFunc(l.Open, func(intent Intent) bool { return intent.Standing == Pending })
+}
+
 // Follows reports whether the journal was written on top of exactly this state, or its run stored it.
 func (l *Leftover) Follows(s *State) bool {
 	return !l.headless && l.Serial == s.Serial && (l.Lineage == s.Lineage || s.Format == 0) || l.savedAs(s)

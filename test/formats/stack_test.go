@@ -69,3 +69,18 @@ func TestAJournalThatOutlivedItsRunIsTakenOver(t *testing.T) {
 	berth.Says(0, "apply -auto-approve "+strings.Join(grown, " "), "aws_eip.spare[0]: created", "0 added, 1 changed, 0 destroyed")
 	berth.Quiet(grown...)
 }
+
+// The folder v1-file holds a plan with no changes, whose task definition has been deregistered since.
+// That release kept no digests of files, so only the values can tell of an edit.
+func TestASavedPlanRevivesOnlyWhatItShowed(t *testing.T) {
+	t.Parallel()
+	berth := checkOut(t, "v1-file", map[string]string{
+		"main.tf": "main.tf", "c.json": "c.json", "plan": "plan", "state.json": sandboxState, "account.json": sandboxAccount,
+	})
+	reviewed := berth.Read("c.json")
+	berth.Write("c.json", strings.Replace(reviewed, "a:1", "a:unreviewed", 1))
+	berth.Says(1, "apply plan", "Saved plan is stale")
+	berth.Write("c.json", reviewed)
+	berth.Says(0, "apply plan", "1 added")
+	berth.Quiet("-sandbox")
+}

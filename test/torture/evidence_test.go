@@ -250,7 +250,7 @@ resource "aws_route_table_association" "it" {
 }`)
 	s.berth.Apply()
 	s.disturb(on("ReplaceRouteTableAssociation", kill), "apply -auto-approve -var=table=1")
-	s.berth.Apply("-var=table=1")
+	s.berth.Says(0, "apply -auto-approve -var=table=1", "0 added")
 	s.settled("-var=table=1")
 }
 
