@@ -68,7 +68,8 @@ func (r *recorder) commit(entry state.Entry) hcl.Diagnostics {
 	r.mu.Unlock()
 	if err := flush(); err != nil {
 		r.broken.Store(true)
-		return diag.Error(journalFailure, "berth starts no more steps, because it could not record them: %s. Remove the cause, then apply again.", err)
+		return diag.Error(journalFailure,
+			"berth starts no more steps, because it could not record them: %s. Remove the cause, then apply again.", err)
 	}
 	return nil
 }

@@ -139,7 +139,8 @@ func (a *app) inputs(tree *config.Tree, planTime time.Time) (plan.Inputs, error)
 		return plan.Inputs{}, err
 	}
 	values, diags := a.variables.all(tree.Module)
-	return plan.Inputs{Program: program, Variables: values, Cwd: a.cwd, Functions: funcs.Table(funcs.Env{Pure: true, PlanTime: planTime, Seen: &a.seen})}, a.check(diags)
+	functions := funcs.Table(funcs.Env{Pure: true, PlanTime: planTime, Seen: &a.seen})
+	return plan.Inputs{Program: program, Variables: values, Cwd: a.cwd, Functions: functions}, a.check(diags)
 }
 
 // document lets a provider's facts say what an attribute that holds JSON means.

@@ -9,7 +9,10 @@ import (
 	"berth/internal/state"
 )
 
-var stateCommands = []command{stateListCommand, stateShowCommand, stateMoveCommand, stateRemoveCommand, statePullCommand, statePushCommand, stateDismissCommand, replaceProviderCommand}
+var stateCommands = []command{
+	stateListCommand, stateShowCommand, stateMoveCommand, stateRemoveCommand,
+	statePullCommand, statePushCommand, stateDismissCommand, replaceProviderCommand,
+}
 
 // matching lists the objects that any of the addresses covers, and refuses an address that covers none.
 func matching(s *state.State, addresses []string) (matches []addr.Object, err error) {

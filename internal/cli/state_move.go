@@ -129,7 +129,8 @@ func (a *app) moveOut(s *state.State, move plan.Move, moves map[addr.Instance]ad
 		return err
 	}
 	if session.Leftover != nil { // Only its own configuration can find out what that run's last creates made.
-		return diag.Error("The other state has an unfinished run", `Its journal is %s. Run "berth plan" on that state first.`, session.Store.JournalPath())
+		return diag.Error("The other state has an unfinished run",
+			`Its journal is %s. Run "berth plan" on that state first.`, session.Store.JournalPath())
 	}
 	other := session.State.Clone()
 	if err := checkFree(other, move, moves, false); err != nil || dryRun {

@@ -64,7 +64,8 @@ func Revive(in Inputs, saved *Plan) (*Plan, []addr.Instance, hcl.Diagnostics) {
 	}
 	for _, left := range shown {
 		if left.Action != NoOp && left.Addr.Mode == addr.Managed {
-			return nil, vanished, diag.Error(Stale, "%s was deleted after the plan was saved, and the plan could then no longer %s %s. Make a new plan.",
+			return nil, vanished, diag.Error(Stale,
+				"%s was deleted after the plan was saved, and the plan could then no longer %s %s. Make a new plan.",
 				vanished[0], left.Action, left.Addr)
 		}
 	}

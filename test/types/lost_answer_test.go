@@ -177,6 +177,7 @@ func writesInSource(t *testing.T) []string {
 
 // neverLost gives the reason why no configuration here is sure to make a call.
 var neverLost = map[string]string{
+	"ec2:DeleteNetworkInterface":        "only an interface that AWS has left behind leads to it, and its failure fails no step",
 	"autoscaling:CancelInstanceRefresh": "classic.tf calls it only if its refresh is still running when the call is repeated",
 	"ec2:DisableVgwRoutePropagation":    "the sandbox has no VPN gateways",
 	"iam:AttachGroupPolicy":             "the sandbox has no IAM groups; the code is that for users",

@@ -88,8 +88,8 @@ func (p *profile) addRole(c *native.Call) error {
 		return nil
 	}
 	in := &iam.AddRoleToInstanceProfileInput{InstanceProfileName: &p.ID, RoleName: new(string(p.Role))}
-	// A profile has room for one role.
-	return retry.IgnoreRepeat(write(c, Client(c).AddRoleToInstanceProfile, in, Profile(p.ID), Role(string(p.Role))), "LimitExceeded", "EntityAlreadyExists")
+	err := write(c, Client(c).AddRoleToInstanceProfile, in, Profile(p.ID), Role(string(p.Role)))
+	return retry.IgnoreRepeat(err, "LimitExceeded", "EntityAlreadyExists") // A profile has room for one role.
 }
 
 func removeFromProfile(c *native.Call, profileName, roleName string) error {

@@ -93,7 +93,8 @@ func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequ
 		return r.object().Respell(req.Prior, r.object().Encode(m, planned)), diags
 	}
 	// Some of the update may have happened, and state should say which.
-	if now, readDiags := r.Read(ctx, env, provider.Object{Value: req.Prior, Private: noted.into(nil)}); !readDiags.HasErrors() && !now.Value.IsNull() {
+	now, readDiags := r.Read(ctx, env, provider.Object{Value: req.Prior, Private: noted.into(nil)})
+	if !readDiags.HasErrors() && !now.Value.IsNull() {
 		return now.Value, diags
 	}
 	return req.Prior, diags

@@ -70,3 +70,19 @@ resource "aws_elb" "empty" {
 resource "aws_eip" "host" {
   instance = var.InstanceId
 }
+
+resource "aws_autoscaling_group" "hooked" {
+  name               = "hooked"
+  availability_zones = ["us-west-2a"]
+  min_size           = 0
+  max_size           = 1
+
+  launch_template {
+    id = aws_launch_template.hosts.id
+  }
+
+  initial_lifecycle_hook {
+    name                 = "drain-${var.step}"
+    lifecycle_transition = "autoscaling:EC2_INSTANCE_TERMINATING"
+  }
+}
