@@ -3,6 +3,8 @@ package torture
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -273,7 +275,12 @@ func TestARescuedStateStaysInTheSandboxAndOverwritesNothing(t *testing.T) {
 	s.berth.Apply("-sandbox")
 	s.berth.Write("more.tf", `resource "aws_eip" "more" {}`)
 	const push = "state push -sandbox .berth/errored.2.tfstate"
-	s.berth.Says(1, "apply -sandbox -auto-approve -backup=.berth/absent/backup", `"berth `+push+`"`)
+	const backup = ".berth/terraform.tfstate.backup"
+	s.berth.Write(backup+"/obstacle", "") // No state is written without its backup, which cannot replace a folder.
+	s.berth.Says(1, "apply -sandbox -auto-approve", `"berth `+push+`"`)
+	if err := os.RemoveAll(filepath.Join(s.berth.Dir, backup)); err != nil {
+		t.Fatal(err)
+	}
 	if s.berth.Read("errored.tfstate") != "a real run's" || s.berth.Read(".berth/errored.tfstate") != "an earlier run's" {
 		t.Error("another run's state was overwritten")
 	}
