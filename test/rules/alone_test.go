@@ -76,3 +76,10 @@ func TestFargateTasksNeedAWayOut(t *testing.T) {
 	expect(tool, "warning fargate-egress", "plan")
 	mend(tool, source(`assign_public_ip = true`)+gateway)
 }
+
+func TestARuleThatIsAlsoInlineIsRefused(t *testing.T) {
+	rule := ingressRule("it", `cidr_ipv4 = "10.0.0.0/8"`)
+	tool, _ := stack(t, network+firewall(inline("ingress", 80))+rule)
+	expect(tool, "error security-group-duplicate, warning mixed-security-group-rules", "plan")
+	mend(tool, network+firewall("")+rule)
+}

@@ -130,6 +130,9 @@ var addressCases = slices.Concat(
 	each("security-group-ports",
 		network+firewall(strings.Replace(inline("ingress", 80), "from_port = 80", "from_port = <81|80>", 1)),
 		network+firewall("")+resource("aws_security_group_rule", `security_group_id = aws_security_group.it.id; type = "ingress"; protocol = "icmp"; from_port = 0; to_port = <65535|0>; self = true`)),
+	each("security-group-vpc",
+		network+strings.Replace(outward, "vpc_id = aws_vpc.it.id", "<|vpc_id = aws_vpc.it.id>", 1)+balancer(`security_groups = [aws_security_group.it.id]`),
+		network+strings.Replace(outward, "vpc_id = aws_vpc.it.id", "<|vpc_id = aws_vpc.it.id>", 1)+task(awsvpc, "")+service(firewalled)),
 	each("security-group-duplicate", network+firewall("")+ingressRule("it", `cidr_ipv4 = "10.<1|3>.0.0/16"`)+resource("aws_security_group_rule",
 		`security_group_id = aws_security_group.it.id; type = "ingress"; protocol = "6"; from_port = 80; to_port = 80; cidr_blocks = ["10.1.0.0/16", "10.2.0.0/16"]`)),
 )

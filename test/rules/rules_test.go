@@ -47,7 +47,7 @@ func (d diagnostic) rule() string {
 // diagnose runs plan, apply or destroy.
 func diagnose(tool drive.Tool, args ...string) (found []diagnostic, code int) {
 	tool.T.Helper()
-	result := tool.Try(append(args, "-json")...)
+	result := tool.Try(append(args, "-json", "-concise")...)
 	for line := range strings.Lines(result.Stdout) {
 		var message struct{ Diagnostic *diagnostic }
 		if err := json.Unmarshal([]byte(line), &message); err != nil {
@@ -122,7 +122,9 @@ func TestEachCaseTripsItsRuleAndNoOther(t *testing.T) {
 		if levels[name] == rules.Refusal && !lenient {
 			severity = "error"
 		}
-		own := slices.DeleteFunc(slices.Clone(found), func(d diagnostic) bool { return !strings.HasPrefix(d.Range.Filename, moduleOf(i)+"/") })
+		own := slices.DeleteFunc(slices.Clone(found), func(d diagnostic) bool {
+			return !strings.HasPrefix(d.Range.Filename, moduleOf(i)+"/") || d.Summary == "Argument is deprecated"
+		})
 		other := func(d diagnostic) bool { return d.rule() != name || d.Severity != severity }
 		if len(own) == 0 || slices.ContainsFunc(own, other) || !strings.Contains(own[0].Snippet.Code, c.at) {
 			t.Errorf("%s: want only a %s from %s at %q, got %+v", moduleOf(i), severity, name, c.at, own)

@@ -6,6 +6,7 @@ import (
 
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
+	"berth/internal/relate"
 )
 
 var securityGroupRules = []Rule{
@@ -13,8 +14,11 @@ var securityGroupRules = []Rule{
 		"A rule's ports are from 0 to 65535, with `from_port` not above `to_port`. An ICMP type or code is from -1 to 255.",
 		"The rule cannot have these ports", onChange(securityGroupPorts)},
 	{"security-group-duplicate", Refusal, link.RuleFirewall.From,
-		"No two rules of a security group allow the same traffic with the same peer.",
+		"No two rules of a security group, inline or not, allow the same traffic with the same peer.",
 		"Two rules allow the same traffic", onChange(securityGroupDuplicate)},
+	{"security-group-vpc", Refusal, slices.Concat(link.Services, link.BalancerSubnet.From),
+		"A service or load balancer in a new VPC has its security groups there too.",
+		"The security group is in another VPC", onChange(securityGroupVPC)},
 }
 
 func securityGroupPorts(c *check) {
@@ -42,11 +46,48 @@ func securityGroupDuplicate(c *check) {
 	if len(added) == 0 {
 		return
 	}
-	for _, other := range c.earlierSiblings(link.RuleFirewall) {
-		if slices.ContainsFunc(link.Grants(other.Type, attr.Of(other)), func(g link.Grant) bool { return slices.Contains(added, g) }) {
+	compare := func(other *relate.Object, argument string, grants []link.Grant) {
+		if slices.ContainsFunc(grants, func(g link.Grant) bool { return slices.Contains(added, g) }) {
 			// Whichever argument was edited, the clash comes with this change.
 			c.report(fmt.Sprintf("%s allows the same protocol and ports with the same peer, and AWS keeps each such rule once.", other.Addr),
-				"Take the peer out of one of them.", append(c.changedArguments(), in(other, "security_group_id"))...)
+				"Take the peer out of one of them.", append(c.changedArguments(), in(other, argument))...)
 		}
+	}
+	for _, other := range c.earlierSiblings(link.RuleFirewall) {
+		compare(other, "security_group_id", link.Grants(other.Type, attr.Of(other)))
+	}
+	if group := c.only(c.Object, link.RuleFirewall); group != nil {
+		for i, direction := range []string{"ingress", "egress"} {
+			for _, inline := range blocks(written(group, direction)) {
+				compare(group, direction, link.Grants(link.GroupRules[i], inline))
+			}
+		}
+	}
+}
+
+// securityGroupVPC finds the groups that were left in the default VPC, or another, while their user is in a new one.
+// service-network compares the VPCs whose ids are known.
+func securityGroupVPC(c *check) {
+	user := []*relate.Object{c.Object}
+	subnets := link.Follow(c.world, user, link.ServiceSubnet, link.BalancerSubnet, link.BalancerMapping)
+	groups := link.Follow(c.world, user, link.ServiceFirewall, link.BalancerFirewall)
+	if len(subnets) == 0 || c.world.Partial {
+		return
+	}
+	vpc := c.only(subnets[0], link.SubnetVPC)
+	if vpc == nil || !made(vpc) || !every(subnets, func(subnet *relate.Object) bool { return c.only(subnet, link.SubnetVPC) == vpc }) {
+		return
+	}
+	elsewhere := func(group *relate.Object) bool {
+		other := c.only(group, link.FirewallVPC)
+		return absent(written(group, "vpc_id")) || present(attr.Of(group).Get("vpc_id")) || other != nil && other != vpc
+	}
+	named := c.get("security_groups")
+	if slices.Contains(link.Services, c.Type) {
+		named = c.network("security_groups")
+	}
+	if every(groups, elsewhere) {
+		c.report(fmt.Sprintf("The subnets are in %s, and %s is not. Without a vpc_id, a group is in the default VPC.", vpc.Addr, groups[0].Addr),
+			"Set the group's vpc_id to that of the subnets.", at(named), in(groups[0], "vpc_id"))
 	}
 }
