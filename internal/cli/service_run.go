@@ -14,8 +14,9 @@ import (
 )
 
 var runCommand = command{
-	name: "run", resultOnly: true, group: serviceGroup, args: "SERVICE -- COMMAND...", synopsis: "Run a command once, in a task like the service's",
-	help: "The task has the service's revision, network and placement, and joins no load balancer. berth shows its log and ends with its exit code. Ctrl-C stops the task. " + serviceHelp,
+	name: "run", resultOnly: true, group: serviceGroup, args: "SERVICE -- COMMAND...",
+	synopsis: "Run a command once, in a task like the service's",
+	help:     "The task has the service's revision, network and placement, and joins no load balancer. berth shows its log and ends with its exit code. Ctrl-C stops the task. " + serviceHelp,
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.serviceFlags(flags)
 		container := flags.String("container", "", "Run the command in the container with this `name`, instead of the load-balanced or only essential one.")
@@ -54,10 +55,12 @@ func (o *operating) checkVariablesAreUsed() error {
 		}
 	}
 	if len(options) > 0 {
-		return diag.Error("A variable would have no effect", `%s Leave out %s. To deploy a change, run "berth apply" first.`, reason, strings.Join(options, " and "))
+		return diag.Error("A variable would have no effect", `%s Leave out %s. To deploy a change, run "berth apply" first.`, reason,
+			strings.Join(options, " and "))
 	}
 	if len(fromFiles) > 0 {
-		return o.check(diag.Warning("Some variables have no effect", "%s These, from -var-file, go unused: %s.", reason, strings.Join(fromFiles, ", ")))
+		return o.check(diag.Warning("Some variables have no effect", "%s These, from -var-file, go unused: %s.", reason,
+			strings.Join(fromFiles, ", ")))
 	}
 	return nil
 }

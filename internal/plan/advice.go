@@ -208,6 +208,8 @@ func deleteWaitsFor(holders []*relate.Object, reason string) (waits []Wait) {
 func (a advisor) Refuse(o *relate.Object, argument, title, detail string) {
 	if e := a.planned(o); e != nil && e.instance != nil {
 		a.report(e.instance.Place(diag.AtPath(cty.GetAttrPath(argument), diag.Error(title, "%s", detail))))
+	} else if e != nil { // It has no block to point at.
+		a.report(diag.About(o.Addr, diag.Error(title, "%s", detail)))
 	}
 }
 

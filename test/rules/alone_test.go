@@ -30,7 +30,7 @@ func TestZoneRebalancingIsJudgedByTheLiveValue(t *testing.T) {
 	mend(tool, source(`deployment_maximum_percent = 100`))
 }
 
-func TestAProtectedObjectIsNotReplaced(t *testing.T) {
+func TestAProtectedObjectIsNotDeleted(t *testing.T) {
 	source := func(name, protected string) string {
 		return strings.ReplaceAll(network+balancer(`enable_deletion_protection = `+protected)+
 			resource("aws_cloudwatch_log_group", `name = "NAME"; deletion_protection_enabled = `+protected), "NAME", name)
@@ -43,6 +43,17 @@ func TestAProtectedObjectIsNotReplaced(t *testing.T) {
 	}
 	mend(tool, source("old", "false"))
 	mend(tool, source("new", "true"))
+
+	// Nor is it deleted with its block. A removed block keeps it.
+	write(tool, network)
+	tool.Says(1, "plan", "enable_deletion_protection = false first", "deletion_protection_enabled = false first")
+	mend(tool, source("new", "false"))
+	mend(tool, network)
+	mend(tool, source("new", "true"))
+	forget := func(typeName string) string {
+		return `removed { from = ` + typeName + `.it; lifecycle { destroy = false } }` + "\n"
+	}
+	mend(tool, network+forget("aws_lb")+forget("aws_cloudwatch_log_group"))
 }
 
 func TestAPublicBalancerNeedsAGateway(t *testing.T) {

@@ -67,8 +67,10 @@ var serviceCases = []ruleCase{
 	{"capacity-strategy", "capacity_provider_strategy", spot(`base = 1`, `weight = <0|1>`)},
 	{"fargate-service", "launch_type", task(sized, "") + service(`launch_type = "<FARGATE|EC2>"`)},
 	{"fargate-service", "scheduling_strategy", network + task(fargate, "") + service(inSubnet, `launch_type = "FARGATE"; scheduling_strategy = "<DAEMON|REPLICA>"`)},
-	{"fargate-service", "placement_constraints", network + task(fargate, "") + service(inSubnet, `launch_type = "<FARGATE|EC2>"; placement_constraints { type = "distinctInstance" }`)},
-	{"fargate-placement-strategy", "ordered_placement_strategy", network + task(fargate, "") + service(inSubnet, `launch_type = "<FARGATE|EC2>"; ordered_placement_strategy { type = "random" }`)},
+	{"fargate-service", "placement_constraints",
+		network + task(fargate, "") + service(inSubnet, `launch_type = "<FARGATE|EC2>"; placement_constraints { type = "distinctInstance" }`)},
+	{"fargate-placement-strategy", "ordered_placement_strategy",
+		network + task(fargate, "") + service(inSubnet, `launch_type = "<FARGATE|EC2>"; ordered_placement_strategy { type = "random" }`)},
 	{"placement-constraints", "placement_constraints", task(sized+"; "+constraints("5"), "") + service(constraints("<6|5>"))},
 	{"service-connect-port", "port_name", task(sized, `portMappings = [{ name = "http"; containerPort = 80 }]`) +
 		service(`service_connect_configuration { enabled = true; namespace = "local"; service { port_name = "<web|http>" } }`)},
@@ -90,7 +92,8 @@ var serviceCases = []ruleCase{
 	{"daemon-deployment", "deployment_controller", task(sized, "") + service(`scheduling_strategy = "DAEMON"; deployment_controller { type = "<CODE_DEPLOY|ECS>" }`)},
 	{"daemon-deployment", "deployment_maximum_percent", task(sized, "") + service(`scheduling_strategy = "DAEMON"; deployment_maximum_percent = <150|200>`)},
 	{"circuit-breaker", "enable", task(sized, "") + service(`deployment_controller { type = "<CODE_DEPLOY|ECS>" }; deployment_circuit_breaker { enable = true; rollback = true }`)},
-	{"zone-rebalancing", "availability_zone_rebalancing", task(sized, "") + service(`availability_zone_rebalancing = "ENABLED"; deployment_maximum_percent = <100|101>; deployment_minimum_healthy_percent = 0`)},
+	{"zone-rebalancing", "availability_zone_rebalancing", task(sized, "") +
+		service(`availability_zone_rebalancing = "ENABLED"; deployment_maximum_percent = <100|101>; deployment_minimum_healthy_percent = 0`)},
 	{"stuck-rollout", "deployment_maximum_percent", task(sized, "") + service(`desired_count = <1|2>; deployment_maximum_percent = 150; deployment_minimum_healthy_percent = 75`)},
 	{"scaling-id", "resource_id", scalable(`"service/<arn:aws:ecs:us-west-2:123456789012:cluster/|>NAME/NAME"`, "1")},
 	{"scaling-range", "min_capacity", scalable(`"service/NAME/NAME"`, "<3|2>")},

@@ -32,7 +32,8 @@ func TestTheChecksPageIsCurrent(t *testing.T) {
 	for _, row := range boundRows() {
 		types := "`" + strings.Join(row.types, "`, `") + "`"
 		for _, b := range row.bounds {
-			fmt.Fprintf(&limits, "| %s | `%s` | %s |\n", types, b.Path, strings.NewReplacer("*", `\*`, "_.", `\_.`, "._", `.\_`).Replace(b.Must))
+			fmt.Fprintf(&limits, "| %s | `%s` | %s |\n", types, b.Path,
+				strings.NewReplacer("*", `\*`, "_.", `\_.`, "._", `.\_`).Replace(b.Must))
 			types = ""
 		}
 	}

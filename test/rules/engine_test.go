@@ -121,7 +121,9 @@ func TestFindingsHoldNoSecret(t *testing.T) {
 	secret := `variable "secret" { sensitive = true }` + "\n"
 	tool, _ := stack(t, secret+classic+service(strings.Replace(toClassic, `"app"`, `upper(var.secret)`, 1))+
 		task(sized, "", `{ name = var.secret; (var.secret) = 1; memory = 1024 }`)+resource("aws_lb_target_group", `target_type = "lambda"; name = "${var.secret}-"`))
-	found := expect(tool.With("TF_VAR_secret=hunter2"), "error balancer-name, error container-fits-task, error container-identity, error service-container, warning container-unknown-key", "plan")
+	found := expect(tool.With("TF_VAR_secret=hunter2"),
+		"error balancer-name, error container-fits-task, error container-identity, error service-container, warning container-unknown-key",
+		"plan")
 	for _, d := range found {
 		// Findings quote every value that they repeat. This holds whether or not the output is redacted afterwards.
 		if reason, _, _ := strings.Cut(d.Detail, "This is the check"); d.rule() != "" && strings.Contains(reason, `"`) {

@@ -128,7 +128,8 @@ func instances(arguments string) string {
 }
 
 func capacityProvider(label, group string) string {
-	return resource("aws_ecs_capacity_provider."+label, `name = "NAME-`+label+`"; auto_scaling_group_provider { auto_scaling_group_arn = aws_autoscaling_group.`+group+`.arn }`)
+	return resource("aws_ecs_capacity_provider."+label,
+		`name = "NAME-`+label+`"; auto_scaling_group_provider { auto_scaling_group_arn = aws_autoscaling_group.`+group+`.arn }`)
 }
 
 func providerList(arguments string) string {
@@ -136,12 +137,14 @@ func providerList(arguments string) string {
 }
 
 func groupPolicy(arguments ...string) string {
-	return resource("aws_autoscaling_policy", `name = "NAME"; autoscaling_group_name = aws_autoscaling_group.it.name`, strings.Join(arguments, "\n"))
+	return resource("aws_autoscaling_policy", `name = "NAME"; autoscaling_group_name = aws_autoscaling_group.it.name`,
+		strings.Join(arguments, "\n"))
 }
 
 // servicePolicy is a scaling policy of the service that scalable gives.
 func servicePolicy(label string, arguments ...string) string {
-	return resource("aws_appautoscaling_policy."+label, scaled, `name = "NAME-`+label+`"; resource_id = "service/NAME/NAME"`, strings.Join(arguments, "\n"))
+	return resource("aws_appautoscaling_policy."+label, scaled, `name = "NAME-`+label+`"; resource_id = "service/NAME/NAME"`,
+		strings.Join(arguments, "\n"))
 }
 
 func tracking(label, metric string) string {
@@ -153,7 +156,8 @@ func tracking(label, metric string) string {
 func steps(bounds ...string) string {
 	body := `step_scaling_policy_configuration { adjustment_type = "ChangeInCapacity"`
 	for _, one := range bounds {
-		body += "\n" + `step_adjustment { scaling_adjustment = 1; ` + strings.NewReplacer("from", "metric_interval_lower_bound =", "to", "metric_interval_upper_bound =").Replace(one) + ` }`
+		body += "\n" + `step_adjustment { scaling_adjustment = 1; ` + strings.NewReplacer("from", "metric_interval_lower_bound =", "to",
+			"metric_interval_upper_bound =").Replace(one) + ` }`
 	}
 	return scalable(`"service/NAME/NAME"`, "1") + servicePolicy("it", body+" }")
 }
@@ -163,11 +167,13 @@ func scheduled(label string, arguments ...string) string {
 }
 
 func alarm(arguments string) string {
-	return resource("aws_cloudwatch_metric_alarm", `alarm_name = "NAME"; comparison_operator = "GreaterThanThreshold"; evaluation_periods = 2`, arguments)
+	return resource("aws_cloudwatch_metric_alarm",
+		`alarm_name = "NAME"; comparison_operator = "GreaterThanThreshold"; evaluation_periods = 2`, arguments)
 }
 
 func ingressRule(label, arguments string) string {
-	return resource("aws_vpc_security_group_ingress_rule."+label, `security_group_id = aws_security_group.it.id; ip_protocol = "tcp"; from_port = 80; to_port = 80`, arguments)
+	return resource("aws_vpc_security_group_ingress_rule."+label,
+		`security_group_id = aws_security_group.it.id; ip_protocol = "tcp"; from_port = 80; to_port = 80`, arguments)
 }
 
 func route(label, arguments string) string {
@@ -195,10 +201,12 @@ func managedPolicy(text string) string {
 func lifecycle(rules ...string) string {
 	for i, rule := range rules {
 		priority, selection, _ := strings.Cut(rule, " ")
-		rules[i] = `{ rulePriority = ` + priority + `; action = { type = "expire" }; selection = { countType = "imageCountMoreThan"; countNumber = 5; ` + selection + ` } }`
+		rules[i] = `{ rulePriority = ` + priority +
+			`; action = { type = "expire" }; selection = { countType = "imageCountMoreThan"; countNumber = 5; ` + selection + ` } }`
 	}
 	return resource("aws_ecr_repository", `name = "NAME"`) +
-		resource("aws_ecr_lifecycle_policy", `repository = aws_ecr_repository.it.name; policy = jsonencode({ rules = [`+strings.Join(rules, ", ")+`] })`)
+		resource("aws_ecr_lifecycle_policy", `repository = aws_ecr_repository.it.name; policy = jsonencode({ rules = [`+strings.Join(rules,
+			", ")+`] })`)
 }
 
 // overTCP is a Network Load Balancer and a target group for it.

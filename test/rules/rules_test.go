@@ -15,7 +15,8 @@ import (
 	"berth/test/drive"
 )
 
-var cases = slices.Concat(taskCases, serviceCases, roleCases, networkCases, ecsCases, scalingCases, balancerCases, addressCases, supportingCases, limitCases)
+var cases = slices.Concat(taskCases, serviceCases, roleCases, networkCases, ecsCases, scalingCases, balancerCases, addressCases,
+	supportingCases, limitCases)
 
 // testedAlone are the rules that need an object to exist, or the whole configuration to lack one. alone_test.go has their cases.
 var testedAlone = []string{"zone-rebalancing-default", "deletion-protection", "fargate-egress"}

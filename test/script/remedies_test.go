@@ -59,7 +59,7 @@ var unfollowed = map[string]string{
 	"%s cannot turn a %s into a %s":    "Each plugin among the peers answers moves itself. remedies/records follows the same edit for a native type.",
 	"ECS does not say what":            "The sandbox always knows a deployment's revision. remedies/services follows -to.",
 	"give it name_prefix and":          "It comes after 20 seconds of tries, for a group outside the plan. remedies/in_use follows the plan's own refusal.",
-	"would not give %s the values":     "remedies/stale follows the same remedy for another way in which a revived plan can differ.",
+	"%s would not get the values":      "remedies/stale follows the same remedy for another way in which a revived plan can differ.",
 	"the plan could then no longer %s": "remedies/stale follows the same remedy for another way in which a revived plan can differ.",
 }
 
@@ -150,12 +150,11 @@ func remediesInSource(t *testing.T) map[string]string {
 			return err
 		}
 		ast.Inspect(file, func(node ast.Node) bool {
-			if literal, ok := node.(*ast.BasicLit); ok && literal.Kind == token.STRING {
-				if text, _ := strconv.Unquote(literal.Value); advice.MatchString(noAdvice.ReplaceAllString(text, "")) {
-					remedies[unwrapped(text)] = path + ":" + strconv.Itoa(files.Position(literal.Pos()).Line)
-				}
+			text, isText := textOf(node)
+			if isText && advice.MatchString(noAdvice.ReplaceAllString(text, "")) {
+				remedies[unwrapped(text)] = path + ":" + strconv.Itoa(files.Position(node.Pos()).Line)
 			}
-			return !isHelp(node)
+			return !isText && !isHelp(node)
 		})
 		return nil
 	})
@@ -163,6 +162,20 @@ func remediesInSource(t *testing.T) map[string]string {
 		t.Fatal(err)
 	}
 	return remedies
+}
+
+// textOf gives a string literal, or several that are joined, so that it does not matter where a line is broken.
+func textOf(node ast.Node) (text string, ok bool) {
+	switch node := node.(type) {
+	case *ast.BasicLit:
+		text, err := strconv.Unquote(node.Value)
+		return text, err == nil
+	case *ast.BinaryExpr:
+		left, leftIsText := textOf(node.X)
+		right, rightIsText := textOf(node.Y)
+		return left + right, leftIsText && rightIsText
+	}
+	return "", false
 }
 
 // isHelp reports whether a node is a command's help or a flag's usage, or says what comes after a success.

@@ -97,7 +97,8 @@ func (d draft) refuseIfInUse(provider *relate.Object) {
 			continue
 		}
 		d.Refuse(provider, "name", title, fmt.Sprintf(
-			"%s runs on it. To move without downtime, give it a new name and a new Auto Scaling group that is created first. %s", service.Addr, replace))
+			"%s runs on it. To move without downtime, give it a new name and a new Auto Scaling group that is created first. %s",
+			service.Addr, replace))
 	}
 }
 
@@ -125,7 +126,8 @@ func (d draft) takeOffCluster(list *relate.Object, leaving objects) {
 		strategy = cty.SetValEmpty(strategy.Type().ElementType()) // ECS refuses several providers that all have no weight.
 	}
 	if strategy.LengthInt() < len(before.Each()) && !d.Detach(list, defaultStrategy, strategy) {
-		d.Refuse(list, defaultStrategy, "A capacity provider cannot leave its cluster", reason+" Take "+defaultStrategy+" out of ignore_changes.")
+		d.Refuse(list, defaultStrategy, "A capacity provider cannot leave its cluster",
+			reason+" Take "+defaultStrategy+" out of ignore_changes.")
 	}
 
 	// An update has two calls. Here the first frees a name, so none is left to drop a provider after its services have moved.
@@ -133,7 +135,8 @@ func (d draft) takeOffCluster(list *relate.Object, leaving objects) {
 	for _, service := range movingServices(d.before, list) {
 		if service.Action == relate.Update && usesAny(service, dropped) {
 			d.Refuse(list, providerList, "A cluster cannot make both changes to its capacity providers in one apply", fmt.Sprintf(
-				"%s %s moves off another provider that the cluster drops. Keep that one listed for this apply, and drop it in the next.", reason, service.Addr))
+				"%s %s moves off another provider that the cluster drops. Keep that one listed for this apply, and drop it in the next.",
+				reason, service.Addr))
 		}
 	}
 }

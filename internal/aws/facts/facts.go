@@ -24,6 +24,7 @@ func advise(before, after *relate.World, advisor relate.Advisor) {
 	d.deferLookups()
 	d.followFamilies()
 	d.replaceWhatIsInUse()
+	d.refuseProtected()
 	d.handOverGrants()
 	d.releasePrefixLists()
 	d.replaceSubnets()

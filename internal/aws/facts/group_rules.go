@@ -44,7 +44,8 @@ func (d draft) handOverGrants() {
 				d.DeleteFirst(holder, rule)
 			case rule.CreateFirst:
 				d.Refuse(rule, "security_group_id", "The replacement would collide with the rule that it replaces",
-					"It allows the same traffic, and AWS keeps each such rule once. Drop create_before_destroy, from it and from what depends on it.")
+					"It allows the same traffic, and AWS keeps each such rule once. Drop create_before_destroy, "+
+						"from it and from what depends on it.")
 			}
 		}
 		if rule.Action == relate.Update && waitsForItself(d.after, rule) {

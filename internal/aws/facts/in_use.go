@@ -2,6 +2,7 @@ package facts
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
+	"berth/internal/aws/facts/rules"
 	"berth/internal/relate"
 )
 
@@ -193,13 +195,25 @@ func withoutGroups(user *relate.Object, l *relate.Link, group *relate.Object, do
 }
 
 // withoutPeers is a set of inline rules without those that name a doomed group.
-func withoutPeers(rules cty.Value, doomed objects) cty.Value {
-	kept := slices.DeleteFunc(rules.AsValueSlice(), func(rule cty.Value) bool {
+func withoutPeers(inline cty.Value, doomed objects) cty.Value {
+	kept := slices.DeleteFunc(inline.AsValueSlice(), func(rule cty.Value) bool {
 		peers := rule.GetAttr("security_groups")
 		return !peers.IsNull() && len(remaining(peers, doomed)) < peers.LengthInt()
 	})
 	if len(kept) == 0 {
-		return cty.SetValEmpty(rules.Type().ElementType())
+		return cty.SetValEmpty(inline.Type().ElementType())
 	}
 	return cty.SetVal(kept)
+}
+
+// refuseProtected stops a plan before it takes a load balancer's listeners away, only to find that AWS keeps the load balancer.
+// The check deletion-protection does the same for a replacement.
+func (d draft) refuseProtected() {
+	for _, o := range d.before.OfType(slices.Collect(maps.Keys(rules.Protections))...) {
+		if o.Action == relate.Delete && rules.Protected(o) {
+			d.Refuse(o, "", "The object is protected from deletion", fmt.Sprintf(
+				"Its block is gone, and AWS will not delete it. Put the block back and apply %s = false first. "+
+					"To keep the object, write a removed block with destroy = false.", rules.Protections[o.Type]))
+		}
+	}
 }

@@ -97,7 +97,8 @@ func redirectLoop(c *check) {
 		}
 		keepsQuery := to.Get("query").Null() || to.Get("query").Text() == "#{query}"
 		if action.Get("type").Text() == "redirect" && present(to) && keepsQuery &&
-			stays("protocol", "#{protocol}", c.speaks(listener)) && stays("port", "#{port}", port) && stays("host", "#{host}", "") && stays("path", "/#{path}", "") {
+			stays("protocol", "#{protocol}", c.speaks(listener)) && stays("port", "#{port}", port) && stays("host", "#{host}", "") &&
+			stays("path", "/#{path}", "") {
 			c.report("It sends a request back to where it came from.", "Change the protocol, port, host or path.", at(to))
 		}
 	}
@@ -112,7 +113,8 @@ func ruleTransforms(c *check) {
 			own, other = other, own
 		}
 		if kind != "" && (seen[kind] || absent(transform.Get(own)) || present(transform.Get(other))) {
-			c.report(fmt.Sprintf("A rule takes one transform of a type, and this type takes a %s alone.", own), "Change it to fit.", at(transform))
+			c.report(fmt.Sprintf("A rule takes one transform of a type, and this type takes a %s alone.", own), "Change it to fit.",
+				at(transform))
 		}
 		seen[kind] = true
 	}

@@ -42,13 +42,15 @@ func subnetRange(c *check) {
 		return !outer.IsValid() || outer.Bits() <= own.Bits() && outer.Contains(own.Addr())
 	}
 	if ranges := c.rangesOfVPC(); len(ranges) > 0 && !slices.ContainsFunc(ranges, holdsOwn) {
-		c.report(fmt.Sprintf("%s is not inside the range of its VPC.", show(c.Object, argument)), "Use a part of that range, as cidrsubnet() gives one.", at(argument))
+		c.report(fmt.Sprintf("%s is not inside the range of its VPC.", show(c.Object, argument)),
+			"Use a part of that range, as cidrsubnet() gives one.", at(argument))
 	}
 	for _, other := range c.earlierSiblings(link.SubnetVPC) {
 		theirs := span(attr.Of(other).Get("cidr_block").Text())
 		// In a known VPC, two with one range have one identity, which the engine reports.
 		if theirs.Overlaps(own) && (theirs != own || c.get("vpc_id").Unknown()) {
-			c.report(fmt.Sprintf("It overlaps that of %s.", other.Addr), "Give each subnet a range of its own.", at(argument), in(other, "cidr_block"))
+			c.report(fmt.Sprintf("It overlaps that of %s.", other.Addr), "Give each subnet a range of its own.", at(argument),
+				in(other, "cidr_block"))
 		}
 	}
 }
@@ -84,7 +86,8 @@ func zoneRegion(c *check) {
 	}
 	for _, zone := range zones {
 		if region != "" && present(zone) && !strings.HasPrefix(zone.Text(), region) {
-			c.report(fmt.Sprintf("%s is no zone of %s.", show(c.Object, zone), region), "Use one that the data source aws_availability_zones lists.", at(zone))
+			c.report(fmt.Sprintf("%s is no zone of %s.", show(c.Object, zone), region),
+				"Use one that the data source aws_availability_zones lists.", at(zone))
 		}
 	}
 }
@@ -94,7 +97,8 @@ func natAddress(c *check) {
 	switch connectivity := textOr(kind, "public"); {
 	case absent(c.written("subnet_id")):
 	case connectivity == "public" && absent(address):
-		c.report("A public NAT gateway needs an Elastic IP address.", `Set allocation_id, or connectivity_type = "private".`, at(address), at(kind))
+		c.report("A public NAT gateway needs an Elastic IP address.", `Set allocation_id, or connectivity_type = "private".`, at(address),
+			at(kind))
 	case connectivity == "private" && present(address):
 		c.report("A private NAT gateway takes no Elastic IP address.", "Remove allocation_id.", at(address), at(kind))
 	}
@@ -114,7 +118,8 @@ func routeDestination(c *check) {
 		gateway, to := route.Get("gateway_id"), span(route.Get(destination).Text())
 		toInternet := strings.HasPrefix(gateway.Text(), "igw-") || gateway.Unknown() && c.readsNewGateway()
 		if toInternet && to.Overlaps(whole) && to.Bits() >= whole.Bits() {
-			c.report(fmt.Sprintf("Its destination lies in %s, whose traffic stays there.", vpc.Addr), "Use a range outside the VPC, such as 0.0.0.0/0.", at(route.Get(destination)))
+			c.report(fmt.Sprintf("Its destination lies in %s, whose traffic stays there.", vpc.Addr),
+				"Use a range outside the VPC, such as 0.0.0.0/0.", at(route.Get(destination)))
 		}
 	}
 }

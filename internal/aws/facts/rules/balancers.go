@@ -17,7 +17,8 @@ var balancerRules = []Rule{
 		"The load balancer's subnets are not spread over zones", balancerZones},
 	{"balancer-settings", Refusal, link.Balancers,
 		"Only a Network Load Balancer has addresses of its own: elastic ones if it is public, and private ones if it is internal. " +
-			"A Gateway Load Balancer has no security groups and is not `internal`. `idle_timeout` is from 1 to 4000, `client_keep_alive` from 60 to 604800, and logs have a bucket.",
+			"A Gateway Load Balancer has no security groups and is not `internal`. `idle_timeout` is from 1 to 4000, " +
+			"`client_keep_alive` from 60 to 604800, and logs have a bucket.",
 		"The load balancer's settings do not fit its type", onChange(balancerSettings)},
 	{"balancer-network", Refusal, link.BalancerSubnet.From,
 		"A public load balancer in a new VPC has an internet gateway there. One with IPv6 addresses is in subnets that have them.",
@@ -82,15 +83,18 @@ func balancerSettings(c *check) {
 		elastic, private := mapping.Get("allocation_id"), mapping.Get("private_ipv4_address")
 		switch {
 		case kind != "network" && (present(elastic) || present(private) || present(mapping.Get("ipv6_address"))):
-			c.report("Only a Network Load Balancer takes addresses of your choice.", `Keep subnet_id alone, or set load_balancer_type = "network".`, at(mapping))
+			c.report("Only a Network Load Balancer takes addresses of your choice.",
+				`Keep subnet_id alone, or set load_balancer_type = "network".`, at(mapping))
 		case present(elastic) && internal.True():
 			c.report("An internal load balancer has no Elastic IP addresses.", "Remove allocation_id.", at(elastic), at(internal))
 		case present(private) && !internal.True() && !internal.Unknown():
-			c.report("Only an internal load balancer takes a private address of your choice.", "Remove private_ipv4_address, or set internal = true.", at(private), at(internal))
+			c.report("Only an internal load balancer takes a private address of your choice.",
+				"Remove private_ipv4_address, or set internal = true.", at(private), at(internal))
 		}
 	}
 	if groups := c.written("security_groups"); kind == "gateway" && (present(groups) || internal.True()) {
-		c.report("A Gateway Load Balancer has no security groups, and is neither internal nor public.", "Remove security_groups and internal.", at(groups), at(internal))
+		c.report("A Gateway Load Balancer has no security groups, and is neither internal nor public.",
+			"Remove security_groups and internal.", at(groups), at(internal))
 	}
 	// Modules pass these to every type, and only an Application Load Balancer is sent them.
 	for _, b := range []Bound{between("idle_timeout", 1, 4000), between("client_keep_alive", 60, 604800)} {
@@ -117,13 +121,16 @@ func balancerNetwork(c *check) {
 		return vpc != nil && made(vpc)
 	}
 	withoutIPv6 := func(subnet *relate.Object) bool {
-		return !present(attr.Of(subnet).Get("ipv6_cidr_block")) && absent(written(subnet, "ipv6_cidr_block")) && absent(written(subnet, "ipv6_ipam_pool_id"))
+		return !present(attr.Of(subnet).Get("ipv6_cidr_block")) && absent(written(subnet, "ipv6_cidr_block")) &&
+			absent(written(subnet, "ipv6_ipam_pool_id"))
 	}
 	if public && every(subnets, inNewVPC) && len(c.world.OfType(link.GatewayVPC.From...)) == 0 {
-		c.report("It faces the internet, which is the default, and its VPC has no internet gateway.", "Add an aws_internet_gateway, or set internal = true.", at(internal))
+		c.report("It faces the internet, which is the default, and its VPC has no internet gateway.",
+			"Add an aws_internet_gateway, or set internal = true.", at(internal))
 	}
 	if strings.HasPrefix(addresses.Text(), "dualstack") && every(subnets, withoutIPv6) {
-		c.report("It is to have IPv6 addresses, and its subnets have none.", `Give them an ipv6_cidr_block, or set ip_address_type = "ipv4".`, at(addresses))
+		c.report("It is to have IPv6 addresses, and its subnets have none.",
+			`Give them an ipv6_cidr_block, or set ip_address_type = "ipv4".`, at(addresses))
 	}
 }
 
@@ -145,9 +152,11 @@ func classicListener(c *check) {
 		switch {
 		case front == "" || back == "":
 		case !(isHTTP(front) && isHTTP(back)) && !(plain(front) && plain(back)):
-			c.report("A listener has HTTP or HTTPS on both sides, or TCP or SSL on both.", "Change lb_protocol or instance_protocol.", at(listener))
+			c.report("A listener has HTTP or HTTPS on both sides, or TCP or SSL on both.", "Change lb_protocol or instance_protocol.",
+				at(listener))
 		case secure && absent(certificate) || !secure && present(certificate):
-			c.report("A listener has an ssl_certificate_id exactly when its lb_protocol is HTTPS or SSL.", "Set both, or neither.", at(certificate))
+			c.report("A listener has an ssl_certificate_id exactly when its lb_protocol is HTTPS or SSL.", "Set both, or neither.",
+				at(certificate))
 		case knownPort && taken[port]:
 			c.report("Two listeners have one lb_port.", "Give each its own.", at(listener))
 		}

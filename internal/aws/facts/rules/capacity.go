@@ -18,7 +18,8 @@ var (
 				"one of several has a `weight`, and Fargate is not mixed with other providers.",
 			"ECS does not take this capacity provider strategy", capacityStrategy},
 		{"cluster-capacity", Refusal, slices.Concat(link.Services, providerLists),
-			"A strategy names only capacity providers that its cluster's `aws_ecs_cluster_capacity_providers` lists. A new cluster without one only warns.",
+			"A strategy names only capacity providers that its cluster's `aws_ecs_cluster_capacity_providers` lists. " +
+				"A new cluster without one only warns.",
 			"The cluster lacks a capacity provider", onChange(clusterCapacity)},
 		{"capacity-provider-group", Refusal, link.CapacityProviders,
 			"An Auto Scaling group serves one capacity provider.",
@@ -50,7 +51,8 @@ func capacityStrategy(c *check) {
 		return
 	}
 	if launch := c.written("launch_type"); present(launch) {
-		c.report("launch_type and capacity_provider_strategy both say where tasks run, and ECS takes only one.", "Remove one of them.", at(launch), at(strategy))
+		c.report("launch_type and capacity_provider_strategy both say where tasks run, and ECS takes only one.", "Remove one of them.",
+			at(launch), at(strategy))
 	}
 	providers, based, weightless := blocks(strategy), 0, 0
 	for _, provider := range providers {
@@ -62,10 +64,12 @@ func capacityStrategy(c *check) {
 		}
 	}
 	if based > 1 {
-		c.report("More than one capacity provider has a base.", "Keep base on the one that should run the first tasks.", at(strategy), nth(strategy, 1))
+		c.report("More than one capacity provider has a base.", "Keep base on the one that should run the first tasks.", at(strategy),
+			nth(strategy, 1))
 	}
 	if len(providers) > 1 && weightless == len(providers) {
-		c.report("Every capacity provider has a weight of 0, which is the default, so none would get tasks.", "Give at least one a weight.", at(strategy))
+		c.report("Every capacity provider has a weight of 0, which is the default, so none would get tasks.", "Give at least one a weight.",
+			at(strategy))
 	}
 	if names := strategy.All("capacity_provider"); slices.ContainsFunc(names, isFargate) && slices.ContainsFunc(names, isOwnCapacity) {
 		c.report("A strategy uses Fargate or instances, and this one has both.", "Keep the providers of one kind.", at(strategy))
@@ -110,7 +114,8 @@ func (c *check) providerListOfCluster() *relate.Object {
 // mayJoinByItself reports whether a provider may be one of managed instances, which is in its cluster without being listed.
 func (c *check) mayJoinByItself(provider attr.Value) bool {
 	return !isFargate(provider) && !slices.ContainsFunc(c.world.OfType(link.CapacityProviders...), func(declared *relate.Object) bool {
-		return attr.Of(declared).Get("name").Text() == link.Short(provider.Text()) && present(attr.Of(declared).Get("auto_scaling_group_provider"))
+		return attr.Of(declared).Get("name").Text() == link.Short(provider.Text()) &&
+			present(attr.Of(declared).Get("auto_scaling_group_provider"))
 	})
 }
 
@@ -136,7 +141,8 @@ func execLogging(c *check) {
 	named := !absent(target.Get("cloud_watch_log_group_name")) || !absent(target.Get("s3_bucket_name"))
 	switch override := logging.Text() == "OVERRIDE"; {
 	case override && !named:
-		c.report("OVERRIDE sends the sessions' logs elsewhere, and no place is named.", "Add a log_configuration with a log group or a bucket.", at(logging))
+		c.report("OVERRIDE sends the sessions' logs elsewhere, and no place is named.",
+			"Add a log_configuration with a log group or a bucket.", at(logging))
 	case !override && !logging.Unknown() && named && present(target):
 		c.report("ECS takes a log_configuration only to override its default.", `Set logging = "OVERRIDE", or remove the block.`, at(target))
 	}

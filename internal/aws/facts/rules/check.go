@@ -18,6 +18,8 @@ type check struct {
 	findings []relate.Finding
 	// doubt says that a link was followed which may lead elsewhere in the end. Later findings only warn.
 	doubt bool
+	// runOnFargate says that a service runs this task definition on Fargate, whatever its requires_compatibilities say.
+	runOnFargate bool
 }
 
 func (c *check) report(reason, remedy string, places ...relate.Argument) {
@@ -79,14 +81,14 @@ func pathName(v attr.Value) string {
 	return name.Name
 }
 
-// changedArguments gives the places of the arguments that are written and that this plan sends.
-func (c *check) changedArguments() (changed []relate.Argument) {
+// changedArgument gives the place of some argument that is written and that this plan sends.
+func (c *check) changedArgument() relate.Argument {
 	for _, name := range slices.Sorted(maps.Keys(c.Value.Type().AttributeTypes())) {
 		if !absent(c.written(name)) && c.changes(name) {
-			changed = append(changed, at(c.get(name)))
+			return at(c.get(name))
 		}
 	}
-	return changed
+	return at(c.get("id"))
 }
 
 func made(o *relate.Object) bool { return o.Action == relate.Create || o.Action == relate.Replace }
@@ -161,7 +163,8 @@ func (c *check) yieldsTo(other *relate.Object) bool {
 
 // earlierSiblings lists the objects that surely have this one's parent, and that it yields to.
 func (c *check) earlierSiblings(parent *relate.Link) []*relate.Object {
-	return slices.DeleteFunc(c.siblings(parent, parent), func(other *relate.Object) bool { return !c.yieldsTo(other) || !c.surelyShares(parent, other) })
+	return slices.DeleteFunc(c.siblings(parent, parent),
+		func(other *relate.Object) bool { return !c.yieldsTo(other) || !c.surelyShares(parent, other) })
 }
 
 func (c *check) secret(name string) bool { return attr.Secret(c.Object, name) }

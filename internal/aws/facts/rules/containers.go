@@ -72,7 +72,8 @@ func containerIdentity(c *check) {
 
 func containerValues(c *check, k container) {
 	if strings.ContainsAny(aws.ToString(k.Image), " \t\n${}") {
-		c.reportContainer(k, "has a space, $ or brace in its image, as a template that was not filled in leaves.", "Write the image's name alone.")
+		c.reportContainer(k, "has a space, $ or brace in its image, as a template that was not filled in leaves.",
+			"Write the image's name alone.")
 	}
 	outOfRange := func(m types.PortMapping) bool {
 		inside, outside := aws.ToInt32(m.ContainerPort), aws.ToInt32(m.HostPort)

@@ -20,7 +20,8 @@ var bounds = withAliases(map[string][]Bound{
 		satisfying("name", "not start with aws, ecs or fargate", func(name string) bool { return !hasPrefix(name, "aws", "ecs", "fargate") }),
 	},
 	"aws_ecs_service": {
-		between("desired_count", 0, 5000), atLeast(maximumPercent, 100), between(minimumPercent, 0, 100), notEmpty("network_configuration.subnets"),
+		between("desired_count", 0, 5000), atLeast(maximumPercent, 100), between(minimumPercent, 0, 100),
+		notEmpty("network_configuration.subnets"),
 	},
 
 	"aws_lb": {atMostEntries("security_groups", 5)},
@@ -37,10 +38,12 @@ var bounds = withAliases(map[string][]Bound{
 	"aws_lb_listener": append(actionBounds("default_action"),
 		certificateARN("certificate_arn"), matching("ssl_policy", "start with ELBSecurityPolicy-", `ELBSecurityPolicy-.+`)),
 	"aws_lb_listener_rule": append(actionBounds("action"),
-		satisfying("condition.source_ip.values", "be address ranges such as 10.0.0.0/16", func(text string) bool { return span(text).IsValid() })),
+		satisfying("condition.source_ip.values", "be address ranges such as 10.0.0.0/16",
+			func(text string) bool { return span(text).IsValid() })),
 	"aws_lb_listener_certificate": {certificateARN("certificate_arn")},
 	"aws_elb": {
-		atMostEntries("security_groups", 5), between("connection_draining_timeout", 1, 3600).or("0"), certificateARN("listener.ssl_certificate_id"),
+		atMostEntries("security_groups", 5), between("connection_draining_timeout", 1, 3600).or("0"),
+		certificateARN("listener.ssl_certificate_id"),
 		matching("health_check.target", "be like TCP:80, SSL:443, HTTP:80/path or HTTPS:443/path", `(?i)(TCP|SSL):\d{1,5}|HTTPS?:\d{1,5}/\S*`),
 	},
 
@@ -63,7 +66,8 @@ var bounds = withAliases(map[string][]Bound{
 		matching("name_prefix", "be at most 102 letters, digits and ()./_-", `[\w()./-]{1,102}`),
 		atMostCharacters("description", 255), userData("user_data"),
 	},
-	"aws_launch_configuration": {atMostCharacters("name", 255), atMostCharacters("name_prefix", 255-generatedLength), userData("user_data_base64")},
+	"aws_launch_configuration": {atMostCharacters("name", 255), atMostCharacters("name_prefix", 255-generatedLength),
+		userData("user_data_base64")},
 	"aws_key_pair": {
 		atMostCharacters("key_name", 255), atMostCharacters("key_name_prefix", 255-generatedLength),
 		satisfying("public_key", "be an RSA or ED25519 public key", isPublicKey),
@@ -84,13 +88,15 @@ var bounds = withAliases(map[string][]Bound{
 	"aws_appautoscaling_target": {atLeast("min_capacity", 0)},
 	"aws_appautoscaling_policy": {notEmpty("name"), atMostCharacters("name", 256)},
 	"aws_appautoscaling_scheduled_action": {
-		notEmpty("name"), atMostCharacters("name", 256), matching("name", "hold no colon, slash or bar, and no space at either end", `[^:/| ]([^:/|]*[^:/| ])?`),
+		notEmpty("name"), atMostCharacters("name", 256),
+		matching("name", "hold no colon, slash or bar, and no space at either end", `[^:/| ]([^:/|]*[^:/| ])?`),
 		matching("schedule", "be like at(2030-01-31T09:00:00), rate(5 minutes) or cron(0 9 * * ? *)",
 			`at\(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\)|rate\(\d+ ?(minute|hour|day)s?\)|cron\(\s*\S+(\s+\S+){4,6}\s*\)`),
 		atLeast("scalable_target_action.min_capacity", 0),
 	},
 	"aws_cloudwatch_metric_alarm": {
-		notEmpty("alarm_name"), atMostCharacters("alarm_name", 255), atMostCharacters("alarm_description", 1024), atLeast("evaluation_periods", 1),
+		notEmpty("alarm_name"), atMostCharacters("alarm_name", 255), atMostCharacters("alarm_description", 1024),
+		atLeast("evaluation_periods", 1),
 		period("period"), period("metric_query.metric.period"), atMostEntries("dimensions", 30), atMostCharacters("dimensions", 1024),
 		anARN("alarm_actions"), anARN("ok_actions"), anARN("insufficient_data_actions"),
 		atMostEntries("alarm_actions", 5), atMostEntries("ok_actions", 5), atMostEntries("insufficient_data_actions", 5),
@@ -99,7 +105,8 @@ var bounds = withAliases(map[string][]Bound{
 
 	"aws_iam_role": {
 		iamPath(), atMostCharacters("description", 1000),
-		satisfying("path", "not start with /aws-service-role/", func(path string) bool { return !strings.HasPrefix(path, "/aws-service-role/") }),
+		satisfying("path", "not start with /aws-service-role/",
+			func(path string) bool { return !strings.HasPrefix(path, "/aws-service-role/") }),
 		attachable("managed_policy_arns"),
 	},
 	"aws_iam_policy":                 {iamPath(), atMostCharacters("description", 1000)},
@@ -113,12 +120,14 @@ var bounds = withAliases(map[string][]Bound{
 	},
 	"aws_ecr_repository": {
 		notEmpty("name"), matching("name", "have 2 to 256 characters", `.{2,256}`),
-		matching("name", "be small letters and digits, with a period, underscore, hyphen or slash between them", `[a-z0-9]+((\.|__?|-+|/)[a-z0-9]+)*`),
+		matching("name", "be small letters and digits, with a period, underscore, hyphen or slash between them",
+			`[a-z0-9]+((\.|__?|-+|/)[a-z0-9]+)*`),
 	},
 	"aws_ssm_parameter": {
 		notEmpty("name"), atMostCharacters("description", 1024),
 		matching("name", "be letters, digits and _.-, or a slash before each of at most 15 such parts", `arn:.+|[\w.-]+|(/[\w.-]+){1,15}`),
-		satisfying("name", "not start with aws or ssm", func(name string) bool { return !hasPrefix(strings.TrimPrefix(name, "/"), "aws", "ssm") }),
+		satisfying("name", "not start with aws or ssm",
+			func(name string) bool { return !hasPrefix(strings.TrimPrefix(name, "/"), "aws", "ssm") }),
 	},
 	"aws_lambda_function": {
 		matching("function_name", "be at most 64 letters, digits, underscores and hyphens, or an ARN", `(.+:)?[\w-]{1,64}`),

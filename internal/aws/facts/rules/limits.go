@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"berth/internal/aws/facts/attr"
+	"berth/internal/relate"
 )
 
 var limitRules = []Rule{
@@ -19,9 +20,10 @@ var limitRules = []Rule{
 		"AWS does not take this value", onChange(argumentLimits)},
 	{"tag-limits", Refusal, slices.Concat(plainlyTagged, freelyTagged),
 		"An object has at most 50 tags, with keys of 1 to 128 characters and values of at most 256. " +
-			"In ECS, IAM, load balancing, logs and parameters they hold letters, digits, spaces and `_.:/=+-@`. In IAM no two keys differ by case alone.",
+			"In ECS, IAM, load balancing, logs and parameters they hold letters, digits, spaces and `_.:/=+-@`. " +
+			"In IAM no two keys differ by case alone.",
 		"AWS does not take these tags", onChange(tagLimits)},
-	{"deletion-protection", Refusal, slices.Sorted(maps.Keys(protections)),
+	{"deletion-protection", Refusal, slices.Sorted(maps.Keys(Protections)),
 		"A load balancer or log group that is replaced does not have deletion protection on.",
 		"The object is protected from deletion", deletionProtection},
 }
@@ -70,7 +72,8 @@ func matching(path, must, pattern string) Bound {
 }
 
 func atMostCharacters(path string, most int) Bound {
-	return satisfying(path, fmt.Sprintf("have at most %d characters", most), func(text string) bool { return utf8.RuneCountInString(text) <= most })
+	return satisfying(path, fmt.Sprintf("have at most %d characters", most),
+		func(text string) bool { return utf8.RuneCountInString(text) <= most })
 }
 
 func among(path string, words ...string) Bound {
@@ -120,14 +123,20 @@ func (b Bound) or(value string) Bound {
 	return b
 }
 
-// protections names the argument that keeps each type from being deleted.
-var protections = map[string]string{
+// Protections names the argument that keeps an object of each type from being deleted.
+var Protections = map[string]string{
 	"aws_lb": "enable_deletion_protection", "aws_alb": "enable_deletion_protection", logGroup: "deletion_protection_enabled",
 }
 
+// Protected reports whether AWS would refuse the delete of an object as it is.
+func Protected(o *relate.Object) bool {
+	before := attr.Value{Value: o.Before}
+	return before.Get(Protections[o.Type]).True() && !before.Get("skip_destroy").True()
+}
+
 func deletionProtection(c *check) {
-	name, before := protections[c.Type], attr.Value{Value: c.Before}
-	if made(c.Object) && before.Get(name).True() && !before.Get("skip_destroy").True() {
+	name := Protections[c.Type]
+	if made(c.Object) && Protected(c.Object) {
 		c.report("It is to be replaced, and AWS will not delete it.",
 			fmt.Sprintf("Apply %s = false by itself first, then make the edit that replaces it.", name), at(c.get(name)))
 	}

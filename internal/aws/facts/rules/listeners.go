@@ -16,7 +16,8 @@ var listenerRules = []Rule{
 		"No two listeners of a load balancer have one port.",
 		"Two listeners have one port", listenerPort},
 	{"listener-protocol", Refusal, forwarding,
-		"A listener's protocol suits its load balancer's type. Its target groups have a protocol that it can forward to, and HTTP/2 or gRPC only behind HTTPS.",
+		"A listener's protocol suits its load balancer's type. Its target groups have a protocol that it can forward to, " +
+			"and HTTP/2 or gRPC only behind HTTPS.",
 		"The protocols do not fit together", listenerProtocol},
 	{"listener-certificate", Refusal, link.Listeners,
 		"An HTTPS or TLS listener has a `certificate_arn`.",
@@ -34,7 +35,8 @@ var listenerRules = []Rule{
 		"A listener rule's conditions have at most 5 values together.",
 		"The rule has too many values", onChange(ruleValues)},
 	{"listener-settings", Refusal, link.Listeners,
-		"A listener has a `port`, except on a Gateway Load Balancer, and a `protocol` on a Network Load Balancer. It sets only the options that its protocol has.",
+		"A listener has a `port`, except on a Gateway Load Balancer, and a `protocol` on a Network Load Balancer. " +
+			"It sets only the options that its protocol has.",
 		"The listener's settings do not fit together", onChange(listenerSettings)},
 	{"action-order", Refusal, forwarding,
 		"Actions each have their own `order`. Exactly one forwards, redirects or gives a fixed response, and it comes last.",

@@ -61,7 +61,8 @@ func serviceNetwork(c *check) {
 func publicIPOnEC2(c *check) {
 	public := c.network("assign_public_ip")
 	if cause, ok := c.onInstances(); ok && public.True() {
-		c.report("ECS gives a public address only to Fargate tasks.", "Remove assign_public_ip, and reach the internet through a NAT gateway.", at(public), at(cause))
+		c.report("ECS gives a public address only to Fargate tasks.",
+			"Remove assign_public_ip, and reach the internet through a NAT gateway.", at(public), at(cause))
 	}
 }
 

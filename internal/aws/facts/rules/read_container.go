@@ -88,7 +88,9 @@ func (c *check) reportContainer(k container, does, remedy string, others ...stri
 	c.report(fmt.Sprintf("Container %s %s", k, does), remedy, places...)
 }
 
-func (c *check) forFargate() bool { return holds(c.get(compatibilities).Each(), "FARGATE") }
+func (c *check) forFargate() bool {
+	return c.runOnFargate || holds(c.get(compatibilities).Each(), "FARGATE")
+}
 
 // settings names the ones that are in use.
 func settings(used map[string]bool) (names []string) {

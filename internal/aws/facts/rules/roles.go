@@ -209,7 +209,8 @@ func policyElements(c *check) {
 		}
 	}
 	text := c.get("assume_role_policy")
-	if policy, _ := readPolicy(text); slices.ContainsFunc(policy.Statement, func(s statement) bool { return s.Resource != nil || s.NotResource != nil }) {
+	if policy, _ := readPolicy(text); slices.ContainsFunc(policy.Statement,
+		func(s statement) bool { return s.Resource != nil || s.NotResource != nil }) {
 		c.report("A trust policy applies to its own role, so IAM refuses a Resource in it.", "Remove Resource. What the role may do belongs in a policy of its own.", at(text))
 	}
 }

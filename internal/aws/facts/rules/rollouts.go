@@ -75,7 +75,8 @@ func zoneRebalancing(c *check) {
 	switch setting := c.written(rebalancing); {
 	case setting.Text() != "ENABLED":
 	case c.daemon():
-		c.report("A DAEMON service runs one task on each instance, so it has none to move.", "Remove availability_zone_rebalancing.", at(setting))
+		c.report("A DAEMON service runs one task on each instance, so it has none to move.", "Remove availability_zone_rebalancing.",
+			at(setting))
 	case c.noHeadroom():
 		c.report("ECS moves a task to another zone by starting the new one first, which a maximum of 100 percent or less forbids.", headroomRemedy, at(setting), at(c.get(maximumPercent)))
 	}
@@ -83,7 +84,8 @@ func zoneRebalancing(c *check) {
 
 func zoneRebalancingDefault(c *check) {
 	if absent(c.written(rebalancing)) && c.get(rebalancing).Text() == "ENABLED" && c.noHeadroom() {
-		c.report("The service has zone rebalancing on, which ECS does by default, and that needs a maximum above 100 percent.", headroomRemedy, at(c.get(maximumPercent)))
+		c.report("The service has zone rebalancing on, which ECS does by default, and that needs a maximum above 100 percent.",
+			headroomRemedy, at(c.get(maximumPercent)))
 	}
 }
 
@@ -94,7 +96,8 @@ func stuckRollout(c *check) {
 	most, knownMost := intOr(c.written(maximumPercent), defaultMaximum)
 	rolling := c.controller() == "ECS" && textOr(c.written("deployment_configuration", "strategy"), "ROLLING") == "ROLLING"
 	// ECS rounds the lower bound up and the upper one down.
-	if count > 0 && knownLeast && knownMost && rolling && !c.daemon() && !c.bothHundred() && (count*least+99)/100 >= count && count*most/100 <= count {
+	if count > 0 && knownLeast && knownMost && rolling && !c.daemon() && !c.bothHundred() && (count*least+99)/100 >= count &&
+		count*most/100 <= count {
 		c.report(fmt.Sprintf("With a desired_count of %s, the minimum lets no old task stop and the maximum lets no new one start.", show(c.Object, c.get("desired_count"))),
 			"Raise deployment_maximum_percent, or lower deployment_minimum_healthy_percent, by at least one task's share.", at(c.get(maximumPercent)), at(minimum), at(c.get("desired_count")))
 	}
@@ -109,7 +112,8 @@ func (c *check) bothHundred() bool {
 func deploymentPercentages(c *check) {
 	if c.bothHundred() && c.noHeadroom() {
 		c.report("With both percentages at 100, which is the minimum's default, no old task may stop and no new one may start.",
-			"Raise deployment_maximum_percent, or lower deployment_minimum_healthy_percent.", places(c.get(maximumPercent), c.get(minimumPercent))...)
+			"Raise deployment_maximum_percent, or lower deployment_minimum_healthy_percent.",
+			places(c.get(maximumPercent), c.get(minimumPercent))...)
 	}
 }
 

@@ -27,22 +27,26 @@ const (
 
 var scalingRules = []Rule{
 	{"scaling-id", Refusal, slices.Concat(link.TargetService.From, link.ScalerTarget.From),
-		"The `resource_id` of an ECS service is `service/CLUSTER/NAME`, with names and not ARNs, and its dimension is `ecs:service:DesiredCount`.",
+		"The `resource_id` of an ECS service is `service/CLUSTER/NAME`, with names and not ARNs, " +
+			"and its dimension is `ecs:service:DesiredCount`.",
 		"This does not name an ECS service", scalingID},
 	{"scaling-range", Refusal, append([]string{scheduledAction}, link.TargetService.From...),
 		"`min_capacity` is not above `max_capacity`. A scheduled action has one of them, and does not end before it starts.",
 		"The scaling range is empty", onChange(scalingRange)},
 	{"scaling-policy", Refusal, []string{scalingPolicy, groupPolicy},
-		"A scaling policy has the settings of its `policy_type`. One that tracks a target names a metric that AWS has and that no other policy of the service tracks.",
+		"A scaling policy has the settings of its `policy_type`. " +
+			"One that tracks a target names a metric that AWS has and that no other policy of the service tracks.",
 		"The scaling policy's settings do not fit its type", onChange(scalingPolicySettings)},
 	{"scaling-steps", Refusal, []string{scalingPolicy, groupPolicy},
-		"A policy's steps each have a bound, and neither overlap nor leave gaps. For a service, they are open-ended on each side of the threshold that they cover.",
+		"A policy's steps each have a bound, and neither overlap nor leave gaps. For a service, " +
+			"they are open-ended on each side of the threshold that they cover.",
 		"The scaling steps do not fit together", onChange(scalingSteps)},
 	{"scaling-resource-label", Refusal, []string{scalingPolicy},
 		"A policy that tracks `ALBRequestCountPerTarget` has a `resource_label`.",
 		"The metric needs a resource_label", onChange(scalingResourceLabel)},
 	{"autoscaling-group", Refusal, link.Groups,
-		"An Auto Scaling group has subnets or zones, target groups of the type `instance`, and `spot_instance_pools` only with the `lowest-price` strategy.",
+		"An Auto Scaling group has subnets or zones, target groups of the type `instance`, " +
+			"and `spot_instance_pools` only with the `lowest-price` strategy.",
 		"The Auto Scaling group's settings do not fit together", onChange(autoscalingGroup)},
 	{"launch-template", Refusal, link.Groups,
 		"A group's new launch template has an `image_id`, and with `network_interfaces` has its security groups there.",
@@ -60,7 +64,8 @@ func scalingID(c *check) {
 		return
 	}
 	if id := c.get("resource_id"); present(id) && !serviceID.MatchString(id.Text()) {
-		c.report("Application Auto Scaling knows a service as service/CLUSTER/NAME.", "Build it from the name of the cluster and of the service. The id of each is an ARN.", at(id))
+		c.report("Application Auto Scaling knows a service as service/CLUSTER/NAME.",
+			"Build it from the name of the cluster and of the service. The id of each is an ARN.", at(id))
 	}
 	if dimension := c.get("scalable_dimension"); present(dimension) && dimension.Text() != "ecs:service:DesiredCount" {
 		c.report("A service scales only by its count of tasks.", `Set scalable_dimension = "ecs:service:DesiredCount".`, at(dimension))
@@ -99,10 +104,12 @@ func scalingPolicySettings(c *check) {
 	}
 	kind := textOr(c.written("policy_type"), "StepScaling")
 	for _, settings := range []struct{ kind, block string }{
-		{"StepScaling", stepSettings}, {"TargetTrackingScaling", trackingSettings}, {"PredictiveScaling", "predictive_scaling_policy_configuration"},
+		{"StepScaling", stepSettings}, {"TargetTrackingScaling", trackingSettings},
+		{"PredictiveScaling", "predictive_scaling_policy_configuration"},
 	} {
 		if block := c.written(settings.block); kind == settings.kind && absent(block) || kind != settings.kind && kind != "" && present(block) {
-			c.report(fmt.Sprintf("A policy has a %s block exactly when its policy_type is %s. The default type is StepScaling.", settings.block, settings.kind),
+			c.report(fmt.Sprintf("A policy has a %s block exactly when its policy_type is %s. The default type is StepScaling.",
+				settings.block, settings.kind),
 				"Set the policy_type that you mean, and keep its block alone.", at(c.get("policy_type")), at(block))
 			return
 		}
@@ -136,8 +143,10 @@ func (c *check) checkPredefinedMetric() {
 		return
 	}
 	for _, other := range c.siblings(link.ScalerTarget, link.ScalerTarget) {
-		if c.yieldsTo(other) && link.ScalingID(other) == link.ScalingID(c.Object) && specification(other).Get("predefined_metric_type").Text() == metric.Text() {
-			c.report(fmt.Sprintf("%s tracks the same metric, and AWS takes one policy for each.", other.Addr), "Keep one of them.", at(metric), in(other, trackingSettings))
+		if c.yieldsTo(other) && link.ScalingID(other) == link.ScalingID(c.Object) &&
+			specification(other).Get("predefined_metric_type").Text() == metric.Text() {
+			c.report(fmt.Sprintf("%s tracks the same metric, and AWS takes one policy for each.", other.Addr), "Keep one of them.",
+				at(metric), in(other, trackingSettings))
 		}
 	}
 }
@@ -173,7 +182,8 @@ func scalingSteps(c *check) {
 	}
 	var steps []step
 	for _, adjustment := range adjustments.Each() {
-		steps = append(steps, step{bound(adjustment.Get("metric_interval_lower_bound"), math.Inf(-1)), bound(adjustment.Get("metric_interval_upper_bound"), math.Inf(1))})
+		steps = append(steps, step{bound(adjustment.Get("metric_interval_lower_bound"), math.Inf(-1)),
+			bound(adjustment.Get("metric_interval_upper_bound"), math.Inf(1))})
 	}
 	slices.SortFunc(steps, func(a, b step) int { return cmp.Compare(a.lower, b.lower) })
 	if reason, remedy := faultOfSteps(steps, c.Type == scalingPolicy); reason != "" {
@@ -214,7 +224,8 @@ func autoscalingGroup(c *check) {
 	for _, group := range c.follow(c.Object, link.GroupTargetGroup) {
 		if kind := targetType(group); kind != "" && kind != "instance" {
 			c.report(fmt.Sprintf("%s does not hold instances.", group.Addr),
-				"Take it out of target_group_arns. A service registers its own tasks.", at(c.get("target_group_arns")), in(group, "target_type"))
+				"Take it out of target_group_arns. A service registers its own tasks.", at(c.get("target_group_arns")),
+				in(group, "target_type"))
 		}
 	}
 	distribution := c.written("mixed_instances_policy", "instances_distribution")
@@ -255,7 +266,8 @@ func alarmSettings(c *check) {
 			}
 		}
 	}
-	if dimensions := c.written("dimensions"); slices.ContainsFunc(blocks(dimensions), func(v attr.Value) bool { return !v.Null() && absent(v) }) {
+	dimensions := c.written("dimensions")
+	if slices.ContainsFunc(blocks(dimensions), func(v attr.Value) bool { return !v.Null() && absent(v) }) {
 		c.report("A dimension's value is empty.", "Give it one, or leave the dimension out.", at(dimensions))
 	}
 	queries := c.written("metric_query")

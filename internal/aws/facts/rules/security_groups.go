@@ -33,16 +33,19 @@ func securityGroupPorts(c *check) {
 		switch protocol := link.RuleProtocol(rule); {
 		case !knownFrom || !knownTo:
 		case (protocol == "tcp" || protocol == "udp") && (from < 0 || to > 65535 || from > to):
-			c.report("Ports run from 0 to 65535, and from_port is the lower one.", "Change them to fit. For every port, write 0 and 65535.", involved...)
+			c.report("Ports run from 0 to 65535, and from_port is the lower one.", "Change them to fit. For every port, write 0 and 65535.",
+				involved...)
 		case protocol == "icmp" && (min(from, to) < -1 || max(from, to) > 255):
-			c.report("For ICMP, from_port is a type and to_port a code, each up to 255.", "Change them to fit. For every type, write -1 for both.", involved...)
+			c.report("For ICMP, from_port is a type and to_port a code, each up to 255.",
+				"Change them to fit. For every type, write -1 for both.", involved...)
 		}
 	}
 }
 
 func securityGroupDuplicate(c *check) {
 	before := link.Grants(c.Type, attr.Value{Value: c.Before})
-	added := slices.DeleteFunc(link.Grants(c.Type, attr.Of(c.Object)), func(g link.Grant) bool { return !made(c.Object) && slices.Contains(before, g) })
+	added := slices.DeleteFunc(link.Grants(c.Type, attr.Of(c.Object)),
+		func(g link.Grant) bool { return !made(c.Object) && slices.Contains(before, g) })
 	if len(added) == 0 {
 		return
 	}
@@ -50,7 +53,7 @@ func securityGroupDuplicate(c *check) {
 		if slices.ContainsFunc(grants, func(g link.Grant) bool { return slices.Contains(added, g) }) {
 			// Whichever argument was edited, the clash comes with this change.
 			c.report(fmt.Sprintf("%s allows the same protocol and ports with the same peer, and AWS keeps each such rule once.", other.Addr),
-				"Take the peer out of one of them.", append(c.changedArguments(), in(other, argument))...)
+				"Take the peer out of one of them.", c.changedArgument(), in(other, argument))
 		}
 	}
 	for _, other := range c.earlierSiblings(link.RuleFirewall) {
@@ -58,7 +61,8 @@ func securityGroupDuplicate(c *check) {
 	}
 	if group := c.only(c.Object, link.RuleFirewall); group != nil {
 		for i, direction := range []string{"ingress", "egress"} {
-			for _, inline := range blocks(written(group, direction)) {
+			// The group's own value also holds the rules that resources have given it.
+			for _, inline := range blocks(attr.Config(group).Get(direction)) {
 				compare(group, direction, link.Grants(link.GroupRules[i], inline))
 			}
 		}
@@ -87,7 +91,8 @@ func securityGroupVPC(c *check) {
 		named = c.network("security_groups")
 	}
 	if every(groups, elsewhere) {
-		c.report(fmt.Sprintf("The subnets are in %s, and %s is not. Without a vpc_id, a group is in the default VPC.", vpc.Addr, groups[0].Addr),
+		c.report(fmt.Sprintf("The subnets are in %s, and %s is not. Without a vpc_id, a group is in the default VPC.", vpc.Addr,
+			groups[0].Addr),
 			"Set the group's vpc_id to that of the subnets.", at(named), in(groups[0], "vpc_id"))
 	}
 }

@@ -19,7 +19,7 @@ var serviceRules = []Rule{
 		"A service has a `network_configuration` exactly when its task definition uses `awsvpc`.",
 		"network_configuration does not match the network mode", networkConfiguration},
 	{"fargate-service", Refusal, link.Services,
-		"A Fargate service runs an `awsvpc` task definition with `cpu` and `memory`, is not a `DAEMON`, and has no placement constraints.",
+		"A Fargate service runs a task definition that passes the checks for Fargate, is not a `DAEMON`, and has no placement constraints.",
 		"Fargate cannot run this service", fargateService},
 	{"fargate-placement-strategy", Refusal, link.Services,
 		"A Fargate service has no `ordered_placement_strategy`.",
@@ -81,9 +81,19 @@ func fargateService(c *check) {
 	}
 	switch task := c.task(); {
 	case networkMode(task) == awsvpc && (absent(attr.Of(task).Get("cpu")) || absent(attr.Of(task).Get("memory"))):
-		c.report("Fargate picks a machine by the task's own size, which is not set.", "Set cpu and memory on the task definition.", c.inTask(cause, task, "cpu")...)
+		c.report("Fargate picks a machine by the task's own size, which is not set.", "Set cpu and memory on the task definition.",
+			c.inTask(cause, task, "cpu")...)
 	case networkMode(task) != "" && networkMode(task) != awsvpc:
 		c.report("Fargate runs only task definitions with the awsvpc network mode.", `Set network_mode = "awsvpc" on the task definition.`, c.inTask(cause, task, "network_mode")...)
+	case task != nil && c.Changing() && !holds(attr.Of(task).Get(compatibilities).Each(), "FARGATE"):
+		// ECS registers such a task definition without a word, and then refuses the service.
+		ofTask := &check{Object: task, world: c.world, runOnFargate: true}
+		fargateSize(ofTask)
+		fargateUnsupported(ofTask)
+		eachContainer(fargateLogDriver)(ofTask)
+		for _, found := range ofTask.findings {
+			c.report(found.Reason, "Change the task definition to fit, or run the service on EC2.", c.inTask(cause, task, compatibilities)...)
+		}
 	}
 }
 

@@ -18,14 +18,15 @@ var supportingRules = []Rule{
 		"A repository has exclusion filters exactly when its `image_tag_mutability` ends in `_WITH_EXCLUSION`, and no `kms_key` with `AES256`.",
 		"The repository's settings do not fit together", onChange(repositorySettings)},
 	{"lifecycle-policy", Refusal, link.LifecycleRepository.From,
-		"An ECR lifecycle policy has 1 to 50 rules, each with its own priority, a whole selection and an action. The rule that expires `any` image comes last.",
+		"An ECR lifecycle policy has 1 to 50 rules, each with its own priority, a whole selection and an action. " +
+			"The rule that expires `any` image comes last.",
 		"ECR does not take this lifecycle policy", onChange(lifecyclePolicy)},
 	{"parameter-value", Refusal, []string{"aws_ssm_parameter"},
 		"A parameter's value has at most 8,192 characters, or 4,096 in the `Standard` tier, and matches its `allowed_pattern`.",
 		"Parameter Store does not take this value", onChange(parameterValue)},
 	{"function-settings", Refusal, link.FunctionRole.From,
-		"A function made from an image has no `handler`, `runtime` or `layers`. Log levels go with the `JSON` format, and subnets with security groups. " +
-			"Its role trusts `lambda.amazonaws.com`.",
+		"A function made from an image has no `handler`, `runtime` or `layers`. Log levels go with the `JSON` format, " +
+			"and subnets with security groups. Its role trusts `lambda.amazonaws.com`.",
 		"The function's settings do not fit together", onChange(functionSettings)},
 	{"function-environment", Refusal, link.FunctionRole.From,
 		"A function's variables have at most 4 KB together, and names that Lambda takes and does not keep for itself.",
@@ -34,8 +35,10 @@ var supportingRules = []Rule{
 
 func repositorySettings(c *check) {
 	mutability, filters := c.written("image_tag_mutability"), c.written("image_tag_mutability_exclusion_filter")
-	if excludes := strings.HasSuffix(mutability.Text(), "_WITH_EXCLUSION"); excludes && absent(filters) || !excludes && !mutability.Unknown() && present(filters) {
-		c.report("Exclusion filters go with an image_tag_mutability that ends in _WITH_EXCLUSION.", "Set both, or neither.", at(mutability), at(filters))
+	excludes := strings.HasSuffix(mutability.Text(), "_WITH_EXCLUSION")
+	if excludes && absent(filters) || !excludes && !mutability.Unknown() && present(filters) {
+		c.report("Exclusion filters go with an image_tag_mutability that ends in _WITH_EXCLUSION.", "Set both, or neither.", at(mutability),
+			at(filters))
 	}
 	key := c.written("encryption_configuration", "kms_key")
 	if present(key) && textOr(c.written("encryption_configuration", "encryption_type"), "AES256") == "AES256" {
@@ -102,7 +105,8 @@ func parameterValue(c *check) {
 		case length > 8192:
 			c.report("A value has at most 8192 characters.", "Keep it elsewhere, such as in Secrets Manager or S3.", at(value))
 		case length > 4096 && (absent(tier) || tier.Text() == "Standard") && c.get("tier").Text() != "Advanced":
-			c.reportIf(present(tier), "A value in the Standard tier has at most 4096 characters.", `Set tier = "Advanced".`, at(value), at(tier))
+			c.reportIf(present(tier), "A value in the Standard tier has at most 4096 characters.", `Set tier = "Advanced".`, at(value),
+				at(tier))
 		case length > 0 && err == nil && !allowed.MatchString(value.Text()):
 			c.report("It does not match allowed_pattern.", "Change one of them.", at(value), at(pattern))
 		}

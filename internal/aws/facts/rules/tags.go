@@ -54,7 +54,8 @@ func tagLimits(c *check) {
 		case key == "" || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(value.Text()) > 256:
 			report(tag+" does not fit: a key has 1 to 128 characters, and a value at most 256.", "Change it to fit.")
 		case slices.Contains(plainlyTagged, c.Type) && !plainTag().MatchString(key+value.Text()):
-			report(tag+" holds more than letters, digits, spaces and _.:/=+-@, which is all that this service takes.", "Leave the other characters out.")
+			report(tag+" holds more than letters, digits, spaces and _.:/=+-@, which is all that this service takes.",
+				"Leave the other characters out.")
 		case strings.HasPrefix(c.Type, "aws_iam_") && folded[strings.ToLower(key)]:
 			report(tag+" differs from another by case alone, and to IAM they are one.", "Keep one of them.")
 		}

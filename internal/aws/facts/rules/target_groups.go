@@ -36,11 +36,13 @@ func targetGroupSettings(c *check) {
 	}
 	for _, name := range []string{"port", "protocol", "vpc_id"} {
 		if absent(c.get(name)) {
-			c.report(fmt.Sprintf(`A target group needs %s, unless its target_type is "lambda".`, name), fmt.Sprintf("Set %s.", name), at(c.get(name)))
+			c.report(fmt.Sprintf(`A target group needs %s, unless its target_type is "lambda".`, name), fmt.Sprintf("Set %s.", name),
+				at(c.get(name)))
 		}
 	}
 	if protocol := protocolOf(c.Object); kind == "alb" && protocol != "" && protocol != "TCP" {
-		c.report("An Application Load Balancer is a target only over TCP.", `Set protocol = "TCP".`, at(c.get("protocol")), at(c.get("target_type")))
+		c.report("An Application Load Balancer is a target only over TCP.", `Set protocol = "TCP".`, at(c.get("protocol")),
+			at(c.get("target_type")))
 	}
 }
 
@@ -68,7 +70,8 @@ func targetGroupOptions(c *check) {
 		{"lambda_multi_value_headers_enabled", c.written("lambda_multi_value_headers_enabled").True(), false},
 	} {
 		if option.set && !option.offered {
-			c.report(fmt.Sprintf("A target group for %s has no %s.", show(c.Object, c.get("protocol")), option.name), "Remove it.", at(c.get(option.name)))
+			c.report(fmt.Sprintf("A target group for %s has no %s.", show(c.Object, c.get("protocol")), option.name), "Remove it.",
+				at(c.get(option.name)))
 		}
 	}
 	c.checkStickiness(http, gateway)
@@ -138,7 +141,8 @@ func healthCheckTimeout(c *check) {
 	every, knownInterval := intOr(interval, 30)
 	mayEqual := c.Type != "aws_elb" && targetType(c.Object) != "lambda" && !isHTTP(protocolOf(c.Object))
 	if knownWait && knownInterval && (waits > every || waits == every && !mayEqual) {
-		c.report("Each check must end before the next begins.", "Set a lower timeout, or raise interval, which is 30 by default.", at(timeout), at(interval))
+		c.report("Each check must end before the next begins.", "Set a lower timeout, or raise interval, which is 30 by default.",
+			at(timeout), at(interval))
 	}
 }
 

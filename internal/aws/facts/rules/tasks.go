@@ -24,7 +24,8 @@ var taskRules = []Rule{
 		"A Fargate task has at most 16 vCPU, the largest size that berth knows of.",
 		"Fargate may have no task of this size", fargateLargeSize},
 	{"fargate-unsupported", Refusal, link.TaskDefinitions,
-		"A Fargate task uses no host path, Docker volume, placement constraint, host PID mode, `privileged`, `devices`, `sharedMemorySize`, `maxSwap`, `dockerSecurityOptions`, " +
+		"A Fargate task uses no host path, Docker volume, placement constraint, host PID mode, `privileged`, `devices`, " +
+			"`sharedMemorySize`, `maxSwap`, `dockerSecurityOptions`, " +
 			"added capability but `SYS_PTRACE`, or `stopTimeout` over 120.",
 		"Fargate does not support this setting", fargateUnsupported},
 	{"docker-volume", Refusal, link.TaskDefinitions,
@@ -125,7 +126,8 @@ func fargateUnsupported(c *check) {
 		c.report("A Fargate task cannot have a Docker volume.", remedy, at(docker), at(c.get(compatibilities)))
 	}
 	if constraints := c.get("placement_constraints"); present(constraints) {
-		c.report("Placement constraints choose among container instances, and Fargate has none.", remedy, at(constraints), at(c.get(compatibilities)))
+		c.report("Placement constraints choose among container instances, and Fargate has none.", remedy, at(constraints),
+			at(c.get(compatibilities)))
 	}
 	for _, k := range containersOf(c.Object) {
 		linux := cmp.Or(k.LinuxParameters, &types.LinuxParameters{})
@@ -147,7 +149,8 @@ func fargateUnsupported(c *check) {
 func dockerVolume(c *check) {
 	for _, docker := range attr.Config(c.Object).All("volume", "docker_volume_configuration") {
 		if autoprovision := docker.Get("autoprovision"); autoprovision.True() && docker.Get("scope").Text() == "task" {
-			c.report("A volume of the task scope is made with each task anyway.", `Remove autoprovision, or set scope = "shared".`, at(autoprovision))
+			c.report("A volume of the task scope is made with each task anyway.", `Remove autoprovision, or set scope = "shared".`,
+				at(autoprovision))
 		}
 	}
 }
@@ -181,7 +184,8 @@ func containerFitsTask(c *check, k container) {
 		c.reportContainer(k, fmt.Sprintf("asks for more memory than the whole task's %s.", show(c.Object, c.get("memory"))), "Lower the container's memory, or raise the task's.", "memory")
 	}
 	if cpu := c.size("cpu"); cpu > 0 && int(k.Cpu) > cpu {
-		c.reportContainer(k, fmt.Sprintf("asks for more CPU than the whole task's %s.", show(c.Object, c.get("cpu"))), "Lower the container's cpu, or raise the task's.", "cpu")
+		c.reportContainer(k, fmt.Sprintf("asks for more CPU than the whole task's %s.", show(c.Object, c.get("cpu"))),
+			"Lower the container's cpu, or raise the task's.", "cpu")
 	}
 }
 
