@@ -36,8 +36,9 @@ var ecsCases = slices.Concat(
 	each("capacity-strategy",
 		instances("")+capacityProvider("it", "it")+task(sized, "")+service()+providerList(`capacity_providers = ["FARGATE", "NAME-it"]; `+
 			`default_`+onProvider("aws_ecs_capacity_provider.it.name")+`; <default_`+onProvider(`"FARGATE"`)+`|>`)),
+	each("cluster-capacity?",
+		network+task(fargate, "")+service(inSubnet, onProvider(`"FARGATE_SPOT"`))+providerList(`capacity_providers = ["FARGATE<|_SPOT>"]`)),
 	each("cluster-capacity",
-		network+task(fargate, "")+service(inSubnet, onProvider(`"FARGATE_SPOT"`))+providerList(`capacity_providers = ["FARGATE<|_SPOT>"]`),
 		resource("aws_ecs_cluster", `name = "NAME"`)+
 			providerList(`capacity_providers = ["FARGATE<|_SPOT>"]; default_`+onProvider(`"FARGATE_SPOT"`))),
 	each("capacity-provider-group", instances("")+resource("aws_autoscaling_group.b", `name = "NAME-b"; min_size = 0`, launching)+

@@ -139,7 +139,7 @@ func TestEachCaseTripsItsRuleAndNoOther(t *testing.T) {
 func notRefusedAtOnce(c ruleCase) bool {
 	holds := func(fragment string) bool { return strings.Contains(c.source, fragment) }
 	return slices.Contains([]string{"listener-port", "placement-constraints", "service-role-trust", "target-group-attached"}, c.rule) ||
-		c.rule == "cluster-capacity" && holds("aws_ecs_service") || c.rule == "name-limits" && holds("<|NAME>") ||
+		c.rule == "name-limits" && holds("<|NAME>") ||
 		holds("<AWS|Service>") || holds("ssl_certificate_id")
 }
 

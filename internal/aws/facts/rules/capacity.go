@@ -19,7 +19,7 @@ var (
 			"ECS does not take this capacity provider strategy", capacityStrategy},
 		{"cluster-capacity", Refusal, slices.Concat(link.Services, providerLists),
 			"A strategy names only capacity providers that its cluster's `aws_ecs_cluster_capacity_providers` lists. " +
-				"A new cluster without one only warns.",
+				"For a service this only warns: the documentation asks for it, but ECS is known to take services without it.",
 			"The cluster lacks a capacity provider", onChange(clusterCapacity)},
 		{"capacity-provider-group", Refusal, link.CapacityProviders,
 			"An Auto Scaling group serves one capacity provider.",
@@ -93,7 +93,8 @@ func clusterCapacity(c *check) {
 			return listed.Unknown() || link.Short(listed.Text()) == link.Short(provider.Text())
 		}
 		if !slices.ContainsFunc(attr.Of(list).All("capacity_providers"), mayBe) && !c.mayJoinByItself(provider) {
-			c.report(fmt.Sprintf("The strategy names %s, which %s does not list.", show(c.Object, provider), list.Addr),
+			// The official provider's acceptance tests create services on providers that their cluster does not list.
+			c.reportIf(list == c.Object, fmt.Sprintf("The strategy names %s, which %s does not list.", show(c.Object, provider), list.Addr),
 				"Add it to capacity_providers.", at(strategy), in(list, "capacity_providers"))
 		}
 	}
@@ -119,7 +120,7 @@ func (c *check) mayJoinByItself(provider attr.Value) bool {
 	})
 }
 
-// warnOfBareCluster only warns, since a provisioner or another configuration may give the cluster its providers.
+// warnOfBareCluster is for a service whose new cluster gets no list of providers at all.
 func (c *check) warnOfBareCluster(provider attr.Value) {
 	cluster := c.only(c.Object, link.ServiceCluster)
 	if cluster != nil && made(cluster) && !c.world.Partial && len(c.world.OfType(providerLists...)) == 0 && !c.mayJoinByItself(provider) {
