@@ -2,6 +2,7 @@ package apply
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -121,6 +122,9 @@ func (p *putting) write() hcl.Diagnostics {
 	if diags := slices.Concat(p.checkRules(planned.Value), p.checkVacant(identity, planned.Value)); diags.HasErrors() {
 		return diags
 	}
+	if diags := p.checkNotMoved(prior, planned.Value); diags.HasErrors() {
+		return diags
+	}
 	if c.CreateFirst && len(c.Interim) > 0 {
 		return p.linger(prior, planned)
 	}
@@ -158,6 +162,29 @@ func (p *putting) reviewed() provider.Object {
 		return provider.Object{Value: schema.UnknownAsNull(mark.Strip(c.After)), Private: c.Private}
 	}
 	return provider.Object{Value: p.handle.Schema.Block.Null()}
+}
+
+// checkNotMoved refuses to overwrite a guarded value that has moved since the plan read it.
+func (p *putting) checkNotMoved(prior provider.Object, planned cty.Value) hcl.Diagnostics {
+	if p.action != plan.Update || p.detached != nil {
+		return nil
+	}
+	for _, m := range p.facts.Movable {
+		was := mark.Strip(m.Of(prior.Value))
+		if !m.Guarded || was.RawEquals(mark.Strip(m.Of(planned))) {
+			continue
+		}
+		now, diags := p.handle.Read(prior)
+		if diags.HasErrors() || now.Value.IsNull() {
+			return diags
+		}
+		live := m.Parts(m.Of(now.Value))
+		if !maps.Equal(live, m.Parts(was)) && !maps.Equal(live, m.Parts(mark.Strip(m.Of(planned)))) {
+			return diag.AtPath(cty.GetAttrPath(m.Argument), diag.Error("The plan is stale",
+				"%s has moved since the plan read it, and this update would undo that. It has been left alone. Plan again.", m.Argument))
+		}
+	}
+	return nil
 }
 
 // checkVacant looks for someone else's object just before a create that would silently take it over.

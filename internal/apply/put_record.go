@@ -99,7 +99,7 @@ func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, h
 		}
 		record.Configured = plan.Remember(p.facts, p.instance.Config, old, p.config, object.Value)
 		if p.failed { // Its edits must still count as edits next time.
-			record.Configured = old.Configured
+			record.Configured = plan.RememberStored(p.facts, old, c.Before, object.Value)
 		}
 	} else if p.action == plan.Create {
 		record.Born, unrecognized = p.born, nil

@@ -152,18 +152,43 @@ func (a advisor) Repeat(o *relate.Object, reason string) {
 	}
 }
 
-func (a advisor) Retain(o *relate.Object, reason string) {
+func (a advisor) Forget(o *relate.Object, reason string) {
 	e := a.planned(o)
-	switch {
-	case e == nil || !e.Action.Removes():
-	case o.Deposed != "":
-		e.Action, e.After, e.unlisted = NoOp, e.Before, true
-	case e.Action == Replace:
+	if e == nil || !e.Action.Removes() {
+		return
+	}
+	a.Note(o, reason)
+	if e.Action == Replace {
 		e.Retained = true
-		a.Note(o, reason)
-	default:
+	} else {
 		e.Action = Forget
-		a.Note(o, reason)
+	}
+}
+
+func (a advisor) Postpone(o *relate.Object, reason string) {
+	e := a.planned(o)
+	if e == nil || !e.Action.Removes() {
+		return
+	}
+	if e.Action == Replace {
+		e.Postponed = true
+	} else {
+		e.Action, e.After, e.Reason, e.unlisted = NoOp, e.Before, "", reason == ""
+	}
+	if reason != "" {
+		a.Kept(o, reason)
+	}
+}
+
+func (a advisor) Outlast(o, user *relate.Object, reason string) {
+	if e := a.planned(o); e != nil {
+		e.Waits = append(e.Waits, deleteWaitsFor([]*relate.Object{user}, reason)...)
+	}
+}
+
+func (a advisor) Amend(o *relate.Object, private []byte) {
+	if e := a.planned(o); e != nil {
+		e.amended = private
 	}
 }
 

@@ -78,7 +78,10 @@ func (r *round) store(prior *state.State, e *entry) (err error) {
 		if e.instance != nil && (e.Action == NoOp || e.ImportID != "") {
 			object.Order = e.Order
 		}
-		object.Configured = rememberStored(r.factsOf(e), e.record)
+		if e.amended != nil {
+			object.Private = e.amended
+		}
+		object.Configured = RememberStored(r.factsOf(e), e.record.stored, e.record.previous, e.record.current.Value)
 		if e.instance != nil && e.Action == NoOp {
 			object.Configured, value = Remember(r.factsOf(e), e.instance.Config, &object, e.config, e.After), e.After
 		}

@@ -66,12 +66,12 @@ func sameParts(m relate.Movable, a, b cty.Value) bool {
 	return a != cty.NilVal && b != cty.NilVal && a.RawEquals(b) || maps.Equal(m.Parts(a), m.Parts(b))
 }
 
-// rememberStored makes a memo of each stored value that stands in for one, before a refresh overwrites it.
-func rememberStored(facts relate.TypeFacts, r *record) map[string]ctyjson.SimpleJSONValue {
+// RememberStored gives a record's memos, and one for each stored value that stands in for a memo and is about to be overwritten.
+func RememberStored(facts relate.TypeFacts, record *state.Object, previous, current cty.Value) map[string]ctyjson.SimpleJSONValue {
 	memos := map[string]ctyjson.SimpleJSONValue{}
-	maps.Copy(memos, r.stored.Configured)
+	maps.Copy(memos, record.Configured)
 	for _, m := range facts.Movable {
-		stored, live := mark.Strip(m.Of(r.previous)), mark.Strip(m.Of(r.current.Value))
+		stored, live := mark.Strip(m.Of(previous)), mark.Strip(m.Of(current))
 		if _, has := memos[m.Argument]; has || sameParts(m, stored, live) {
 			continue
 		}

@@ -73,7 +73,7 @@ func (r *round) newOrderer(listed []*entry, byObject bool) *orderer {
 			o.put[e.Addr] = o.step(Put, position)
 			o.steps[o.put[e.Addr]].NeedsHealth = r.needsHealth(e, Put)
 		}
-		if e.Action.Removes() || len(e.Interim) > 0 {
+		if e.Action.Removes() && !e.Postponed || len(e.Interim) > 0 {
 			o.del[e.Addr] = o.step(Del, position)
 			o.steps[o.del[e.Addr]].NeedsHealth = r.needsHealth(e, Del)
 		}

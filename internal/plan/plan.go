@@ -162,6 +162,8 @@ type Advice struct {
 	Again bool `json:"again,omitempty"`
 	// Retained says that the old object of a replacement is forgotten, not deleted.
 	Retained bool `json:"retained,omitempty"`
+	// Postponed says that the old object of a replacement stays deposed, for a later plan to delete.
+	Postponed bool `json:"postponed,omitempty"`
 	// Keeps says which live values stay. Overrides holds the arguments that follow from it, and Kept tells the user.
 	Keeps     keeps                `json:"-"`
 	Overrides map[string]cty.Value `json:"-"`
@@ -249,7 +251,7 @@ func (p *Plan) Counts() (counts Counts) {
 		switch {
 		case c.Action == Forget || c.Retained:
 			counts.Forget++
-		case !c.Action.Removes():
+		case !c.Action.Removes() || c.Postponed:
 		case c.KeptBy != nil || c.DeletedWith != nil:
 			counts.Release++
 		default:

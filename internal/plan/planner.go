@@ -142,6 +142,7 @@ type entry struct {
 	provider *eval.Node
 	// nextKeeps is what this round's review asks to keep.
 	nextKeeps keeps
+	amended   []byte // Private data to store in place of the record's.
 	// unlisted entries are no part of the plan: data that has been read or could not be,
 	// and objects that are gone or out of scope.
 	unlisted  bool

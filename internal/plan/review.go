@@ -204,7 +204,7 @@ func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 		}
 	}
 	for _, hold := range facts.Holds {
-		for _, o := range before.WithDeposed(hold.Types...) {
+		for _, o := range before.OfType(hold.Types...) {
 			if e := r.entryOf(o); e.Action.Removes() && e.Action != Forget {
 				e.Waits = append(e.Waits, deleteWaitsFor(hold.By(before, o), hold.Reason)...)
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/addr"
+	"berth/internal/diag"
 	"berth/internal/mark"
 	"berth/internal/relate"
 )
@@ -44,20 +45,27 @@ func (r *round) loadBystanders() {
 	if !r.Partial() || r.failed() {
 		return
 	}
-	types, replacing := map[string]bool{}, false
+	types, consulted, replacing := map[string]bool{}, map[string]bool{}, false
 	for _, e := range r.entries {
+		for _, typeName := range r.factsOf(e).Consults {
+			consulted[typeName] = consulted[typeName] || r.Mode == Normal && (e.Action != NoOp || len(e.Keeps) > 0)
+		}
 		types[e.Addr.Type] = types[e.Addr.Type] || e.Action != NoOp && r.factsOf(e).Identity != nil
 		replacing = replacing || e.Action == Replace && r.factsOf(e).Identity != nil
 	}
 	var group sync.WaitGroup
 	for at, stored := range r.moved.Objects {
 		named := replacing && FactsOf(r.Broker, stored.Provider.Provider).Types[at.Type].Identity != nil
-		if at.Mode != addr.Managed || !types[at.Type] && !named || r.entry(at) != nil {
+		needed := types[at.Type] || named
+		if at.Mode != addr.Managed || !needed && !consulted[at.Type] || r.entry(at) != nil {
 			continue
 		}
 		group.Go(func() {
 			other := r.loadAlone(at)
-			if r.report(r.placeAt(at, other.diags)); other.exists() {
+			if needed || !diag.OnlyWithheld(other.diags) {
+				r.report(r.placeAt(at, other.diags))
+			}
+			if other.exists() {
 				value := other.current.Value
 				r.add(&entry{handle: other.handle, record: other, config: cty.NilVal, unlisted: true, bystander: true,
 					Change: &Change{Addr: at, Provider: other.handle.Block.Addr, Action: NoOp, Before: value, After: value}})

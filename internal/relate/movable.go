@@ -18,6 +18,8 @@ type Movable struct {
 	Join func(written, live cty.Value, parts []string) cty.Value
 	// KeptIfOmitted says that leaving the argument out keeps the live value too.
 	KeptIfOmitted bool
+	// Guarded says that an update reads the argument again before it changes it, and fails if it has moved since the plan.
+	Guarded bool
 }
 
 // Parts holds each part of a value under its name, as text that is equal whenever the meaning is.

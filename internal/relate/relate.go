@@ -127,6 +127,8 @@ type TypeFacts struct {
 	Document func(object cty.Value, attribute, text string) (canonical string, ok bool)
 	// Movable lists the arguments whose live values may be kept.
 	Movable []Movable
+	// Consults lists the types that the facts must see to plan a change to this one, also where -target leaves them out.
+	Consults []string
 	// Await says, given the configuration, whether an apply waits for the object to be healthy. It is nil for a type that has no health.
 	Await func(config cty.Value) Patience
 	// Prerequisites lists what the object needs to be healthy, and what the configuration does not provide.
@@ -194,9 +196,14 @@ type Advisor interface {
 	Kept(o *Object, remark string)
 	// Repeat asks for an object to be updated though no argument changes, because its last change never took effect.
 	Repeat(o *Object, reason string)
-	// Retain asks for an object that is to be deleted or replaced to be left in place, because it is still in use.
-	// A deposed one stays on record, and any other is forgotten.
-	Retain(o *Object, reason string)
+	// Forget asks for an object that is to be deleted or replaced to be left in place for good, with no record.
+	Forget(o *Object, reason string)
+	// Postpone leaves an object's delete to a later plan. The object stays on record; one that is replaced must be created first.
+	Postpone(o *Object, reason string)
+	// Outlast asks for an object that is created first to be deleted only after another has been updated or deleted.
+	Outlast(o, user *Object, reason string)
+	// Amend changes the private data that is stored with an object.
+	Amend(o *Object, private []byte)
 	// CompareWith asks for the plan to show an object's change against some other attributes than its own.
 	CompareWith(o *Object, attributes cty.Value)
 	// Detach asks for an object that is being updated to be given an interim value first,

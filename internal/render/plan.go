@@ -232,7 +232,7 @@ func (h *Human) OutputChanges(p *plan.Plan) string {
 
 // Destructive reports whether a change destroys a remote object.
 func Destructive(c *plan.Change) bool {
-	return (c.Action == plan.Delete || c.Action == plan.Replace) && c.KeptBy == nil && c.DeletedWith == nil && !c.Retained
+	return (c.Action == plan.Delete || c.Action == plan.Replace) && c.KeptBy == nil && c.DeletedWith == nil && !c.Retained && !c.Postponed
 }
 
 // Summary sums up a plan in one line, also one that changes no object.

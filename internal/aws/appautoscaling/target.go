@@ -91,6 +91,13 @@ var targetResource = native.Resource[target]{
 		if !c.Changed("role_arn") {
 			in.RoleARN = nil
 		}
+		// A scheduled action may have moved the other limit since the plan.
+		if !c.Changed("min_capacity") {
+			in.MinCapacity = nil
+		}
+		if !c.Changed("max_capacity") {
+			in.MaxCapacity = nil
+		}
 		return t.register(c, in)
 	},
 

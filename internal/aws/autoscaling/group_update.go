@@ -63,6 +63,13 @@ func (g *group) settings(c *native.Call) *autoscaling.UpdateAutoScalingGroupInpu
 	in := model.ToAPI[autoscaling.UpdateAutoScalingGroupInput](g)
 	nameOnce(in.LaunchTemplate, in.MixedInstancesPolicy)
 	// Something else may be scaling the group.
+	// A schedule or a scaler may have moved the sizes since the plan.
+	if !c.Changed("min_size") {
+		in.MinSize = nil
+	}
+	if !c.Changed("max_size") {
+		in.MaxSize = nil
+	}
 	if !c.Configured("desired_capacity") || !c.Changed("desired_capacity") {
 		in.DesiredCapacity = nil
 	}

@@ -20,6 +20,8 @@ const (
 	noteFailing  = "failing"
 	noteChosen   = "chosen"
 	noteReverted = "reverted"
+	noteNew      = "new"
+	noteExcused  = "excused" // The deployment's id.
 )
 
 // History is what the last read or wait has learned of a service's deployments. Terraform drops it, which leaves it empty.
@@ -28,8 +30,12 @@ type History struct {
 	Runs, Serving TaskRef
 	// Unproven says that berth started a deployment and never saw it healthy, and that nobody has deployed since.
 	Unproven bool
-	// Failing says that the tasks of the latest deployment do not stay up.
+	// Failing says that the latest deployment has never completed, and that its tasks do not stay up.
 	Failing bool
+	// NeverHealthy says that berth created the service, and has not seen it healthy since.
+	NeverHealthy bool
+	// Excused says that the latest deployment was known to lack something that is the user's to provide.
+	Excused bool
 	// Chosen says that the revision is not its family's newest, and was deployed although the newest was there.
 	Chosen bool
 	// Reverted names what failed, if ECS has rolled the latest deployment back.
@@ -42,14 +48,19 @@ func HistoryIn(private []byte) History {
 	return History{
 		Runs: TaskRef(notes[noteRuns]), Serving: TaskRef(notes[noteServing]), Reverted: notes[noteReverted],
 		Unproven: notes[noteUnproven] != "", Failing: notes[noteFailing] != "", Chosen: notes[noteChosen] != "",
+		NeverHealthy: notes[noteNew] != "", Excused: notes[noteExcused] != "",
 	}
 }
+
+// AcceptRollback gives a service's private data without the deployment that ECS has rolled back.
+func AcceptRollback(private []byte) []byte { return native.WithoutNote(private, noteUnproven) }
 
 // rollout is a service's primary deployment, or under another controller its primary task set.
 type rollout struct {
 	id              string
 	began           time.Time
 	steady, failing bool
+	completed       bool // It has been steady once.
 }
 
 func rolloutOf(s *types.Service) rollout {
@@ -64,8 +75,9 @@ func rolloutOf(s *types.Service) rollout {
 	failed := primary.RolloutState == types.DeploymentRolloutStateFailed
 	return rollout{
 		id: aws.ToString(primary.Id), began: aws.ToTime(primary.CreatedAt),
-		steady:  !unfinished && !failed && primary.FailedTasks == 0,
-		failing: failed || unfinished && int(primary.FailedTasks) >= FailureThreshold(s.DesiredCount),
+		completed: primary.RolloutState == types.DeploymentRolloutStateCompleted,
+		steady:    !unfinished && !failed && primary.FailedTasks == 0,
+		failing:   failed || unfinished && int(primary.FailedTasks) >= FailureThreshold(s.DesiredCount),
 	}
 }
 
@@ -85,6 +97,7 @@ func noteChange(c *native.Call, answered *types.Service, deployed bool) {
 		c.Note(noteReverted, "")
 	}
 	c.Note(noteFailing, "")
+	c.Note(noteExcused, "")
 	c.Note(noteUnproven, "")
 	if current := rolloutOf(answered); c.Awaited && current.id != "" {
 		c.Note(noteUnproven, current.String())
@@ -98,7 +111,13 @@ func noteHistory(c *native.Call, found *types.Service, newer time.Time) {
 	if supersedes(c, found) || current.steady && !reverted {
 		c.Note(noteUnproven, "")
 	}
-	c.Note(noteFailing, flag(current.failing))
+	c.Note(noteFailing, flag(current.failing && !current.completed))
+	if current.id != c.Noted(noteExcused) || current.steady {
+		c.Note(noteExcused, "")
+	}
+	if current.steady || current.completed {
+		c.Note(noteNew, "")
+	}
 	c.Note(noteServing, string(Serving(found).Short()))
 	if !reverted {
 		c.Note(noteReverted, "")

@@ -32,7 +32,7 @@ type prerequisites []provider.Prerequisite
 
 // missing says what the user must still do before the service's tasks can start.
 func (needs prerequisites) missing(c *native.Call, s *types.Service) (toDo []string) {
-	if s.DesiredCount == 0 {
+	if s.DesiredCount == 0 && s.SchedulingStrategy != types.SchedulingStrategyDaemon {
 		return nil
 	}
 	for _, need := range needs {

@@ -137,6 +137,7 @@ func createService(c *native.Call, s *service) error {
 		c.Note(noteInherited, fingerprint(s.CapacityProviderStrategy))
 	}
 	noteChange(c, out.Service, true)
+	c.Note(noteNew, flag(true))
 	answerFor(c, s.ID).Store(out.Service)
 	c.Created()
 	c.Filled()

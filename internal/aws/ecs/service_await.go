@@ -60,6 +60,7 @@ func awaitService(c *native.Call, s *service, req provider.AwaitRequest) error {
 		}
 	}
 	c.Note(noteUnproven, "")
+	c.Note(noteExcused, rolloutOf(answered).id)
 	warnOfToDo(c, s, toDo)
 	return nil
 }
@@ -70,7 +71,9 @@ func (s *service) conclude(c *native.Call, answered *types.Service, err error) e
 	switch {
 	case err == nil:
 		c.Note(noteUnproven, "")
+		c.Note(noteNew, "")
 		c.Note(noteServing, c.Noted(noteRuns))
+		s.warnIfIdle(c)
 	case failed:
 		s.fill(failure.Service)
 		runs := cmp.Or(Serving(failure.Service), s.TaskDefinition)
@@ -91,6 +94,17 @@ func (s *service) conclude(c *native.Call, answered *types.Service, err error) e
 		return fmt.Errorf("%w. ECS goes on with the deployment. Apply again to wait for it, or look at \"berth status\"", err)
 	}
 	return err
+}
+
+// warnIfIdle speaks of a daemon that is steady only because it has nowhere to run.
+func (s *service) warnIfIdle(c *native.Call) {
+	if !s.daemon() {
+		return
+	}
+	if found, err := FindService(c, string(s.Cluster), s.ID); err == nil && found.RunningCount == 0 {
+		c.Warn("The service runs no task yet", "It is a daemon, and the cluster has no instance for it so far, so berth cannot tell whether its tasks start. "+
+			"Look at \"berth status\" once one has joined.")
+	}
 }
 
 // bakeTime is how long a deployment is meant to stand still while its traffic shifts.

@@ -44,7 +44,8 @@ func deploymentWhere(s *types.Service, match func(types.Deployment) bool) *types
 func Serving(s *types.Service) TaskRef {
 	var oldest *types.Deployment
 	for i, d := range s.Deployments {
-		if d.RunningCount > 0 && d.RolloutState != types.DeploymentRolloutStateFailed && (oldest == nil || aws.ToTime(d.CreatedAt).Before(aws.ToTime(oldest.CreatedAt))) {
+		failing := d.RolloutState == types.DeploymentRolloutStateFailed || d.RolloutState == types.DeploymentRolloutStateInProgress && d.FailedTasks > 0
+		if d.RunningCount > 0 && !failing && (oldest == nil || aws.ToTime(d.CreatedAt).Before(aws.ToTime(oldest.CreatedAt))) {
 			oldest = &s.Deployments[i]
 		}
 	}
@@ -91,6 +92,7 @@ type watcher struct {
 	sign     string
 	beat     *beat
 
+	signSeen   bool
 	polled     bool
 	launches   int             // Events that say that tasks were started.
 	seen       map[string]bool // Event ids.
@@ -117,7 +119,7 @@ func (w *watcher) poll() (pending string, err error) {
 		return "", err
 	}
 	s, news := &found, w.reportEvents(&found)
-	if w.sign != "" && slices.ContainsFunc(s.Events, func(e types.ServiceEvent) bool { return strings.Contains(aws.ToString(e.Message), w.sign) }) {
+	if w.signSeen {
 		return "", errSignSeen
 	}
 	if w.ours == nil {
@@ -175,6 +177,7 @@ func (w *watcher) reportEvents(s *types.Service) (news bool) {
 		}
 		w.seen[aws.ToString(event.Id)], w.lastEvent, news = true, Printable(aws.ToString(event.Message)), true
 		provider.Report(w.c, w.lastEvent)
+		w.signSeen = w.signSeen || w.sign != "" && strings.Contains(w.lastEvent, w.sign)
 		if strings.Contains(w.lastEvent, "has started") {
 			w.launches++
 		}
@@ -277,7 +280,8 @@ func (e *RolloutError) Error() string {
 }
 
 func describeServing(s *types.Service) string {
-	if serving := Serving(s); serving != "" && (len(s.Deployments) > 1 || s.Deployments[0].FailedTasks == 0) {
+	// A deployment that stands alone and has failed has only tasks that are about to stop.
+	if serving := Serving(s); serving != "" && len(s.Deployments) > 1 || serving != "" && WentBack(s) {
 		return fmt.Sprintf("The service runs %s.", serving.Short())
 	}
 	return "The service has no healthy tasks."

@@ -134,6 +134,9 @@ var listenerResource = native.Resource[listener]{
 				ListenerArn: &l.ID, Port: r.Port, Protocol: r.Protocol, SslPolicy: r.SslPolicy, Certificates: r.Certificates,
 				AlpnPolicy: r.AlpnPolicy, DefaultActions: r.DefaultActions, MutualAuthentication: r.MutualAuthentication,
 			}
+			if !c.Changed("default_action") {
+				in.DefaultActions = nil // A deployment may have swapped the target group since the plan.
+			}
 			if l.ALPNPolicy == "" && old.ALPNPolicy != "" && r.Protocol == types.ProtocolEnumTls {
 				in.AlpnPolicy = []string{noALPN}
 			}

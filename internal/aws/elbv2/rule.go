@@ -114,6 +114,9 @@ var ruleResource = native.Resource[rule]{
 		}
 		request := r.request()
 		in := &elbv2.ModifyRuleInput{RuleArn: &r.ID, Actions: request.Actions, Conditions: request.Conditions, Transforms: request.Transforms}
+		if !c.Changed("action") {
+			in.Actions = nil // A deployment may have moved the weights since the plan.
+		}
 		if len(r.Transforms) == 0 && len(old.Transforms) > 0 {
 			in.ResetTransforms = new(true)
 		}

@@ -13,7 +13,7 @@ import (
 // All gives the facts.
 var All = sync.OnceValue(func() *relate.Facts {
 	return &relate.Facts{
-		Types: types(), Orders: orders(), Holds: []relate.Hold{gatewayHold, capacityHold, revisionHold},
+		Types: types(), Orders: orders(), Holds: []relate.Hold{gatewayHold, capacityHold},
 		Rules: rules.All(), Keep: keepLiveValues, Advise: advise,
 	}
 })
@@ -34,6 +34,7 @@ func advise(before, after *relate.World, advisor relate.Advisor) {
 	d.renewInstances()
 	d.announceDowntime()
 	d.explainReleases()
+	d.keepWhatTasksNeed()
 	d.keepRunningRevisions()
 }
 

@@ -37,9 +37,13 @@ func servicePrerequisites(w *relate.World, service *relate.Object) (needs []prov
 			needs = append(needs, found)
 		}
 	}
-	for _, task := range link.Follow(w, objects{service}, link.ServiceTask) {
+	tasks := link.Follow(w, objects{service}, link.ServiceTask)
+	if service.Action == relate.Replace {
+		tasks = nil // It had tasks, so this is no first apply.
+	}
+	for _, task := range tasks {
 		for _, container := range link.Containers(task) {
-			if name := repositoryOf(aws.ToString(container.Image)); makesRepository(w, name) {
+			if name := newRepositoryOf(w, aws.ToString(container.Image)); name != "" {
 				need(ecs.NeedsImage, name)
 			}
 			var sources []string
@@ -60,22 +64,19 @@ func servicePrerequisites(w *relate.World, service *relate.Object) (needs []prov
 	return needs
 }
 
-// repositoryOf gives the ECR repository that an image is in, or "".
-func repositoryOf(image string) string {
+// newRepositoryOf names the repository that an image is in, if this run creates it.
+func newRepositoryOf(w *relate.World, image string) string {
 	registry, path, _ := strings.Cut(image, "/")
-	if !strings.Contains(registry, ".dkr.ecr") && !strings.Contains(registry, ".dkr-ecr") {
-		return ""
-	}
 	if end := strings.IndexAny(path, ":@"); end >= 0 {
-		return path[:end]
+		path = path[:end]
 	}
-	return path
-}
-
-func makesRepository(w *relate.World, name string) bool {
-	return name != "" && slices.ContainsFunc(w.OfType("aws_ecr_repository"), func(o *relate.Object) bool {
-		return made(o) && attr.Of(o).Get("name").Text() == name
-	})
+	for _, repository := range w.OfType("aws_ecr_repository") {
+		inItsRegistry := strings.HasPrefix(registry, repository.Place.Account+".dkr") && strings.Contains(registry, "."+link.Region(repository)+".")
+		if made(repository) && inItsRegistry && attr.Of(repository).Get("name").Text() == path {
+			return path
+		}
+	}
+	return ""
 }
 
 // emptySecrets names those of the secrets that this run creates, and gives no version.

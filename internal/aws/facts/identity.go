@@ -118,6 +118,11 @@ func typeFacts() map[string]relate.TypeFacts {
 		facts.Movable = movable
 		all[typeName] = facts
 	}
+	for typeName, others := range consulted() {
+		facts := all[typeName]
+		facts.Consults = others
+		all[typeName] = facts
+	}
 	for _, typeName := range needNoHealth {
 		facts := all[typeName]
 		facts.NeedsNoHealth = true

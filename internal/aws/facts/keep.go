@@ -211,7 +211,7 @@ func deployedElsewhere(service *relate.Object) bool {
 func (d draft) keepTaskSettings() {
 	for _, service := range d.planned(link.Services...) {
 		history := d.historyOf(service)
-		reverted := history.Reverted != "" && !history.Unproven && !d.Options().ResetImages
+		reverted := history.Reverted != "" && !history.Unproven && !d.Options().ResetImages && d.releaseOf(service).wasOwn(history.Reverted)
 		if going(service) {
 			continue
 		}
@@ -273,6 +273,7 @@ func (d draft) keepTraffic() {
 // trafficMover says what shifts the traffic of a listener or rule, or "".
 func (d draft) trafficMover(o *relate.Object, m relate.Movable) string {
 	live := slices.Collect(maps.Keys(weightsOf(m.Of(o.Before))))
+	serves := slices.ContainsFunc(slices.Collect(maps.Values(weightsOf(m.Of(o.Before)))), func(weight int64) bool { return weight > 0 })
 	known := slices.AppendSeq(slices.Clone(live), maps.Keys(weightsOf(m.Of(o.Config))))
 	for _, service := range d.before.OfType(link.Services...) {
 		own := append(targetGroupsOf(attr.Of(service)), targetGroupsOf(attr.Config(service))...)
@@ -283,7 +284,7 @@ func (d draft) trafficMover(o *relate.Object, m relate.Movable) string {
 		if controller := controllerOf(attr.Of(service)); controller == "CODE_DEPLOY" || controller == "EXTERNAL" {
 			return "the last deployment of " + service.Addr.String()
 		}
-		if isBlueGreen(attr.Of(service)) && !slices.ContainsFunc(live, func(arn string) bool { return !isOwn(arn) }) {
+		if isBlueGreen(attr.Of(service)) && serves && !slices.ContainsFunc(live, func(arn string) bool { return !isOwn(arn) }) {
 			return "the last blue/green deployment of " + service.Addr.String()
 		}
 	}

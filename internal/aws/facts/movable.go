@@ -25,8 +25,8 @@ var (
 	minSize         = relate.Movable{Argument: "min_size"}
 	maxSize         = relate.Movable{Argument: "max_size"}
 	clusterList     = relate.Movable{Argument: "capacity_providers", Split: splitNames, Join: joinNames}
-	listenerForward = relate.Movable{Argument: "default_action", Split: splitForward, Join: joinForward}
-	ruleForward     = relate.Movable{Argument: "action", Split: splitForward, Join: joinForward}
+	listenerForward = relate.Movable{Argument: "default_action", Split: splitForward, Join: joinForward, Guarded: true}
+	ruleForward     = relate.Movable{Argument: "action", Split: splitForward, Join: joinForward, Guarded: true}
 	serviceTargets  = block("load_balancer", "target_group_arn", "elb_name", "container_name", "container_port",
 		"advanced_configuration.alternate_target_group_arn", "advanced_configuration.production_listener_rule",
 		"advanced_configuration.test_listener_rule", "advanced_configuration.role_arn")
@@ -53,6 +53,18 @@ func movables() map[string][]relate.Movable {
 	}
 	for _, name := range link.ListenerRules {
 		all[name] = []relate.Movable{ruleForward}
+	}
+	return all
+}
+
+// consulted lists, for a type, those whose objects may move its values or run it.
+func consulted() map[string][]string {
+	all := map[string][]string{
+		"aws_ecs_task_definition": link.Services,
+		"aws_autoscaling_group":   {"aws_ecs_capacity_provider", "aws_autoscaling_policy", "aws_autoscaling_schedule"},
+	}
+	for _, name := range slices.Concat(link.Listeners, link.ListenerRules) {
+		all[name] = append([]string{"aws_codedeploy_deployment_group"}, link.Services...)
 	}
 	return all
 }

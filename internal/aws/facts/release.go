@@ -10,6 +10,7 @@ import (
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/addr"
 	"berth/internal/aws/ecs"
 	"berth/internal/aws/ecs/containers"
 	"berth/internal/aws/facts/attr"
@@ -57,8 +58,8 @@ func (d draft) releaseOf(service *relate.Object) release {
 	}
 	tasks := link.Follow(d.after, objects{next}, link.ServiceWrittenFamily)
 	for _, task := range tasks {
-		old := d.before.At(task.Addr)
-		if old == nil || attr.Config(old).Null() {
+		old := d.predecessor(task)
+		if old == nil {
 			continue
 		}
 		newest := r.followsNewest || attr.Config(old).Get("track_latest").True() || d.readsNewest(next)
@@ -68,6 +69,30 @@ func (d draft) releaseOf(service *relate.Object) release {
 	}
 	r.followsNewest = r.followsNewest || d.readsNewest(next)
 	return r
+}
+
+// predecessor gives the revision that a task definition of the configuration has now, or nil.
+// For a block that was renamed without a moved block, that is the one of its family that the plan deletes.
+func (d draft) predecessor(task *relate.Object) *relate.Object {
+	if attr.Config(task).Null() {
+		return nil
+	}
+	if old := d.before.At(task.Addr); old != nil {
+		return old
+	}
+	for _, old := range d.before.OfType(link.TaskDefinitions...) {
+		if old.Action == relate.Delete && link.Region(old) == link.Region(task) && revisionOf(old).Family() == attr.Config(task).Get("family").Text() {
+			renamed := *old
+			renamed.Addr, renamed.Config, renamed.Ignores, renamed.Action, renamed.Forced = task.Addr, task.Config, task.Ignores, relate.Replace, true
+			return &renamed
+		}
+	}
+	return nil
+}
+
+// wasOwn reports whether a revision is the one that the last apply gave the service.
+func (r release) wasOwn(name string) bool {
+	return name == revision.Last(r.service)[relate.Whole] || r.followsNewest && r.task != nil && name == string(revisionOf(r.task))
 }
 
 // readsNewest reports whether a service's revision is worked out from a lookup of its family, as in max(own, newest).
@@ -103,19 +128,28 @@ func (r release) definition(ref ecs.TaskRef) attr.Value {
 // keepReleases keeps the revisions and images that a pipeline or a rollback has deployed.
 func (d draft) keepReleases() {
 	var all []release
-	byTask := map[*relate.Object][]release{}
+	byTask := map[addr.Instance][]release{}
 	for _, service := range d.planned(link.Services...) {
-		if !service.Ignores(revision.Argument) || going(service) {
-			r := d.releaseOf(service)
-			all, byTask[r.task] = append(all, r), append(byTask[r.task], r)
+		if service.Ignores(revision.Argument) && staying(service) {
+			continue
+		}
+		r := d.releaseOf(service)
+		all = append(all, r)
+		if r.task != nil {
+			byTask[r.task.Addr] = append(byTask[r.task.Addr], r)
 		}
 	}
-	deploys := map[*relate.Object]bool{}
-	for _, task := range d.planned(link.TaskDefinitions...) {
-		deploys[task] = d.Options().ResetImages || d.keepImages(task, byTask[task])
+	if d.Options().ResetImages {
+		return
+	}
+	deploys := map[addr.Instance]bool{}
+	for _, next := range d.after.OfType(link.TaskDefinitions...) {
+		if task := d.predecessor(next); task != nil {
+			deploys[task.Addr] = d.keepImages(task, byTask[task.Addr])
+		}
 	}
 	for _, r := range all {
-		if !deploys[r.task] && !r.Unproven && !d.Options().ResetImages {
+		if !r.Unproven && (r.task == nil || !deploys[r.task.Addr]) {
 			d.keepRevision(r)
 		}
 	}
@@ -159,9 +193,11 @@ func (d draft) keepImages(task *relate.Object, releases []release) (deploys bool
 	if deploys && slices.ContainsFunc(releases, release.elsewhere) {
 		keep = d.keepOfServices(task, releases, keep)
 	}
-	if task.Ignores(images.Argument) {
-		return deploys
+	if task.Ignores(images.Argument) && !deploys {
+		return false
 	}
+	// Where every service has moved on, what the task definition keeps is no news.
+	passedBy := !deploys && len(releases) > 0 && !slices.ContainsFunc(releases, func(r release) bool { return !r.elsewhere() })
 	configured, live := images.Parts(written), images.Parts(keep.Live)
 	if configured == nil {
 		configured = keep.Last // Only the apply can tell which images were edited.
@@ -177,7 +213,9 @@ func (d draft) keepImages(task *relate.Object, releases []release) (deploys bool
 		} else if !written.IsKnown() {
 			remark = fmt.Sprintf("Container %s keeps the released image %s, unless its image turns out to be edited.", name, live[name])
 		}
-		d.Kept(task, remark)
+		if !passedBy {
+			d.Kept(task, remark)
+		}
 	}
 	return deploys
 }
@@ -272,8 +310,11 @@ func (d draft) explainReleases() {
 		case r.elsewhere():
 			d.showWhatIsLeft(r, next)
 		}
-		if next != nil && r.Unproven && !going(service) {
+		if next != nil && staying(service) && (r.Unproven || r.failsAsConfigured(next)) {
 			d.finishDeployment(r)
+		}
+		if historyOf(service).Unproven && !r.Unproven {
+			d.Amend(service, ecs.AcceptRollback(service.Private))
 		}
 		if next != nil && next.Action == relate.Update && deployedElsewhere(service) {
 			d.refuseToDeploy(r, next)
@@ -320,7 +361,7 @@ func (d draft) showWhatIsLeft(r release, next *relate.Object) {
 		d.Note(task, fmt.Sprintf("It is shown against %s, which %s runs.", r.Runs, r.service.Addr))
 	}
 	if len(differences) > 0 {
-		d.Note(r.service, fmt.Sprintf("It leaves %s, which was deployed from outside this configuration: %s.", r.Runs, strings.Join(differences, "; ")))
+		d.Note(r.service, fmt.Sprintf("It leaves %s, which it runs now: %s.", r.Runs, strings.Join(differences, "; ")))
 	}
 }
 
@@ -353,6 +394,13 @@ func differencesOf(from, to attr.Value, secret bool) (differences []string) {
 	return differences
 }
 
+// failsAsConfigured reports whether the plan would leave a service failing to deploy just what the configuration asks for.
+func (r release) failsAsConfigured(next *relate.Object) bool {
+	written := ecs.TaskRef(attr.Config(next).Get(revision.Argument).Text())
+	configured := written.Short() == r.Runs || r.task != nil && revisionOf(r.task) == r.Runs && staying(r.task)
+	return r.Failing && !r.Excused && configured
+}
+
 // finishDeployment takes up a deployment that the last apply never saw healthy, so that a rerun cannot pass over a broken service.
 func (d draft) finishDeployment(r release) {
 	patience := servicePatience(r.service.Config)
@@ -361,10 +409,11 @@ func (d draft) finishDeployment(r release) {
 	case r.Reverted != "":
 		d.Note(r.service, fmt.Sprintf("In the last apply, %s failed and ECS went back to %s. To stay there, add -keep-images.", r.Reverted, r.Runs))
 	case !waits:
-	case deployedElsewhere(r.service) && r.Serving == "" && r.task != nil && going(r.task):
-		d.Recreate(r.service, "Its first tasks never became healthy, and its controller has nothing to go back to.")
+	case r.NeverHealthy && r.task != nil && (going(r.task) || r.Runs != revisionOf(r.task)) &&
+		(deployedElsewhere(r.service) || r.service.Ignores(revision.Argument)):
+		d.Recreate(r.service, "Its first tasks never became healthy, and no update can give it the new revision.")
 	case r.Failing:
-		d.Repeat(r.service, fmt.Sprintf("Its deployment of %s failed in the last apply, so it is deployed again.", cmp.Or(r.Runs, "its tasks")))
+		d.Repeat(r.service, fmt.Sprintf("Its deployment of %s has failed, so it is deployed again.", cmp.Or(r.Runs, "its tasks")))
 	default:
 		d.Repeat(r.service, "The last apply ended before it was healthy, so this one waits for it.")
 	}

@@ -74,3 +74,10 @@ func (d *Diff) Noted(key string) string { return d.notes[key] }
 
 // NotesIn gives all that operations have noted in an object's private data.
 func NotesIn(private []byte) map[string]string { return notesIn(private) }
+
+// WithoutNote gives private data with one note forgotten.
+func WithoutNote(private []byte, key string) []byte {
+	remaining := notesIn(private)
+	delete(remaining, key)
+	return remaining.into(private)
+}
