@@ -36,7 +36,7 @@ func (a *app) stateFlags(flags *flag.FlagSet) {
 }
 
 func (a *app) lockFlags(flags *flag.FlagSet) {
-	flags.BoolVar(&a.lock, "lock", true, "Do not lock the state. This is dangerous if anyone else may be using it.")
+	flags.BoolVar(&a.lock, "lock", true, "Do not lock the state. A running berth is still noticed, but Terraform and OpenTofu are not.")
 	flags.DurationVar(&a.lockTimeout, "lock-timeout", 0, "How long to wait for the state's lock, such as 5m.")
 }
 

@@ -36,7 +36,7 @@ func Dir() string {
 
 // Installed reports whether scripts/install-peers has run to its end.
 func Installed() bool {
-	_, err := os.Stat(CLIConfig())
+	_, err := os.Stat(filepath.Join(Dir(), "cli.tfrc"))
 	return err == nil
 }
 
@@ -73,8 +73,13 @@ func Bin(name string) string { return filepath.Join(Dir(), "bin", name) }
 // Mirror is a filesystem mirror of the official plugins, under both registry names.
 func Mirror() string { return filepath.Join(Dir(), "mirror") }
 
-// CLIConfig is a CLI configuration file that installs from Mirror alone.
-func CLIConfig() string { return filepath.Join(Dir(), "cli.tfrc") }
+// CLIConfig is a CLI configuration file that installs from Mirror alone. Without the peers it is empty.
+func CLIConfig() string {
+	if !Installed() {
+		return os.DevNull
+	}
+	return filepath.Join(Dir(), "cli.tfrc")
+}
 
 // Plugin is the executable of an official plugin, such as "random".
 func Plugin(t testing.TB, name string) string {

@@ -58,8 +58,11 @@ func diagnose(tool drive.Tool, args ...string) (found []diagnostic, code int) {
 			found = append(found, *message.Diagnostic)
 		}
 	}
-	if result.Stderr != "" {
-		tool.T.Fatal(result)
+	for line := range strings.Lines(result.Stderr) {
+		// Hundreds of cases at once can reach a rate limit, which is named there.
+		if !strings.HasPrefix(line, "Waiting: ") {
+			tool.T.Fatal(result)
+		}
 	}
 	return found, result.Code
 }
