@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"berth/internal/peers"
 	"berth/internal/sandbox"
+	"berth/test/peers"
 )
 
 type work struct {

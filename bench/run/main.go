@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"berth/internal/peers"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 const (

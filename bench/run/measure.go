@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"berth/internal/peers"
 	"berth/internal/sandbox"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 // stage is a working directory and the endpoint that both tools use from it.

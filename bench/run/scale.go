@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 
-	"berth/internal/peers"
 	"berth/internal/sandbox"
+	"berth/test/peers"
 )
 
 var layouts = []struct{ name, root, module string }{

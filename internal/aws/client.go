@@ -6,8 +6,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
 	"berth/internal/aws/native"
+	"berth/internal/lang/addr"
 	"berth/internal/provider"
 )
 

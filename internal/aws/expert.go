@@ -8,7 +8,7 @@ import (
 
 	"berth/internal/aws/facts"
 	"berth/internal/provider"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 var (

@@ -6,12 +6,12 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
 	"berth/internal/aws/native"
-	"berth/internal/diag"
-	"berth/internal/mark"
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/mark"
+	"berth/internal/lang/schema"
 	"berth/internal/provider"
-	"berth/internal/schema"
 )
 
 // handover is one call for a native type that the plugin must serve. The engine knows the type

@@ -10,7 +10,7 @@ import (
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
 	"berth/internal/aws/native"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/provider"
 )
 

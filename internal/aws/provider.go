@@ -15,13 +15,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"berth/internal/addr"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/session"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/schema"
 	"berth/internal/provider"
-	"berth/internal/schema"
 )
 
 // OfficialVersion is the release of the official provider whose schemas the native types have.

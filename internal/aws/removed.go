@@ -5,8 +5,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/ec2"
-	"berth/internal/schema"
+	"berth/internal/aws/services/ec2"
+	"berth/internal/lang/schema"
 )
 
 // removedFromPlugin holds the old arguments of resources that the plugin runs. It is given today's.

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"berth/internal/addr"
 	"berth/internal/aws/session"
-	"berth/internal/peers"
-	"berth/internal/plugin"
-	"berth/internal/schema"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/schema"
+	"berth/internal/provider/plugin"
+	"berth/test/peers"
 )
 
 // The official plugin is the reference: state must be readable by both.

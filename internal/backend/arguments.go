@@ -6,7 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/schema"
+	"berth/internal/lang/schema"
 )
 
 // Arguments is a backend's configuration, without marks. What is absent reads as empty.

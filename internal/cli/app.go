@@ -12,15 +12,15 @@ import (
 	xterm "golang.org/x/term"
 
 	"berth/internal/backend"
-	"berth/internal/broker"
-	"berth/internal/config"
-	"berth/internal/funcs"
+	"berth/internal/base/notice"
+	"berth/internal/engine/broker"
 	"berth/internal/install"
-	"berth/internal/mark"
-	"berth/internal/notice"
+	"berth/internal/lang/config"
+	"berth/internal/lang/funcs"
+	"berth/internal/lang/mark"
+	"berth/internal/provider/standin"
 	"berth/internal/render"
 	"berth/internal/render/jsonout"
-	"berth/internal/standin"
 )
 
 // app is one run of one command.

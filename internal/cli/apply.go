@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"maps"
 
-	"berth/internal/apply"
-	"berth/internal/diag"
-	"berth/internal/funcs"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/engine/apply"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/funcs"
 	"berth/internal/state"
 )
 

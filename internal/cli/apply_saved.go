@@ -6,10 +6,10 @@ import (
 	"os"
 	"slices"
 
-	"berth/internal/apply"
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/engine/apply"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/config"
 )
 
 // readPlan reads a saved plan, and from then on takes configuration and variables from it alone.

@@ -11,9 +11,9 @@ import (
 	"berth/internal/backend"
 	"berth/internal/backend/local"
 	"berth/internal/backend/setup"
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/mark"
+	"berth/internal/base/diag"
+	"berth/internal/lang/config"
+	"berth/internal/lang/mark"
 )
 
 func (a *app) backendOptions() setup.Options {

@@ -17,9 +17,9 @@ import (
 
 	"github.com/mattn/go-shellwords"
 
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/term"
+	"berth/internal/base/diag"
+	"berth/internal/base/term"
+	"berth/internal/lang/config"
 )
 
 // command is one subcommand. A name may have several words, as "state list" does.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 )
 
 // Each script asks berth for the candidates, so that none goes stale.

@@ -12,10 +12,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	xterm "golang.org/x/term"
 
-	"berth/internal/config"
-	"berth/internal/eval"
-	"berth/internal/funcs"
-	"berth/internal/plan"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/config"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/funcs"
 	"berth/internal/render"
 )
 

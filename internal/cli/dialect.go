@@ -15,17 +15,17 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/addr"
 	"berth/internal/aws/session"
 	"berth/internal/backend/local"
-	"berth/internal/broker"
-	"berth/internal/config"
-	"berth/internal/config/legacy"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/base/term"
+	"berth/internal/engine/broker"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/lang/config/v011"
+	"berth/internal/lang/schema"
 	"berth/internal/provider"
-	"berth/internal/schema"
 	"berth/internal/state"
-	"berth/internal/term"
 )
 
 // oldStateHead is how a state starts that Terraform 0.11 wrote first. A large state is not worth decoding twice.
@@ -107,10 +107,10 @@ func (a *app) settleDialect(tree *config.Tree, open *state.State) error {
 }
 
 // schemaSource serves a translation from providers of its own, which start only if it asks.
-func (a *app) schemaSource() (lookUp func(legacy.Subject) *schema.Block, done func()) {
+func (a *app) schemaSource() (lookUp func(v011.Subject) *schema.Block, done func()) {
 	var providers *broker.Broker
 	a.dialects.unknownTypes = nil
-	lookUp = func(of legacy.Subject) *schema.Block {
+	lookUp = func(of v011.Subject) *schema.Block {
 		if providers == nil {
 			providers = broker.New(context.WithoutCancel(a.ctx), a.secrets, broker.Options{Stop: a.stop, New: func(at addr.Provider) provider.Provider {
 				return a.newProvider(config.Requirement{Provider: at}, session.Options{Version: Version, Log: a.log, Notify: a.notices})

@@ -10,20 +10,20 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/addr"
 	"berth/internal/aws"
 	"berth/internal/aws/session"
-	"berth/internal/broker"
-	"berth/internal/builtin"
-	"berth/internal/config"
-	"berth/internal/eval"
-	"berth/internal/funcs"
+	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/install"
-	"berth/internal/mark"
-	"berth/internal/plan"
-	"berth/internal/plugin"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/funcs"
+	"berth/internal/lang/mark"
 	"berth/internal/provider"
-	"berth/internal/standin"
+	"berth/internal/provider/builtin"
+	"berth/internal/provider/plugin"
+	"berth/internal/provider/standin"
 )
 
 // pluginCalls is the peers' default parallelism, which plugins have been written for.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 )
 
 // exitCode ends a command with a code of its own and no message.

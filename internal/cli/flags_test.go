@@ -3,7 +3,7 @@ package cli
 import (
 	"testing"
 
-	"berth/internal/term"
+	"berth/internal/base/term"
 )
 
 func TestNoColorTakesAValue(t *testing.T) {

@@ -13,9 +13,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/rogpeppe/go-internal/diff"
 
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/term"
+	"berth/internal/base/diag"
+	"berth/internal/base/term"
+	"berth/internal/lang/config"
 )
 
 // formatting holds fmt's flags, and what it has found.

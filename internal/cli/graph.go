@@ -6,9 +6,9 @@ import (
 	"os"
 	"slices"
 
-	"berth/internal/diag"
-	"berth/internal/mark"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/mark"
 	"berth/internal/render"
 	"berth/internal/render/graph"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mitchellh/go-wordwrap"
 
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 )
 
 type group string

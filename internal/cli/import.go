@@ -6,9 +6,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/addr"
-	"berth/internal/diag"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
 	"berth/internal/state"
 )
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"berth/internal/config"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/install"
+	"berth/internal/lang/config"
 	"berth/internal/state"
 )
 

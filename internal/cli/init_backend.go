@@ -9,8 +9,8 @@ import (
 	"berth/internal/backend"
 	"berth/internal/backend/local"
 	"berth/internal/backend/setup"
-	"berth/internal/config"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/lang/config"
 	"berth/internal/state"
 )
 

@@ -6,11 +6,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/addr"
 	"berth/internal/aws"
-	"berth/internal/builtin"
-	"berth/internal/config"
 	"berth/internal/install"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/provider/builtin"
 	"berth/internal/state"
 )
 

@@ -6,9 +6,9 @@ import (
 	"os"
 	"strings"
 
-	"berth/internal/diag"
-	"berth/internal/disk"
-	"berth/internal/mark"
+	"berth/internal/base/diag"
+	"berth/internal/base/disk"
+	"berth/internal/lang/mark"
 )
 
 // scrubbed is a writer that hides secrets.

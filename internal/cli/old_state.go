@@ -9,19 +9,19 @@ import (
 	"github.com/apparentlymart/go-versions/versions"
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/addr"
 	"berth/internal/aws"
 	"berth/internal/aws/native"
 	"berth/internal/backend"
 	"berth/internal/backend/local"
-	"berth/internal/broker"
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/disk"
+	"berth/internal/base/diag"
+	"berth/internal/base/disk"
+	"berth/internal/base/term"
+	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/install/lockfile"
-	"berth/internal/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
 	"berth/internal/state"
-	"berth/internal/term"
 )
 
 // keepOriginal saves a state that is about to be converted. Its name comes from its bytes, so no later run overwrites it.

@@ -8,11 +8,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/base/term"
 	"berth/internal/render"
 	"berth/internal/render/jsonout"
 	"berth/internal/state"
-	"berth/internal/term"
 )
 
 var outputCommand = command{

@@ -9,13 +9,13 @@ import (
 	"strconv"
 	"strings"
 
-	"berth/internal/apply"
 	"berth/internal/backend"
 	"berth/internal/backend/local"
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/disk"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/base/disk"
+	"berth/internal/engine/apply"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/config"
 	"berth/internal/render"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	xterm "golang.org/x/term"
 
-	"berth/internal/diag"
-	"berth/internal/term"
+	"berth/internal/base/diag"
+	"berth/internal/base/term"
 )
 
 var errNoAnswer = errors.New("there was no answer")

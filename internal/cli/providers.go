@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"berth/internal/addr"
-	"berth/internal/broker"
-	"berth/internal/config"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/engine/broker"
 	"berth/internal/install"
-	"berth/internal/schema"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/lang/schema"
 	"berth/internal/state"
 )
 

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"berth/internal/addr"
 	"berth/internal/aws/facts"
-	"berth/internal/diag"
-	"berth/internal/plan"
-	"berth/internal/relate"
+	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/provider/relate"
 )
 
 // request holds the flags that say what to plan.

@@ -8,8 +8,8 @@ import (
 
 	"berth/internal/backend"
 	"berth/internal/backend/local"
-	"berth/internal/diag"
-	"berth/internal/disk"
+	"berth/internal/base/diag"
+	"berth/internal/base/disk"
 	"berth/internal/state"
 )
 

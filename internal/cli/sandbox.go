@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"berth/internal/backend/local"
-	"berth/internal/diag"
-	"berth/internal/disk"
+	"berth/internal/base/diag"
+	"berth/internal/base/disk"
 	"berth/internal/sandbox"
 )
 

@@ -9,12 +9,12 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/apply"
 	"berth/internal/aws/session"
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/plan"
-	"berth/internal/standin"
+	"berth/internal/base/diag"
+	"berth/internal/engine/apply"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/config"
+	"berth/internal/provider/standin"
 )
 
 // sandboxFiles takes the files that a data source would write.

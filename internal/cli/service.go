@@ -15,19 +15,19 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
 	"berth/internal/aws"
 	"berth/internal/aws/operate"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/session"
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/eval"
-	"berth/internal/mark"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/base/term"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/mark"
 	"berth/internal/provider"
 	"berth/internal/state"
-	"berth/internal/term"
 )
 
 var serviceCommands = []command{statusCommand, logsCommand, rollbackCommand, redeployCommand, runCommand}

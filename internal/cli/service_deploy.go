@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"berth/internal/addr"
 	"berth/internal/aws/operate"
-	"berth/internal/diag"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
 	"berth/internal/render"
 )
 

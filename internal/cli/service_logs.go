@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"berth/internal/aws/operate"
-	"berth/internal/term"
+	"berth/internal/base/term"
 )
 
 var logsCommand = command{

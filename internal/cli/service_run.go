@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"berth/internal/aws/operate"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 )
 
 var runCommand = command{

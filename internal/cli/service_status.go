@@ -12,7 +12,7 @@ import (
 
 	"berth/internal/aws/operate"
 	"berth/internal/aws/retry"
-	"berth/internal/term"
+	"berth/internal/base/term"
 )
 
 // statusReaders is how many services are read at once: as many as ECS describes in one call.

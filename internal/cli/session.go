@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"time"
 
-	"berth/internal/apply"
 	"berth/internal/backend"
 	"berth/internal/backend/local"
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/engine/apply"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/config"
 	"berth/internal/state"
 )
 

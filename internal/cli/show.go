@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 
-	"berth/internal/addr"
-	"berth/internal/broker"
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
 	"berth/internal/render/jsonout"
 	"berth/internal/state"
 )

@@ -4,10 +4,10 @@ import (
 	"bufio"
 	"os"
 
+	"berth/internal/base/term"
 	"berth/internal/render"
 	"berth/internal/render/html"
 	"berth/internal/render/markdown"
-	"berth/internal/term"
 )
 
 // showPage writes a saved plan as an HTML page, or else as Markdown.

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 )
 
 // catchSignals makes the first Ctrl-C a request to stop, and the second an exit.

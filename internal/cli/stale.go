@@ -3,9 +3,9 @@ package cli
 import (
 	"strings"
 
-	"berth/internal/diag"
-	"berth/internal/funcs"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/funcs"
 )
 
 // filesOf gives the digests of the files that this run's plan rests on.

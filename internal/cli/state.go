@@ -4,8 +4,8 @@ import (
 	"flag"
 	"slices"
 
-	"berth/internal/addr"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
 	"berth/internal/state"
 )
 

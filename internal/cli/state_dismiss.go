@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/state"
 )
 

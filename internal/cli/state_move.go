@@ -6,11 +6,11 @@ import (
 	"os"
 	"slices"
 
-	"berth/internal/addr"
 	"berth/internal/backend"
 	"berth/internal/backend/local"
-	"berth/internal/diag"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
 	"berth/internal/state"
 )
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/state"
 )
 

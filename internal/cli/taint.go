@@ -3,8 +3,8 @@ package cli
 import (
 	"flag"
 
-	"berth/internal/addr"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
 	"berth/internal/state"
 )
 

@@ -18,15 +18,15 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
-	"berth/internal/config"
-	"berth/internal/config/legacy"
-	"berth/internal/diag"
-	"berth/internal/disk"
-	"berth/internal/eval"
-	"berth/internal/funcs"
-	"berth/internal/plan"
-	"berth/internal/term"
+	"berth/internal/base/diag"
+	"berth/internal/base/disk"
+	"berth/internal/base/term"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/lang/config/v011"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/funcs"
 )
 
 // upgrading gathers the files that an upgrade changes.
@@ -129,7 +129,7 @@ func (u *upgrading) addModules(tree *config.Tree, local bool) {
 	}
 }
 
-func (u *upgrading) add(file *legacy.Modern, secret bool) {
+func (u *upgrading) add(file *v011.Modern, secret bool) {
 	r := rewrite{path: file.Original.Name, before: file.Original.Text, after: file.Text(), secret: secret}
 	target, err := filepath.Abs(r.path)
 	if err == nil {
@@ -177,10 +177,10 @@ func (u *upgrading) checkOutputs(module *config.Module) {
 func (u *upgrading) checkVariables(root *config.Module) {
 	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
 		switch variable := root.Variables[name]; {
-		case legacy.IsReserved(name):
+		case v011.IsReserved(name):
 			u.diags = append(u.diags, diag.ErrorAt(variable.Range, "Invalid variable name",
 				"Today no variable may be named %q. Rename it here and wherever it is used or set, then upgrade.", name)...)
-		case legacy.IsMap(variable.Default) && variable.Default.LengthInt() > 0:
+		case v011.IsMap(variable.Default) && variable.Default.LengthInt() > 0:
 			u.diags = append(u.diags, diag.WarningAt(variable.Range, "Maps are no longer merged",
 				"0.11 merged a value for %q with its default. The upgraded variables files hold the merged map; any other file, -var or TF_VAR_%s must now give every key.", name, name)...)
 		}
@@ -208,15 +208,15 @@ func (u *upgrading) addValueFiles(root *config.Module, named []string) {
 		if diags.HasErrors() {
 			continue
 		}
-		var file *legacy.Modern
+		var file *v011.Modern
 		if filepath.Ext(path) != ".json" {
-			file, _ = legacy.TranslateValues(legacy.File{Name: path, Text: u.sources()[path]}, earlier) // ReadValues has reported on it.
+			file, _ = v011.TranslateValues(v011.File{Name: path, Text: u.sources()[path]}, earlier) // ReadValues has reported on it.
 		}
 		if file != nil {
 			u.add(file, true)
 		}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			given := legacy.Given(earlier[addr.FromOld(name)], values[name].Value)
+			given := v011.Given(earlier[addr.FromOld(name)], values[name].Value)
 			if file == nil && name != addr.FromOld(name) {
 				u.diags = append(u.diags, diag.Warning("Value is not upgraded", "%s is left as it is, but %q in it is now %q. Change it by hand.", path, name, addr.FromOld(name))...)
 			} else if file == nil && !given.RawEquals(values[name].Value) {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/eval"
-	"berth/internal/funcs"
-	"berth/internal/plan"
+	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/config"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/funcs"
 	"berth/internal/render"
 	"berth/internal/render/jsonout"
 )

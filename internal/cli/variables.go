@@ -10,11 +10,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
-	"berth/internal/config"
-	"berth/internal/config/legacy"
-	"berth/internal/diag"
-	"berth/internal/eval"
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/lang/config/v011"
+	"berth/internal/lang/eval"
 )
 
 // variables gathers the values given for root variables.
@@ -143,7 +143,7 @@ func (g givenValue) read(declared *config.Variable) (eval.Input, hcl.Diagnostics
 	if g.earlier != nil {
 		earlier, diags = g.earlier.read(declared)
 	}
-	input.Value = legacy.Given(earlier.Value, input.Value)
+	input.Value = v011.Given(earlier.Value, input.Value)
 	return input, diags
 }
 

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"slices"
 
-	"berth/internal/config"
+	"berth/internal/lang/config"
 )
 
 // Version is berth's own version. A release build sets it.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"berth/internal/addr"
 	"berth/internal/backend"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
 	"berth/internal/state"
 )
 

@@ -33,11 +33,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"berth/internal/base/notice"
 	"berth/internal/install/cliconfig"
 	"berth/internal/install/digest"
 	"berth/internal/install/registry"
 	"berth/internal/install/source"
-	"berth/internal/notice"
 )
 
 // Options says where to install. Every field may be left out.

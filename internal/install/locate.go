@@ -15,12 +15,12 @@ import (
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 	svchost "github.com/hashicorp/terraform-svchost"
 
-	"berth/internal/addr"
-	"berth/internal/config"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/install/cliconfig"
 	"berth/internal/install/lockfile"
 	"berth/internal/install/source"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
 )
 
 // ErrNotInstalled is wrapped by the error of Locate for a plugin that init has not installed.

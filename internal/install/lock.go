@@ -8,7 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/install/lockfile"
 	"berth/internal/install/source"
 )

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"berth/internal/addr"
+	"berth/internal/lang/addr"
 )
 
 // record is one module in modules.json, whose format is the peers'.

@@ -13,10 +13,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 
-	"berth/internal/config"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/install/fetch"
 	"berth/internal/install/lockfile"
+	"berth/internal/lang/config"
 )
 
 // Modules installs the modules of one Load.

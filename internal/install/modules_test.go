@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
-	"berth/internal/config"
-	"berth/internal/peers"
+	"berth/internal/lang/config"
+	"berth/test/peers"
 )
 
 // named is a module that can be told from others by its one output.

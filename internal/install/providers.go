@@ -9,11 +9,11 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 
-	"berth/internal/addr"
-	"berth/internal/config"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/install/lockfile"
 	"berth/internal/install/source"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
 )
 
 // Demand is how much a provider's plugin is needed.

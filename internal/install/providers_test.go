@@ -9,12 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"berth/internal/addr"
 	"berth/internal/install"
 	"berth/internal/install/digest"
 	"berth/internal/install/lockfile"
 	"berth/internal/install/source"
-	"berth/internal/peers"
+	"berth/internal/lang/addr"
+	"berth/test/peers"
 )
 
 var plain install.ProviderOptions

@@ -10,9 +10,9 @@ import (
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 	svchost "github.com/hashicorp/terraform-svchost"
 
-	"berth/internal/config"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/install/fetch"
+	"berth/internal/lang/config"
 )
 
 // call is a module call's source and version, understood.

@@ -23,10 +23,10 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/config"
 	"berth/internal/install"
 	"berth/internal/install/source"
-	"berth/internal/peers"
+	"berth/internal/lang/config"
+	"berth/test/peers"
 )
 
 type files = map[string]string

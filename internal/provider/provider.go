@@ -11,8 +11,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
-	"berth/internal/addr"
-	"berth/internal/schema"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/schema"
 )
 
 // ErrUnknownType is wrapped by the error for a type or function that a provider does not have.

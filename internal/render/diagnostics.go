@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/term"
+	"berth/internal/base/term"
 )
 
 // maxRepeats is how many diagnostics with one summary are shown in full.

@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
-	"berth/internal/diag"
-	"berth/internal/mark"
+	"berth/internal/base/diag"
+	"berth/internal/lang/mark"
 )
 
 // Explained is a diagnostic with its source text looked up and its secrets hidden.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"berth/internal/plan"
-	"berth/internal/term"
+	"berth/internal/base/term"
+	"berth/internal/engine/plan"
 )
 
 // liveArea is the lines at the bottom of a terminal that are drawn again and again.

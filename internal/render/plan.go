@@ -8,11 +8,11 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
-	"berth/internal/mark"
-	"berth/internal/plan"
+	"berth/internal/base/term"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/mark"
 	"berth/internal/render/diff"
-	"berth/internal/term"
 )
 
 // Plan implements View.

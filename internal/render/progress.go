@@ -9,9 +9,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/apply"
-	"berth/internal/plan"
-	"berth/internal/term"
+	"berth/internal/base/term"
+	"berth/internal/engine/apply"
+	"berth/internal/engine/plan"
 )
 
 // Reminder is how often a pipe is told that a step is still going.

@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"berth/internal/addr"
-	"berth/internal/apply"
-	"berth/internal/mark"
-	"berth/internal/plan"
+	"berth/internal/engine/apply"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/mark"
 )
 
 func TestTheLiveAreaSaysWhatEachStepWaitsFor(t *testing.T) {

@@ -8,12 +8,12 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
-	"berth/internal/mark"
+	"berth/internal/base/term"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/mark"
+	"berth/internal/lang/schema"
 	"berth/internal/render/diff"
-	"berth/internal/schema"
 	"berth/internal/state"
-	"berth/internal/term"
 )
 
 // Object writes one record of a state as a block.

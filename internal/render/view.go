@@ -10,11 +10,11 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/apply"
-	"berth/internal/mark"
-	"berth/internal/plan"
+	"berth/internal/base/term"
+	"berth/internal/engine/apply"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/mark"
 	"berth/internal/state"
-	"berth/internal/term"
 )
 
 // View is what plan, apply and their kin report to: a person, or a program that reads JSON lines.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"berth/internal/plan"
+	"berth/internal/engine/plan"
 )
 
 // Headline completes a sentence that starts with the change's address.

@@ -1,21 +1,21 @@
 package sandbox
 
 import (
-	"berth/internal/sandbox/appautoscaling"
-	"berth/internal/sandbox/autoscaling"
 	"berth/internal/sandbox/cloud"
-	"berth/internal/sandbox/cloudwatch"
-	"berth/internal/sandbox/ec2"
-	"berth/internal/sandbox/ecr"
-	"berth/internal/sandbox/ecs"
-	"berth/internal/sandbox/elb"
-	"berth/internal/sandbox/elbv2"
-	"berth/internal/sandbox/iam"
-	"berth/internal/sandbox/kms"
-	"berth/internal/sandbox/lambda"
-	"berth/internal/sandbox/logs"
-	"berth/internal/sandbox/ssm"
-	"berth/internal/sandbox/sts"
+	"berth/internal/sandbox/services/appautoscaling"
+	"berth/internal/sandbox/services/autoscaling"
+	"berth/internal/sandbox/services/cloudwatch"
+	"berth/internal/sandbox/services/ec2"
+	"berth/internal/sandbox/services/ecr"
+	"berth/internal/sandbox/services/ecs"
+	"berth/internal/sandbox/services/elb"
+	"berth/internal/sandbox/services/elbv2"
+	"berth/internal/sandbox/services/iam"
+	"berth/internal/sandbox/services/kms"
+	"berth/internal/sandbox/services/lambda"
+	"berth/internal/sandbox/services/logs"
+	"berth/internal/sandbox/services/ssm"
+	"berth/internal/sandbox/services/sts"
 )
 
 // Services lists the models that a sandbox serves.

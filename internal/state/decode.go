@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"berth/internal/addr"
-	"berth/internal/jsonvalue"
+	"berth/internal/base/jsonvalue"
+	"berth/internal/lang/addr"
 )
 
 // MaxSize is the largest state that berth reads, in bytes.

@@ -8,7 +8,7 @@ import (
 
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/addr"
+	"berth/internal/lang/addr"
 )
 
 // Encode writes format 4. Equal states give equal bytes.

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/addr"
+	"berth/internal/lang/addr"
 	"berth/internal/provider"
 )
 

@@ -7,7 +7,7 @@ import (
 	"hash/crc32"
 	"sync"
 
-	"berth/internal/addr"
+	"berth/internal/lang/addr"
 )
 
 const journalVersion = 1

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"berth/internal/addr"
+	"berth/internal/lang/addr"
 )
 
 // Leftover is the journal of a run that did not finish.

@@ -14,7 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/addr"
+	"berth/internal/lang/addr"
 )
 
 // OldFormat is the last format that Terraform 0.11 wrote. berth reads it, and never writes it.

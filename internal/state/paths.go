@@ -10,7 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/mark"
+	"berth/internal/lang/mark"
 )
 
 // Paths is a list of attribute paths, in the JSON form that state uses.

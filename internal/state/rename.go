@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"berth/internal/addr"
+	"berth/internal/lang/addr"
 )
 
 // Rename returns the state with instances at new addresses, deposed objects included.

@@ -10,11 +10,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/addr"
-	"berth/internal/jsonvalue"
-	"berth/internal/mark"
+	"berth/internal/base/jsonvalue"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/mark"
+	"berth/internal/lang/schema"
 	"berth/internal/provider"
-	"berth/internal/schema"
 )
 
 // State is one snapshot.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"berth/internal/addr"
+	"berth/internal/lang/addr"
 )
 
 const sample = `{"version": 4, "serial": 3, "lineage": "l", "outputs": {"o": {"value": [1], "type": ["list", "number"], "sensitive": true}},

@@ -24,8 +24,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"berth/internal/peers"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 const fewestCases = 60

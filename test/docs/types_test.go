@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"berth/internal/addr"
 	"berth/internal/aws"
 	"berth/internal/aws/native"
+	"berth/internal/lang/addr"
 	"berth/test/drive"
 )
 

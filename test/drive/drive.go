@@ -17,7 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"berth/internal/peers"
+	"berth/test/peers"
 )
 
 // Root is the top of the checkout.

@@ -13,11 +13,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/addr"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/schema"
 	"berth/internal/provider"
-	"berth/internal/relate"
-	"berth/internal/schema"
+	"berth/internal/provider/relate"
 )
 
 // An object's name, kind and pins cannot change in place. It must not outlive what it pins, and what it uses

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"berth/internal/plan"
+	"berth/internal/engine/plan"
 )
 
 var seeds = flag.Int("seeds", 100, "how many seeds each property is tried with")

@@ -8,14 +8,14 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/addr"
-	"berth/internal/apply"
-	"berth/internal/broker"
-	"berth/internal/config"
-	"berth/internal/eval"
-	"berth/internal/funcs"
-	"berth/internal/mark"
-	"berth/internal/plan"
+	"berth/internal/engine/apply"
+	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/funcs"
+	"berth/internal/lang/mark"
 	"berth/internal/provider"
 	"berth/internal/state"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"berth/internal/plan"
+	"berth/internal/engine/plan"
 )
 
 // writeHolders gives each holder a role, by name, and a user that pins it.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"berth/internal/peers"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 // checkOut lays out a fixture as a working directory.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"berth/internal/peers"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 // outputs reads the root's outputs from a state of format 3 or 4.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"berth/internal/peers"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 const bucketLookup = `

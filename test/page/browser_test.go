@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"berth/internal/peers"
+	"berth/test/peers"
 )
 
 // browser is one tab of headless Chromium, driven over a pipe so that it listens on no port.

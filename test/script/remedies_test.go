@@ -18,7 +18,7 @@ import (
 )
 
 // advice matches a message that offers a command, a flag, or an edit to how objects are replaced or recorded.
-// The remedies of the plan-time checks are not among them: test/rules applies each case with its remedy followed.
+// The remedies of the plan-time checks are not among them: test/checks applies each case with its remedy followed.
 var advice = regexp.MustCompile(`"berth [a-z]|: berth [a-z]+ -` +
 	`|\b([Aa]dd|with|without|Leave out|[Uu]se) -[a-z]` +
 	`|(Use an?|and an) (moved|removed|import) block|a moved block would|[Mm]ake a new (plan|one)` +
@@ -122,7 +122,7 @@ func followedRemedies(t *testing.T) (parts []string) {
 // testsInSource gives the text of all the Go tests.
 func testsInSource(t *testing.T) string {
 	var all strings.Builder
-	for _, pattern := range []string{"test/*/*_test.go", "internal/*/*_test.go", "internal/*/*/*_test.go"} {
+	for _, pattern := range []string{"test/*/*_test.go", "internal/*/*_test.go", "internal/*/*/*_test.go", "internal/*/*/*/*_test.go"} {
 		paths, _ := filepath.Glob(filepath.Join(drive.Root(), pattern)) // The patterns are well formed.
 		for _, path := range paths {
 			text, err := os.ReadFile(path)
@@ -139,7 +139,7 @@ func testsInSource(t *testing.T) string {
 func remediesInSource(t *testing.T) map[string]string {
 	remedies, files := map[string]string{}, token.NewFileSet()
 	err := fs.WalkDir(os.DirFS(drive.Root()), "internal", func(path string, entry fs.DirEntry, err error) error {
-		if path == "internal/sandbox" || path == "internal/aws/facts/rules" {
+		if path == "internal/sandbox" || path == "internal/aws/checks" {
 			return fs.SkipDir
 		}
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || entry.Name() == "help.go" {

@@ -36,9 +36,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"berth/internal/peers"
 	"berth/internal/sandbox"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 func TestScripts(t *testing.T) {

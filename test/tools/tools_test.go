@@ -8,9 +8,9 @@ import (
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 
-	"berth/internal/peers"
 	"berth/internal/sandbox"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 func hello(t *testing.T) drive.Tool {

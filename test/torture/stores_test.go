@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"berth/internal/peers"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 func unwrapped(next http.Handler) http.Handler { return next }

@@ -10,10 +10,10 @@ import (
 	"sync"
 	"testing"
 
-	"berth/internal/peers"
 	"berth/internal/sandbox"
 	"berth/internal/sandbox/sandboxtest"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 // crasher kills berth just after each write that it has not been killed after yet, before the answer.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
 	"berth/internal/aws"
 	"berth/internal/aws/native"
 	"berth/internal/aws/session"
+	"berth/internal/lang/addr"
 	"berth/internal/provider"
 	"berth/internal/state"
 )

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	"berth/internal/peers"
 	"berth/internal/sandbox"
 	"berth/internal/sandbox/sandboxtest"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 // A policy that lets the official provider plan must let berth plan too, whatever batch calls it would prefer.

@@ -22,12 +22,12 @@ import (
 	"strings"
 	"testing"
 
-	"berth/internal/addr"
 	"berth/internal/aws"
-	"berth/internal/peers"
+	"berth/internal/lang/addr"
 	"berth/internal/sandbox"
 	"berth/internal/sandbox/sandboxtest"
 	"berth/test/drive"
+	"berth/test/peers"
 )
 
 type row struct {

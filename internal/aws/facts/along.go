@@ -6,7 +6,7 @@ import (
 
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 // parts are the links from an object to one that it cannot outlive: AWS deletes it along with that one,

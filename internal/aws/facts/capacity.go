@@ -8,7 +8,7 @@ import (
 
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 // ECS takes no capacity provider off a cluster while a service uses it, and lets no service use one that the cluster lacks.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 // markTrafficCarriers marks the types on a request's way to a task.

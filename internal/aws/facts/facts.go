@@ -6,15 +6,15 @@ package facts
 import (
 	"sync"
 
-	"berth/internal/aws/facts/rules"
-	"berth/internal/relate"
+	"berth/internal/aws/checks"
+	"berth/internal/provider/relate"
 )
 
 // All gives the facts.
 var All = sync.OnceValue(func() *relate.Facts {
 	return &relate.Facts{
 		Types: types(), Orders: orders(), Holds: []relate.Hold{gatewayHold, capacityHold},
-		Rules: rules.All(), Keep: keepLiveValues, Advise: advise,
+		Rules: checks.All(), Keep: keepLiveValues, Advise: advise,
 	}
 })
 

@@ -8,7 +8,7 @@ import (
 
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 // gatewayHold lets a gateway go after all in the plan that may give up a public address. Whatever still has one then is staying.

@@ -5,7 +5,7 @@ import (
 
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 // A security group has each grant at most once, so one that passes from rule to rule must be given up before it is taken.

@@ -7,11 +7,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/ecs"
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
+	"berth/internal/aws/services/ecs"
 	"berth/internal/provider"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 // needNoHealth lists the types that only scale or observe a service, and so are wanted also while it is not healthy.

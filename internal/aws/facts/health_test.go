@@ -6,10 +6,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
-	"berth/internal/aws/ecs"
+	"berth/internal/aws/services/ecs"
+	"berth/internal/lang/addr"
 	"berth/internal/provider"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 func TestASecretWithNoValueIsLeftToTheUser(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/ecs/containers"
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/aws/services/ecs/containers"
+	"berth/internal/provider/relate"
 )
 
 // part is one part of an identity; empty if it is not known.

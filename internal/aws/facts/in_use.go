@@ -8,10 +8,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/aws/checks"
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/aws/facts/rules"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 // replaceWhatIsInUse finds an order for replacing something that AWS will not delete while it has users.
@@ -209,11 +209,11 @@ func withoutPeers(inline cty.Value, doomed objects) cty.Value {
 // refuseProtected stops a plan before it takes a load balancer's listeners away, only to find that AWS keeps the load balancer.
 // The check deletion-protection does the same for a replacement.
 func (d draft) refuseProtected() {
-	for _, o := range d.before.OfType(slices.Collect(maps.Keys(rules.Protections))...) {
-		if o.Action == relate.Delete && rules.Protected(o) {
+	for _, o := range d.before.OfType(slices.Collect(maps.Keys(checks.Protections))...) {
+		if o.Action == relate.Delete && checks.Protected(o) {
 			d.Refuse(o, "", "The object is protected from deletion", fmt.Sprintf(
 				"Its block is gone, and AWS will not delete it. Put the block back and apply %s = false first. "+
-					"To keep the object, write a removed block with destroy = false.", rules.Protections[o.Type]))
+					"To keep the object, write a removed block with destroy = false.", checks.Protections[o.Type]))
 		}
 	}
 }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/appautoscaling"
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/aws/services/appautoscaling"
+	"berth/internal/provider/relate"
 )
 
 // keepLiveValues finds the values that something has moved on purpose. Any other drift is left for the plan to correct.

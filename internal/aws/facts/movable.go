@@ -8,10 +8,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/ecs/containers"
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/aws/services/ecs/containers"
+	"berth/internal/provider/relate"
 )
 
 // These are the arguments that AWS or a pipeline moves on purpose. The functions in keep.go say when.

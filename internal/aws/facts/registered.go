@@ -8,10 +8,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"berth/internal/aws/ecs"
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/aws/services/ecs"
+	"berth/internal/provider/relate"
 )
 
 // A revision, and all that its tasks need to start, goes only once its services have left it. Until then it is the way back.

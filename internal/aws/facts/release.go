@@ -10,12 +10,12 @@ import (
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
-	"berth/internal/aws/ecs"
-	"berth/internal/aws/ecs/containers"
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/aws/services/ecs"
+	"berth/internal/aws/services/ecs/containers"
+	"berth/internal/lang/addr"
+	"berth/internal/provider/relate"
 )
 
 // release is a service that exists, with the revision that it runs.

@@ -7,7 +7,7 @@ import (
 
 	"berth/internal/aws/facts/attr"
 	"berth/internal/aws/facts/link"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 var subnetUsers = []*relate.Link{link.BalancerSubnet, link.BalancerMapping, link.ServiceSubnet}

@@ -1,6 +1,6 @@
 package facts
 
-import "berth/internal/relate"
+import "berth/internal/provider/relate"
 
 // markUploads names the arguments that hold the path of a file whose content is deployed.
 func markUploads(all map[string]relate.TypeFacts) {

@@ -32,7 +32,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"berth/internal/schema"
+	"berth/internal/lang/schema"
 )
 
 // Comparer is a string type whose different spellings can mean the same.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/schema"
+	"berth/internal/lang/schema"
 )
 
 // Same reports whether two values of the named field mean the same. An unknown value equals nothing.

@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/diag"
-	"berth/internal/mark"
+	"berth/internal/base/diag"
+	"berth/internal/lang/mark"
 )
 
 // Validate checks the known parts of a configuration against the declaration.

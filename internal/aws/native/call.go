@@ -13,7 +13,7 @@ import (
 
 	"berth/internal/aws/retry"
 	"berth/internal/aws/session"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/provider"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/aws/model"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 )
 
 // Validation is given to a Validate function, beside the configuration as a struct in which

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/diag"
+	"berth/internal/base/diag"
 	"berth/internal/provider"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/diag"
-	"berth/internal/jsonvalue"
+	"berth/internal/base/diag"
+	"berth/internal/base/jsonvalue"
 	"berth/internal/provider"
 )
 

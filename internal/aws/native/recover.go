@@ -8,9 +8,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/aws/retry"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/lang/schema"
 	"berth/internal/provider"
-	"berth/internal/schema"
 )
 
 // Recover finds the object that a create made. Its proof is the mark or a generated name; for a type that has

@@ -18,9 +18,9 @@ import (
 	"berth/internal/aws/model"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/session"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/lang/schema"
 	"berth/internal/provider"
-	"berth/internal/schema"
 )
 
 // Type is a Resource or Data with its struct type hidden.

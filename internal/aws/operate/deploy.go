@@ -14,9 +14,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/ecs"
 	"berth/internal/aws/native"
-	"berth/internal/mark"
+	"berth/internal/aws/services/ecs"
+	"berth/internal/lang/mark"
 	"berth/internal/provider"
 )
 

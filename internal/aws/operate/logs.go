@@ -13,11 +13,11 @@ import (
 	logtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"berth/internal/aws/ecs"
-	"berth/internal/aws/logs"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
+	"berth/internal/aws/services/ecs"
+	"berth/internal/aws/services/logs"
 	"berth/internal/provider"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/ecs"
 	"berth/internal/aws/native"
 	"berth/internal/aws/same"
+	"berth/internal/aws/services/ecs"
 	"berth/internal/aws/session"
 )
 

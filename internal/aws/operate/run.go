@@ -12,9 +12,9 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"berth/internal/aws/ecs"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
+	"berth/internal/aws/services/ecs"
 	"berth/internal/provider"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"berth/internal/aws/ecs"
 	"berth/internal/aws/retry"
+	"berth/internal/aws/services/ecs"
 )
 
 // Status is how a service is doing. Its JSON form is that of "berth status -json".

@@ -19,7 +19,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"berth/internal/notice"
+	"berth/internal/base/notice"
 	"berth/internal/provider"
 )
 

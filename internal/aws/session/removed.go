@@ -5,7 +5,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/schema"
+	"berth/internal/lang/schema"
 )
 
 // Removed implements model.Aged. EC2's platforms went with EC2-Classic, so there is no lookup left to skip.

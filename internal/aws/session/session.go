@@ -16,7 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"berth/internal/aws/retry"
-	"berth/internal/notice"
+	"berth/internal/base/notice"
 )
 
 // Options is what a session gets from outside the configuration.

@@ -18,8 +18,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/backend"
-	"berth/internal/notice"
-	"berth/internal/schema"
+	"berth/internal/base/notice"
+	"berth/internal/lang/schema"
 )
 
 // Schema is the shape of the backend's block.

@@ -14,7 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"berth/internal/backend"
-	"berth/internal/disk"
+	"berth/internal/base/disk"
 	"berth/internal/state"
 )
 

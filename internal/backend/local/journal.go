@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"berth/internal/backend"
-	"berth/internal/disk"
+	"berth/internal/base/disk"
 )
 
 // The run that writes a journal holds a lock on a file beside it, which the system releases when that run dies.

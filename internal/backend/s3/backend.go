@@ -20,7 +20,7 @@ import (
 
 	"berth/internal/aws/retry"
 	"berth/internal/backend"
-	"berth/internal/notice"
+	"berth/internal/base/notice"
 	"berth/internal/state"
 )
 

@@ -18,7 +18,7 @@ import (
 	"berth/internal/aws/model"
 	"berth/internal/aws/session"
 	"berth/internal/backend"
-	"berth/internal/schema"
+	"berth/internal/lang/schema"
 )
 
 // Schema is the shape of the backend's block, with the older names that the peers still take.

@@ -9,10 +9,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/mark"
-	"berth/internal/schema"
+	"berth/internal/base/diag"
+	"berth/internal/lang/config"
+	"berth/internal/lang/mark"
+	"berth/internal/lang/schema"
 )
 
 // Declared is the backend as the configuration's block has it.

@@ -15,8 +15,8 @@ import (
 	"berth/internal/backend/http"
 	"berth/internal/backend/local"
 	"berth/internal/backend/s3"
-	"berth/internal/mark"
-	"berth/internal/schema"
+	"berth/internal/lang/mark"
+	"berth/internal/lang/schema"
 )
 
 // Local is the kind of backend that a configuration has if it names none.

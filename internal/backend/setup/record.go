@@ -13,7 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/disk"
+	"berth/internal/base/disk"
 	"berth/internal/state"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	svchost "github.com/hashicorp/terraform-svchost"
 
-	"berth/internal/addr"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
 )
 
 // Config is all that the CLI configuration says.

@@ -14,8 +14,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	svchost "github.com/hashicorp/terraform-svchost"
 
-	"berth/internal/addr"
-	"berth/internal/diag"
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
 )
 
 // decode reads one file, which is in the syntax of HCL 1. Errors carry no source range, so that

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"berth/internal/config"
+	"berth/internal/lang/config"
 )
 
 // Address is the source of a module that is neither a local path nor in a registry.

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"berth/internal/peers"
+	"berth/test/peers"
 )
 
 // These are also given to OpenTofu, so none may be for Bitbucket, whose API it asks even to parse one.

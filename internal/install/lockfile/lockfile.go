@@ -18,10 +18,10 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
-	"berth/internal/config"
-	"berth/internal/diag"
-	"berth/internal/nesting"
+	"berth/internal/base/diag"
+	"berth/internal/base/nesting"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
 )
 
 // Name is the lock file's name, in the root module's folder.

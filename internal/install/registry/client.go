@@ -15,8 +15,8 @@ import (
 
 	svchost "github.com/hashicorp/terraform-svchost"
 
+	"berth/internal/base/notice"
 	"berth/internal/install/cliconfig"
-	"berth/internal/notice"
 )
 
 // The limits on what a server may send.

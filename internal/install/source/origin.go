@@ -15,8 +15,8 @@ import (
 	"github.com/apparentlymart/go-versions/versions"
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 
-	"berth/internal/addr"
 	"berth/internal/install/registry"
+	"berth/internal/lang/addr"
 )
 
 // Origin is the registry that a provider's own address names.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/mark"
-	"berth/internal/schema"
-	"berth/internal/term"
+	"berth/internal/base/term"
+	"berth/internal/lang/mark"
+	"berth/internal/lang/schema"
 )
 
 // Printer writes diffs. Sensitive parts never reach its output.

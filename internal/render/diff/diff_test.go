@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/mark"
+	"berth/internal/lang/mark"
 )
 
 func value(t *testing.T, text string) cty.Value {

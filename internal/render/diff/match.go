@@ -5,7 +5,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/mark"
+	"berth/internal/lang/mark"
 )
 
 func elementsOf(v cty.Value) []cty.Value {

@@ -9,8 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/mark"
-	"berth/internal/term"
+	"berth/internal/base/term"
+	"berth/internal/lang/mark"
 )
 
 func quote(text string) string {

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
-	"berth/internal/mark"
-	"berth/internal/plan"
+	"berth/internal/base/term"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/mark"
 	"berth/internal/render"
-	"berth/internal/term"
 )
 
 var fills = map[plan.Action]string{

@@ -5,8 +5,8 @@ import (
 	"math/big"
 	"slices"
 
-	"berth/internal/addr"
-	"berth/internal/plan"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
 )
 
 // Edge says that the change at From needs, or waits for, the one at To. Both are positions in a plan's Changes.

@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"berth/internal/plan"
+	"berth/internal/base/term"
+	"berth/internal/engine/plan"
 	"berth/internal/render"
-	"berth/internal/term"
 )
 
 var (

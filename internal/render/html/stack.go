@@ -8,9 +8,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
-	"berth/internal/mark"
-	"berth/internal/plan"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/mark"
 	"berth/internal/render/graph"
 )
 

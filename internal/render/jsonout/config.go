@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
-	"berth/internal/broker"
-	"berth/internal/config"
-	"berth/internal/schema"
+	"berth/internal/engine/broker"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/lang/schema"
 )
 
 type configuration struct {

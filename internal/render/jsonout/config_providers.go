@@ -3,7 +3,7 @@ package jsonout
 import (
 	"slices"
 
-	"berth/internal/config"
+	"berth/internal/lang/config"
 )
 
 // providerKey names the provider block that a module's name for it leads to, and lists that block.

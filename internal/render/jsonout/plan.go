@@ -5,9 +5,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/addr"
-	"berth/internal/config"
-	"berth/internal/plan"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
 	"berth/internal/state"
 )
 

@@ -9,11 +9,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/addr"
-	"berth/internal/apply"
-	"berth/internal/config"
-	"berth/internal/mark"
-	"berth/internal/plan"
+	"berth/internal/engine/apply"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/lang/mark"
 	"berth/internal/render"
 	"berth/internal/state"
 )

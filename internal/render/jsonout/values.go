@@ -7,8 +7,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"berth/internal/addr"
-	"berth/internal/mark"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/mark"
 )
 
 func keyed(v cty.Value) bool { return v.Type().IsObjectType() || v.Type().IsMapType() }

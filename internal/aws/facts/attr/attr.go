@@ -6,7 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 // Value is a part of an object, with the path that leads to it. The zero value is null.

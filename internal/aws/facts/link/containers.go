@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync"
 
-	"berth/internal/aws/ecs/containers"
 	"berth/internal/aws/facts/attr"
-	"berth/internal/relate"
+	"berth/internal/aws/services/ecs/containers"
+	"berth/internal/provider/relate"
 )
 
 // ContainerJSON is what a task definition's container_definitions says. It is shared, and must not be changed.

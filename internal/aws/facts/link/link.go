@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"berth/internal/aws/facts/attr"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 // The types that have more than one name, or that are often needed together.

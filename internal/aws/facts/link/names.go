@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"berth/internal/aws/facts/attr"
-	"berth/internal/relate"
+	"berth/internal/provider/relate"
 )
 
 // Short is the name that an ARN ends in, or a name as it is.

@@ -1,0 +1,169 @@
+package compute
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	network "berth/internal/aws/services/ec2"
+)
+
+var versionFields = sync.OnceValue(func() []string {
+	block := model.Declare(reflect.TypeFor[version]()).Schema
+	return slices.AppendSeq(slices.Collect(maps.Keys(block.Attributes)), maps.Keys(block.Blocks))
+})
+
+var templateGone = []string{"InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateId.Malformed", "InvalidLaunchTemplateName.NotFoundException"}
+
+// newVersion covers the moment in which EC2 counts a version but does not show it.
+var newVersion = retry.Rule{Code: "InvalidLaunchTemplateId.VersionNotFound", Because: "EC2 does not show the new version yet", For: 30 * time.Second}
+
+var templateResource = native.Resource[template]{
+	Name:    "aws_launch_template",
+	Version: 1,
+	Shapes:  []any{types.LaunchTemplate{}, types.RequestLaunchTemplateData{}, types.ResponseLaunchTemplateData{}},
+
+	Upgrade: func(_ int64, attributes map[string]any) {
+		delete(attributes, "elastic_gpu_specifications")
+		delete(attributes, "elastic_inference_accelerator")
+	},
+
+	Find: func(c *native.Call, t *template) (string, error) {
+		if t.Name == "" {
+			return "", native.ErrGone
+		}
+		out, err := client(c).DescribeLaunchTemplates(c, &ec2.DescribeLaunchTemplatesInput{LaunchTemplateNames: []string{t.Name}})
+		if err != nil || len(out.LaunchTemplates) == 0 {
+			return "", native.GoneIf(err, templateGone...)
+		}
+		return aws.ToString(out.LaunchTemplates[0].LaunchTemplateId), nil
+	},
+
+	Plan: func(d *native.Diff, old, t *template) {
+		if old == nil {
+			return
+		}
+		d.Afresh("block_device_mappings")
+		changed := d.Changed(versionFields()...)
+		if changed {
+			d.Unknown("latest_version")
+		}
+		if follows := t.UpdateDefaultVersion || !d.Known("update_default_version"); follows && (changed || old.DefaultVersion != old.LatestVersion) {
+			d.Unknown("default_version")
+		}
+	},
+
+	Create: func(c *native.Call, t *template) error {
+		if t.DefaultVersion > 1 {
+			return fmt.Errorf("default_version is %d, but a new launch template has only version 1", t.DefaultVersion)
+		}
+		t.Name = c.Name(t.Name, t.NamePrefix)
+		out, err := client(c).CreateLaunchTemplate(c, &ec2.CreateLaunchTemplateInput{
+			LaunchTemplateName: &t.Name, ClientToken: &c.Token, VersionDescription: t.description(), LaunchTemplateData: t.data(),
+			TagSpecifications: tagSpecifications(types.ResourceTypeLaunchTemplate, t.TagsAll),
+		})
+		if err == nil {
+			t.ID = aws.ToString(out.LaunchTemplate.LaunchTemplateId)
+		}
+		return err
+	},
+
+	Read: func(c *native.Call, t *template) error {
+		found, err := templates.Get(c, "", t.ID)
+		if err != nil {
+			return err
+		}
+		// Versions only go up, unless one is deleted, so a lower number just after an update is a stale read.
+		if c.Touched(t.versionThing()) {
+			found.LatestVersionNumber = new(max(aws.ToInt64(found.LatestVersionNumber), t.LatestVersion))
+		}
+		model.FromAPI(t, &found)
+		t.ARN, t.NamePrefix, t.TagsAll = c.ARN("ec2", "launch-template/"+t.ID), native.PrefixOf(t.Name), tagMap(found.Tags)
+		in := &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: &t.ID, Versions: []string{strconv.FormatInt(t.LatestVersion, 10)}}
+		out, err := retry.Call(c, client(c).DescribeLaunchTemplateVersions, in, newVersion)
+		if err != nil {
+			return native.GoneIf(err, templateGone...)
+		} else if len(out.LaunchTemplateVersions) == 0 || out.LaunchTemplateVersions[0].LaunchTemplateData == nil {
+			return fmt.Errorf("EC2 gave no data for version %d", t.LatestVersion)
+		}
+		latest := out.LaunchTemplateVersions[0]
+		model.FromAPI(t, latest.LaunchTemplateData)
+		t.Description, t.TagSpecifications = aws.ToString(latest.VersionDescription), nil
+		for _, s := range latest.LaunchTemplateData.TagSpecifications {
+			t.TagSpecifications = append(t.TagSpecifications, tagSpecification{s.ResourceType, tagMap(s.Tags)})
+		}
+		return nil
+	},
+
+	Update: func(c *native.Call, old, t *template) error {
+		if c.Changed(versionFields()...) {
+			out, err := client(c).CreateLaunchTemplateVersion(c, &ec2.CreateLaunchTemplateVersionInput{
+				LaunchTemplateId: &t.ID, ClientToken: &c.Token, VersionDescription: t.description(), LaunchTemplateData: t.data(),
+			})
+			if err != nil {
+				return err
+			}
+			t.LatestVersion = aws.ToInt64(out.LaunchTemplateVersion.VersionNumber)
+			c.Touch(t.versionThing())
+		}
+		if t.UpdateDefaultVersion {
+			t.DefaultVersion = t.LatestVersion
+		}
+		if t.DefaultVersion == old.DefaultVersion {
+			return nil
+		}
+		in := &ec2.ModifyLaunchTemplateInput{LaunchTemplateId: &t.ID, DefaultVersion: new(strconv.FormatInt(t.DefaultVersion, 10))}
+		_, err := retry.Call(c, client(c).ModifyLaunchTemplate, in, newVersion)
+		return err
+	},
+
+	Delete: func(c *native.Call, t *template) error {
+		_, err := client(c).DeleteLaunchTemplate(c, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: &t.ID})
+		return native.GoneIf(err, templateGone...)
+	},
+
+	Tag: func(c *native.Call, t *template, set map[string]string, remove []string) error {
+		return network.Retag(c, t.ID, set, remove)
+	},
+}
+
+func (t *template) versionThing() native.Thing {
+	return native.Thing{Kind: "launch template version", Name: t.ID}
+}
+
+func (t *template) description() *string {
+	if t.Description == "" {
+		return nil
+	}
+	return &t.Description
+}
+
+func (t *template) data() *types.RequestLaunchTemplateData {
+	data := model.ToAPI[types.RequestLaunchTemplateData](t)
+	data.UserData = new(string(t.UserData)) // EC2 refuses a version with no data at all.
+	for _, s := range t.TagSpecifications {
+		data.TagSpecifications = append(data.TagSpecifications, types.LaunchTemplateTagSpecificationRequest{ResourceType: s.ResourceType, Tags: tagList(s.Tags)})
+	}
+	return data
+}
+
+var templates = &native.Batch[types.LaunchTemplate]{Max: 100, Fetch: func(c *native.Call, _ string, ids []string) (map[string]types.LaunchTemplate, error) {
+	pages := native.Pages(client(c).DescribeLaunchTemplates, &ec2.DescribeLaunchTemplatesInput{LaunchTemplateIds: ids})
+	all, err := native.Collect(c, pages, func(page *ec2.DescribeLaunchTemplatesOutput) []types.LaunchTemplate { return page.LaunchTemplates })
+	found := map[string]types.LaunchTemplate{}
+	for _, t := range all {
+		found[aws.ToString(t.LaunchTemplateId)] = t
+	}
+	return found, native.GoneIf(err, templateGone...)
+}}

@@ -1,0 +1,290 @@
+package elbv2
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	"berth/internal/aws/services/ec2"
+)
+
+type balancer struct {
+	native.Regional
+	native.Tagged
+	balancerFacts
+	balancerOptions
+	Name           Name                       `tf:"name,computed,replace" api:"Name,LoadBalancerName" conflicts:"name_prefix"`
+	NamePrefix     NamePrefix                 `tf:"name_prefix,computed,replace"`
+	ARN            string                     `tf:"arn,output" api:"LoadBalancerArn"`
+	Type           types.LoadBalancerTypeEnum `tf:"load_balancer_type,replace" default:"application"`
+	Internal       bool                       `tf:"internal,computed,replace"`
+	IPAddressType  types.IpAddressType        `tf:"ip_address_type,computed"`
+	SecurityGroups []string                   `tf:"security_groups,set,computed"`
+	Subnets        []string                   `tf:"subnets,set,computed" conflicts:"subnet_mapping"`
+	SubnetMappings []subnetMapping            `tf:"subnet_mapping,set,computed"`
+	EnforceRules   string                     `tf:"enforce_security_group_inbound_rules_on_private_link_traffic,computed" oneof:"on off" api:"EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic"`
+
+	CustomerOwnedIPv4Pool string           `tf:"customer_owned_ipv4_pool,plugin"`
+	IPAMPools             *ipamPools       `tf:"ipam_pools,plugin"`
+	MinimumCapacity       *minimumCapacity `tf:"minimum_load_balancer_capacity,plugin"`
+}
+
+// balancerFacts is what the resource and the data source both report.
+type balancerFacts struct {
+	ARNSuffix string `tf:"arn_suffix,output"`
+	DNSName   string `tf:"dns_name,output"`
+	VPCID     string `tf:"vpc_id,output"`
+	ZoneID    string `tf:"zone_id,output" api:"CanonicalHostedZoneId"`
+}
+
+type subnetMapping struct {
+	SubnetID           string `tf:"subnet_id,required"`
+	AllocationID       string `tf:"allocation_id"`
+	IPv6Address        string `tf:"ipv6_address"`
+	PrivateIPv4Address string `tf:"private_ipv4_address"`
+	OutpostID          string `tf:"outpost_id,output"`
+}
+
+func (m subnetMapping) fixesAddress() bool {
+	return m.AllocationID+m.PrivateIPv4Address+m.IPv6Address != ""
+}
+
+type ipamPools struct {
+	IPv4IPAMPoolID string `tf:"ipv4_ipam_pool_id,required"`
+}
+
+type minimumCapacity struct {
+	CapacityUnits int32 `tf:"capacity_units,required"`
+}
+
+const (
+	application = types.LoadBalancerTypeEnumApplication
+	network     = types.LoadBalancerTypeEnumNetwork
+	gateway     = types.LoadBalancerTypeEnumGateway
+)
+
+func listBalancers(c *native.Call, in *elbv2.DescribeLoadBalancersInput) ([]types.LoadBalancer, error) {
+	all, err := native.Collect(c, native.Pages(Client(c).DescribeLoadBalancers, in),
+		func(page *elbv2.DescribeLoadBalancersOutput) []types.LoadBalancer { return page.LoadBalancers })
+	return all, native.GoneIf(err, balancerNotFound)
+}
+
+var balancers = byARN(func(c *native.Call, arns []string) ([]types.LoadBalancer, error) {
+	return listBalancers(c, &elbv2.DescribeLoadBalancersInput{LoadBalancerArns: arns})
+}, func(b types.LoadBalancer) *string { return b.LoadBalancerArn })
+
+func findBalancer(c *native.Call, b *balancer) (string, error) {
+	if b.Name == "" {
+		return "", native.ErrGone
+	}
+	found, err := first(listBalancers(c, &elbv2.DescribeLoadBalancersInput{Names: []string{string(b.Name)}}))
+	return aws.ToString(found.LoadBalancerArn), err
+}
+
+var balancerResource = native.Resource[balancer]{
+	Name:     "aws_lb",
+	Aliases:  []string{"aws_alb"},
+	Timeouts: native.Timeouts{Create: 10 * time.Minute, Update: 10 * time.Minute, Delete: 10 * time.Minute},
+	Shapes:   []any{elbv2.CreateLoadBalancerInput{}, types.LoadBalancer{}, types.AvailabilityZone{}},
+
+	Validate: func(v *native.Validation, b *balancer) {
+		if !v.Configured("subnets") && !v.Configured("subnet_mapping") {
+			v.Errorf("subnets", "A load balancer needs subnets or subnet_mapping blocks.")
+		}
+	},
+
+	Plan:   planBalancer,
+	Find:   findBalancer,
+	Create: createBalancer,
+	Read:   readBalancer,
+	Update: updateBalancer,
+
+	Import: func(_ *native.Call, b *balancer) error {
+		b.CrossZone = true // An Application Load Balancer's, which is never read.
+		return expectARN(b.ID, "loadbalancer")
+	},
+
+	Delete: func(c *native.Call, b *balancer) error {
+		if _, err := Client(c).DeleteLoadBalancer(c, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &b.ID}); err != nil {
+			return native.GoneIf(err, balancerNotFound)
+		}
+		// While it shows, it blocks its name, and counts as the holder of its groups and subnets.
+		err := retry.Until(c, func() (string, error) {
+			_, err := balancers.Get(c, "", b.ID)
+			return "AWS still shows the load balancer", err
+		})
+		if errors.Is(err, native.ErrGone) && slices.ContainsFunc(b.SubnetMappings, subnetMapping.fixesAddress) {
+			ec2.AwaitInterfacesGone(c, "ELB "+balancerSuffix(b.ID), b.Subnets...)
+		}
+		return err
+	},
+
+	NamePrefix: "tf-lb-",
+	Tag: func(c *native.Call, b *balancer, set map[string]string, remove []string) error {
+		return retag(c, b.ID, set, remove)
+	},
+}
+
+func planBalancer(d *native.Diff, old, b *balancer) {
+	if d.Known("load_balancer_type") {
+		b.planOptions(d, old, b.Type)
+	}
+	if old == nil {
+		return
+	}
+	if d.Changed("subnets") {
+		d.Unknown("subnet_mapping")
+	} else if d.Changed("subnet_mapping") {
+		d.Unknown("subnets")
+	}
+	if b.Type != network {
+		return
+	}
+	// A Network Load Balancer can neither get its first security group later, nor lose its last.
+	if len(old.SecurityGroups) == 0 || len(b.SecurityGroups) == 0 && d.Known("security_groups") {
+		d.Replace("security_groups")
+	}
+	if cannotRemap(old.SubnetMappings, b.SubnetMappings) {
+		d.Replace("subnet_mapping")
+	}
+}
+
+func (b *balancer) subnetIDs() []string {
+	ids := slices.Clone(b.Subnets)
+	for _, mapping := range b.SubnetMappings {
+		ids = append(ids, mapping.SubnetID)
+	}
+	return ids
+}
+
+// whileNetworkIsNew retries a call that does not know a subnet or group that this run created.
+func (b *balancer) whileNetworkIsNew(c *native.Call) (rules []retry.Rule) {
+	if ec2.IsNew(c, b.subnetIDs()...) {
+		rules = append(rules, retry.Rule{Code: "SubnetNotFound", Because: "a new subnet takes time to reach load balancers", For: spreadTime})
+	}
+	if ec2.IsNew(c, b.SecurityGroups...) {
+		rules = append(rules, retry.Rule{Code: "InvalidSecurityGroup", Because: "a new security group takes time to reach load balancers", For: spreadTime})
+	}
+	return rules
+}
+
+func createBalancer(c *native.Call, b *balancer) error {
+	b.Name = Name(c.Name(string(b.Name), string(b.NamePrefix), "tf-lb-"))
+	in := model.ToAPI[elbv2.CreateLoadBalancerInput](b)
+	if in.Tags = tagList(b.TagsAll); b.Internal {
+		in.Scheme = types.LoadBalancerSchemeEnumInternal
+	}
+	out, err := retry.Call(c, Client(c).CreateLoadBalancer, in, b.whileNetworkIsNew(c)...)
+	if err != nil {
+		return err
+	}
+	created(c, &b.Global, out.LoadBalancers[0].LoadBalancerArn)
+	if err := awaitBalancer(c, b.ID); err != nil {
+		return err
+	}
+	if b.EnforceRules != "" && b.Type == network {
+		if err := setSecurityGroups(c, b); err != nil {
+			return err
+		}
+	}
+	return setBalancerAttributes(c, b.ID, b.settings(b.Type).changesFrom(nil))
+}
+
+func awaitBalancer(c *native.Call, arn string) error {
+	start := time.Now()
+	return retry.Until(c, func() (string, error) {
+		found, err := balancers.Get(c, "", arn)
+		switch state := cmp.Or(found.State, &types.LoadBalancerState{}); {
+		case errors.Is(err, native.ErrGone) && time.Since(start) < spreadTime:
+			return "AWS does not show the load balancer yet", nil
+		case state.Code == types.LoadBalancerStateEnumProvisioning:
+			return "the load balancer is provisioning", nil
+		case state.Code == types.LoadBalancerStateEnumFailed:
+			return "", fmt.Errorf("the load balancer failed: %s", aws.ToString(state.Reason))
+		}
+		return "", err
+	})
+}
+
+func readBalancer(c *native.Call, b *balancer) error {
+	var found types.LoadBalancer
+	var attributes map[string]string
+	if err := native.Together(
+		func() (err error) { found, err = balancers.Get(c, "", b.ID); return err },
+		readBalancerAttributes(c, b.ID, &attributes),
+		readTags(c, b.ID, &b.TagsAll),
+	); err != nil {
+		return err
+	}
+	model.FromAPI(b, &found)
+	b.NamePrefix, b.ARNSuffix = NamePrefix(native.PrefixOf(string(b.Name))), balancerSuffix(b.ARN)
+	b.Internal = found.Scheme == types.LoadBalancerSchemeEnumInternal
+	b.Subnets, b.SubnetMappings = placesOf(found)
+	b.fillOptions(b.Type, attributes)
+	return nil
+}
+
+func balancerSuffix(arn string) string {
+	_, suffix, _ := strings.Cut(arn, ":loadbalancer/")
+	return suffix
+}
+
+func placesOf(found types.LoadBalancer) (subnets []string, mappings []subnetMapping) {
+	for _, zone := range found.AvailabilityZones {
+		mapping := model.NewFromAPI[subnetMapping](&zone)
+		if len(zone.LoadBalancerAddresses) > 0 {
+			model.FromAPI(mapping, &zone.LoadBalancerAddresses[0])
+		}
+		subnets, mappings = append(subnets, mapping.SubnetID), append(mappings, *mapping)
+	}
+	return subnets, mappings
+}
+
+func setSecurityGroups(c *native.Call, b *balancer) error {
+	in := &elbv2.SetSecurityGroupsInput{LoadBalancerArn: &b.ID, SecurityGroups: append([]string{}, b.SecurityGroups...)}
+	if b.Type == network {
+		in.EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic = types.EnforceSecurityGroupInboundRulesOnPrivateLinkTrafficEnum(b.EnforceRules)
+	}
+	_, err := retry.Call(c, Client(c).SetSecurityGroups, in, b.whileNetworkIsNew(c)...)
+	return err
+}
+
+func updateBalancer(c *native.Call, old, b *balancer) error {
+	err := setBalancerAttributes(c, b.ID, b.settings(b.Type).changesFrom(old.settings(old.Type)))
+	if err == nil && c.Changed("security_groups", enforceRules) {
+		err = setSecurityGroups(c, b)
+	}
+	if err != nil || !c.Changed("subnets", "subnet_mapping", "ip_address_type") {
+		return err
+	}
+	if c.Changed("subnets", "subnet_mapping") && b.Type == network {
+		deadline, _ := c.Deadline() // Every call has one.
+		left := time.Until(deadline)
+		if err := swapZones(c, b); err != nil {
+			return err
+		}
+		var cancel func()
+		c, cancel = c.Prolonged(left)
+		defer cancel()
+	}
+	if c.Changed("subnets", "subnet_mapping") {
+		err = setSubnets(c, b)
+	}
+	if err == nil && c.Changed("ip_address_type") {
+		_, err = Client(c).SetIpAddressType(c, &elbv2.SetIpAddressTypeInput{LoadBalancerArn: &b.ID, IpAddressType: b.IPAddressType})
+	}
+	if err != nil {
+		return err
+	}
+	return awaitBalancer(c, b.ID)
+}

@@ -1,0 +1,176 @@
+package elbv2
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/aws/model"
+	"berth/internal/aws/native"
+	"berth/internal/aws/retry"
+	"berth/internal/aws/same"
+	"berth/internal/aws/services/ec2"
+)
+
+type group struct {
+	native.Regional
+	native.Tagged
+	groupOptions
+	ARN               string                             `tf:"arn,output" api:"TargetGroupArn"`
+	ARNSuffix         string                             `tf:"arn_suffix,output"`
+	LoadBalancerARNs  []string                           `tf:"load_balancer_arns,set,output"`
+	Name              Name                               `tf:"name,computed,replace" api:"Name,TargetGroupName" conflicts:"name_prefix"`
+	NamePrefix        NamePrefix                         `tf:"name_prefix,computed,replace"`
+	TargetType        types.TargetTypeEnum               `tf:"target_type,replace" default:"instance"`
+	IPAddressType     types.TargetGroupIpAddressTypeEnum `tf:"ip_address_type,computed,replace"`
+	TargetControlPort int32                              `tf:"target_control_port,replace" range:"1..65535"`
+	HealthCheck       *healthCheck                       `tf:"health_check,computed"`
+	// A change to these replaces any group but a Lambda group, which has none of them.
+	Port            int32     `tf:"port" range:"1..65535"`
+	Protocol        protocol  `tf:"protocol"`
+	ProtocolVersion same.Fold `tf:"protocol_version,computed"`
+	VPCID           string    `tf:"vpc_id"`
+}
+
+var networkArguments = []string{"port", "protocol", "vpc_id", "protocol_version"}
+
+func (g *group) isLambda() bool { return g.TargetType == types.TargetTypeEnumLambda }
+
+func listGroups(c *native.Call, in *elbv2.DescribeTargetGroupsInput) ([]types.TargetGroup, error) {
+	all, err := native.Collect(c, native.Pages(Client(c).DescribeTargetGroups, in),
+		func(page *elbv2.DescribeTargetGroupsOutput) []types.TargetGroup { return page.TargetGroups })
+	return all, native.GoneIf(err, groupNotFound)
+}
+
+var groups = byARN(func(c *native.Call, arns []string) ([]types.TargetGroup, error) {
+	return listGroups(c, &elbv2.DescribeTargetGroupsInput{TargetGroupArns: arns})
+}, func(g types.TargetGroup) *string { return g.TargetGroupArn })
+
+func findGroup(c *native.Call, g *group) (string, error) {
+	if g.Name == "" {
+		return "", native.ErrGone
+	}
+	found, err := first(listGroups(c, &elbv2.DescribeTargetGroupsInput{Names: []string{string(g.Name)}}))
+	return aws.ToString(found.TargetGroupArn), err
+}
+
+var groupResource = native.Resource[group]{
+	Name:    "aws_lb_target_group",
+	Aliases: []string{"aws_alb_target_group"},
+	Shapes:  []any{elbv2.CreateTargetGroupInput{}, elbv2.ModifyTargetGroupInput{}, types.TargetGroup{}},
+
+	Validate: validateGroup,
+
+	Plan: func(d *native.Diff, old, g *group) {
+		if old == nil {
+			return
+		}
+		if !g.isLambda() {
+			d.Replace(networkArguments...)
+		} else if old.HealthCheck != nil && g.HealthCheck != nil && d.Known("health_check") {
+			if g.HealthCheck.takeTransport(old.HealthCheck); *g.HealthCheck == *old.HealthCheck {
+				d.Keep("health_check")
+			}
+		}
+		if d.Known("stickiness") && old.Stickiness != nil && len(g.stickinessSettings().changesFrom(old.stickinessSettings())) == 0 {
+			d.Keep("stickiness")
+		}
+	},
+
+	Find:   findGroup,
+	Import: func(_ *native.Call, g *group) error { return expectARN(g.ID, "targetgroup") },
+	Create: createGroup,
+
+	Read: func(c *native.Call, g *group) error {
+		var found types.TargetGroup
+		var attributes map[string]string
+		err := native.Together(
+			func() (err error) { found, err = groups.Get(c, "", g.ID); return err },
+			readGroupAttributes(c, g.ID, &attributes),
+			readTags(c, g.ID, &g.TagsAll),
+		)
+		if err == nil {
+			g.fill(found, attributes)
+		}
+		return err
+	},
+
+	Update: func(c *native.Call, old, g *group) error {
+		if c.Changed("health_check") {
+			in := g.healthCheckRequest()
+			in.TargetGroupArn = &g.ID
+			if _, err := Client(c).ModifyTargetGroup(c, in); err != nil {
+				return err
+			}
+		}
+		return setGroupAttributes(c, g.ID, g.settings().changesFrom(old.settings()))
+	},
+
+	Delete: deleteGroup,
+
+	NamePrefix: "tf-",
+	Tag: func(c *native.Call, g *group, set map[string]string, remove []string) error {
+		return retag(c, g.ID, set, remove)
+	},
+}
+
+func validateGroup(v *native.Validation, g *group) {
+	for _, name := range networkArguments {
+		if g.isLambda() && v.Configured(name) && v.Known(name) {
+			v.Warnf(name, "Argument has no effect", "A target group for Lambda has no %s. Remove it.", name)
+		}
+	}
+	if g.ProtocolVersion != "" && g.Protocol != "" && !g.Protocol.isHTTP() {
+		v.Warnf("protocol_version", "Argument has no effect", "Only a target group for HTTP or HTTPS has a protocol version. Remove it.")
+	}
+	if check := g.HealthCheck; check != nil && check.isTCP() && (check.Path != "" || check.Matcher != "") {
+		v.Errorf("health_check", "A TCP health check has no path or matcher. Remove them, or check over HTTP.")
+	}
+}
+
+func createGroup(c *native.Call, g *group) error {
+	g.Name = Name(c.Name(string(g.Name), string(g.NamePrefix), "tf-"))
+	var retries []retry.Rule
+	if ec2.IsNew(c, g.VPCID) {
+		retries = []retry.Rule{{Code: "ValidationError", Contains: "The VPC ID", Because: "a new VPC takes time to reach load balancers", For: spreadTime}}
+	}
+	out, err := retry.Call(c, Client(c).CreateTargetGroup, g.request(), retries...)
+	if err != nil {
+		return err
+	}
+	created(c, &g.Global, out.TargetGroups[0].TargetGroupArn)
+	return setGroupAttributes(c, g.ID, g.settings().changesFrom(nil))
+}
+
+func (g *group) request() *elbv2.CreateTargetGroupInput {
+	in, check := model.ToAPI[elbv2.CreateTargetGroupInput](g), g.healthCheckRequest()
+	in.Tags, in.Protocol, in.ProtocolVersion = tagList(g.TagsAll), g.Protocol.upper(), optional(strings.ToUpper(string(g.ProtocolVersion)))
+	if g.isLambda() {
+		in.Port, in.Protocol, in.VpcId, in.IpAddressType = nil, "", nil, ""
+	}
+	if g.isLambda() || !g.Protocol.isHTTP() {
+		in.ProtocolVersion = nil
+	}
+	in.HealthCheckEnabled, in.HealthCheckProtocol, in.HealthCheckPort = check.HealthCheckEnabled, check.HealthCheckProtocol, check.HealthCheckPort
+	in.HealthCheckPath, in.Matcher = check.HealthCheckPath, check.Matcher
+	in.HealthCheckIntervalSeconds, in.HealthCheckTimeoutSeconds = check.HealthCheckIntervalSeconds, check.HealthCheckTimeoutSeconds
+	in.HealthyThresholdCount, in.UnhealthyThresholdCount = check.HealthyThresholdCount, check.UnhealthyThresholdCount
+	return in
+}
+
+func (g *group) fill(found types.TargetGroup, attributes map[string]string) {
+	prior := *g
+	model.FromAPI(g, &found)
+	if g.isLambda() {
+		g.Port, g.Protocol, g.VPCID = prior.Port, prior.Protocol, prior.VPCID
+	}
+	g.ProtocolVersion = cmp.Or(g.ProtocolVersion, prior.ProtocolVersion)
+	g.NamePrefix, g.ARNSuffix = NamePrefix(native.PrefixOf(string(g.Name))), groupSuffix(g.ARN)
+	g.HealthCheck = reportedHealthCheck(found, prior.HealthCheck)
+	g.fillOptions(attributes)
+}
+
+func groupSuffix(arn string) string { return arn[strings.LastIndex(arn, ":")+1:] }

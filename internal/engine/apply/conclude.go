@@ -1,0 +1,71 @@
+package apply
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/mark"
+	"berth/internal/state"
+)
+
+// conclude works out what depends on the apply as a whole: outputs and checks.
+func (a *applier) conclude(complete bool) {
+	live, p := a.records.live, a.Plan
+	if complete && p.Mode == plan.Normal && !p.Partial() && len(p.Checks) > 0 && len(p.Steps) > 0 {
+		a.evaluator.Walk(eval.Selection{Values: true, Block: func(block addr.Block) bool { return block.Mode != addr.Ephemeral }})
+		live.Checks = plan.Checks(a.evaluator)
+	} else if !p.Partial() {
+		live.Checks = slices.Clone(p.Checks)
+		for _, latest := range plan.Checks(a.evaluator) {
+			if i := slices.IndexFunc(live.Checks, func(c state.Check) bool { return c.Address == latest.Address }); i >= 0 {
+				live.Checks[i] = latest
+			}
+		}
+	}
+	outputs := a.outputEvaluator()
+	for _, output := range p.Outputs {
+		value := output.After
+		switch {
+		case output.Action == plan.Delete:
+			delete(live.Outputs, output.Name)
+			continue
+		case !complete || !value.IsWhollyKnown() || len(p.Steps) > 0 && output.Action != plan.NoOp:
+			node := outputs.Output(output.Name)
+			value = mark.Strip(node.Value)
+			if node.Failed || !value.IsWhollyKnown() {
+				continue // It keeps its last value.
+			}
+		}
+		live.Outputs[output.Name] = (state.Output{Value: value, Sensitive: output.AfterSensitive})
+		if value.IsNull() {
+			delete(live.Outputs, output.Name)
+		}
+	}
+	if complete && p.Mode == plan.Destroy && !p.Partial() {
+		live.Checks = nil
+		for at := range live.Objects {
+			if at.Mode == addr.Data {
+				delete(live.Objects, at)
+			}
+		}
+	}
+}
+
+// outputEvaluator gives outputs what is on record. After a release that failed, that is not what the other steps have read.
+func (a *applier) outputEvaluator() *eval.Evaluator {
+	evaluator := a.evaluator
+	for _, s := range a.puts {
+		if s.value == cty.NilVal || s.outcome == cty.NilVal || s.lingering != cty.NilVal || s.outcome.RawEquals(s.value) {
+			continue
+		}
+		s.value = s.outcome
+		if evaluator == a.evaluator {
+			evaluator = a.Evaluator(eval.Applying, a.Plan.Workspace, a.resolve)
+		}
+	}
+	return evaluator
+}

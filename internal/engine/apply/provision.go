@@ -1,0 +1,73 @@
+package apply
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
+	"berth/internal/engine/provision"
+	"berth/internal/lang/config"
+	"berth/internal/lang/eval"
+)
+
+// Provisioning says how provisioners run. Its zero value runs them as they are written.
+type Provisioning struct {
+	Skip bool
+	// Confine, if set, has the last word on a command's environment.
+	Confine func(environment []string) []string
+}
+
+func onCreate(provisioner *config.Provisioner) bool { return !provisioner.OnDestroy }
+
+// provision runs the creation-time provisioners, up to the first that fails.
+func (p *putting) provision(self cty.Value) (diags hcl.Diagnostics) {
+	for position, provisioner := range p.instance.Config.Provisioners {
+		if onCreate(provisioner) && !diags.HasErrors() {
+			arguments, argumentDiags := p.instance.Provisioner(position, eval.LocalExecSchema, self)
+			diags = append(diags, p.runProvisioner(provisioner, arguments, argumentDiags)...)
+		}
+	}
+	return diags
+}
+
+// provisionDestroy runs the destroy-time provisioners of the object's block, or of the removed block that stands for it.
+func (s *step) provisionDestroy() (diags hcl.Diagnostics) {
+	at := s.change.Addr
+	var provisioners []*config.Provisioner
+	declaredIn := at.Module.Static()
+	if block := s.Program.Tree.Resource(at.Block); block != nil {
+		provisioners = block.Provisioners
+	} else if removed, module := plan.RemovedBlock(s.Program.Tree, at.Instance); removed != nil {
+		provisioners, declaredIn = removed.Provisioners, module
+	}
+	for _, provisioner := range provisioners {
+		if provisioner.OnDestroy && !diags.HasErrors() {
+			arguments, argumentDiags := s.evaluator.DestroyProvisioner(declaredIn, provisioner, at.Key, eval.LocalExecSchema, s.change.Before)
+			diags = append(diags, s.runProvisioner(provisioner, arguments, argumentDiags)...)
+		}
+	}
+	return diags
+}
+
+func (s *step) runProvisioner(provisioner *config.Provisioner, arguments cty.Value, diags hcl.Diagnostics) hcl.Diagnostics {
+	if diags.HasErrors() {
+		return diags
+	}
+	if s.Provisioning.Skip {
+		s.begin()
+		s.tell(Output, "Skipped, because it could change something outside the sandbox.")
+		return nil
+	}
+	return s.Broker.Command(func(ctx context.Context) hcl.Diagnostics {
+		s.begin()
+		err := provision.Run(ctx, arguments, s.Provisioning.Confine, func(line string) { s.tell(Output, line) })
+		failure := diag.At(provisioner.Range, diag.From("local-exec provisioner error", err))
+		if provisioner.Continue {
+			return diag.AsWarnings(failure)
+		}
+		return failure
+	})
+}

@@ -1,0 +1,259 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+	"berth/internal/provider/relate"
+)
+
+// hint is what earlier rounds have decided about one instance. Hints change only between rounds.
+type hint struct {
+	recreate, deferred, createFirst bool
+	adopt                           string  // The import id.
+	join                            *record // The object that a new record will share.
+	Advice
+}
+
+func (p *planner) hint(at addr.Instance) hint {
+	if h := p.hints[at]; h != nil {
+		return *h
+	}
+	return hint{}
+}
+
+// advice is a copy that one round's change may add to.
+func (h hint) advice() Advice {
+	a := h.Advice
+	a.Waits, a.Notes = slices.Clone(a.Waits), slices.Clone(a.Notes)
+	return a
+}
+
+// revise edits a hint, and asks for another round.
+func (r *round) revise(at addr.Instance, reason string) *hint {
+	if r.hints[at] == nil {
+		r.hints[at] = &hint{}
+	}
+	h := r.hints[at]
+	if r.revised = true; reason != "" && !slices.Contains(h.Notes, reason) {
+		h.Notes = append(h.Notes, reason)
+	}
+	return h
+}
+
+// advisor turns a provider's advice into hints.
+type advisor struct{ *round }
+
+var _ relate.Advisor = advisor{}
+
+func (r *round) entryOf(o *relate.Object) *entry {
+	return r.entries[addr.Object{Instance: o.Addr, Deposed: o.Deposed}]
+}
+
+// planned is the entry of an object that is in the plan, or nil.
+func (a advisor) planned(o *relate.Object) *entry {
+	if e := a.entryOf(o); e != nil && !e.bystander {
+		return e
+	}
+	return nil
+}
+
+func (a advisor) Recreate(o *relate.Object, reason string) {
+	e := a.planned(o)
+	switch {
+	case e == nil && a.entries[o.Addr.Current()] != nil:
+		a.report(diag.Error("The plan leaves out an object that it would delete", "%s is outside this plan. %s Add -target='%[1]s', or stop excluding it.", o.Addr, reason))
+	case e == nil || !e.record.exists() || a.hint(o.Addr).recreate:
+	case e.Action == NoOp || e.Action == Update || e.KeptBy != nil:
+		a.revise(o.Addr, reason).recreate = true
+	}
+}
+
+func waitsFor(after []*relate.Object, reason string) (waits []Wait) {
+	for _, other := range after {
+		waits = append(waits, Wait{For: other.Addr, Reason: reason})
+	}
+	return waits
+}
+
+func (a advisor) Defer(o *relate.Object, after []*relate.Object, reason string) {
+	// An object that is itself built from the data source cannot come before it.
+	after = slices.DeleteFunc(slices.Clone(after), func(other *relate.Object) bool {
+		return slices.Contains(a.Program.Dependencies(other.Addr.Block), o.Addr.Static())
+	})
+	if e := a.planned(o); e != nil && o.Addr.Mode == addr.Data && len(after) > 0 {
+		if e.Waits = append(e.Waits, waitsFor(after, "which it reads")...); e.Action != Read && !a.hint(o.Addr).deferred {
+			a.revise(o.Addr, reason).deferred = true
+		}
+	}
+}
+
+func (a advisor) Touch(o *relate.Object, argument string, after []*relate.Object, reason string) {
+	if e := a.planned(o); e != nil && e.instance != nil && !ignores(e.instance.Config, argument) && len(after) > 0 {
+		if e.Waits = append(e.Waits, waitsFor(after, "which it follows")...); !e.Touched && (e.Action == NoOp || e.Action == Update) {
+			a.revise(o.Addr, reason).Touched = true
+		}
+	}
+}
+
+func ignores(block *config.Resource, argument string) bool {
+	return block.IgnoreAll || slices.ContainsFunc(block.IgnoreChanges, func(path hcl.Traversal) bool { return stepName(path[0]) == argument })
+}
+
+// CreateFirst is not followed if something above the object is deleted first, since the two orders would cross.
+func (a advisor) CreateFirst(o *relate.Object, reason string) bool {
+	e := a.planned(o)
+	if e == nil || e.Action != Replace && e.Action != Delete {
+		return false
+	}
+	if slices.ContainsFunc(e.Order.Dependencies, func(block addr.Block) bool { return a.deletedFirst[block] }) {
+		return false
+	}
+	if e.Action == Delete {
+		e.CreateFirst = true
+	} else if !e.CreateFirst {
+		a.revise(o.Addr, reason).createFirst = true
+	}
+	return true
+}
+
+func (a advisor) DeleteFirst(o, heir *relate.Object) {
+	if old, next := a.planned(o), a.planned(heir); old != nil && next != nil && old != next {
+		old.CreateFirst = old.CreateFirst && old.Action != Delete
+		next.Waits = append(next.Waits, Wait{For: o.Addr, Reason: "which has its name until it is destroyed", Across: true})
+	}
+}
+
+func (a advisor) Keep(o *relate.Object, argument string, keep relate.Movement) {
+	e := a.planned(o)
+	if e == nil || e.instance == nil {
+		return
+	}
+	if e.nextKeeps == nil {
+		e.nextKeeps = keeps{}
+	}
+	e.nextKeeps[argument] = keep
+}
+
+func (a advisor) Kept(o *relate.Object, remark string) {
+	if e := a.planned(o); e != nil && !slices.Contains(e.Kept, remark) {
+		e.Kept = append(e.Kept, remark)
+	}
+}
+
+func (a advisor) Repeat(o *relate.Object, reason string) {
+	if e := a.planned(o); e != nil && e.instance != nil && !e.Again && (e.Action == NoOp || e.Action == Update) {
+		a.revise(o.Addr, reason).Again = true
+	}
+}
+
+func (a advisor) Forget(o *relate.Object, reason string) {
+	e := a.planned(o)
+	if e == nil || !e.Action.Removes() {
+		return
+	}
+	a.Note(o, reason)
+	if e.Action == Replace {
+		e.Retained = true
+	} else {
+		e.Action = Forget
+	}
+}
+
+func (a advisor) Postpone(o *relate.Object, reason string) {
+	e := a.planned(o)
+	if e == nil || !e.Action.Removes() {
+		return
+	}
+	if e.Action == Replace {
+		e.Postponed = true
+	} else {
+		e.Action, e.After, e.Reason, e.unlisted = NoOp, e.Before, "", reason == ""
+	}
+	if reason != "" {
+		a.Kept(o, reason)
+	}
+}
+
+func (a advisor) Outlast(o, user *relate.Object, reason string) {
+	if e := a.planned(o); e != nil {
+		e.Waits = append(e.Waits, deleteWaitsFor([]*relate.Object{user}, reason)...)
+	}
+}
+
+func (a advisor) Amend(o *relate.Object, private []byte) {
+	if e := a.planned(o); e != nil {
+		e.amended = private
+	}
+}
+
+func (a advisor) CompareWith(o *relate.Object, attributes cty.Value) {
+	e := a.planned(o)
+	if e == nil || e.Before.IsNull() {
+		return
+	}
+	e.Baseline = map[string]cty.Value{}
+	for name, value := range attributes.AsValueMap() {
+		if shape := e.Before.Type(); shape.HasAttribute(name) && shape.AttributeType(name).Equals(value.Type()) {
+			e.Baseline[name] = value
+		}
+	}
+}
+
+func (a advisor) Detach(o *relate.Object, argument string, interim cty.Value) bool {
+	e := a.planned(o)
+	if e == nil || e.Action != Update || ignores(e.instance.Config, argument) { // An ignored argument would keep its interim value.
+		return false
+	}
+	if e.Interim == nil {
+		e.Interim = map[string]cty.Value{}
+	}
+	e.Interim[argument] = interim
+	return true
+}
+
+func (a advisor) Linger(o *relate.Object, argument string, interim cty.Value, until []*relate.Object, reason string) {
+	if e := a.planned(o); a.Detach(o, argument, interim) {
+		e.CreateFirst, e.Waits = true, append(e.Waits, deleteWaitsFor(until, reason)...)
+	}
+}
+
+func deleteWaitsFor(holders []*relate.Object, reason string) (waits []Wait) {
+	for _, holder := range holders {
+		waits = append(waits, Wait{For: holder.Addr, Reason: reason, Deleting: true, Across: holder.Action == relate.Update})
+	}
+	return waits
+}
+
+func (a advisor) Refuse(o *relate.Object, argument, title, detail string) {
+	if e := a.planned(o); e != nil && e.instance != nil {
+		a.report(e.instance.Place(diag.AtPath(cty.GetAttrPath(argument), diag.Error(title, "%s", detail))))
+	} else if e != nil { // It has no block to point at.
+		a.report(diag.About(o.Addr, diag.Error(title, "%s", detail)))
+	}
+}
+
+func (a advisor) Note(o *relate.Object, remark string) {
+	if e := a.planned(o); e != nil && !slices.Contains(e.Notes, remark) {
+		e.Notes = append(e.Notes, remark)
+	}
+}
+
+func (a advisor) Downtime(o *relate.Object, remark string) {
+	if e := a.planned(o); e != nil && !slices.Contains(e.Downtime, remark) {
+		e.Downtime = append(e.Downtime, remark)
+	}
+}
+
+func (a advisor) Warn(o *relate.Object, argument, title, detail string) {
+	if e := a.planned(o); e != nil && e.instance != nil {
+		a.report(e.instance.Place(diag.AtPath(cty.GetAttrPath(argument), diag.Warning(title, "%s", detail))))
+	}
+}
+
+func (a advisor) Options() relate.Options { return a.Request.Options }

@@ -1,0 +1,141 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/mark"
+	"berth/internal/state"
+)
+
+// finish turns a draft without errors into the plan.
+func (r *round) finish() (*Plan, hcl.Diagnostics) {
+	p := &Plan{
+		Request: r.Request, Variables: map[string]cty.Value{}, Prior: r.moved.Clone(), Outputs: r.outputs,
+		Checks: Checks(r.evaluator), Holders: r.holders(), Schemas: r.Broker.Schemas(),
+	}
+	for name, input := range r.Variables {
+		if declared := r.Program.Tree.Module.Variables[name]; declared != nil && !declared.Ephemeral {
+			p.Variables[name] = input.Value
+		}
+	}
+	r.dropUnreadData(p.Prior)
+	busy := slices.ContainsFunc(r.sorted, func(e *entry) bool { return !e.unlisted && e.Action != NoOp })
+	var diags hcl.Diagnostics
+	var listed []*entry
+	for _, e := range r.sorted {
+		if e.bystander {
+			continue
+		}
+		if e.instance != nil {
+			e.Order.After = e.instance.Node.After()
+		}
+		if err := r.store(p.Prior, e); err != nil {
+			diags = append(diags, diag.About(e.Addr, diag.From("Cannot record the object", err))...)
+		}
+		if drift := drifted(e); drift != nil {
+			p.Drift = append(p.Drift, drift)
+		}
+		if e.Reason == BecauseInCheck && busy { // A check is about the world that the apply leaves.
+			e.Action, e.unlisted = Read, false
+		}
+		if !e.unlisted {
+			listed, p.Changes = append(listed, e), append(p.Changes, e.Change)
+		}
+	}
+	steps, orderDiags := r.order(listed)
+	p.Steps = steps
+	return p, slices.Concat(diags, orderDiags, r.warnings())
+}
+
+// dropUnreadData removes data sources from the prior state; those that were read come back.
+func (r *round) dropUnreadData(prior *state.State) {
+	for at := range prior.Objects {
+		if at.Mode == addr.Data && r.scope.includes(at.Instance) {
+			delete(prior.Objects, at)
+		}
+	}
+}
+
+// store brings an object's record up to date with what planning found.
+func (r *round) store(prior *state.State, e *entry) (err error) {
+	switch {
+	case e.Addr.Mode == addr.Data && e.Action == NoOp && !e.failed:
+		prior.Objects[e.Addr], err = state.Object{Provider: e.Provider}.WithValue(e.handle.Schema, e.After, nil)
+	case e.Addr.Mode == addr.Data || e.record != nil && !e.record.exists():
+		delete(prior.Objects, e.Addr)
+	case e.record != nil:
+		object, value := *e.record.stored, e.Before
+		object.Provider, object.Private, object.Adopted = e.Provider, e.record.current.Private, e.Adopted
+		if e.MovedFrom != nil && e.MovedFrom.Type != e.Addr.Type {
+			object.Foreign = nil
+		}
+		if e.instance != nil && (e.Action == NoOp || e.ImportID != "") {
+			object.Order = e.Order
+		}
+		if e.amended != nil {
+			object.Private = e.amended
+		}
+		object.Configured = RememberStored(r.factsOf(e), e.record.stored, e.record.previous, e.record.current.Value)
+		if e.instance != nil && e.Action == NoOp {
+			object.Configured, value = Remember(r.factsOf(e), e.instance.Config, &object, e.config, e.After), e.After
+		}
+		if e.ImportID == "" && e.MovedFrom == nil && object.JSON != nil && object.Version == e.handle.Schema.Version && !mark.Any(value) && value.RawEquals(e.record.previous) {
+			prior.Objects[e.Addr] = &object // What is stored is still right, and encoding it again is most of a quiet plan's cost.
+			return nil
+		}
+		prior.Objects[e.Addr], err = object.WithValue(e.handle.Schema, value, e.Unrecognized)
+	}
+	return err
+}
+
+func drifted(e *entry) *Change {
+	if e.record == nil || Equal(e.record.previous, e.record.current.Value) && (e.MovedFrom == nil || !e.unlisted) {
+		return nil
+	}
+	drift := &Change{Addr: e.Addr, MovedFrom: e.MovedFrom, Provider: e.Provider, Action: Update, Before: e.record.previous, After: e.record.current.Value}
+	if !e.record.exists() {
+		drift.Action, drift.After = Delete, mark.Strip(drift.After)
+	} else if Equal(drift.Before, drift.After) {
+		drift.Action = NoOp
+	}
+	return drift
+}
+
+func (r *round) warnings() (diags hcl.Diagnostics) {
+	if r.Partial() {
+		diags = diag.Warning("Resource targeting is in effect", "With -target or -exclude, this plan may leave out changes that the configuration asks for. Plan without them afterwards.")
+	}
+	for _, target := range r.Replace {
+		if e := r.entries[target.Instance().Current()]; e == nil || e.Action != Replace && e.Action != Create {
+			diags = append(diags, diag.Warning("Incompletely-matched force-replace resource instance",
+				"-replace=%s names no instance in this plan. For a block with count or for_each, add the key.", target)...)
+		}
+	}
+	for _, target := range r.Adopt {
+		if !slices.ContainsFunc(r.sorted, func(e *entry) bool { return target.Contains(e.Addr.Instance) }) {
+			diags = append(diags, diag.Warning("Nothing to adopt", "-adopt=%s names no instance in this plan.", target)...)
+		}
+	}
+	return diags
+}
+
+// Checks gives the results of an evaluation's conditions, as state keeps them.
+func Checks(e *eval.Evaluator) (checks []state.Check) {
+	worst := eval.Pass
+	for _, result := range e.Checks() {
+		if len(checks) == 0 || checks[len(checks)-1].Address != result.Block {
+			checks, worst = append(checks, state.Check{Kind: result.Kind, Address: result.Block}), eval.Pass
+		}
+		check := &checks[len(checks)-1]
+		worst = max(worst, result.Status)
+		check.Status = worst.String()
+		check.Objects = append(check.Objects, state.CheckObject{Address: result.Address, Status: result.Status.String(), Failures: result.Failures})
+	}
+	return checks
+}

@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/mark"
+	"berth/internal/provider/relate"
+)
+
+// Stale is the summary of the error for a saved plan that can no longer be applied as it was shown.
+const Stale = "Saved plan is stale"
+
+// overPlan starts an evaluation in which resources are what a plan says they will be. It makes no calls.
+func (in Inputs) overPlan(p *Plan) *eval.Evaluator {
+	after := map[addr.Object]cty.Value{}
+	for _, c := range p.Changes {
+		after[c.Addr] = c.After
+	}
+	return in.Evaluator(eval.Reading, p.Workspace, func(instance *eval.Instance) eval.Outcome {
+		if value, planned := after[instance.Addr.Current()]; planned && !value.IsNull() {
+			return eval.Outcome{Value: value}
+		}
+		return FromState(in.Broker, p.Prior, instance)
+	})
+}
+
+// Reread evaluates all that applying a plan will evaluate, so that the functions read the files that it will read.
+// Provider blocks are left out: the file of a token may well change.
+func Reread(in Inputs, p *Plan) {
+	e := in.overPlan(p)
+	for _, c := range p.Changes {
+		if !c.Action.Puts() {
+			continue
+		}
+		if instance := e.Find(c.Addr.Instance); instance != nil {
+			_, _ = instance.Body(p.Schemas[c.Type()].Block) // The apply reports whatever is wrong.
+		}
+	}
+	for _, output := range p.Outputs {
+		if output.Action == Create || output.Action == Update {
+			e.Output(output.Name)
+		}
+	}
+}
+
+// Uploads lists the local files that providers will read by themselves when a plan is applied.
+func Uploads(in Inputs, p *Plan) (paths []string) {
+	for _, c := range p.Changes {
+		argument := FactsOf(in.Broker, c.Provider.Provider).Types[FactType(c.Addr.Resource)].Upload
+		if !c.Action.Puts() || !c.After.Type().HasAttribute(argument) {
+			continue
+		}
+		if path := mark.Strip(c.After).GetAttr(argument); path.IsKnown() && !path.IsNull() {
+			paths = append(paths, path.AsString())
+		}
+	}
+	return paths
+}
+
+// CheckPlaces makes sure that a saved plan's providers still lead to the account and region for which it was made.
+// Elsewhere it would create objects that nobody has approved, and take those that it should delete for gone.
+func CheckPlaces(in Inputs, saved *Plan) hcl.Diagnostics {
+	e := in.OverState(saved.Prior, saved.Workspace)
+	checked := map[addr.ProviderConfig]bool{}
+	for _, c := range saved.Changes {
+		if c.Place == (relate.Place{}) || checked[c.Provider] {
+			continue
+		}
+		checked[c.Provider] = true
+		h, _ := in.Broker.HandleAt(e, c.Provider, c.Addr.Resource) // The apply meets any failure again, and reports it.
+		if h == nil {
+			continue
+		}
+		locator, knows := h.Client.(relate.Locator)
+		if !knows {
+			continue
+		}
+		differs := func(planned, now string) bool { return planned != "" && now != "" && planned != now }
+		if now := locator.Place(context.Background()); differs(c.Place.Account, now.Account) || differs(c.Place.Region, now.Region) {
+			return diag.Error("Saved plan is for another account or region",
+				"It was made for the account %s in %s, and this run is in the account %s in %s. Use the same credentials and region, or make a new plan.",
+				c.Place.Account, c.Place.Region, now.Account, now.Region)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package plan
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/base/diag"
+	"berth/internal/engine/broker"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/config"
+)
+
+// planLeftovers plans for the objects in state that no instance has claimed.
+func (r *round) planLeftovers() {
+	// After a failure nothing can be called an orphan, and no plan comes out anyway.
+	if r.Mode == Normal && r.failed() {
+		return
+	}
+	var group sync.WaitGroup
+	for at := range r.moved.Objects {
+		if at.Mode == addr.Managed && r.scope.includes(at.Instance) && r.entry(at) == nil {
+			group.Go(func() { r.report(r.placeAt(at, r.planLeftover(at))) })
+		}
+	}
+	group.Wait()
+}
+
+func (r *round) placeAt(at addr.Object, diags hcl.Diagnostics) hcl.Diagnostics {
+	if block := r.Program.Tree.Resource(at.Block); block != nil {
+		diags = diag.At(block.Range, diags)
+	}
+	return diag.About(at, diags)
+}
+
+func (r *round) planLeftover(at addr.Object) hcl.Diagnostics {
+	if r.forgets(at.Instance) {
+		return r.planForget(at)
+	}
+	if r.Mode == Normal && at.Deposed == "" && (!r.evaluator.Certain(at.Block) || r.evaluator.Find(at.Instance) != nil) {
+		return diag.Error("Internal error", "This instance may still be in the configuration, yet nothing was planned for it. berth will not plan to destroy it. Please report this.")
+	}
+	prior := r.loadAlone(at)
+	if prior.handle == nil {
+		return prior.diags
+	}
+	h := prior.handle
+	e := &entry{handle: h, record: prior, config: cty.NilVal, Change: &Change{
+		Addr: at, Provider: h.Block.Addr, Action: NoOp, Before: prior.current.Value, After: prior.current.Value,
+		Unrecognized: prior.unrecognized, Adopted: prior.stored.Adopted, Order: prior.stored.Order,
+	}}
+	if r.Mode == RefreshOnly || !prior.exists() {
+		e.unlisted = true
+		r.add(e)
+		return prior.diags
+	}
+	// The record's handle may be from an earlier round, whose nodes mean nothing in this one.
+	block, diags := r.evaluator.Provider(h.Block.Addr)
+	planned, planDiags := h.Plan(prior.current, h.Schema.Block.Null())
+	if diags = slices.Concat(prior.diags, diags, planDiags); diags.HasErrors() {
+		return diags
+	}
+	e.Action, e.After, e.Private, e.provider = Delete, h.Schema.Block.Null(), planned.Private, block.Node
+	e.CreateFirst = at.Deposed != "" || prior.stored.CreateBeforeDestroy || r.createFirst[at.Static()] || r.factsOf(e).Held
+	if at.Deposed == "" {
+		if written := r.Program.Tree.Resource(at.Block); written != nil && written.PreventDestroy {
+			diags = append(diags, cannotDestroy(at.Instance)...)
+		}
+		if r.Mode == Normal {
+			e.Reason = r.whyOrphaned(at.Instance)
+		}
+	}
+	r.add(e)
+	return diags
+}
+
+// planForget needs no provider block and makes no call, so that a record can go whatever has become of its object.
+func (r *round) planForget(at addr.Object) hcl.Diagnostics {
+	stored := r.moved.Objects[at]
+	shape, diags := r.Broker.Schema(broker.TypeOf(stored.Provider.Provider, at.Resource))
+	if diags.HasErrors() {
+		return diags
+	}
+	before, err := stored.Value(shape)
+	if err != nil {
+		before = shape.Block.Empty()
+	}
+	e := &entry{config: cty.NilVal, Change: &Change{
+		Addr: at, Provider: stored.Provider, Action: Forget, Before: before, After: shape.Block.Null(), Order: stored.Order,
+	}}
+	if at.Deposed == "" {
+		e.Reason = r.whyOrphaned(at.Instance)
+	}
+	if r.factsOf(e).Shareable { // Its object must outlive the other holders, and that takes knowing where it is.
+		e.handle, _ = r.Broker.HandleAt(r.evaluator, stored.Provider, at.Resource)
+	}
+	r.add(e)
+	return diags
+}
+
+func (r *round) whyOrphaned(at addr.Instance) Reason {
+	block := r.Program.Tree.Resource(at.Block)
+	if _, moved := r.movedFrom[at]; block == nil && moved {
+		return BecauseNoMoveTarget
+	}
+	switch kind := at.Key.Kind(); {
+	case block == nil:
+		return BecauseNoBlock
+	case !r.evaluator.HasModule(at.Module):
+		return BecauseNoModule
+	case kind == addr.KindInt && block.Count != nil:
+		return BecauseCountIndex
+	case kind == addr.KindString && block.ForEach != nil:
+		return BecauseEachKey
+	case kind == addr.KindNone && block.Enabled != nil:
+		return BecauseDisabled
+	default:
+		return BecauseWrongRepetition
+	}
+}
+
+// RemovedBlock finds the removed block that covers an instance, and the module that holds it.
+func RemovedBlock(root *config.Tree, at addr.Instance) (found *config.Removed, declaredIn addr.Module) {
+	static := at.Static().Instance(addr.NoKey)
+	for depth := range static.Module.Depth() + 1 {
+		tree := root.Descend(static.Module.Ancestor(depth))
+		if tree == nil {
+			break
+		}
+		for _, block := range tree.Module.Removed {
+			target := block.From
+			if target.Module = tree.Path.Join(target.Module.Steps()); target.Contains(static) && (found == nil || !target.IsModule()) {
+				found, declaredIn = block, tree.Path
+			}
+		}
+	}
+	return found, declaredIn
+}
+
+func (p *planner) forgets(at addr.Instance) bool {
+	block, _ := RemovedBlock(p.Program.Tree, at)
+	return p.Mode != RefreshOnly && block != nil && !block.Destroy
+}
+
+func (p *planner) checkRemoved() (diags hcl.Diagnostics) {
+	for tree := range p.Program.Tree.All() {
+		for _, block := range tree.Module.Removed {
+			if declares(tree, block.From) {
+				diags = append(diags, diag.ErrorAt(block.Range, "Removed block still exists", "%s is still declared. Delete its block, or this one.", block.From)...)
+			}
+		}
+	}
+	return diags
+}
+
+// declares reports whether the block that a relative address leads to is in the configuration.
+func declares(tree *config.Tree, target addr.Target) bool {
+	if target.IsModule() {
+		return tree.Descend(target.Module) != nil
+	}
+	return tree.Resource(target.Instance().Block) != nil
+}

@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/base/diag"
+	"berth/internal/engine/broker"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/mark"
+	"berth/internal/provider"
+	"berth/internal/state"
+)
+
+func (r *round) planManaged(instance *eval.Instance) eval.Outcome {
+	triggers, diags := instance.Triggers()
+	diags = append(diags, instance.AwaitProvisioners()...)
+	wanted, importing := instance.Import()
+	config, h, prepareDiags := r.Broker.Prepare(instance)
+	if diags = append(diags, prepareDiags...); h == nil || diags.HasErrors() {
+		return eval.Outcome{Diags: diags}
+	}
+	at, advised := instance.Addr, r.hint(instance.Addr)
+	e := &entry{handle: h, instance: instance, config: config, provider: h.Block.Node, Change: &Change{
+		Addr: at.Current(), Provider: h.Block.Addr, Advice: advised.advice(),
+		Order: state.Order{Dependencies: r.Program.Dependencies(at.Block), CreateBeforeDestroy: r.createFirst[at.Static()]},
+	}}
+	e.KeepLiveValues(r.factsOf(e), config)
+	e.record = r.load(e.Addr, func() (*broker.Handle, hcl.Diagnostics) { return h, nil })
+	switch {
+	case e.record == nil && importing:
+		e.record, e.ImportID = r.importing(h, wanted.ID), wanted.ID
+		diags = append(diags, diag.At(wanted.Range, e.record.diags)...)
+	case advised.adopt != "":
+		e.record, e.ImportID, e.Adopted = r.importing(h, advised.adopt), advised.adopt, true
+		fallthrough
+	case e.record != nil:
+		diags = append(diags, e.record.diags...)
+	}
+	if e.record != nil && e.record.handle == nil {
+		return eval.Outcome{Diags: diags}
+	}
+	forced, forceDiags := r.forcedReplacement(e, triggers)
+	if diags = append(append(diags, forceDiags...), r.decide(e, forced, advised)...); diags.HasErrors() {
+		return eval.Outcome{Diags: diags}
+	}
+	if e.Action == Replace && instance.Config.PreventDestroy {
+		diags = append(diags, cannotDestroy(at)...)
+	}
+	diags = append(diags, instance.Postconditions(e.After)...)
+	r.add(e)
+	return eval.Outcome{Value: e.After, Changing: e.Action != NoOp, Diags: diags}
+}
+
+func cannotDestroy(at addr.Instance) hcl.Diagnostics {
+	return diag.Error("Instance cannot be destroyed",
+		"%s has lifecycle.prevent_destroy set, but the plan calls for it to be destroyed. Undo the edit, turn prevent_destroy off, or leave it out with -exclude.", at)
+}
+
+// forcedReplacement gives the reason, other than its own arguments, why an object must be replaced.
+func (r *round) forcedReplacement(e *entry, triggers []eval.Trigger) (Reason, hcl.Diagnostics) {
+	switch {
+	case !e.record.exists():
+		return "", nil
+	case e.record.stored.Tainted:
+		return BecauseTainted, nil
+	case slices.ContainsFunc(r.Replace, func(t addr.Target) bool { return t.Instance() == e.Addr.Instance }):
+		return BecauseRequested, nil
+	case r.hint(e.Addr.Instance).recreate:
+		return BecauseTriggered, nil
+	}
+	for _, trigger := range triggers {
+		for _, at := range trigger.Instances {
+			if fired, diags := r.fires(trigger, r.entry(at.Current())); fired || diags.HasErrors() {
+				return BecauseTriggered, diags
+			}
+		}
+	}
+	return "", nil
+}
+
+func (r *round) fires(trigger eval.Trigger, other *entry) (bool, hcl.Diagnostics) {
+	if other == nil || other.Action != Update && other.Action != Replace {
+		return false, nil
+	}
+	if len(trigger.Attribute) == 0 {
+		return true, nil
+	}
+	before, beforeDiags := trigger.Attribute.TraverseRel(mark.Strip(other.Before))
+	after, afterDiags := trigger.Attribute.TraverseRel(mark.Strip(other.After))
+	if beforeDiags.HasErrors() && afterDiags.HasErrors() {
+		return false, afterDiags
+	}
+	return !Equal(before, after), nil
+}
+
+// decide asks the provider, and settles the action and the planned value.
+func (r *round) decide(e *entry, forced Reason, advised hint) hcl.Diagnostics {
+	h := e.handle
+	prior := provider.Object{Value: h.Schema.Block.Null()}
+	if e.Action = Create; e.record.exists() {
+		prior, e.Action, e.Reason, e.Unrecognized = e.record.current, Replace, forced, e.record.unrecognized
+		e.Adopted = e.Adopted || e.record.stored.Adopted
+	}
+	e.Before = prior.Value
+	var diags hcl.Diagnostics
+	if e.Action == Replace && forced != BecauseTainted {
+		var planned provider.Planned
+		if planned, diags = Propose(h, e.instance.Config, e.Advice, prior, e.config); diags.HasErrors() {
+			return diags
+		}
+		if e.ReplacePaths = planned.Replace; forced == "" && len(planned.Replace) == 0 {
+			e.Action, e.After, e.Private = Update, planned.Value, planned.Private
+			if !e.Touched && !e.Again && Equal(e.Before, e.After) && sameMarks(e.Before, e.After, e.ImportID != "") {
+				e.Action = NoOp
+			}
+			return diags
+		}
+		if forced == "" || len(planned.Replace) > 0 && forced != BecauseRequested {
+			e.Reason = BecauseCannotUpdate
+		}
+	}
+	e.CreateFirst = e.Action == Replace && (e.Order.CreateBeforeDestroy || advised.createFirst)
+
+	// A new object owes nothing to the old one, unless it is to share one that exists.
+	base := provider.Object{Value: h.Schema.Block.Null()}
+	if advised.join != nil {
+		base = advised.join.current
+	}
+	planned, createDiags := Propose(h, nil, Advice{Overrides: e.Overrides}, base, e.config)
+	e.After, e.Private = planned.Value, planned.Private
+	return append(diags, createDiags...)
+}
+
+// Equal reports whether two values are certainly the same, whatever their marks.
+func Equal(a, b cty.Value) bool {
+	if a.RawEquals(b) {
+		return a.IsWhollyKnown()
+	}
+	if a, b = mark.Strip(a), mark.Strip(b); a.RawEquals(b) {
+		return a.IsWhollyKnown()
+	}
+	same := a.Equals(b)
+	return same.IsKnown() && same.True()
+}
+
+// sameMarks reports whether the same parts are sensitive. An import has no marks of its own to differ.
+func sameMarks(before, after cty.Value, imported bool) bool {
+	return imported || slices.EqualFunc(state.SortPaths(mark.Sensitive.Paths(before)), state.SortPaths(mark.Sensitive.Paths(after)), cty.Path.Equals)
+}

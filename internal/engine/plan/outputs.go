@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/lang/addr"
+	"berth/internal/lang/mark"
+)
+
+func (r *round) planOutputs() {
+	if r.Partial() && r.Mode == Destroy { // As with the peers, the outputs keep their last values.
+		return
+	}
+	declared := r.Program.Tree.Module.Outputs
+	names := slices.AppendSeq(slices.Collect(maps.Keys(declared)), maps.Keys(r.moved.Outputs))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if r.Partial() && (declared[name] == nil || !r.coversOutput(name)) {
+			continue
+		}
+		stored, had := r.moved.Outputs[name]
+		none := cty.NullVal(cty.DynamicPseudoType)
+		change := &OutputChange{Name: name, Action: Delete, Before: none, After: none, BeforeSensitive: stored.Sensitive}
+		if had {
+			change.Before = stored.Value
+		}
+		if declared[name] != nil && r.Mode != Destroy {
+			change.After, change.AfterSensitive = mark.Strip(r.evaluator.Output(name).Value), declared[name].Sensitive
+			if kept, differs := withLineEndsOf(change.Before, change.After); differs && Equal(change.Before, kept) {
+				change.After = kept
+			}
+			switch {
+			case r.Mode == RefreshOnly && !change.After.IsWhollyKnown():
+				continue // It needs an object that does not exist yet.
+			case Equal(change.Before, change.After) && (!had || change.BeforeSensitive == change.AfterSensitive):
+				change.Action = NoOp
+			case !had:
+				change.Action = Create
+			default:
+				change.Action = Update
+			}
+		} else if !had {
+			continue
+		}
+		r.outputs = append(r.outputs, change)
+	}
+}
+
+// coversOutput reports whether a partial plan includes all that an output reads.
+func (r *round) coversOutput(name string) bool {
+	dependencies := r.Program.OutputDependencies(name)
+	return len(dependencies) > 0 && !slices.ContainsFunc(dependencies, func(block addr.Block) bool { return !r.scope.mayInclude(block) })
+}

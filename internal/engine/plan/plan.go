@@ -1,0 +1,262 @@
+// Package plan decides what must change, and in which order. The result is plain data:
+// apply follows it and chooses nothing, and rendering reads the same.
+package plan
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/engine/broker"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/schema"
+	"berth/internal/provider/relate"
+	"berth/internal/state"
+)
+
+// Mode is what a plan aims at.
+type Mode string
+
+// The modes.
+const (
+	Normal      Mode = "normal"
+	Destroy     Mode = "destroy"
+	RefreshOnly Mode = "refresh-only"
+)
+
+// Request is what the user asked for. It is saved with the plan.
+type Request struct {
+	Mode        Mode          `json:"mode"`
+	SkipRefresh bool          `json:"skip_refresh,omitempty"`
+	Targets     []addr.Target `json:"targets,omitempty"`
+	Excludes    []addr.Target `json:"excludes,omitempty"`
+	Replace     []addr.Target `json:"replace,omitempty"`
+	AdoptAll    bool          `json:"adopt_all,omitempty"`
+	Adopt       []addr.Target `json:"adopt,omitempty"`
+	SkipRules   []string      `json:"skip_rules,omitempty"`
+	relate.Options
+	Workspace string    `json:"workspace"`
+	Time      time.Time `json:"time"`
+}
+
+// Partial reports whether part of the configuration is left out.
+func (r Request) Partial() bool { return len(r.Targets)+len(r.Excludes) > 0 }
+
+// Plan is all that an apply will do.
+type Plan struct {
+	Request
+	// Variables holds the root variables that were given a value, but not ephemeral ones.
+	Variables map[string]cty.Value
+	// Prior is the state that the steps start from: moved, refreshed, and with what was read and imported.
+	Prior   *state.State
+	Changes []*Change // By address. Includes managed objects that stay as they are.
+	Drift   []*Change // What changed outside berth.
+	Outputs []*OutputChange
+	Steps   []Step
+	Checks  []state.Check
+	// Holders lists, for each object that several records name, those records in Prior.
+	Holders map[string][]addr.Object
+	Schemas map[broker.Type]*schema.Resource
+	// Warnings is what was said when the plan was made, for those who read it later.
+	Warnings []Warning
+}
+
+// Warning is a diagnostic as it was shown, with its secrets hidden.
+type Warning struct {
+	Address string `json:"address,omitempty"`
+	Summary string `json:"summary"`
+	Detail  string `json:"detail,omitempty"`
+}
+
+// Action is what happens to one object.
+type Action string
+
+// The actions.
+const (
+	NoOp    Action = "no-op"
+	Create  Action = "create"
+	Read    Action = "read"
+	Update  Action = "update"
+	Replace Action = "replace"
+	Delete  Action = "delete"
+	Forget  Action = "forget"
+)
+
+// Puts reports whether the action leaves a new value in state.
+func (a Action) Puts() bool { return a == Create || a == Read || a == Update || a == Replace }
+
+// Removes reports whether the action takes a record out of state.
+func (a Action) Removes() bool { return a == Replace || a == Delete || a == Forget }
+
+// Reason says why an action was chosen, in the words of the plan's JSON form.
+type Reason string
+
+// The reasons.
+const (
+	BecauseTainted           Reason = "replace_because_tainted"
+	BecauseCannotUpdate      Reason = "replace_because_cannot_update"
+	BecauseRequested         Reason = "replace_by_request"
+	BecauseTriggered         Reason = "replace_by_triggers"
+	BecauseNoBlock           Reason = "delete_because_no_resource_config"
+	BecauseNoModule          Reason = "delete_because_no_module"
+	BecauseWrongRepetition   Reason = "delete_because_wrong_repetition"
+	BecauseCountIndex        Reason = "delete_because_count_index"
+	BecauseEachKey           Reason = "delete_because_each_key"
+	BecauseDisabled          Reason = "delete_because_enabled_false"
+	BecauseNoMoveTarget      Reason = "delete_because_no_move_target"
+	BecauseConfigUnknown     Reason = "read_because_config_unknown"
+	BecauseDependencyPending Reason = "read_because_dependency_pending"
+	BecauseInCheck           Reason = "read_because_check_nested"
+)
+
+// Change is the plan for one object.
+type Change struct {
+	Addr      addr.Object         `json:"address"`
+	MovedFrom *addr.Instance      `json:"moved_from,omitempty"`
+	Provider  addr.ProviderConfig `json:"provider"`
+	Action    Action              `json:"action"`
+	Reason    Reason              `json:"reason,omitempty"`
+	// CreateFirst orders a delete after the steps that replace the object or stop using it.
+	CreateFirst bool `json:"create_first,omitempty"`
+
+	// Before and After are marked where they are sensitive.
+	Before       cty.Value                  `json:"-"`
+	After        cty.Value                  `json:"-"`
+	ReplacePaths state.Paths                `json:"replace_paths,omitempty"`
+	Private      []byte                     `json:"private,omitempty"`
+	Unrecognized map[string]json.RawMessage `json:"unrecognized,omitempty"`
+	Order        state.Order                `json:"order"` // What the new record will hold.
+
+	ImportID  string `json:"import_id,omitempty"`
+	Adopted   bool   `json:"adopted,omitempty"`
+	Generated string `json:"generated,omitempty"` // The block written for an import that had none.
+
+	Place relate.Place `json:"place,omitzero"`
+	Sharing
+	Advice
+}
+
+// Sharing is how a change bears on other records of the same remote object.
+type Sharing struct {
+	OldIdentity string `json:"old_identity,omitempty"`
+	NewIdentity string `json:"new_identity,omitempty"`
+	// Joins names a holder of the object that this record will share, so that nothing is created for it.
+	Joins *addr.Instance `json:"joins,omitempty"`
+	// KeptBy names a holder that keeps the old object alive, so that only this record goes.
+	KeptBy *addr.Instance `json:"kept_by,omitempty"`
+	// DeletedWith names the holder under which the deletion of a shared object is counted.
+	DeletedWith *addr.Instance `json:"deleted_with,omitempty"`
+	// Along lists the updates that trade slots with this change, so that the provider makes all the moves at once.
+	Along []addr.Instance `json:"along,omitempty"`
+	// Searched says that no object stood in the way of this create when it was planned.
+	Searched bool `json:"searched,omitempty"`
+}
+
+// Advice is what a provider's facts added to a change.
+type Advice struct {
+	// Touched asks for the object to be read and planned again at apply, once its waits are over.
+	Touched bool `json:"touched,omitempty"`
+	// Again asks for an update even if no argument changes.
+	Again bool `json:"again,omitempty"`
+	// Retained says that the old object of a replacement is forgotten, not deleted.
+	Retained bool `json:"retained,omitempty"`
+	// Postponed says that the old object of a replacement stays deposed, for a later plan to delete.
+	Postponed bool `json:"postponed,omitempty"`
+	// Keeps says which live values stay. Overrides holds the arguments that follow from it, and Kept tells the user.
+	Keeps     keeps                `json:"-"`
+	Overrides map[string]cty.Value `json:"-"`
+	Kept      []string             `json:"kept,omitempty"`
+	// Baseline holds attributes that the change is shown against, in place of those of Before.
+	Baseline map[string]cty.Value `json:"-"`
+	// Interim holds arguments that an updated object is given first, in a del step, so that it lets go of something.
+	// With CreateFirst the put gives them, and the del step completes the update.
+	Interim  map[string]cty.Value `json:"-"`
+	Waits    []Wait               `json:"waits,omitempty"`
+	Notes    []string             `json:"notes,omitempty"`
+	Downtime []string             `json:"downtime,omitempty"`
+}
+
+// Wait is an inferred edge.
+type Wait struct {
+	For    addr.Instance `json:"for"`
+	Reason string        `json:"reason"`
+	// Deleting says that this change's delete waits for the other's.
+	Deleting bool `json:"deleting,omitempty"`
+	// Across says that the other's step is of the opposite kind: a put waits for a delete, or a delete for a put.
+	Across bool `json:"across,omitempty"`
+}
+
+// Type is the changed object's type.
+func (c *Change) Type() broker.Type { return broker.TypeOf(c.Provider.Provider, c.Addr.Resource) }
+
+// Idle reports whether nothing at all happens to the object or its record.
+func (c *Change) Idle() bool { return c.Action == NoOp && c.MovedFrom == nil && c.ImportID == "" }
+
+// OutputChange is the plan for one root output. Its values have no marks.
+type OutputChange struct {
+	Name            string    `json:"name"`
+	Action          Action    `json:"action"`
+	Before          cty.Value `json:"-"`
+	After           cty.Value `json:"-"`
+	BeforeSensitive bool      `json:"before_sensitive,omitempty"`
+	AfterSensitive  bool      `json:"after_sensitive,omitempty"`
+}
+
+// StepKind is what a step does.
+type StepKind string
+
+// A join does nothing: it lets many steps wait for many with few edges.
+const (
+	Put  StepKind = "put"
+	Del  StepKind = "del"
+	Join StepKind = "join"
+)
+
+// Step is one node of the order.
+type Step struct {
+	Kind   StepKind `json:"kind"`
+	Change int      `json:"change"` // A position in Changes, unless the step is a join.
+	After  []int    `json:"after,omitempty"`
+	// NeedsHealth says that the step also waits until all that the steps before it have put is healthy.
+	NeedsHealth bool `json:"needs_health,omitempty"`
+}
+
+// Empty reports whether applying the plan would change nothing that the user must agree to.
+func (p *Plan) Empty() bool {
+	return !slices.ContainsFunc(p.Changes, func(c *Change) bool { return !c.Idle() }) &&
+		!slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Action != NoOp }) &&
+		(p.Mode != RefreshOnly || len(p.Drift) == 0)
+}
+
+// Counts sums up changes. A shared object counts once, however many records name it.
+type Counts struct{ Import, Add, Change, Destroy, Forget, Share, Release int }
+
+// Counts sums up the plan.
+func (p *Plan) Counts() (counts Counts) {
+	for _, c := range p.Changes {
+		if c.ImportID != "" {
+			counts.Import++
+		}
+		switch {
+		case c.Action == Update:
+			counts.Change++
+		case c.Action != Create && c.Action != Replace:
+		case c.Joins != nil:
+			counts.Share++
+		default:
+			counts.Add++
+		}
+		switch {
+		case c.Action == Forget || c.Retained:
+			counts.Forget++
+		case !c.Action.Removes() || c.Postponed:
+		case c.KeptBy != nil || c.DeletedWith != nil:
+			counts.Release++
+		default:
+			counts.Destroy++
+		}
+	}
+	return counts
+}

@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"encoding/json"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/base/diag"
+	"berth/internal/engine/broker"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/eval"
+	"berth/internal/provider"
+	"berth/internal/state"
+)
+
+// record is one object in state, decoded and refreshed, or one that has just been imported.
+type record struct {
+	stored       *state.Object
+	handle       *broker.Handle // Nil after a failure.
+	previous     cty.Value      // Before the refresh.
+	current      provider.Object
+	unrecognized map[string]json.RawMessage
+	diags        hcl.Diagnostics
+}
+
+func (r *record) exists() bool { return r != nil && r.handle != nil && !r.current.Value.IsNull() }
+
+// load refreshes an object, once. It gives nil if state has no such object.
+func (r *round) load(at addr.Object, handle func() (*broker.Handle, hcl.Diagnostics)) *record {
+	stored := r.moved.Objects[at]
+	if stored == nil {
+		return nil
+	}
+	return r.records.get(at, func() *record {
+		result := &record{stored: stored}
+		h, diags := handle()
+		if result.diags = diags; h == nil {
+			return result
+		}
+		current, diags := r.decode(h, at, result)
+		if result.diags = append(result.diags, diags...); diags.HasErrors() {
+			return result
+		}
+		result.previous = h.Marked(current.Value, stored.Sensitive)
+		if r.gone[at.Instance] && at.Deposed == "" {
+			current.Value = h.Schema.Block.Null()
+		} else if !r.SkipRefresh {
+			if current, diags = h.Read(current); diags.HasErrors() {
+				h = nil
+			}
+			result.diags = append(result.diags, diags...)
+		}
+		if h != nil {
+			current.Value = h.Marked(h.Schema.Block.WithoutWriteOnly(current.Value), stored.Sensitive)
+			result.handle, result.current = h, current
+		}
+		return result
+	})
+}
+
+func (r *round) decode(h *broker.Handle, at addr.Object, into *record) (provider.Object, hcl.Diagnostics) {
+	stored := into.stored
+	if from, moved := r.movedFrom[at.Instance]; moved && from.Type != at.Type {
+		return h.Move(provider.MoveRequest{
+			FromProvider: r.moved.Registries.Source(stored.Provider.Provider), FromType: from.Type, Stored: stored.Stored, Private: stored.Private,
+		})
+	}
+	upgraded, diags := h.Upgrade(stored.Stored)
+	into.unrecognized = upgraded.Unrecognized
+	return provider.Object{Value: upgraded.Value, Private: stored.Private}, diags
+}
+
+// loadAlone is load for an object that no instance has asked for. As for the peers, a block that
+// is still there decides the provider; otherwise state does.
+func (r *round) loadAlone(at addr.Object) *record {
+	return r.load(at, func() (*broker.Handle, hcl.Diagnostics) {
+		providerAt, keyed, configured := r.Program.ProviderOf(at.Block)
+		if !configured || keyed {
+			providerAt = r.moved.Objects[at].Provider
+		}
+		return r.Broker.HandleAt(r.evaluator, providerAt, at.Resource)
+	})
+}
+
+// prefetch starts every refresh at once, since none needs more than its provider.
+func (r *round) prefetch(group *sync.WaitGroup) {
+	for at := range r.moved.Objects {
+		if _, keyed, _ := r.Program.ProviderOf(at.Block); at.Mode == addr.Managed && !keyed && r.scope.includes(at.Instance) && !r.forgets(at.Instance) {
+			group.Go(func() { r.loadAlone(at) })
+		}
+	}
+}
+
+// observe resolves a managed instance to what it is now, for plans that do not follow the configuration.
+func (r *round) observe(instance *eval.Instance) eval.Outcome {
+	prior := r.load(instance.Addr.Current(), func() (*broker.Handle, hcl.Diagnostics) { return r.Broker.HandleFor(instance) })
+	switch {
+	case prior != nil && prior.handle == nil:
+		return eval.Outcome{Diags: prior.diags}
+	case !prior.exists():
+		return eval.Outcome{Value: cty.DynamicVal}
+	case r.Mode == Destroy:
+		return eval.Outcome{Value: prior.current.Value}
+	}
+	diags := append(instance.Preconditions(), instance.Postconditions(prior.current.Value)...)
+	return eval.Outcome{Value: prior.current.Value, Diags: diag.AsWarnings(diags)}
+}
+
+type importKey struct {
+	provider     addr.ProviderConfig
+	typeName, id string
+}
+
+// fetch reads an object by its import id, once.
+func (p *planner) fetch(h *broker.Handle, id string) *record {
+	return p.imported.get(importKey{h.Block.Addr, h.Type.Name, id}, func() *record {
+		current, diags := h.Import(id)
+		if diags.HasErrors() {
+			return &record{diags: diags}
+		}
+		current.Value = h.Marked(current.Value, nil)
+		return &record{stored: &state.Object{Provider: h.Block.Addr}, handle: h, previous: current.Value, current: current, diags: diags}
+	})
+}
+
+// importing is fetch for an object that must exist.
+func (p *planner) importing(h *broker.Handle, id string) *record {
+	result := p.fetch(h, id)
+	if result.handle != nil && !result.exists() {
+		return &record{diags: diag.Error("Cannot import non-existent remote object",
+			"There is no %s with the id %q. Check the id, and the provider's account and region.", h.Type.Name, id)}
+	}
+	return result
+}

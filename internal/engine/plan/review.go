@@ -1,0 +1,223 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/engine/broker"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/mark"
+	"berth/internal/provider/relate"
+)
+
+// FactsOf gives a provider's facts; empty ones if it has none.
+func FactsOf(b *broker.Broker, at addr.Provider) *relate.Facts {
+	if expert, ok := b.Provider(at).(relate.Expert); ok {
+		return expert.Facts()
+	}
+	return &relate.Facts{}
+}
+
+// FactType is a resource's type as facts name it.
+func FactType(resource addr.Resource) string {
+	if resource.Mode == addr.Data {
+		return "data." + resource.Type
+	}
+	return resource.Type
+}
+
+func (p *planner) factsOf(e *entry) relate.TypeFacts {
+	return FactsOf(p.Broker, e.Provider.Provider).Types[FactType(e.Addr.Resource)]
+}
+
+// review looks at the draft as a whole, with what providers know. It reports whether to draft again.
+func (r *round) review() (again bool) {
+	if r.Mode == RefreshOnly {
+		return false
+	}
+	byProvider := map[addr.Provider][]*entry{}
+	r.deletedFirst = map[addr.Block]bool{}
+	for _, e := range r.sorted {
+		if _, expert := r.Broker.Provider(e.Provider.Provider).(relate.Expert); expert && e.handle != nil {
+			if locator, ok := e.handle.Client.(relate.Locator); ok {
+				e.Place = locator.Place(context.Background())
+			}
+			byProvider[e.Provider.Provider] = append(byProvider[e.Provider.Provider], e)
+		}
+		if e.Action == Replace && !e.CreateFirst {
+			r.deletedFirst[e.Addr.Static()] = true
+		}
+	}
+	r.share()
+	for at, entries := range byProvider {
+		facts := FactsOf(r.Broker, at)
+		before, after := r.worlds(entries)
+		if facts.Keep != nil && r.Mode == Normal {
+			facts.Keep(before, after, advisor{r})
+			if r.settleKeeps(entries) {
+				continue
+			}
+		}
+		if facts.Advise != nil && r.Mode == Normal {
+			facts.Advise(before, after, advisor{r})
+		}
+		if r.revised {
+			continue
+		}
+		r.infer(facts, before, after)
+		if r.Mode == Normal {
+			r.checkRules(facts, after, entries)
+		}
+	}
+	if !r.revised && r.Mode == Normal {
+		r.checkGroups()
+		r.lookForCollisions()
+	}
+	return r.revised
+}
+
+// Describe gives a change as facts see it, in the world after the plan.
+func Describe(c *Change) *relate.Object {
+	o := &relate.Object{
+		Addr: c.Addr.Instance, Deposed: c.Addr.Deposed, Type: FactType(c.Addr.Resource), Place: c.Place, CreateFirst: c.CreateFirst,
+		Value: mark.Strip(c.After), Before: mark.Strip(c.Before), Sensitive: mark.Sensitive.Paths(c.After),
+		Action:  map[Action]relate.Action{Create: relate.Create, Update: relate.Update, Replace: relate.Replace, Delete: relate.Delete, Read: relate.Unread}[c.Action],
+		Fetch:   func(string, string) cty.Value { return cty.DynamicVal },
+		Query:   func(string, map[string]string) cty.Value { return cty.DynamicVal },
+		Ignores: func(string) bool { return false },
+		Forced:  c.Action == Replace && c.Reason != BecauseCannotUpdate,
+	}
+	for _, path := range c.ReplacePaths {
+		if step, named := path[0].(cty.GetAttrStep); named {
+			o.ReplacedFor = append(o.ReplacedFor, step.Name)
+		}
+	}
+	if o.Stored = o.Before; c.Addr.Mode == addr.Data && c.Action == NoOp {
+		o.Action = relate.Read
+	}
+	return o
+}
+
+func (r *round) describe(e *entry) *relate.Object {
+	o := Describe(e.Change)
+	o.Config = mark.Strip(e.config)
+	if e.instance != nil {
+		o.Ignores = func(argument string) bool { return ignores(e.instance.Config, argument) }
+	}
+	if e.record != nil {
+		o.Stored, o.Private, o.Remembered = mark.Strip(e.record.previous), e.record.current.Private, map[string]cty.Value{}
+		for name, value := range e.record.stored.Configured {
+			o.Remembered[name] = value.Value
+		}
+	}
+	if e.Joins != nil && r.hint(o.Addr).join != nil {
+		o.Action = relate.Keep
+	}
+	o.Fetch = func(typeName, id string) cty.Value {
+		if h, _ := r.Broker.Handle(e.handle.Block, addr.Resource{Mode: addr.Managed, Type: typeName}); h != nil {
+			if fetched := r.fetch(h, id); fetched.handle != nil {
+				return mark.Strip(fetched.current.Value)
+			}
+		}
+		return cty.DynamicVal
+	}
+	o.Query = func(typeName string, given map[string]string) cty.Value {
+		h, _ := r.Broker.Handle(e.handle.Block, addr.Resource{Mode: addr.Data, Type: typeName})
+		if h == nil {
+			return cty.DynamicVal
+		}
+		return r.imported.get(importKey{h.Block.Addr, "data." + typeName, fmt.Sprint(given)}, func() *record {
+			arguments := h.Schema.Block.Empty().AsValueMap()
+			for name, value := range given {
+				arguments[name] = cty.StringVal(value)
+			}
+			if found, diags := h.ReadData(cty.ObjectVal(arguments)); !diags.HasErrors() {
+				return &record{previous: mark.Strip(found)}
+			}
+			return &record{previous: cty.DynamicVal}
+		}).previous
+	}
+	return o
+}
+
+func (r *round) worlds(entries []*entry) (before, after *relate.World) {
+	var old, next, deposed []*relate.Object
+	for _, e := range entries {
+		o := r.describe(e)
+		if e.Addr.Deposed != "" {
+			o.Value = o.Before
+			deposed = append(deposed, o)
+			continue
+		}
+		if !o.Value.IsNull() {
+			next = append(next, o)
+		}
+		if !o.Before.IsNull() {
+			was := *o
+			was.Value, was.Sensitive = o.Before, mark.Sensitive.Paths(e.Before)
+			if e.KeptBy != nil {
+				was.Action = relate.Keep
+			} else if e.Action == Replace {
+				was.Action = relate.Replace
+			}
+			old = append(old, &was)
+		}
+	}
+	before, after = relate.NewWorld(old, nil), relate.NewWorld(next, tracer(func(at addr.Instance) *eval.Instance { return r.entries[at.Current()].instance }))
+	before.Partial, before.Deposed = r.Partial() || r.failed(), deposed
+	after.Partial = before.Partial
+	return before, after
+}
+
+func tracer(find func(addr.Instance) *eval.Instance) relate.Tracer {
+	return func(of addr.Instance, argument string, types []string) []addr.Instance {
+		if instance := find(of); instance != nil {
+			return instance.Node.Sources(argument, func(at addr.Instance) bool { return slices.Contains(types, FactType(at.Resource)) })
+		}
+		return nil
+	}
+}
+
+// infer adds the waits that no reference states. Those between deletes come from the objects as they are,
+// so they hold whichever tool wrote the state.
+func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
+	for _, order := range facts.Orders {
+		for _, o := range after.OfType(order.Types...) {
+			if e := r.entries[o.Addr.Current()]; e.Action.Puts() {
+				e.Waits = append(e.Waits, waitsFor(order.Needs(after, o), order.Reason)...)
+			}
+		}
+		for _, o := range before.OfType(order.Types...) {
+			if o.Action != relate.Delete && o.Action != relate.Replace && len(r.entries[o.Addr.Current()].Interim) == 0 {
+				continue
+			}
+			for _, needed := range order.Needs(before, o) {
+				if e := r.entries[needed.Addr.Current()]; e.Action.Removes() || len(e.Interim) > 0 {
+					e.Waits = append(e.Waits, Wait{For: o.Addr, Reason: "which needs it until it is gone", Deleting: true})
+				}
+			}
+		}
+	}
+	for _, hold := range facts.Holds {
+		for _, o := range before.OfType(hold.Types...) {
+			if e := r.entryOf(o); e.Action.Removes() && e.Action != Forget {
+				e.Waits = append(e.Waits, deleteWaitsFor(hold.By(before, o), hold.Reason)...)
+			}
+		}
+	}
+}
+
+func (r *round) checkRules(facts *relate.Facts, world *relate.World, entries []*entry) {
+	var group sync.WaitGroup // A rule may have to ask the provider.
+	for _, e := range entries {
+		if o := world.At(e.Addr.Instance); o != nil && e.instance != nil {
+			group.Go(func() { r.report(CheckRules(r.Program.Tree, facts, r.SkipRules, world, o, o.Changing())) })
+		}
+	}
+	group.Wait()
+}

@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/mark"
+	"berth/internal/lang/schema"
+	"berth/internal/provider"
+)
+
+// Revive checks that the revivable objects which a saved plan expects are still there. If some have
+// vanished, it plans again from the saved values without them, and makes sure that nothing else differs
+// but what depends on them. It gives the plan to apply, and what vanished.
+func Revive(in Inputs, saved *Plan) (*Plan, []addr.Instance, hcl.Diagnostics) {
+	if saved.Mode != Normal {
+		return saved, nil, nil
+	}
+	vanished := findVanished(in, saved)
+	if len(vanished) == 0 {
+		return saved, nil, nil
+	}
+	options := Options{Inputs: in, Request: saved.Request, State: saved.Prior.Clone(), gone: map[addr.Instance]bool{}, seen: saved}
+	options.SkipRefresh = true
+	affected := map[addr.Block]bool{}
+	for _, at := range vanished {
+		options.gone[at], affected[at.Static()] = true, true
+	}
+	revised, diags := Make(options)
+	if diags.HasErrors() {
+		return nil, vanished, diags
+	}
+	shown := map[addr.Object]*Change{}
+	for _, c := range saved.Changes {
+		shown[c.Addr] = c
+	}
+	e := in.overPlan(saved)
+	for _, c := range revised.Changes {
+		was := shown[c.Addr]
+		delete(shown, c.Addr)
+		follows := affected[c.Addr.Static()] || len(c.Notes) > 0 ||
+			slices.ContainsFunc(c.Order.Dependencies, func(b addr.Block) bool { return affected[b] })
+		switch {
+		case was == nil && c.Action == Read && follows:
+			continue
+		case was == nil:
+			return nil, vanished, staleRevival(vanished[0], c)
+		case was.Action == c.Action && (follows && !c.Action.Puts() || !follows && fulfils(revised, c.After, was)):
+		case !follows || c.Action != was.Action && c.Action.Removes() && (c.Reason != BecauseTriggered || len(c.Notes) == 0):
+			return nil, vanished, staleRevival(vanished[0], c)
+		case c.Addr.Mode == addr.Managed && c.Action.Puts() && !keepsSavedValues(in, e, saved, was, c):
+			return nil, vanished, diag.Error(Stale,
+				"%s was deleted after the plan was saved. If it were created again, %s would not get the values that the plan showed. "+
+					"Make a new plan.",
+				vanished[0], c.Addr)
+		}
+		c.MovedFrom, c.ImportID = was.MovedFrom, was.ImportID
+	}
+	for _, left := range shown {
+		if left.Action != NoOp && left.Addr.Mode == addr.Managed {
+			return nil, vanished, diag.Error(Stale,
+				"%s was deleted after the plan was saved, and the plan could then no longer %s %s. Make a new plan.",
+				vanished[0], left.Action, left.Addr)
+		}
+	}
+	return revised, vanished, nil
+}
+
+func staleRevival(vanished addr.Instance, c *Change) hcl.Diagnostics {
+	return diag.Error(Stale,
+		"%s was deleted after the plan was saved, and creating it again would also %s %s, which the plan did not show. Make a new plan.",
+		vanished, c.Action, c.Addr)
+}
+
+// fulfils reports whether a value is all that a change promised.
+func fulfils(p *Plan, value cty.Value, promise *Change) bool {
+	return len(p.Schemas[promise.Type()].Block.CheckCompatible(mark.Strip(promise.After), mark.Strip(value))) == 0
+}
+
+// keepsSavedValues reports whether a change that has been planned again differs from the saved one
+// only by what it reads of the objects that are created again. e evaluates with the saved plan's values.
+func keepsSavedValues(in Inputs, e *eval.Evaluator, saved *Plan, was, now *Change) bool {
+	instance := e.Find(was.Addr.Instance)
+	if instance == nil {
+		return false
+	}
+	written, h, _ := in.Broker.Prepare(instance)
+	if h == nil {
+		return false
+	}
+	priorOf := func(c *Change) provider.Object {
+		if c.Action == Create || c.Action == Replace {
+			return provider.Object{Value: h.Schema.Block.Null()}
+		}
+		return provider.Object{Value: c.Before, Private: saved.Prior.Objects[c.Addr].Private}
+	}
+	// With nothing gone, the configuration must still give the saved plan. It does not if a file that it reads has changed.
+	again, diags := Propose(h, instance.Config, was.Advice, priorOf(was), written)
+	if diags.HasErrors() || was.Joins == nil && !fulfils(saved, again.Value, was) {
+		return false
+	}
+	// The saved plan may have kept a live value, such as a released image, where a new object gets the configured one.
+	shown, _, _ := Arguments(h.Schema.Block, instance.Config, was.Advice, priorOf(was).Value, written)
+	next, _, _ := Arguments(h.Schema.Block, instance.Config, now.Advice, priorOf(now).Value, written)
+	for name, value := range shown.AsValueMap() {
+		if other := next.GetAttr(name); !value.RawEquals(other) && (!schema.Empty(value) || !schema.Empty(other)) {
+			return false
+		}
+	}
+	return true
+}
+
+// findVanished takes a failure to read as no news: the apply will meet it again, and report it.
+func findVanished(in Inputs, saved *Plan) (vanished []addr.Instance) {
+	e := in.OverState(saved.Prior, saved.Workspace)
+	var mu sync.Mutex
+	var reads sync.WaitGroup
+	for _, c := range saved.Changes {
+		if c.Action != NoOp && c.Action != Update || !FactsOf(in.Broker, c.Provider.Provider).Types[FactType(c.Addr.Resource)].Revivable {
+			continue
+		}
+		reads.Go(func() {
+			if h, _ := in.Broker.HandleAt(e, c.Provider, c.Addr.Resource); h != nil {
+				now, diags := h.Read(provider.Object{Value: c.Before, Private: saved.Prior.Objects[c.Addr].Private})
+				mu.Lock()
+				defer mu.Unlock()
+				if !diags.HasErrors() && now.Value.IsNull() {
+					vanished = append(vanished, c.Addr.Instance)
+				}
+			}
+		})
+	}
+	reads.Wait()
+	slices.SortFunc(vanished, addr.Instance.Compare)
+	return vanished
+}
+
+// seenBefore gives what a saved plan read for a data source, so that planning again reads nothing new.
+func (r *round) seenBefore(e *entry) (cty.Value, bool) {
+	if r.seen == nil || r.seen.Prior.Objects[e.Addr] == nil {
+		return cty.NilVal, false
+	}
+	value, err := r.seen.Prior.Objects[e.Addr].Value(e.handle.Schema)
+	return value, err == nil
+}

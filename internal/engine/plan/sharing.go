@@ -1,0 +1,196 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/base/diag"
+	"berth/internal/lang/addr"
+	"berth/internal/lang/mark"
+	"berth/internal/provider/relate"
+)
+
+// group is every record, present and planned, of one remote object. A replaced instance
+// that keeps its identity is both leaving and coming.
+type group struct {
+	shareable                bool
+	staying, leaving, coming []*entry
+	// vacating and claiming are the updates that move an object out of this identity, and into it.
+	vacating, claiming []*entry
+	// source is a holder of the object that exists, if that object outlives the plan and can be joined.
+	source *entry
+}
+
+// Identity names the remote object that a value describes, or is empty if facts cannot tell.
+func Identity(facts relate.TypeFacts, c *Change, value cty.Value) string {
+	if facts.Identity == nil || value.IsNull() {
+		return ""
+	}
+	o := &relate.Object{Addr: c.Addr.Instance, Type: c.Addr.Type, Place: c.Place, Value: mark.Strip(value)}
+	name := facts.Identity(o)
+	if name == "" {
+		return ""
+	}
+	// With no account to go by, only one provider block's objects are known to lie together.
+	return c.Provider.Provider.String() + " " + cmp.Or(c.Place.Account, c.Provider.String()) + " " + name
+}
+
+// loadBystanders loads what a partial plan leaves out but must count: other holders of what it
+// creates or deletes, and what may go along with an object that it replaces.
+func (r *round) loadBystanders() {
+	if !r.Partial() || r.failed() {
+		return
+	}
+	types, consulted, replacing := map[string]bool{}, map[string]bool{}, false
+	for _, e := range r.entries {
+		for _, typeName := range r.factsOf(e).Consults {
+			consulted[typeName] = consulted[typeName] || r.Mode == Normal && (e.Action != NoOp || len(e.Keeps) > 0)
+		}
+		types[e.Addr.Type] = types[e.Addr.Type] || e.Action != NoOp && r.factsOf(e).Identity != nil
+		replacing = replacing || e.Action == Replace && r.factsOf(e).Identity != nil
+	}
+	var group sync.WaitGroup
+	for at, stored := range r.moved.Objects {
+		named := replacing && FactsOf(r.Broker, stored.Provider.Provider).Types[at.Type].Identity != nil
+		needed := types[at.Type] || named
+		if at.Mode != addr.Managed || !needed && !consulted[at.Type] || r.entry(at) != nil {
+			continue
+		}
+		group.Go(func() {
+			other := r.loadAlone(at)
+			if needed || !diag.OnlyWithheld(other.diags) {
+				r.report(r.placeAt(at, other.diags))
+			}
+			if other.exists() {
+				value := other.current.Value
+				r.add(&entry{handle: other.handle, record: other, config: cty.NilVal, unlisted: true, bystander: true,
+					Change: &Change{Addr: at, Provider: other.handle.Block.Addr, Action: NoOp, Before: value, After: value}})
+			}
+		})
+	}
+	group.Wait()
+}
+
+func (r *round) sortedGroups() []*group {
+	var groups []*group
+	for _, identity := range slices.Sorted(maps.Keys(r.groups)) {
+		groups = append(groups, r.groups[identity])
+	}
+	return groups
+}
+
+// share groups the entries by identity, and decides for each group whether its object lives on.
+func (r *round) share() {
+	r.groups = map[string]*group{}
+	for _, e := range r.sorted {
+		facts := r.factsOf(e)
+		if e.Addr.Mode != addr.Managed || facts.Identity == nil || e.handle == nil {
+			continue
+		}
+		groupOf := func(identity string) *group {
+			if r.groups[identity] == nil {
+				r.groups[identity] = &group{shareable: facts.Shareable}
+			}
+			return r.groups[identity]
+		}
+		e.OldIdentity, e.NewIdentity = Identity(facts, e.Change, e.Before), Identity(facts, e.Change, e.After)
+		if facts.Slot != "" && e.Action == Update && e.OldIdentity != "" && e.NewIdentity != e.OldIdentity {
+			from := groupOf(e.OldIdentity)
+			if from.vacating = append(from.vacating, e); e.NewIdentity != "" {
+				to := groupOf(e.NewIdentity)
+				to.claiming = append(to.claiming, e)
+			}
+			continue
+		}
+		if e.OldIdentity != "" {
+			if g := groupOf(e.OldIdentity); e.Action == Delete || e.Action == Replace {
+				g.leaving = append(g.leaving, e)
+			} else {
+				g.staying = append(g.staying, e) // To forget an object is to ask for it to be kept.
+			}
+		}
+		if e.NewIdentity != "" && (e.Action == Create || e.Action == Replace) {
+			g := groupOf(e.NewIdentity)
+			g.coming = append(g.coming, e)
+		} else if r.hint(e.Addr.Instance).join != nil {
+			r.revise(e.Addr.Instance, "").join = nil
+		}
+	}
+	for _, g := range r.sortedGroups() {
+		if g.shareable {
+			r.settleGroup(g)
+		}
+	}
+}
+
+// renewing finds a holder whose change needs the object itself to be deleted and made again.
+func (r *round) renewing(g *group) *entry {
+	for _, e := range g.leaving {
+		if e.Action == Replace && e.NewIdentity == e.OldIdentity || r.hint(e.Addr.Instance).recreate {
+			return e
+		}
+	}
+	if len(g.staying) > 0 || len(g.leaving) == 0 {
+		return nil
+	}
+	for _, e := range g.coming {
+		if trial, diags := Propose(e.handle, nil, Advice{}, g.leaving[0].record.current, e.config); diags.HasErrors() || len(trial.Replace) > 0 {
+			return e
+		}
+	}
+	return nil
+}
+
+func (r *round) settleGroup(g *group) {
+	holders := slices.Concat(g.staying, g.leaving)
+	if cause := r.renewing(g); cause != nil {
+		for _, e := range g.staying {
+			if e.instance != nil && !r.hint(e.Addr.Instance).recreate {
+				r.revise(e.Addr.Instance, "It is the same object as "+cause.Addr.String()+", which is replaced.").recreate = true
+			}
+		}
+	} else if len(holders) > 0 && len(g.staying)+len(g.coming) > 0 {
+		g.source = holders[0]
+	}
+
+	var joined *record
+	if position := slices.IndexFunc(holders, func(e *entry) bool { return e.record != nil }); g.source != nil && position >= 0 {
+		joined = holders[position].record
+	}
+	for i, e := range g.coming {
+		if r.hint(e.Addr.Instance).join != joined {
+			r.revise(e.Addr.Instance, "").join = joined
+		}
+		if g.source != nil {
+			e.Joins = &g.source.Addr.Instance
+		} else if i > 0 {
+			e.Joins = &g.coming[0].Addr.Instance
+		}
+	}
+	for i, e := range g.leaving {
+		if g.source != nil {
+			e.KeptBy = &slices.Concat(g.staying, g.coming)[0].Addr.Instance
+			// Its release waits for a newcomer, whose own release may wait for this instance in turn.
+			e.CreateFirst = e.CreateFirst || e.Action == Replace && len(g.staying) == 0
+		} else if i > 0 {
+			e.DeletedWith = &g.leaving[0].Addr.Instance
+		}
+	}
+}
+
+// holders lists the records of each shareable object, for the apply to count.
+func (r *round) holders() map[string][]addr.Object {
+	holders := map[string][]addr.Object{}
+	for identity, g := range r.groups {
+		for _, e := range slices.Concat(g.staying, g.leaving) {
+			if g.shareable {
+				holders[identity] = append(holders[identity], e.Addr)
+			}
+		}
+	}
+	return holders
+}

@@ -1,0 +1,95 @@
+package standin
+
+import (
+	"errors"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/lang/addr"
+)
+
+// Needed reports whether a provider could change anything outside the sandbox. The AWS plugin is pointed at the sandbox instead.
+func Needed(at addr.Provider) bool {
+	contained := []string{"aws", "null", "random", "tls", "time", "template"}
+	return at != addr.Builtin && (at != addr.ImpliedProvider(at.Type) || !slices.Contains(contained, at.Type))
+}
+
+// Files is the folder that takes the files which a data source would write elsewhere.
+type Files string
+
+// Path is where a file is kept instead. However it is named, that is inside the folder.
+func (f Files) Path(name string) (string, error) {
+	absolute, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	here, err := filepath.Abs(".")
+	if err != nil {
+		return "", err
+	}
+	if relative, err := filepath.Rel(here, absolute); err == nil && filepath.IsLocal(relative) {
+		return filepath.Join(string(f), "here", relative), nil
+	}
+	return filepath.Join(string(f), "elsewhere", strings.TrimPrefix(absolute, filepath.VolumeName(absolute))), nil
+}
+
+// Locate gives the path to read a file from: the sandbox's copy if there is one, and otherwise its own.
+func (f Files) Locate(name string) string {
+	kept, err := f.Path(name)
+	if err != nil {
+		return name
+	}
+	if _, err := os.Stat(kept); err != nil {
+		return name
+	}
+	return kept
+}
+
+// reader gives the configuration with which the real plugin changes nothing outside. ok is false if there is none.
+type reader func(config cty.Value, files Files) (harmless cty.Value, ok bool, err error)
+
+func readersOf(at addr.Provider) map[string]reader {
+	if at != addr.ImpliedProvider(at.Type) {
+		return nil
+	}
+	return map[string]map[string]reader{
+		"archive": {"archive_file": archiveInside},
+		"http":    {"http": onlyGet},
+		"local":   {"local_file": existingFile, "local_sensitive_file": existingFile},
+	}[at.Type]
+}
+
+func text(config cty.Value, name string) string {
+	if !config.Type().HasAttribute(name) || config.GetAttr(name).IsNull() {
+		return ""
+	}
+	return config.GetAttr(name).AsString()
+}
+
+func with(config cty.Value, name, value string) cty.Value {
+	attrs := config.AsValueMap()
+	attrs[name] = cty.StringVal(value)
+	return cty.ObjectVal(attrs)
+}
+
+func archiveInside(config cty.Value, files Files) (cty.Value, bool, error) {
+	path, err := files.Path(text(config, "output_path"))
+	return with(config, "output_path", path), true, err
+}
+
+func onlyGet(config cty.Value, _ Files) (cty.Value, bool, error) {
+	return config, slices.Contains([]string{"", http.MethodGet, http.MethodHead}, text(config, "method")), nil
+}
+
+// existingFile leaves a missing file to be made up, since a stand-in or a skipped provisioner may have been meant to write it.
+func existingFile(config cty.Value, files Files) (cty.Value, bool, error) {
+	path := files.Locate(text(config, "filename"))
+	_, err := os.Stat(path)
+	return with(config, "filename", path), !errors.Is(err, fs.ErrNotExist), nil
+}

@@ -1,0 +1,127 @@
+// Package appautoscaling models Application Auto Scaling for ECS services. There are no metrics,
+// so policies never act, and neither do scheduled actions.
+package appautoscaling
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/schemas"
+	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
+
+	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/services/ecs"
+	"berth/internal/sandbox/wire"
+)
+
+// Service declares the model.
+func Service() cloud.Service {
+	target := []string{"ServiceNamespace", "ResourceId", "ScalableDimension"}
+	return cloud.Service{
+		Name: "application-autoscaling",
+		API:  wire.API{Protocol: wire.JSON, Schema: schemas.AnyScaleFrontendService},
+		Operations: []cloud.Operation{
+			cloud.Op(registerScalableTarget, target...),
+			cloud.Op(describeScalableTargets, "ServiceNamespace"),
+			cloud.Op(deregisterScalableTarget, target...),
+			cloud.Op(describeScalingActivities, "ServiceNamespace"),
+			cloud.Op(listTagsForResource, "ResourceARN"),
+			cloud.Op(tagResource, "ResourceARN", "Tags"),
+			cloud.Op(untagResource, "ResourceARN", "TagKeys"),
+			cloud.Op(putScalingPolicy, slices.Concat(target, []string{"PolicyName"})...),
+			cloud.Op(describeScalingPolicies, "ServiceNamespace"),
+			cloud.Op(deleteScalingPolicy, slices.Concat(target, []string{"PolicyName"})...),
+			cloud.Op(putScheduledAction, slices.Concat(target, []string{"ScheduledActionName"})...),
+			cloud.Op(describeScheduledActions, "ServiceNamespace"),
+			cloud.Op(deleteScheduledAction, slices.Concat(target, []string{"ScheduledActionName"})...),
+		},
+	}
+}
+
+type target struct {
+	types.ScalableTarget
+	// Incarnation is that of the service when the target was registered.
+	Incarnation string
+	Tags        cloud.Tags
+	Policies    map[string]*types.ScalingPolicy
+	Actions     map[string]*types.ScheduledAction
+}
+
+type region struct{ Targets map[string]*target }
+
+var store = cloud.Regional("application-autoscaling", func(*cloud.Call) *region { return &region{Targets: map[string]*target{}} })
+
+// serviceOf splits "service/CLUSTER/NAME".
+func serviceOf(resourceID string) (cluster, service string, ok bool) {
+	parts := strings.Split(resourceID, "/")
+	if len(parts) != 3 || parts[0] != "service" || parts[1] == "" || parts[2] == "" {
+		return "", "", false
+	}
+	return parts[1], parts[2], true
+}
+
+// live gives a target, unless its service has been deleted: that takes the target with it, policies and actions included.
+func live(c *cloud.Call, resourceID string) *target {
+	t := store.In(c).Targets[resourceID]
+	cluster, service, _ := serviceOf(resourceID)
+	if incarnation, _ := ecs.Incarnation(c, cluster, service); t != nil && t.Incarnation != incarnation {
+		delete(store.In(c).Targets, resourceID)
+		return nil
+	}
+	return t
+}
+
+func checkScope(c *cloud.Call, namespace types.ServiceNamespace, dimension types.ScalableDimension) error {
+	if err := cloud.Enum(c, "serviceNamespace", namespace); err != nil {
+		return err
+	}
+	if namespace != types.ServiceNamespaceEcs {
+		return c.Lacks("scaling in the namespace %s", namespace)
+	}
+	if dimension != "" && dimension != types.ScalableDimensionECSServiceDesiredCount {
+		return c.Invalid("Unsupported service namespace, resource type or scalable dimension")
+	}
+	return nil
+}
+
+func findTarget(c *cloud.Call, namespace types.ServiceNamespace, resourceID *string, dimension types.ScalableDimension) (*target, error) {
+	if err := checkScope(c, namespace, dimension); err != nil {
+		return nil, err
+	}
+	if t := live(c, *resourceID); t != nil {
+		return t, nil
+	}
+	return nil, notFound("No scalable target registered for service namespace: %s, resource ID: %s, scalable dimension: %s", namespace, *resourceID, dimension)
+}
+
+// targetsOf lists the named targets, or all if none is named.
+func targetsOf(c *cloud.Call, resourceIDs ...string) (targets []*target) {
+	if resourceIDs = slices.DeleteFunc(slices.Clone(resourceIDs), func(id string) bool { return id == "" }); len(resourceIDs) == 0 {
+		resourceIDs = slices.Collect(maps.Keys(store.In(c).Targets))
+	}
+	slices.Sort(resourceIDs)
+	for _, id := range slices.Compact(resourceIDs) {
+		if t := live(c, id); t != nil {
+			targets = append(targets, t)
+		}
+	}
+	return targets
+}
+
+// children lists the policies or actions of one target or of all, that have one of the names if any is given.
+func children[T any](c *cloud.Call, resourceID *string, names []string, of func(*target) map[string]*T) (found []T) {
+	for _, t := range targetsOf(c, aws.ToString(resourceID)) {
+		for _, name := range slices.Sorted(maps.Keys(of(t))) {
+			if len(names) == 0 || slices.Contains(names, name) {
+				found = append(found, *of(t)[name])
+			}
+		}
+	}
+	return found
+}
+
+func notFound(format string, args ...any) error {
+	return &types.ObjectNotFoundException{Message: cloud.Message(format, args...)}
+}

@@ -1,0 +1,135 @@
+package appautoscaling
+
+import (
+	"cmp"
+
+	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
+
+	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/services/ecs"
+	"berth/internal/sandbox/services/iam"
+)
+
+const maxTags = 50
+
+func registerScalableTarget(c *cloud.Call, in *scaling.RegisterScalableTargetInput) (*scaling.RegisterScalableTargetOutput, error) {
+	if err := cmp.Or(checkScope(c, in.ServiceNamespace, in.ScalableDimension), c.Count("tags", len(in.Tags), 0, maxTags)); err != nil {
+		return nil, err
+	}
+	cluster, service, ok := serviceOf(*in.ResourceId)
+	if !ok {
+		return nil, c.Invalid("Unsupported service namespace, resource type or scalable dimension")
+	}
+	incarnation, ok := ecs.Incarnation(c, cluster, service)
+	if !ok {
+		return nil, c.Invalid("ECS service doesn't exist: %s", *in.ResourceId)
+	}
+	t := live(c, *in.ResourceId)
+	if t != nil && len(in.Tags) > 0 {
+		return nil, c.Invalid("The scalable target that you tried to tag already exists. To update tags on an existing scalable target, use the TagResource API.")
+	}
+	if t == nil {
+		t = &target{
+			Incarnation: incarnation, Tags: in.Tags, Policies: map[string]*types.ScalingPolicy{}, Actions: map[string]*types.ScheduledAction{},
+			ScalableTarget: types.ScalableTarget{
+				ServiceNamespace: in.ServiceNamespace, ResourceId: in.ResourceId, ScalableDimension: in.ScalableDimension, CreationTime: new(c.Now),
+				ScalableTargetARN: new(c.ARN("application-autoscaling", "scalable-target/0ec5"+c.Hex(32))), SuspendedState: &types.SuspendedState{},
+				// ECS is scaled with the service-linked role, whichever role is passed.
+				RoleARN: new(iam.LinkedRole(c, "ecs.application-autoscaling.amazonaws.com")),
+			},
+		}
+	}
+	least, most := cmp.Or(in.MinCapacity, t.MinCapacity), cmp.Or(in.MaxCapacity, t.MaxCapacity)
+	if least == nil || most == nil {
+		return nil, c.Invalid("Minimum and maximum capacity must be specified to register a new scalable target")
+	}
+	if err := checkCapacity(c, least, most); err != nil {
+		return nil, err
+	}
+	given, old := cmp.Or(in.SuspendedState, &types.SuspendedState{}), t.SuspendedState
+	t.MinCapacity, t.MaxCapacity, t.SuspendedState = least, most, &types.SuspendedState{
+		DynamicScalingInSuspended:  cmp.Or(given.DynamicScalingInSuspended, old.DynamicScalingInSuspended, new(false)),
+		DynamicScalingOutSuspended: cmp.Or(given.DynamicScalingOutSuspended, old.DynamicScalingOutSuspended, new(false)),
+		ScheduledScalingSuspended:  cmp.Or(given.ScheduledScalingSuspended, old.ScheduledScalingSuspended, new(false)),
+	}
+	store.In(c).Targets[*in.ResourceId] = t
+	ecs.Confine(c, cluster, service, *least, *most)
+	return &scaling.RegisterScalableTargetOutput{ScalableTargetARN: t.ScalableTargetARN}, nil
+}
+
+func checkCapacity(c *cloud.Call, least, most *int32) error {
+	switch {
+	case least != nil && *least < 0:
+		return c.Invalid("Minimum capacity cannot be less than 0")
+	case least != nil && most != nil && *most < *least:
+		return c.Invalid("Maximum capacity cannot be less than minimum capacity")
+	}
+	return nil
+}
+
+func describeScalableTargets(c *cloud.Call, in *scaling.DescribeScalableTargetsInput) (*scaling.DescribeScalableTargetsOutput, error) {
+	if err := cmp.Or(checkScope(c, in.ServiceNamespace, in.ScalableDimension), c.Count("resourceIds", len(in.ResourceIds), 0, 50)); err != nil {
+		return nil, err
+	}
+	var found []types.ScalableTarget
+	for _, t := range targetsOf(c, in.ResourceIds...) {
+		found = append(found, t.ScalableTarget)
+	}
+	found, next, err := cloud.Page(c, paging(50), found, func(t types.ScalableTarget) string { return *t.ResourceId }, in.NextToken, in.MaxResults)
+	return &scaling.DescribeScalableTargetsOutput{ScalableTargets: found, NextToken: next}, err
+}
+
+func paging(size int) cloud.Paging {
+	return cloud.Paging{Default: size, Max: size, BadToken: "InvalidNextTokenException"}
+}
+
+func deregisterScalableTarget(c *cloud.Call, in *scaling.DeregisterScalableTargetInput) (*scaling.DeregisterScalableTargetOutput, error) {
+	_, err := findTarget(c, in.ServiceNamespace, in.ResourceId, in.ScalableDimension)
+	if err == nil {
+		delete(store.In(c).Targets, *in.ResourceId)
+	}
+	return nil, err
+}
+
+func describeScalingActivities(c *cloud.Call, in *scaling.DescribeScalingActivitiesInput) (*scaling.DescribeScalingActivitiesOutput, error) {
+	return &scaling.DescribeScalingActivitiesOutput{ScalingActivities: []types.ScalingActivity{}}, checkScope(c, in.ServiceNamespace, in.ScalableDimension)
+}
+
+func targetAt(c *cloud.Call, arn *string) (*target, error) {
+	for id, t := range store.In(c).Targets {
+		if *t.ScalableTargetARN == *arn && live(c, id) != nil {
+			return t, nil
+		}
+	}
+	return nil, &types.ResourceNotFoundException{Message: cloud.Message("The resource %s was not found.", *arn), ResourceName: arn}
+}
+
+func listTagsForResource(c *cloud.Call, in *scaling.ListTagsForResourceInput) (*scaling.ListTagsForResourceOutput, error) {
+	t, err := targetAt(c, in.ResourceARN)
+	if err != nil {
+		return nil, err
+	}
+	return &scaling.ListTagsForResourceOutput{Tags: t.Tags.With(nil)}, nil
+}
+
+func tagResource(c *cloud.Call, in *scaling.TagResourceInput) (*scaling.TagResourceOutput, error) {
+	t, err := targetAt(c, in.ResourceARN)
+	if err != nil {
+		return nil, err
+	}
+	tags := t.Tags.With(in.Tags)
+	if len(tags) > maxTags {
+		return nil, &types.TooManyTagsException{Message: cloud.Message("A resource can have no more than %d tags.", maxTags), ResourceName: in.ResourceARN}
+	}
+	t.Tags = tags
+	return nil, nil
+}
+
+func untagResource(c *cloud.Call, in *scaling.UntagResourceInput) (*scaling.UntagResourceOutput, error) {
+	t, err := targetAt(c, in.ResourceARN)
+	if err == nil {
+		t.Tags.Remove(in.TagKeys...)
+	}
+	return nil, err
+}

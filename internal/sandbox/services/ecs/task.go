@@ -1,0 +1,225 @@
+package ecs
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/services/ec2"
+	"berth/internal/sandbox/services/logs"
+)
+
+const (
+	running = "RUNNING"
+	stopped = "STOPPED"
+)
+
+// fate is an image tag that makes a task fail.
+type fate string
+
+const (
+	crash        fate = "crash"
+	missingImage fate = "missing"
+	unhealthy    fate = "unhealthy"
+)
+
+// A task starts one lag after its launch, and proves itself or fails after another.
+type task struct {
+	types.Task
+	Fate    fate
+	Culprit string // The container that has the fate.
+	Proven  bool
+	Targets []target
+	// Interface is the network interface that the task holds in EC2.
+	Interface string
+	// Next is when the task moves on by itself, or zero.
+	Next time.Time
+	// ClientToken is that of the RunTask call.
+	ClientToken string
+}
+
+func (t *task) id() string    { return lastSegment(*t.TaskArn) }
+func (t *task) wanted() bool  { return *t.DesiredStatus == running }
+func (t *task) stopped() bool { return *t.LastStatus == stopped }
+func (t *task) healthy() bool { return t.wanted() && t.Proven }
+
+func filter(tasks []*task, keep func(*task) bool) (kept []*task) {
+	for _, t := range tasks {
+		if keep(t) {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}
+
+func countTasks(tasks []*task) (started, pending int32) {
+	for _, t := range tasks {
+		if t.StartedAt != nil && !t.stopped() {
+			started++
+		} else if t.wanted() {
+			pending++
+		}
+	}
+	return started, pending
+}
+
+// advance takes the task's next step, and reports whether that was to fail.
+func (t *task) advance(c *cloud.Call) (failed bool) {
+	t.Next = time.Time{}
+	t.Version++
+	switch {
+	case !t.wanted():
+		t.finish(c)
+		return false
+	case t.StartedAt == nil:
+		t.begin(c)
+	default:
+		t.prove(c)
+	}
+	return !t.wanted()
+}
+
+func (t *task) setStatus(status string) {
+	t.LastStatus = &status
+	for i := range t.Containers {
+		t.Containers[i].LastStatus = &status
+	}
+}
+
+func (t *task) container(name string) *types.Container {
+	return &t.Containers[slices.IndexFunc(t.Containers, func(c types.Container) bool { return *c.Name == name })]
+}
+
+func (t *task) begin(c *cloud.Call) {
+	if name, reason := t.obstacle(c); reason != "" {
+		t.container(name).Reason, t.Targets = &reason, nil
+		t.stop(c, types.TaskStopCodeTaskFailedToStart, reason)
+		t.finish(c)
+		return
+	}
+	t.StartedAt, t.Connectivity, t.Next = new(c.Now), types.ConnectivityConnected, c.After(cloud.Provisioning)
+	t.setStatus(running)
+	for _, container := range t.Containers {
+		t.log(c, *container.Name, "sandbox: starting "+*container.Image)
+	}
+	for _, target := range t.Targets {
+		target.register(c, t.Fate == "")
+	}
+}
+
+// obstacle finds what keeps a container from starting.
+func (t *task) obstacle(c *cloud.Call) (container, reason string) {
+	if t.Fate == missingImage {
+		image := *t.container(t.Culprit).Image
+		return t.Culprit, fmt.Sprintf("CannotPullContainerError: pull image manifest has been retried 1 time(s): failed to resolve ref %s: %[1]s: not found", image)
+	}
+	for _, defined := range definitionAt(c, t.TaskDefinitionArn).ContainerDefinitions {
+		present := true
+		inLogRegion(c, defined, func(options map[string]string) {
+			if options["awslogs-create-group"] == "true" {
+				logs.EnsureGroup(c, options["awslogs-group"])
+			}
+			present = logs.GroupExists(c, options["awslogs-group"])
+		})
+		if !present {
+			return *defined.Name, "ResourceInitializationError: failed to validate logger args: create stream has been retried 1 times: " +
+				"failed to create Cloudwatch log stream: ResourceNotFoundException: The specified log group does not exist. : exit status 1"
+		}
+	}
+	return "", ""
+}
+
+// inLogRegion does something in the region that a container logs to, if it uses awslogs.
+func inLogRegion(c *cloud.Call, container types.ContainerDefinition, do func(options map[string]string)) {
+	if driverOf(container) != types.LogDriverAwslogs {
+		return
+	}
+	defer func(home string) { c.Region = home }(c.Region)
+	c.Region = container.LogConfiguration.Options["awslogs-region"]
+	do(container.LogConfiguration.Options)
+}
+
+func (t *task) log(c *cloud.Call, container string, lines ...string) {
+	inLogRegion(c, *definitionAt(c, t.TaskDefinitionArn).container(&container), func(options map[string]string) {
+		stream := *t.container(container).RuntimeId
+		if prefix := options["awslogs-stream-prefix"]; prefix != "" {
+			stream = prefix + "/" + container + "/" + t.id()
+		}
+		logs.Write(c, options["awslogs-group"], stream, c.Now, lines...)
+	})
+}
+
+var exitCommand = regexp.MustCompile(`\bexit (\d{1,3})\b`)
+
+// prove ends a task that has a fate, or that was run with a command of its own. That command
+// ends with the number after its word "exit", or else with 0; "sleep infinity" runs until it is stopped.
+func (t *task) prove(c *cloud.Call) {
+	overrides := t.Overrides.ContainerOverrides
+	commanded := slices.IndexFunc(overrides, func(o types.ContainerOverride) bool { return len(o.Command) > 0 })
+	switch {
+	case t.Fate == crash:
+		t.log(c, t.Culprit, "sandbox: fatal: the image's tag is crash")
+		t.exit(c, t.Culprit, 1)
+	case commanded >= 0:
+		command, code := strings.Join(overrides[commanded].Command, " "), 0
+		if match := exitCommand.FindStringSubmatch(command); match != nil {
+			code, _ = strconv.Atoi(match[1]) // The pattern admits only digits.
+		}
+		t.log(c, *overrides[commanded].Name, "sandbox: running "+command)
+		if !strings.Contains(command, "sleep infinity") {
+			t.exit(c, *overrides[commanded].Name, int32(code%256))
+		}
+	case t.Fate == unhealthy:
+		t.log(c, t.Culprit, "sandbox: failing its health check: the image's tag is unhealthy")
+		t.HealthStatus, t.container(t.Culprit).HealthStatus = types.HealthStatusUnhealthy, types.HealthStatusUnhealthy
+		checks := "container health checks"
+		if len(t.Targets) > 0 {
+			checks = "ELB health checks in " + t.Targets[0].String()
+		}
+		t.stop(c, types.TaskStopCodeServiceSchedulerInitiated, "Task failed "+checks)
+	default:
+		t.Proven = true
+		for i, defined := range definitionAt(c, t.TaskDefinitionArn).ContainerDefinitions {
+			if t.log(c, *defined.Name, "sandbox: ready"); defined.HealthCheck != nil {
+				t.HealthStatus, t.Containers[i].HealthStatus = types.HealthStatusHealthy, types.HealthStatusHealthy
+			}
+		}
+	}
+}
+
+func (t *task) exit(c *cloud.Call, container string, code int32) {
+	t.container(container).ExitCode, t.ExecutionStoppedAt = &code, new(c.Now)
+	t.stop(c, types.TaskStopCodeEssentialContainerExited, "Essential container in task exited")
+	t.finish(c)
+}
+
+func (t *task) stop(c *cloud.Call, code types.TaskStopCode, reason string) {
+	t.DesiredStatus, t.StopCode, t.StoppedReason, t.StoppingAt = new(stopped), code, &reason, new(c.Now)
+	t.LastStatus, t.Next = new("DEACTIVATING"), c.After(cloud.Draining)
+	for _, target := range t.Targets {
+		target.deregister(c)
+	}
+	wakeAt(c, t.Next)
+}
+
+func (t *task) finish(c *cloud.Call) {
+	t.setStatus(stopped)
+	t.StoppedAt, t.Next = new(c.Now), time.Time{}
+	for i := range t.Containers {
+		if t.StartedAt != nil {
+			t.Containers[i].ExitCode = cmp.Or(t.Containers[i].ExitCode, aws.Int32(143)) // As after SIGTERM.
+		}
+	}
+	if t.Interface != "" {
+		ec2.Release(c, t.Interface, c.Now)
+		t.Attachments[0].Status = new("DELETED")
+	}
+}

@@ -1,0 +1,193 @@
+package elbv2
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"berth/internal/sandbox/cloud"
+	"berth/internal/sandbox/services/ec2"
+)
+
+func balancerOperations() []cloud.Operation {
+	return []cloud.Operation{
+		cloud.Op(createBalancer, "Name"), cloud.Op(describeBalancers), cloud.Op(deleteBalancer, "LoadBalancerArn"),
+		cloud.Op(setSecurityGroups, "LoadBalancerArn", "SecurityGroups"), cloud.Op(setSubnets, "LoadBalancerArn"),
+		cloud.Op(setAddressType, "LoadBalancerArn", "IpAddressType"), cloud.Op(describeCapacityReservation, "LoadBalancerArn"),
+	}
+}
+
+type balancer struct {
+	Balancer types.LoadBalancer
+	ActiveAt time.Time
+	// Attributes holds those that were set. The rest are at their defaults.
+	Attributes map[string]string
+	// Interfaces holds the id of the network interface in each subnet.
+	Interfaces map[string]string
+}
+
+const (
+	application = types.LoadBalancerTypeEnumApplication
+	network     = types.LoadBalancerTypeEnumNetwork
+	gateway     = types.LoadBalancerTypeEnumGateway
+)
+
+var arnSegments = map[types.LoadBalancerTypeEnum]string{application: "app", network: "net", gateway: "gwy"}
+
+// path is the end of the balancer's ARN, such as app/web/50dc6c495c0c9188.
+func (b *balancer) path() string {
+	_, path, _ := strings.Cut(*b.Balancer.LoadBalancerArn, ":"+balancerKind+"/")
+	return path
+}
+
+func (b *balancer) view(c *cloud.Call) types.LoadBalancer {
+	view := b.Balancer
+	view.State = &types.LoadBalancerState{Code: types.LoadBalancerStateEnumProvisioning}
+	if c.Reached(b.ActiveAt) {
+		view.State.Code = types.LoadBalancerStateEnumActive
+	}
+	return view
+}
+
+func (r *region) balancersNamed(name string) []*balancer {
+	return where(r.Balancers, func(b *balancer) bool { return *b.Balancer.LoadBalancerName == name })
+}
+
+func checkBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) error {
+	switch {
+	case in.CustomerOwnedIpv4Pool != nil || in.IpamPools != nil || in.EnablePrefixForIpv6SourceNat != "":
+		return c.Lacks("address pools and source NAT prefixes for load balancers")
+	case strings.HasPrefix(*in.Name, "internal-"):
+		return c.Invalid("The load balancer name '%s' cannot begin with 'internal-'", *in.Name)
+	case in.Type == gateway && in.Scheme != "":
+		return c.Invalid("Scheme is not supported for Gateway Load Balancers.")
+	}
+	return cmp.Or(checkName(c, "load balancer", *in.Name), cloud.Enum(c, "type", in.Type),
+		cloud.Enum(c, "scheme", in.Scheme), cloud.Enum(c, "ipAddressType", in.IpAddressType))
+}
+
+func createBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) (*elbv2.CreateLoadBalancerOutput, error) {
+	r := store.In(c)
+	tags, err := newTags(c, in.Tags)
+	if err := cmp.Or(checkBalancer(c, in), err); err != nil {
+		return nil, err
+	}
+	b := &balancer{ActiveAt: c.After(cloud.Provisioning), Attributes: map[string]string{}, Interfaces: map[string]string{}}
+	lb := &b.Balancer
+	*lb = types.LoadBalancer{
+		LoadBalancerName: in.Name, Type: cmp.Or(in.Type, application), IpAddressType: cmp.Or(in.IpAddressType, types.IpAddressTypeIpv4), CreatedTime: new(c.Now),
+	}
+	if lb.Type != gateway {
+		lb.Scheme = cmp.Or(in.Scheme, types.LoadBalancerSchemeEnumInternetFacing)
+	}
+	zones, vpcID, err := b.checkSubnets(c, in.Subnets, in.SubnetMappings, lb.IpAddressType)
+	if err != nil {
+		return nil, err
+	}
+	lb.VpcId, lb.SecurityGroups = &vpcID, in.SecurityGroups
+	if len(lb.SecurityGroups) == 0 && lb.Type == application {
+		lb.SecurityGroups = []string{*ec2.SecurityGroupNamed(c, vpcID, "default").GroupId}
+	}
+	if err := b.checkGroups(c, lb.SecurityGroups); err != nil {
+		return nil, err
+	}
+	if named := r.balancersNamed(*in.Name); len(named) > 0 {
+		other := named[0]
+		if !other.sameSettings(lb, zones) {
+			return nil, &types.DuplicateLoadBalancerNameException{Message: cloud.Message("A load balancer with the same name '%s' exists, but with different settings", *in.Name)}
+		}
+		return &elbv2.CreateLoadBalancerOutput{LoadBalancers: []types.LoadBalancer{other.view(c)}}, nil
+	}
+	b.identify(c)
+	if err := b.occupy(c, zones); err != nil {
+		return nil, err
+	}
+	r.Balancers[*lb.LoadBalancerArn], r.Tags[*lb.LoadBalancerArn] = b, tags
+	return &elbv2.CreateLoadBalancerOutput{LoadBalancers: []types.LoadBalancer{b.view(c)}}, nil
+}
+
+func (b *balancer) sameSettings(lb *types.LoadBalancer, zones []types.AvailabilityZone) bool {
+	own := b.Balancer
+	return own.Type == lb.Type && own.Scheme == lb.Scheme && own.IpAddressType == lb.IpAddressType && reflect.DeepEqual(own.AvailabilityZones, zones) &&
+		slices.Equal(slices.Sorted(slices.Values(own.SecurityGroups)), slices.Sorted(slices.Values(lb.SecurityGroups)))
+}
+
+// identify gives a new balancer its ARN and its name in DNS.
+func (b *balancer) identify(c *cloud.Call) {
+	lb, id := &b.Balancer, c.Hex(16)
+	name := *lb.LoadBalancerName
+	lb.LoadBalancerArn = new(c.ARN(service, strings.Join([]string{balancerKind, arnSegments[lb.Type], name, id}, "/")))
+	switch {
+	case lb.Type == gateway:
+		return
+	case lb.Type == network:
+		lb.DNSName = new(fmt.Sprintf("%s-%s.elb.%s.amazonaws.com", name, id, c.Region))
+	case lb.Scheme == types.LoadBalancerSchemeEnumInternal:
+		lb.DNSName = new(fmt.Sprintf("internal-%s-%s.%s.elb.amazonaws.com", name, c.Digits(10), c.Region))
+	default:
+		lb.DNSName = new(fmt.Sprintf("%s-%s.%s.elb.amazonaws.com", name, c.Digits(10), c.Region))
+	}
+	lb.CanonicalHostedZoneId = new(fmt.Sprintf("ZSANDBOX%08X", crc32.ChecksumIEEE([]byte(c.Region+string(lb.Type)))))
+}
+
+func describeBalancers(c *cloud.Call, in *elbv2.DescribeLoadBalancersInput) (*elbv2.DescribeLoadBalancersOutput, error) {
+	r := store.In(c)
+	found, err := getAll(c, r.Balancers, balancerKind, in.LoadBalancerArns)
+	switch {
+	case len(in.Names) > 0 && len(in.LoadBalancerArns) > 0:
+		return nil, c.Invalid("Load balancer names and load balancer ARNs cannot be specified at the same time")
+	case err != nil:
+		return nil, err
+	case len(in.Names)+len(in.LoadBalancerArns) == 0:
+		found = where(r.Balancers, func(*balancer) bool { return true })
+	}
+	for _, name := range in.Names {
+		named := r.balancersNamed(name)
+		if len(named) == 0 {
+			return nil, cmp.Or(checkName(c, "load balancer", name), error(&types.LoadBalancerNotFoundException{Message: cloud.Message("Load balancers '[%s]' not found", name)}))
+		}
+		found = append(found, named...)
+	}
+	found, next, err := page(c, found, (*balancer).path, in.Marker, in.PageSize)
+	out := &elbv2.DescribeLoadBalancersOutput{LoadBalancers: []types.LoadBalancer{}, NextMarker: next}
+	for _, b := range found {
+		out.LoadBalancers = append(out.LoadBalancers, b.view(c))
+	}
+	return out, err
+}
+
+// deleteBalancer leaves the interfaces behind for a while, as AWS does.
+func deleteBalancer(c *cloud.Call, in *elbv2.DeleteLoadBalancerInput) (*elbv2.DeleteLoadBalancerOutput, error) {
+	r, arn := store.In(c), *in.LoadBalancerArn
+	b, err := get(c, r.Balancers, balancerKind, arn)
+	switch {
+	case kindOf(arn) != balancerKind:
+		return nil, err
+	case b == nil:
+		return nil, nil
+	case b.Attributes[deletionProtection] == "true":
+		return nil, notPermitted("Load balancer '%s' cannot be deleted because deletion protection is enabled", arn)
+	}
+	for _, l := range r.listenersOf(arn) {
+		r.removeListener(*l.Listener.ListenerArn)
+	}
+	for _, id := range b.Interfaces {
+		ec2.Release(c, id, c.After(cloud.Draining))
+	}
+	delete(r.Balancers, arn)
+	delete(r.Tags, arn)
+	return nil, nil
+}
+
+// describeCapacityReservation reports none, since the sandbox lacks the call that makes one.
+func describeCapacityReservation(c *cloud.Call, in *elbv2.DescribeCapacityReservationInput) (*elbv2.DescribeCapacityReservationOutput, error) {
+	_, err := get(c, store.In(c).Balancers, balancerKind, *in.LoadBalancerArn)
+	return &elbv2.DescribeCapacityReservationOutput{DecreaseRequestsRemaining: new(int32(2))}, err
+}

@@ -1,0 +1,50 @@
+package checks
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"berth/internal/aws/checks"
+	"berth/test/drive"
+)
+
+var update = flag.Bool("update", false, "Write docs/checks.md.")
+
+func TestTheChecksPageIsCurrent(t *testing.T) {
+	frame, err := os.ReadFile("testdata/checks.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	levels := map[checks.Level]string{checks.Refusal: "error", checks.Unverified: "unverified", checks.Advice: "warning", checks.Broken: "unverified, always"}
+	var tables strings.Builder
+	for _, subject := range checks.Subjects() {
+		fmt.Fprintf(&tables, "## %s\n\n| Check | Level | What must hold |\n|---|---|---|\n", subject.Name)
+		for _, r := range subject.Rules {
+			fmt.Fprintf(&tables, "| `%s` | %s | %s |\n", r.Name, levels[r.Level], r.Summary)
+		}
+		tables.WriteString("\n")
+	}
+	var limits strings.Builder
+	for _, row := range boundRows() {
+		types := "`" + strings.Join(row.types, "`, `") + "`"
+		for _, b := range row.bounds {
+			fmt.Fprintf(&limits, "| %s | `%s` | %s |\n", types, b.Path,
+				strings.NewReplacer("*", `\*`, "_.", `\_.`, "._", `.\_`).Replace(b.Must))
+			types = ""
+		}
+	}
+	page := strings.NewReplacer("RULES\n\n", tables.String(), "LIMITS\n", limits.String())
+	want, path := page.Replace(string(frame)), filepath.Join(drive.Root(), "docs", "checks.md")
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("docs/checks.md is stale or unreadable (%v). Run: go test ./test/checks -run ChecksPage -update", err)
+	}
+}
