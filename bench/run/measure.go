@@ -39,7 +39,8 @@ func newStage(options *sandbox.Options, from string) *stage {
 	}
 	check(err)
 	s.close = func() {
-		if stop(); s.server != nil {
+		stop()
+		if s.server != nil {
 			_ = s.server.Close()
 		}
 		_ = os.RemoveAll(dir)
@@ -97,14 +98,16 @@ func (s *stage) run(binary string, args ...string) (result sample) {
 	for running := true; running; {
 		select {
 		case err := <-ended:
-			if running = false; err != nil {
+			running = false
+			if err != nil {
 				check(fmt.Errorf("%s %v: %w\n%s", binary, args, err, output.Bytes()[max(0, output.Len()-2000):]))
 			}
 		case <-time.After(10 * time.Millisecond):
 			peak = max(peak, treePeak(strconv.Itoa(cmd.Process.Pid)))
 		}
 	}
-	if result.peak, result.cpu = peak, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(); result.counted {
+	result.peak, result.cpu = peak, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
+	if result.counted {
 		result.calls = s.server.Calls()[before:]
 	}
 	return result

@@ -114,7 +114,8 @@ func (h *handover) back(object provider.Object, diags hcl.Diagnostics) provider.
 }
 
 func (h *handover) read(ctx context.Context, prior provider.Object) (result provider.Object, _ hcl.Diagnostics) {
-	if prior.Value = h.fit(h.theirs, prior.Value); !h.failed() {
+	prior.Value = h.fit(h.theirs, prior.Value)
+	if !h.failed() {
 		result = h.back(h.client.Read(ctx, h.typeName, prior))
 	}
 	return result, h.diags
@@ -131,7 +132,8 @@ func (h *handover) plan(ctx context.Context, req provider.PlanRequest) (planned 
 	}
 	planned, diags := h.client.Plan(ctx, req)
 	unchanged := !diags.HasErrors() && planned.Value.RawEquals(req.Prior.Value)
-	if planned.Object = h.back(planned.Object, diags); unchanged {
+	planned.Object = h.back(planned.Object, diags)
+	if unchanged {
 		planned.Value = prior // Attributes that the plugin's version lacks are no change.
 	}
 	return planned, h.diags
@@ -146,7 +148,8 @@ func (h *handover) apply(ctx context.Context, req provider.ApplyRequest) (result
 }
 
 func (h *handover) readData(ctx context.Context, config cty.Value) (result cty.Value, _ hcl.Diagnostics) {
-	if config = h.fitConfig(config); !h.failed() {
+	config = h.fitConfig(config)
+	if !h.failed() {
 		value, diags := h.client.ReadData(ctx, h.typeName, config)
 		result = h.back(provider.Object{Value: value}, diags).Value
 	}

@@ -85,7 +85,8 @@ func (e *LockedError) Error() string {
 	if h := e.Holder; h.ID != "" {
 		text = fmt.Sprintf("%s has held the lock since %s, for %s (lock ID %s)", h.Who, h.Created.Format(time.RFC3339), h.Operation, h.ID)
 	}
-	if text += ". Wait for that run to end, or let berth wait with -lock-timeout=5m"; !e.Transient {
+	text += ". Wait for that run to end, or let berth wait with -lock-timeout=5m"
+	if !e.Transient {
 		text += `. If you are sure that it has ended, run "berth force-unlock ` + e.Holder.ID + `"`
 	}
 	return text

@@ -20,7 +20,8 @@ type dying struct {
 var errKilled = errors.New("killed")
 
 func (d *dying) unlessDead(write func() error) error {
-	if d.writes--; d.writes < 0 {
+	d.writes--
+	if d.writes < 0 {
 		return errKilled
 	}
 	return write()

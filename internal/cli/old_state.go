@@ -68,7 +68,8 @@ func outgrownPins(root *config.Tree, stored *state.State, made *plan.Plan) hcl.D
 			raised = append(raised, fmt.Sprintf("%s from %d to %d", at.Type, object.Version, current.Version))
 		}
 	}
-	if slices.Sort(raised); len(raised) == 0 {
+	slices.Sort(raised)
+	if len(raised) == 0 {
 		return nil
 	}
 	return diag.Warning("The pinned AWS provider may not read this state again",

@@ -82,7 +82,8 @@ func requirementTree(tree *config.Tree, registries addr.Registries, indent strin
 	left := len(own) + len(children)
 	branch := func(label string) (below string) {
 		fork, below := "├── ", "│   "
-		if left--; left == 0 {
+		left--
+		if left == 0 {
 			fork, below = "└── ", "    "
 		}
 		text.WriteString(indent + fork + strings.TrimSpace(label) + "\n")

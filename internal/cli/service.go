@@ -117,7 +117,8 @@ func (o *operating) readState() error {
 		if err != nil {
 			return failure("Cannot read the state", fmt.Errorf("%s: %w", at, err))
 		}
-		if o.secrets.Add(value); isService {
+		o.secrets.Add(value)
+		if isService {
 			o.services = append(o.services, storedService{Locator: operate.Locate(mark.Strip(value)), addr: at.Instance})
 		}
 	}

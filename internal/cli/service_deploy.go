@@ -64,7 +64,8 @@ var rollbackCommand = command{
 				} else if err != nil {
 					return err
 				}
-				if a.sayLine(a.safe(describeRollback(name, way))); !*approved {
+				a.sayLine(a.safe(describeRollback(name, way)))
+				if !*approved {
 					if err := a.confirm("Rollback", "Do you want to roll back?", "berth will deploy the revision shown above."); err != nil {
 						return err
 					}

@@ -116,7 +116,8 @@ func (s serviceStatus) text(color term.Palette) string {
 		}
 		fmt.Fprintf(&text, "  %-10s %s\n", label, fmt.Sprintf(format, args...))
 	}
-	if row("Revision", "%s", cmp.Or(s.Revision, "none")); s.Serving != "" && s.Serving != s.Revision {
+	row("Revision", "%s", cmp.Or(s.Revision, "none"))
+	if s.Serving != "" && s.Serving != s.Revision {
 		row("Serving", "%s", color.Yellow(s.Serving))
 	}
 	if s.Waiting != "" {

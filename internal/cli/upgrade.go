@@ -87,7 +87,8 @@ func (u *upgrading) gather(valueFiles []string) error {
 		}
 	}
 	u.diags = diags
-	if u.addModules(tree, true); len(u.rewrites) == 0 {
+	u.addModules(tree, true)
+	if len(u.rewrites) == 0 {
 		return u.check(u.diags)
 	}
 	if tree.Module.Translation != nil {

@@ -216,7 +216,8 @@ func TestModuleSources(t *testing.T) {
 	} {
 		w.call(source, "")
 		_, diags := w.get(false)
-		if w.wantIn(diags, want); strings.Contains(fmt.Sprint(diags, w.said), "hush") {
+		w.wantIn(diags, want)
+		if strings.Contains(fmt.Sprint(diags, w.said), "hush") {
 			t.Errorf("a secret shows in %v or %v", diags, w.said)
 		}
 	}

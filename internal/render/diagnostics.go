@@ -43,7 +43,8 @@ func (h *Human) Diagnostics(diags hcl.Diagnostics) {
 	}
 	for _, d := range diags {
 		limit := h.maxRepeats(d.Severity)
-		if shown[d.Summary]++; shown[d.Summary] > limit || compact && shown[d.Summary] > 1 {
+		shown[d.Summary]++
+		if shown[d.Summary] > limit || compact && shown[d.Summary] > 1 {
 			continue
 		}
 		e := Explain(d, sources, h.Secrets)

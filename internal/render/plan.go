@@ -158,7 +158,8 @@ func (h *Human) legend(text *strings.Builder, changes []*plan.Change) {
 		symbol, meaning := Symbol(c)
 		meanings[symbol] = meaning
 	}
-	if delete(meanings, ""); len(meanings) > 0 {
+	delete(meanings, "")
+	if len(meanings) > 0 {
 		text.WriteString("\nResource actions are indicated with the following symbols:\n")
 	}
 	for _, symbol := range []string{"+", "+=", "~", "-", "-=", "-/+", "+/-", "<=", "."} {

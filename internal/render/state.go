@@ -118,7 +118,8 @@ func spellElements(v cty.Value, indent, opening, closing string) string {
 	}
 	var text strings.Builder
 	for key, element := range v.Elements() {
-		if text.WriteString("\n" + indent + "  "); strings.HasSuffix(opening, "{") {
+		text.WriteString("\n" + indent + "  ")
+		if strings.HasSuffix(opening, "{") {
 			text.WriteString(fmt.Sprintf("%q = ", key.AsString()) + spell(element, indent+"  "))
 		} else {
 			text.WriteString(spell(element, indent+"  ") + ",")

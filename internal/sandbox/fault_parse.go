@@ -85,7 +85,8 @@ func (f *Fault) set(part string) (err error) {
 	}
 	switch name, value, _ := strings.Cut(part, "="); name {
 	case "error":
-		if f.Code = value; !regexp.MustCompile(`^[\w.-]{1,128}$`).MatchString(value) {
+		f.Code = value
+		if !regexp.MustCompile(`^[\w.-]{1,128}$`).MatchString(value) {
 			return errors.New("error= takes a code such as AccessDenied")
 		}
 		return effect(Fail)

@@ -199,7 +199,8 @@ func (r *instanceReader) provider(text string) (addr.ProviderConfig, error) {
 	if err != nil {
 		return config, err
 	}
-	if r.providers[text] = config; registry != "" {
+	r.providers[text] = config
+	if registry != "" {
 		r.registries[config.Provider] = registry
 	}
 	return config, nil

@@ -121,7 +121,8 @@ func parseOldName(module addr.Module, text string) (at addr.Instance, ok bool) {
 		return at, false
 	}
 	resource.Type, resource.Name = parts[0], addr.FromOld(parts[1])
-	if at = resource.In(module).Instance(addr.NoKey); len(parts) == 3 {
+	at = resource.In(module).Instance(addr.NoKey)
+	if len(parts) == 3 {
 		index, err := strconv.ParseUint(parts[2], 10, 31)
 		at.Key = addr.IntKey(int(index))
 		return at, err == nil

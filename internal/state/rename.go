@@ -19,7 +19,8 @@ func (s *State) Rename(to map[addr.Instance]addr.Instance) (*State, error) {
 	for at, object := range s.Objects {
 		from := at.Instance
 		if next, moves := to[from]; moves {
-			if at.Instance = next; !slices.Contains(blocks[from.Static()], next.Static()) {
+			at.Instance = next
+			if !slices.Contains(blocks[from.Static()], next.Static()) {
 				blocks[from.Static()] = append(blocks[from.Static()], next.Static())
 			}
 		}
@@ -35,7 +36,8 @@ func (s *State) Rename(to map[addr.Instance]addr.Instance) (*State, error) {
 		edited := *object
 		edited.Dependencies, edited.After = nil, nil
 		for _, block := range object.Dependencies {
-			if edited.Dependencies = append(edited.Dependencies, blocks[block]...); blocks[block] == nil || occupied[block] {
+			edited.Dependencies = append(edited.Dependencies, blocks[block]...)
+			if blocks[block] == nil || occupied[block] {
 				edited.Dependencies = append(edited.Dependencies, block)
 			}
 		}

@@ -51,7 +51,8 @@ func only(document map[string]any, keys ...string) map[string]any {
 func comparablePlan(plan map[string]any) map[string]any {
 	if variables, ok := plan["variables"].(map[string]any); ok {
 		// OpenTofu gives even an ephemeral variable's value. The cases call such a variable e.
-		if delete(variables, "e"); len(variables) == 0 {
+		delete(variables, "e")
+		if len(variables) == 0 {
 			delete(plan, "variables")
 		}
 	}

@@ -151,7 +151,8 @@ func perform(tool drive.Tool, s step) (seen observation) {
 		}
 	case "apply", "breaks":
 		result := tool.Try(append([]string{"plan", "-no-color", "-detailed-exitcode", "-out=saved"}, s.args...)...)
-		if seen.Exit = result.Code; result.Code == 1 {
+		seen.Exit = result.Code
+		if result.Code == 1 {
 			t.Fatalf("%s: %s", tool.Binary, result)
 		}
 		seen.Plan = comparablePlan(decode(t, tool.Run("show", "-json", "saved")))

@@ -133,7 +133,8 @@ func (c *cloud) Apply(_ context.Context, req provider.ApplyRequest) (provider.Ob
 			c.faults = append(c.faults, fmt.Sprintf("%s was written while %s did not exist", nameOf(subject), id))
 		}
 	}
-	if c.objects[subject.GetAttr("id").AsString()] = subject; how == late {
+	c.objects[subject.GetAttr("id").AsString()] = subject
+	if how == late {
 		return provider.Object{Value: subject}, refusal
 	}
 	return provider.Object{Value: subject}, nil

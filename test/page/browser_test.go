@@ -88,7 +88,8 @@ func (b *browser) call(method string, arguments params, result any) {
 		}
 		message, err := b.answers.ReadBytes(0)
 		must(b.t, err)
-		if must(b.t, json.Unmarshal(message[:len(message)-1], &answer)); answer.ID != b.sent {
+		must(b.t, json.Unmarshal(message[:len(message)-1], &answer))
+		if answer.ID != b.sent {
 			continue
 		}
 		if answer.Error != nil {

@@ -64,7 +64,8 @@ func TestALockThatIsLeftIsFreedAsAdvised(t *testing.T) {
 	// A run that waits, as the error also advises, goes on once the lock is free.
 	waiter := berth.Command("plan", "-detailed-exitcode", "-lock-timeout=5m")
 	output, err := waiter.StdoutPipe()
-	if waiter.Stderr = waiter.Stdout; err != nil || waiter.Start() != nil {
+	waiter.Stderr = waiter.Stdout
+	if err != nil || waiter.Start() != nil {
 		t.Fatal("cannot start a plan:", err)
 	}
 	if line, err := bufio.NewReader(output).ReadString('\n'); !strings.HasPrefix(line, "Waiting") {

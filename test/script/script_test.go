@@ -164,7 +164,8 @@ func exits(ts *testscript.TestScript, args []string) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		code, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); strconv.Itoa(code) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("%s ended with %d, not %s", args[1], code, args[0])
 	}
 }
@@ -188,7 +189,8 @@ func sim(ts *testscript.TestScript, negated bool, args []string) {
 	if (err != nil) != negated {
 		ts.Fatalf("unexpected outcome: %s %v", output, err)
 	}
-	if fmt.Fprintf(ts.Stdout(), "%s\n", output); err != nil {
+	fmt.Fprintf(ts.Stdout(), "%s\n", output)
+	if err != nil {
 		fmt.Fprintln(ts.Stderr(), err)
 	}
 }

@@ -146,7 +146,8 @@ func TestTheUserChoosesAmongSuspects(t *testing.T) {
 			s.berth.Says(0, "apply -auto-approve -target=aws_vpc.main", "may exist without a record")
 			remedy(s, addressID.FindString(s.berth.Says(1, "apply -auto-approve", "may be created twice", "berth import 'aws_eip.it' eipalloc-")))
 			s.berth.Apply()
-			if s.settled(); s.exists(localJournal) {
+			s.settled()
+			if s.exists(localJournal) {
 				t.Error("the journal is still there")
 			}
 		})
@@ -285,7 +286,8 @@ func TestARescuedStateStaysInTheSandboxAndOverwritesNothing(t *testing.T) {
 		t.Error("another run's state was overwritten")
 	}
 	s.berth.Says(0, push)
-	if s.berth.Quiet("-sandbox"); s.exists("terraform.tfstate") {
+	s.berth.Quiet("-sandbox")
+	if s.exists("terraform.tfstate") {
 		t.Error("the real state was written")
 	}
 }

@@ -114,7 +114,8 @@ func (s *stage) wrap(next http.Handler) http.Handler {
 				next.ServeHTTP(w, r)
 			}
 		case running.unsent:
-			if running.act(running); !running.dead {
+			running.act(running)
+			if !running.dead {
 				next.ServeHTTP(w, r)
 			}
 		default:
@@ -153,7 +154,8 @@ func (s *stage) attempt(c cue, command string) (output string, cued bool) {
 	acknowledge := sync.OnceFunc(func() { close(running.interrupted) })
 	var lines []string
 	for scanner := bufio.NewScanner(pipe); scanner.Scan(); {
-		if lines = append(lines, scanner.Text()); strings.HasPrefix(scanner.Text(), "Interrupt received") {
+		lines = append(lines, scanner.Text())
+		if strings.HasPrefix(scanner.Text(), "Interrupt received") {
 			acknowledge()
 		}
 	}

@@ -60,7 +60,8 @@ func TestNothingIsLostOrDoubled(t *testing.T) {
 
 			r.torture("destroy -auto-approve", destroyRequests, 2)
 			r.finish("destroy -auto-approve")
-			if r.accountMatchesState(); len(r.inventory()) != len(r.empty) {
+			r.accountMatchesState()
+			if len(r.inventory()) != len(r.empty) {
 				t.Fatal("the destroy has left something")
 			}
 		})
@@ -216,7 +217,8 @@ func (r *round) unlock() {
 // finish lets a command run to its end.
 func (r *round) finish(command string) {
 	output := r.berth.Run(strings.Fields(command)...)
-	if r.Log(summary(output)); strings.Contains(output, "without a record") || strings.Contains(output, "state lacks") {
+	r.Log(summary(output))
+	if strings.Contains(output, "without a record") || strings.Contains(output, "state lacks") {
 		r.Fatal("berth has left something to the user")
 	}
 }

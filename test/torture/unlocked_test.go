@@ -108,7 +108,8 @@ func TestLockTimeoutWaitsForALiveJournal(t *testing.T) {
 	s := newStage(t, vpcAndSubnet)
 	second := s.berth.Command("apply", "-auto-approve", "-lock-timeout=5m")
 	output, err := second.StdoutPipe()
-	if second.Stderr = second.Stdout; err != nil {
+	second.Stderr = second.Stdout
+	if err != nil {
 		t.Fatal(err)
 	}
 	s.disturb(on("CreateSubnet", func(*run) {

@@ -64,7 +64,8 @@ func containerIdentity(c *check) {
 		case seen[k.name()]:
 			c.reportContainer(k, "has the name of an earlier one.", "Give each container its own name.")
 		}
-		if seen[k.name()] = true; aws.ToString(k.Image) == "" {
+		seen[k.name()] = true
+		if aws.ToString(k.Image) == "" {
 			c.reportContainer(k, "has no image.", "Give it one.")
 		}
 	}

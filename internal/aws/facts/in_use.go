@@ -128,7 +128,8 @@ func unavailable(action cty.Type) cty.Value {
 func blank(object cty.Type) map[string]cty.Value {
 	attrs := map[string]cty.Value{}
 	for name, ty := range object.AttributeTypes() {
-		if attrs[name] = cty.NullVal(ty); ty.IsListType() {
+		attrs[name] = cty.NullVal(ty)
+		if ty.IsListType() {
 			attrs[name] = cty.ListValEmpty(ty.ElementType())
 		}
 	}

@@ -108,7 +108,8 @@ func (b *Batch[V]) run(c *Call, scope string, queue *batchQueue[V], round *batch
 		}
 		queue.mu.Lock()
 	}
-	if queue.last = round; queue.open == round {
+	queue.last = round
+	if queue.open == round {
 		queue.open = nil
 	}
 	queue.mu.Unlock()

@@ -40,7 +40,8 @@ func (n notes) into(private []byte) []byte {
 
 // Note keeps a fact beside the object in state. An empty value forgets it.
 func (c *Call) Note(key, value string) {
-	if c.notes[key] = value; value == "" {
+	c.notes[key] = value
+	if value == "" {
 		delete(c.notes, key)
 	}
 }

@@ -133,7 +133,8 @@ func (s *Service) sources(only string) (sources []source, _ error) {
 				continue
 			}
 			one := source{LogStream: stream, container: name}
-			if logged = true; stream.Stream == "" {
+			logged = true
+			if stream.Stream == "" {
 				one.LogStream, _ = ecs.LogStreamOf(definition, t, name) // The driver has just been checked.
 				one.task = same.Name(aws.ToString(t.TaskArn)).Short()
 			}

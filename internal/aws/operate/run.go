@@ -122,7 +122,8 @@ func (s *Service) taskInput() *sdk.RunTaskInput {
 
 func (s *Service) start(definition *types.TaskDefinition, in *sdk.RunTaskInput) (types.Task, error) {
 	client := ecs.Client(s.call)
-	if in.TaskDefinition = definition.TaskDefinitionArn; deregistered(definition) {
+	in.TaskDefinition = definition.TaskDefinitionArn
+	if deregistered(definition) {
 		ref, err := s.registerCopy(definition)
 		if err != nil {
 			return types.Task{}, err

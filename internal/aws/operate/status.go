@@ -125,7 +125,8 @@ func latestStops(tasks []types.Task) []StoppedTask {
 	list, listed := []StoppedTask{}, map[bool]int{}
 	for _, t := range tasks {
 		stop, failed := ecs.StopOf(t), ecs.Failed(t)
-		if listed[failed]++; listed[failed] > maxStopped {
+		listed[failed]++
+		if listed[failed] > maxStopped {
 			continue
 		}
 		if !strings.Contains(stop.Reason, stop.ContainerReason) {

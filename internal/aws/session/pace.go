@@ -57,7 +57,8 @@ func (s *Session) pacerFor(service, region, operation string) *pacer {
 	key, limit := pacerKey{service: service, region: region}, quota{refill: guessedRefill}
 	for _, q := range quotas[service] {
 		if q.covers(operation) {
-			if limit, key.operations = q, q.operations; q.each {
+			limit, key.operations = q, q.operations
+			if q.each {
 				key.operations = operation
 			}
 			break
@@ -127,7 +128,8 @@ func (p *pacer) done(probe, throttled bool) {
 	case throttled:
 		// Throttles that come together are one piece of news. A later one means that others share the bucket.
 		if now.Sub(p.throttled) > time.Second {
-			if p.refill *= margin; !p.throttled.IsZero() {
+			p.refill *= margin
+			if !p.throttled.IsZero() {
 				p.refill = max(p.refill*0.85, 0.1)
 			}
 			p.throttled = now
@@ -137,7 +139,8 @@ func (p *pacer) done(probe, throttled bool) {
 		p.window += 3
 	case probe && p.probes == 0 && p.tokens+now.Sub(p.counted).Seconds()*p.refill >= 0:
 		// The round trip is so long that the refill paid for these probes. If that goes on, it takes more of them to learn anything.
-		if p.fruitless++; p.fruitless > 3 {
+		p.fruitless++
+		if p.fruitless > 3 {
 			p.window++
 		}
 	case p.burst == 0 && !p.throttled.IsZero():
@@ -165,7 +168,8 @@ func (p *pacer) enter(ctx context.Context, slots chan struct{}) (probe bool, err
 			return false, err
 		}
 		admitted := p.now()
-		if slots <- struct{}{}; probe || !p.throttledSince(admitted) {
+		slots <- struct{}{}
+		if probe || !p.throttledSince(admitted) {
 			return probe, nil
 		}
 		<-slots

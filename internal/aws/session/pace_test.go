@@ -12,7 +12,8 @@ func drain(p *pacer) (started, probes int) {
 		if !ok {
 			break
 		}
-		if started++; probe {
+		started++
+		if probe {
 			probes++
 		}
 	}

@@ -92,7 +92,8 @@ func (b *Backend) send(ctx context.Context, c call, body []byte, expected ...int
 		return 0, nil, err
 	}
 	answer, err = io.ReadAll(io.LimitReader(response.Body, state.MaxSize+1))
-	if err = errors.Join(err, response.Body.Close()); !slices.Contains(expected, response.StatusCode) {
+	err = errors.Join(err, response.Body.Close())
+	if !slices.Contains(expected, response.StatusCode) {
 		err = fmt.Errorf("the server answered %s with %d %s", c.method, response.StatusCode, http.StatusText(response.StatusCode))
 	}
 	return response.StatusCode, answer, err
@@ -129,7 +130,8 @@ func (b *Backend) Lock(ctx context.Context, info backend.LockInfo) error {
 		return err
 	}
 	held := &backend.LockedError{}
-	if _ = json.Unmarshal(answer, &held.Holder); status != http.StatusOK && held.Holder.ID != info.ID { // Without it, the holder is just unknown.
+	_ = json.Unmarshal(answer, &held.Holder)
+	if status != http.StatusOK && held.Holder.ID != info.ID { // Without it, the holder is just unknown.
 		return held
 	}
 	b.held = info

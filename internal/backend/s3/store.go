@@ -74,7 +74,8 @@ func (s *store) Write(ctx context.Context, data []byte) error {
 // If it finds any other object there, it fails with conflict.
 func (s *store) putOver(ctx context.Context, key string, tag *string, data []byte, conflict error) (*string, error) {
 	in := s.putting(key, data, s.stateTags)
-	if in.IfMatch = tag; tag == nil {
+	in.IfMatch = tag
+	if tag == nil {
 		in.IfNoneMatch = aws.String("*")
 	}
 	out, err := s.objects.PutObject(ctx, in)

@@ -99,7 +99,8 @@ func (g Graph) Reach(starts ...int) []bool {
 	reached := make([]bool, len(g))
 	for pending := slices.Clone(starts); len(pending) > 0; {
 		node := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; !reached[node] {
+		pending = pending[:len(pending)-1]
+		if !reached[node] {
 			reached[node] = true
 			pending = append(pending, g[node]...)
 		}

@@ -110,7 +110,8 @@ func CheckJSON(src []byte, filename string) hcl.Diagnostics {
 	for i := 0; i < len(src); i++ {
 		switch src[i] {
 		case '[', '{':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return tooDeep(at(i))
 			}
 		case ']', '}':

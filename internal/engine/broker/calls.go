@@ -60,7 +60,8 @@ func (h *Handle) Upgrade(stored provider.Stored) (upgraded provider.Upgraded, di
 		upgraded, diags = h.Client.Upgrade(ctx, h.Type.Name, stored)
 		return provider.Object{Value: upgraded.Value}, diags
 	})
-	if upgraded.Value = result.Value; !diags.HasErrors() && result.Value.IsNull() {
+	upgraded.Value = result.Value
+	if !diags.HasErrors() && result.Value.IsNull() {
 		diags = append(diags, h.Fault("Provider produced invalid object", errors.New("upgrading stored attributes gave nothing"))...)
 	}
 	return upgraded, diags

@@ -138,7 +138,8 @@ func (h *Handle) Marked(value cty.Value, paths []cty.Path) cty.Value {
 		return value
 	}
 	paths = slices.Concat(paths, h.Schema.Block.SensitivePaths(value))
-	if value = mark.Sensitive.On(value, paths); len(paths) > 0 {
+	value = mark.Sensitive.On(value, paths)
+	if len(paths) > 0 {
 		h.broker.Secrets.Add(value)
 	}
 	return value

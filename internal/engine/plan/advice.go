@@ -40,7 +40,8 @@ func (r *round) revise(at addr.Instance, reason string) *hint {
 		r.hints[at] = &hint{}
 	}
 	h := r.hints[at]
-	if r.revised = true; reason != "" && !slices.Contains(h.Notes, reason) {
+	r.revised = true
+	if reason != "" && !slices.Contains(h.Notes, reason) {
 		h.Notes = append(h.Notes, reason)
 	}
 	return h
@@ -87,7 +88,8 @@ func (a advisor) Defer(o *relate.Object, after []*relate.Object, reason string) 
 		return slices.Contains(a.Program.Dependencies(other.Addr.Block), o.Addr.Static())
 	})
 	if e := a.planned(o); e != nil && o.Addr.Mode == addr.Data && len(after) > 0 {
-		if e.Waits = append(e.Waits, waitsFor(after, "which it reads")...); e.Action != Read && !a.hint(o.Addr).deferred {
+		e.Waits = append(e.Waits, waitsFor(after, "which it reads")...)
+		if e.Action != Read && !a.hint(o.Addr).deferred {
 			a.revise(o.Addr, reason).deferred = true
 		}
 	}
@@ -95,7 +97,8 @@ func (a advisor) Defer(o *relate.Object, after []*relate.Object, reason string) 
 
 func (a advisor) Touch(o *relate.Object, argument string, after []*relate.Object, reason string) {
 	if e := a.planned(o); e != nil && e.instance != nil && !ignores(e.instance.Config, argument) && len(after) > 0 {
-		if e.Waits = append(e.Waits, waitsFor(after, "which it follows")...); !e.Touched && (e.Action == NoOp || e.Action == Update) {
+		e.Waits = append(e.Waits, waitsFor(after, "which it follows")...)
+		if !e.Touched && (e.Action == NoOp || e.Action == Update) {
 			a.revise(o.Addr, reason).Touched = true
 		}
 	}

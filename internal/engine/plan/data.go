@@ -38,12 +38,14 @@ func (r *round) planData(instance *eval.Instance) eval.Outcome {
 		} else {
 			e.After = answer.value
 		}
-		if e.Action, e.unlisted = NoOp, true; instance.Config.Check != nil {
+		e.Action, e.unlisted = NoOp, true
+		if instance.Config.Check != nil {
 			e.Reason = BecauseInCheck
 		}
 	}
 	e.unlisted = e.unlisted || r.Mode != Normal
-	if r.add(e); e.failed {
+	r.add(e)
+	if e.failed {
 		return eval.Outcome{Diags: diags}
 	}
 	return eval.Outcome{Value: e.After, Diags: append(diags, instance.Postconditions(e.After)...)}

@@ -115,7 +115,8 @@ func (c *codec) pack(v cty.Value, ty cty.Type) valueJSON {
 
 func (c *codec) unpack(v valueJSON, ty cty.Type) cty.Value {
 	value, err := msgpack.Unmarshal(v.Packed, ty)
-	if c.note(err); err != nil {
+	c.note(err)
+	if err != nil {
 		return cty.NullVal(ty)
 	}
 	return mark.Sensitive.On(value, v.Sensitive)

@@ -131,7 +131,8 @@ func RemovedBlock(root *config.Tree, at addr.Instance) (found *config.Removed, d
 		}
 		for _, block := range tree.Module.Removed {
 			target := block.From
-			if target.Module = tree.Path.Join(target.Module.Steps()); target.Contains(static) && (found == nil || !target.IsModule()) {
+			target.Module = tree.Path.Join(target.Module.Steps())
+			if target.Contains(static) && (found == nil || !target.IsModule()) {
 				found, declaredIn = block, tree.Path
 			}
 		}

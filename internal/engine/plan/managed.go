@@ -101,7 +101,8 @@ func (r *round) fires(trigger eval.Trigger, other *entry) (bool, hcl.Diagnostics
 func (r *round) decide(e *entry, forced Reason, advised hint) hcl.Diagnostics {
 	h := e.handle
 	prior := provider.Object{Value: h.Schema.Block.Null()}
-	if e.Action = Create; e.record.exists() {
+	e.Action = Create
+	if e.record.exists() {
 		prior, e.Action, e.Reason, e.Unrecognized = e.record.current, Replace, forced, e.record.unrecognized
 		e.Adopted = e.Adopted || e.record.stored.Adopted
 	}
@@ -112,7 +113,8 @@ func (r *round) decide(e *entry, forced Reason, advised hint) hcl.Diagnostics {
 		if planned, diags = Propose(h, e.instance.Config, e.Advice, prior, e.config); diags.HasErrors() {
 			return diags
 		}
-		if e.ReplacePaths = planned.Replace; forced == "" && len(planned.Replace) == 0 {
+		e.ReplacePaths = planned.Replace
+		if forced == "" && len(planned.Replace) == 0 {
 			e.Action, e.After, e.Private = Update, planned.Value, planned.Private
 			if !e.Touched && !e.Again && Equal(e.Before, e.After) && sameMarks(e.Before, e.After, e.ImportID != "") {
 				e.Action = NoOp

@@ -83,7 +83,8 @@ func checkMove(tree *config.Tree, move Move, earlier []*config.Moved) hcl.Diagno
 	}
 	next := map[addr.Target]addr.Target{}
 	for _, other := range earlier {
-		if next[other.From] = other.To; (other.From == move.From) != (other.To == move.To) {
+		next[other.From] = other.To
+		if (other.From == move.From) != (other.To == move.To) {
 			return diag.ErrorAt(move.Range, "Ambiguous move statements", "The block at %s moves %s to %s. Each address can move to one place, and come from one.", other.Range, other.From, other.To)
 		}
 	}

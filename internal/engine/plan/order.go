@@ -138,7 +138,8 @@ func (o *orderer) ready(node *eval.Node) int {
 	if known {
 		return step
 	}
-	if step = noStep; node.Instance != nil {
+	step = noStep
+	if node.Instance != nil {
 		step = stepOf(o.put, node.Instance.Current())
 	}
 	if step == noStep {

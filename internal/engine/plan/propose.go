@@ -154,7 +154,8 @@ func keep(prior, next cty.Value, path hcl.Traversal) cty.Value {
 		}
 		position, _ := index.AsBigFloat().Int64()
 		items := next.AsValueSlice()
-		if items[position] = keep(old, items[position], path[1:]); ty.IsListType() && cty.CanListVal(items) {
+		items[position] = keep(old, items[position], path[1:])
+		if ty.IsListType() && cty.CanListVal(items) {
 			return cty.ListVal(items)
 		}
 		return cty.TupleVal(items)

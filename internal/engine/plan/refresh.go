@@ -36,11 +36,13 @@ func (r *round) load(at addr.Object, handle func() (*broker.Handle, hcl.Diagnost
 	return r.records.get(at, func() *record {
 		result := &record{stored: stored}
 		h, diags := handle()
-		if result.diags = diags; h == nil {
+		result.diags = diags
+		if h == nil {
 			return result
 		}
 		current, diags := r.decode(h, at, result)
-		if result.diags = append(result.diags, diags...); diags.HasErrors() {
+		result.diags = append(result.diags, diags...)
+		if diags.HasErrors() {
 			return result
 		}
 		result.previous = h.Marked(current.Value, stored.Sensitive)

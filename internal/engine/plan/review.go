@@ -97,7 +97,8 @@ func Describe(c *Change) *relate.Object {
 			o.ReplacedFor = append(o.ReplacedFor, step.Name)
 		}
 	}
-	if o.Stored = o.Before; c.Addr.Mode == addr.Data && c.Action == NoOp {
+	o.Stored = o.Before
+	if c.Addr.Mode == addr.Data && c.Action == NoOp {
 		o.Action = relate.Read
 	}
 	return o

@@ -100,7 +100,8 @@ func (r *round) share() {
 		e.OldIdentity, e.NewIdentity = Identity(facts, e.Change, e.Before), Identity(facts, e.Change, e.After)
 		if facts.Slot != "" && e.Action == Update && e.OldIdentity != "" && e.NewIdentity != e.OldIdentity {
 			from := groupOf(e.OldIdentity)
-			if from.vacating = append(from.vacating, e); e.NewIdentity != "" {
+			from.vacating = append(from.vacating, e)
+			if e.NewIdentity != "" {
 				to := groupOf(e.NewIdentity)
 				to.claiming = append(to.claiming, e)
 			}

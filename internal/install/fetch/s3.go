@@ -109,7 +109,8 @@ func (s3Getter) Get(ctx context.Context, req *getter.Request) error {
 			if !filepath.IsLocal(name) {
 				return fmt.Errorf("the key %q leads outside of the module's folder", aws.ToString(object.Key))
 			}
-			if count++; count > MaxFiles {
+			count++
+			if count > MaxFiles {
 				return fmt.Errorf("there are more than %d objects under %s", MaxFiles, prefix)
 			}
 			if err := saveObject(ctx, client, &s3.GetObjectInput{Bucket: &place.bucket, Key: object.Key}, req, filepath.Join(req.Dst, name)); err != nil {

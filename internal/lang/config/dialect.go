@@ -222,7 +222,8 @@ func decodeTranslated(dir string, sources []v011.File, translation *Translation,
 func (l *Loader) noteDialect(path addr.Module, module *Module) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if delete(l.snapshot.Legacy, path.String()); module.Translation != nil {
+	delete(l.snapshot.Legacy, path.String())
+	if module.Translation != nil {
 		l.snapshot.Legacy[path.String()] = true
 	}
 }

@@ -149,7 +149,8 @@ func (i *Instance) Triggers() (triggers []Trigger, diags hcl.Diagnostics) {
 		if written.Key != nil && !x.unknown {
 			value, keyDiags := i.scope.evaluate(i.resource.triggers, written.Key)
 			key, ok := addr.KeyOf(mark.Strip(value))
-			if diags = append(diags, keyDiags...); !ok || !x.has(key) {
+			diags = append(diags, keyDiags...)
+			if !ok || !x.has(key) {
 				diags = append(diags, diag.ErrorAt(written.Range, "Invalid replace_triggered_by expression", "%s has no such instance.", written.Resource)...)
 				continue
 			}

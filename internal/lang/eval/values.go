@@ -125,7 +125,8 @@ func (m *moduleInstance) output(o *output) *Node {
 			s.lookUp(dependency)
 		}
 		subject := checked{kind: "output", module: m.path, name: "output." + o.Name}
-		if m.settle(node, s.verify(subject, o.preconditions, "Module output value precondition failed")); node.Failed {
+		m.settle(node, s.verify(subject, o.preconditions, "Module output value precondition failed"))
+		if node.Failed {
 			return
 		}
 		value, diags := s.evaluate(o.uses, o.Expr)

@@ -55,7 +55,8 @@ func (s *Secrets) AddText(text string) {
 	if s.known[text] {
 		return
 	}
-	if s.replacers = map[int]*strings.Replacer{}; s.known == nil {
+	s.replacers = map[int]*strings.Replacer{}
+	if s.known == nil {
 		s.known = map[string]bool{}
 	}
 	inJSON, _ := json.Marshal(text) // A string always encodes.

@@ -76,7 +76,8 @@ func (r *Resource) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &decoded); err != nil {
 		return err
 	}
-	if *r = Resource(decoded); r.Block == nil {
+	*r = Resource(decoded)
+	if r.Block == nil {
 		r.Block = &Block{}
 	}
 	return nil

@@ -149,7 +149,8 @@ func align(before, after []cty.Value) (elements []labelled) {
 		common = make([]int32, (len(before)+1)*width)
 		for i := len(before) - 1; i >= 0; i-- {
 			for j := len(after) - 1; j >= 0; j-- {
-				if common[i*width+j] = max(common[(i+1)*width+j], common[i*width+j+1]); equal(i, j) {
+				common[i*width+j] = max(common[(i+1)*width+j], common[i*width+j+1])
+				if equal(i, j) {
 					common[i*width+j] = common[(i+1)*width+j+1] + 1
 				}
 			}

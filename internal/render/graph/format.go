@@ -44,7 +44,8 @@ func DOT(p *plan.Plan, secrets *mark.Secrets) string {
 		fmt.Fprintf(&text, "  %s [label = \"%s\", fillcolor = %q];\n", id(i), dotText.Replace(nodeLabel(c)), fills[c.Action])
 	}
 	for _, e := range Edges(p) {
-		if fmt.Fprintf(&text, "  %s -> %s", id(e.From), id(e.To)); e.Inferred != nil {
+		fmt.Fprintf(&text, "  %s -> %s", id(e.From), id(e.To))
+		if e.Inferred != nil {
 			fmt.Fprintf(&text, " [style = dashed, color = %q, fontcolor = %[1]q, label = \"%s\"]", inferredColor, dotText.Replace(edgeLabel(e.Inferred, secrets)))
 		}
 		text.WriteString(";\n")

@@ -140,7 +140,8 @@ func (s stack) unborn(from int, t tier) (found []int) {
 		}
 		likeness := 0
 		for _, alike := range []bool{c.Addr.Module == own.Module, c.Addr.Key == own.Key, c.Addr.Name == own.Name} {
-			if likeness *= 2; alike {
+			likeness *= 2
+			if alike {
 				likeness++
 			}
 		}

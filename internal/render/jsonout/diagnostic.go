@@ -53,7 +53,8 @@ func NewDiagnostic(e render.Explained) Diagnostic {
 	}
 	s := e.Snippets[0]
 	at := func(p hcl.Pos) position { return position{p.Line, p.Column, p.Byte} }
-	if d.Range = (&sourceRange{s.Range.Filename, at(s.Range.Start), at(s.Range.End)}); s.Code == "" {
+	d.Range = (&sourceRange{s.Range.Filename, at(s.Range.Start), at(s.Range.End)})
+	if s.Code == "" {
 		return d
 	}
 	d.Snippet = &snippet{Code: s.Code, StartLine: s.Range.Start.Line, Start: s.Start, End: s.End, Values: []statement{}}
@@ -79,7 +80,8 @@ type Validation struct {
 func NewValidation(explained []render.Explained) Validation {
 	v := Validation{FormatVersion: "1.0", Diagnostics: []Diagnostic{}}
 	for _, e := range explained {
-		if v.Diagnostics = append(v.Diagnostics, NewDiagnostic(e)); e.Error {
+		v.Diagnostics = append(v.Diagnostics, NewDiagnostic(e))
+		if e.Error {
 			v.ErrorCount++
 		} else {
 			v.WarningCount++

@@ -149,7 +149,8 @@ func (p *Plan) addOutput(output *plan.OutputChange) {
 	} else {
 		one.AfterUnknown = unknownParts(output.After)
 	}
-	if p.OutputChanges[output.Name] = one; output.Action != plan.Delete {
+	p.OutputChanges[output.Name] = one
+	if output.Action != plan.Delete {
 		p.PlannedValues.Outputs[output.Name] = planned
 	}
 }

@@ -191,7 +191,8 @@ func (s *Stream) Progress(*plan.Plan) (observe func(apply.Event), stop func()) {
 		}
 		h := &hook{Resource: resourceAt(e.Change.Addr.Instance), Action: e.Action, ElapsedSeconds: int(e.Elapsed.Seconds())}
 		h.IDKey, h.IDValue = render.Identifier(e.Value)
-		if h.IDValue = s.Secrets.ScrubValue(h.IDValue); e.Kind == apply.Output {
+		h.IDValue = s.Secrets.ScrubValue(h.IDValue)
+		if e.Kind == apply.Output {
 			h.Provisioner, h.Output = "local-exec", e.Text
 		}
 		s.send(message{Type: types[e.Kind], Message: s.Secrets.ScrubValue(line), Hook: h})

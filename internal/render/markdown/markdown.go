@@ -90,7 +90,8 @@ func section(title string, entries []string, room int) string {
 func fence(text string, shortest int) string {
 	run := 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		shortest = max(shortest, run+1)

@@ -41,7 +41,8 @@ func Grants(typeName string, rule attr.Value) (grants []Grant) {
 		return nil
 	}
 	add := func(peer string) {
-		if g.peer = peer; peer != "" && !slices.Contains(grants, g) {
+		g.peer = peer
+		if peer != "" && !slices.Contains(grants, g) {
 			grants = append(grants, g)
 		}
 	}

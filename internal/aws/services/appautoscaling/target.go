@@ -64,7 +64,8 @@ var targetResource = native.Resource[target]{
 		}
 		stored := t.RoleARN != "" // A target that is being created or imported has no limits yet that could have moved.
 		role, least, most := t.RoleARN, t.MinCapacity, t.MaxCapacity
-		if model.FromAPI(t, &found); linked(t.RoleARN) {
+		model.FromAPI(t, &found)
+		if linked(t.RoleARN) {
 			t.RoleARN = cmp.Or(role, t.RoleARN)
 		}
 		if moved := t.MinCapacity != least || t.MaxCapacity != most; moved && stored || c.Noted(noteScheduled) != "" {
@@ -73,7 +74,8 @@ var targetResource = native.Resource[target]{
 			}
 		}
 		// Targets from before 2023 have no ARN, and so no tags.
-		if t.ID, t.TagsAll = t.ResourceID, nil; t.ARN == "" {
+		t.ID, t.TagsAll = t.ResourceID, nil
+		if t.ARN == "" {
 			return nil
 		}
 		tags, err := Client(c).ListTagsForResource(c, &scaling.ListTagsForResourceInput{ResourceARN: &t.ARN})

@@ -133,7 +133,8 @@ var configurationResource = native.Resource[configuration]{
 		}
 		encoded := l.UserDataBase64 != ""
 		model.FromAPI(l, &found)
-		if l.UserData = ""; !encoded && l.UserDataBase64 != "" {
+		l.UserData = ""
+		if !encoded && l.UserDataBase64 != "" {
 			l.UserData, l.UserDataBase64 = userData(l.UserDataBase64).digest(), ""
 		}
 		l.NamePrefix, l.AssociatePublicIPAddress = native.PrefixOf(l.Name), cmp.Or(l.AssociatePublicIPAddress, new(false))

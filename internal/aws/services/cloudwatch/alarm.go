@@ -156,12 +156,14 @@ var notFound = []string{"ResourceNotFound", "ResourceNotFoundException"}
 
 func (a *alarm) request() *cloudwatch.PutMetricAlarmInput {
 	in := model.ToAPI[cloudwatch.PutMetricAlarmInput](a)
-	if in.Dimensions = dimensionList(a.Dimensions); a.ThresholdMetricID == "" {
+	in.Dimensions = dimensionList(a.Dimensions)
+	if a.ThresholdMetricID == "" {
 		in.Threshold = &a.Threshold
 	}
 	for _, q := range a.Queries {
 		sent := model.ToAPI[types.MetricDataQuery](&q)
-		if sent.MetricStat = model.ToAPI[types.MetricStat](q.Metric); q.Metric != nil {
+		sent.MetricStat = model.ToAPI[types.MetricStat](q.Metric)
+		if q.Metric != nil {
 			sent.MetricStat.Metric = model.ToAPI[types.Metric](q.Metric)
 			sent.MetricStat.Metric.Dimensions = dimensionList(q.Metric.Dimensions)
 		}

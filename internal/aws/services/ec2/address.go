@@ -134,7 +134,8 @@ func readAddress(c *native.Call, a *address) error {
 	} else if err != nil {
 		return native.GoneIf(err, notFound["eipalloc"])
 	}
-	if a.PTRRecord = ""; len(names.Addresses) > 0 {
+	a.PTRRecord = ""
+	if len(names.Addresses) > 0 {
 		a.PTRRecord = strings.TrimSuffix(aws.ToString(names.Addresses[0].PtrRecord), ".")
 	}
 	return nil

@@ -248,7 +248,8 @@ var mainAssociationResource = native.Resource[mainAssociation]{
 		if err := c.NoteDurably(evidenceOriginalTable, a.OriginalRouteTableID); err != nil {
 			return err
 		}
-		if err = reassociate(c, &a.ID, a.RouteTableID, isMain); a.ID != aws.ToString(main.RouteTableAssociationId) {
+		err = reassociate(c, &a.ID, a.RouteTableID, isMain)
+		if a.ID != aws.ToString(main.RouteTableAssociationId) {
 			c.Created()
 		}
 		c.Filled()

@@ -204,7 +204,8 @@ func (a *defaultACL) impose(c *native.Call, found types.NetworkAcl) error {
 
 func putEntry(c *native.Call, aclID string, way direction, e aclEntry, taken bool) (err error) {
 	in := model.ToAPI[ec2.CreateNetworkAclEntryInput](&e)
-	if in.NetworkAclId, in.Egress = &aclID, new(way == egress); e.isICMP() {
+	in.NetworkAclId, in.Egress = &aclID, new(way == egress)
+	if e.isICMP() {
 		in.IcmpTypeCode = &types.IcmpTypeCode{Type: &e.ICMPType, Code: &e.ICMPCode}
 	} else if e.Protocol.hasPorts() {
 		in.PortRange = &types.PortRange{From: &e.FromPort, To: &e.ToPort}

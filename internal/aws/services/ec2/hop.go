@@ -85,7 +85,8 @@ func (h hop) is(r types.Route) bool {
 
 // moveEndpoint files a VPC endpoint, which AWS reports as a gateway, under its own argument.
 func (t *routeTargets) moveEndpoint() {
-	if t.VPCEndpointID = ""; strings.HasPrefix(t.GatewayID, "vpce-") {
+	t.VPCEndpointID = ""
+	if strings.HasPrefix(t.GatewayID, "vpce-") {
 		t.GatewayID, t.VPCEndpointID = "", t.GatewayID
 	}
 }

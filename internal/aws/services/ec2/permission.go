@@ -86,7 +86,8 @@ var permissionResource = native.Resource[permission]{
 		if err != nil {
 			return err
 		}
-		if p.ID = p.officialID(); len(rules) == 1 {
+		p.ID = p.officialID()
+		if len(rules) == 1 {
 			p.RuleID = aws.ToString(rules[0].SecurityGroupRuleId)
 		}
 		c.Filled()

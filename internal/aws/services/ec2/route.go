@@ -165,7 +165,8 @@ func (r *route) fill(table types.RouteTable) error {
 		return native.ErrGone
 	}
 	model.FromAPI(r, &found)
-	if r.moveEndpoint(); h.is(found) {
+	r.moveEndpoint()
+	if h.is(found) {
 		r.routeTargets = spelled
 	}
 	return nil

@@ -160,7 +160,8 @@ func lastLines(c *native.Call, t types.Task, container string) (lines []string, 
 		for _, event := range out.Events {
 			lines = append(lines, Printable(aws.ToString(event.Message)))
 		}
-		if in.NextToken = out.NextBackwardToken; len(lines) > 0 {
+		in.NextToken = out.NextBackwardToken
+		if len(lines) > 0 {
 			break
 		}
 	}

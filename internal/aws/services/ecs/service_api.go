@@ -160,7 +160,8 @@ func (s *service) fill(found *types.Service) {
 	}
 	// A role cannot be taken away, so an answer without one changes nothing.
 	if arn := aws.ToString(found.RoleArn); arn != "" {
-		if s.Role = ServiceRole(arn); !same.IsARN(string(before.Role)) {
+		s.Role = ServiceRole(arn)
+		if !same.IsARN(string(before.Role)) {
 			s.Role = roleByName(arn)
 		}
 	}

@@ -121,7 +121,8 @@ func (r TaskRef) means(runs TaskRef, isNewest bool) bool {
 func (s *service) noteRevision(c *native.Call, before TaskRef, isNewest bool) {
 	runs := s.TaskDefinition.Short()
 	c.Note(noteRuns, string(runs))
-	if c.Note(noteNewest, ""); isNewest {
+	c.Note(noteNewest, "")
+	if isNewest {
 		c.Note(noteNewest, "yes")
 	}
 	if before.Bare() && before.means(runs, isNewest) {

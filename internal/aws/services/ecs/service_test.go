@@ -237,7 +237,8 @@ func TestAZeroThatOnlyStateHasIsNotSent(t *testing.T) {
 	if !sent() {
 		t.Fatal("a zero that is written must be sent")
 	}
-	if s.apply(body("81", "")); sent() {
+	s.apply(body("81", ""))
+	if sent() {
 		t.Error("a zero that is not written was sent")
 	}
 }

@@ -46,7 +46,8 @@ func (d dice) shuffled(list []any) []any {
 func (d dice) optional(object members, name string, value, fallback any) {
 	object[name] = value
 	if fmt.Sprintf("%q", value) == fmt.Sprintf("%q", fallback) {
-		if object[name] = pick(d, value, nil); d.IntN(2) == 0 {
+		object[name] = pick(d, value, nil)
+		if d.IntN(2) == 0 {
 			delete(object, name)
 		}
 	}
@@ -81,7 +82,8 @@ func (d dice) containers(meaning map[string]container, awsvpc bool) string {
 		c := meaning[name]
 		port, check, linux, variables := members{"containerPort": c.port}, members{"command": []string{"CMD", "true"}}, members{}, []any{}
 		d.optional(port, "protocol", c.protocol, "tcp")
-		if d.optional(port, "hostPort", 0, 0); awsvpc && d.IntN(2) == 0 {
+		d.optional(port, "hostPort", 0, 0)
+		if awsvpc && d.IntN(2) == 0 {
 			port["hostPort"] = c.port
 		}
 		d.optional(check, "interval", c.interval, 30)

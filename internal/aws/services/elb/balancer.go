@@ -126,7 +126,8 @@ func create(c *native.Call, b *balancer) error {
 	name := c.Name(string(b.Name), string(b.NamePrefix), "tf-lb-")
 	b.Name = elbv2.Name(name)
 	in := model.ToAPI[elb.CreateLoadBalancerInput](b)
-	if in.Tags = tagList(b.TagsAll); b.Internal {
+	in.Tags = tagList(b.TagsAll)
+	if b.Internal {
 		in.Scheme = new("internal")
 	}
 	if _, err := retry.Call(c, Client(c).CreateLoadBalancer, in, b.retries(c)...); err != nil {

@@ -54,11 +54,13 @@ func setListeners(c *native.Call, b *balancer, old []listener) (err error) {
 	for _, l := range b.Listeners {
 		before := stale[l.Port]
 		renewed := before.SSLCertificateID != l.SSLCertificateID
-		if before.SSLCertificateID = l.SSLCertificateID; before != l.canonical() {
+		before.SSLCertificateID = l.SSLCertificateID
+		if before != l.canonical() {
 			added = append(added, l)
 			continue
 		}
-		if delete(stale, l.Port); renewed && err == nil {
+		delete(stale, l.Port)
+		if renewed && err == nil {
 			_, err = retry.Call(c, Client(c).SetLoadBalancerListenerSSLCertificate,
 				&elb.SetLoadBalancerListenerSSLCertificateInput{LoadBalancerName: &b.ID, LoadBalancerPort: l.Port, SSLCertificateId: &l.SSLCertificateID}, b.retries(c)...)
 			// The official provider makes the listener anew, so a policy written for it may allow nothing else.

@@ -181,7 +181,8 @@ func (b *balancer) whileNetworkIsNew(c *native.Call) (rules []retry.Rule) {
 func createBalancer(c *native.Call, b *balancer) error {
 	b.Name = Name(c.Name(string(b.Name), string(b.NamePrefix), "tf-lb-"))
 	in := model.ToAPI[elbv2.CreateLoadBalancerInput](b)
-	if in.Tags = tagList(b.TagsAll); b.Internal {
+	in.Tags = tagList(b.TagsAll)
+	if b.Internal {
 		in.Scheme = types.LoadBalancerSchemeEnumInternal
 	}
 	out, err := retry.Call(c, Client(c).CreateLoadBalancer, in, b.whileNetworkIsNew(c)...)

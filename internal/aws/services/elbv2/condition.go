@@ -61,7 +61,8 @@ func validateConditions(v *native.Validation, conditions []condition) {
 func requestConditions(conditions []condition) []types.RuleCondition {
 	list := model.ToAPIList[types.RuleCondition](conditions)
 	for i, c := range conditions {
-		if list[i].Field = optional(cmp.Or(c.fields()...)); len(c.QueryString) > 0 {
+		list[i].Field = optional(cmp.Or(c.fields()...))
+		if len(c.QueryString) > 0 {
 			list[i].QueryStringConfig = &types.QueryStringConditionConfig{Values: model.ToAPIList[types.QueryStringKeyValuePair](c.QueryString)}
 		}
 	}

@@ -45,7 +45,8 @@ func pick[T any](c *native.Call, l *lookup, noun string, candidates []T, listErr
 	var matches []int
 	for i := range candidates {
 		joined := maps.Clone(tags[i])
-		if maps.Copy(joined, l.Tags); maps.Equal(joined, tags[i]) {
+		maps.Copy(joined, l.Tags)
+		if maps.Equal(joined, tags[i]) {
 			matches = append(matches, i)
 		}
 	}

@@ -71,7 +71,8 @@ var groupResource = native.Resource[group]{
 		if !g.isLambda() {
 			d.Replace(networkArguments...)
 		} else if old.HealthCheck != nil && g.HealthCheck != nil && d.Known("health_check") {
-			if g.HealthCheck.takeTransport(old.HealthCheck); *g.HealthCheck == *old.HealthCheck {
+			g.HealthCheck.takeTransport(old.HealthCheck)
+			if *g.HealthCheck == *old.HealthCheck {
 				d.Keep("health_check")
 			}
 		}

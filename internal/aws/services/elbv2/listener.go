@@ -102,7 +102,8 @@ var listenerResource = native.Resource[listener]{
 
 	Create: func(c *native.Call, l *listener) error {
 		if l.Protocol == "" && strings.Contains(l.LoadBalancerARN, ":loadbalancer/app/") {
-			if l.Protocol = "HTTP"; l.CertificateARN != "" {
+			l.Protocol = "HTTP"
+			if l.CertificateARN != "" {
 				l.Protocol = "HTTPS"
 			}
 		}

@@ -74,7 +74,8 @@ func (p principals) MarshalJSON() ([]byte, error) {
 	}
 	written := map[string]any{}
 	for kind, ids := range p {
-		if written[kind] = element(ids.values); ids.asList {
+		written[kind] = element(ids.values)
+		if ids.asList {
 			written[kind] = append([]string{}, ids.values...)
 		}
 	}

@@ -142,7 +142,8 @@ func planParameter(d *native.Diff, old, p *parameter) {
 			d.Set(name)
 		}
 	}
-	if p.HasValueWO = d.Configured("value_wo"); d.Known("value_wo") {
+	p.HasValueWO = d.Configured("value_wo")
+	if d.Known("value_wo") {
 		d.Set("has_value_wo")
 	} else {
 		d.Unknown("has_value_wo")

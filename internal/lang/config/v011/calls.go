@@ -56,7 +56,8 @@ func (in *interpolation) call(n *ast.Call) expr {
 		}
 	}
 	e := expr{text: n.Func + "(" + texts(args) + ")"}
-	if e.kind = map[string]kind{"s": stringKind, "i": intKind, "f": floatKind, "b": boolKind}[result]; result == "l" {
+	e.kind = map[string]kind{"s": stringKind, "i": intKind, "f": floatKind, "b": boolKind}[result]
+	if result == "l" {
 		e.shape = listOf(shape{kind: stringKind})
 	}
 	if len(args) > 0 || n.Func == "list" || n.Func == "map" {
@@ -84,11 +85,13 @@ func (in *interpolation) adjust(name string, at span, e expr, args []expr) expr 
 			e.text, e.blank = "concat(compact(["+texts(args)+`]), [""])[0]`, common(args).blank
 		}
 	case "coalescelist":
-		if e.shape = listOf(elementsOf(args)); !slices.ContainsFunc(args, func(arg expr) bool { return arg.filled }) {
+		e.shape = listOf(elementsOf(args))
+		if !slices.ContainsFunc(args, func(arg expr) bool { return arg.filled }) {
 			e.text = "concat([for candidate in [" + texts(args) + "] : candidate if length(candidate) > 0], [[]])[0]"
 		}
 	case "lookup":
-		if e.typed, e.blank = args[0].typed, len(args) > 2 && args[2].blank; len(args) == 2 {
+		e.typed, e.blank = args[0].typed, len(args) > 2 && args[2].blank
+		if len(args) == 2 {
 			e.text = args[0].within(term) + "[" + args[1].text + "]"
 		}
 	case "element":
@@ -114,7 +117,8 @@ func (in *interpolation) adjust(name string, at span, e expr, args []expr) expr 
 	case "format", "formatlist":
 		in.checkVerbs(at, args, name == "formatlist")
 	case "length", "substr":
-		if e.natural = name == "length"; args[0].kind == stringKind && args[0].nonASCII {
+		e.natural = name == "length"
+		if args[0].kind == stringKind && args[0].nonASCII {
 			in.note(at, "Strings are measured in characters today", "0.11's %s counted bytes, and this string has characters of several bytes, so the result differs. Correct the numbers if that matters.", name)
 		}
 	case "index", "abs":

@@ -64,7 +64,8 @@ func (s scope) variableBlock(it *item) entry {
 	for _, g := range groupsOf(it.value.items) {
 		switch first := g[0]; first.name() {
 		case "type":
-			if s.needsAsWritten(first.value.span, "a type in quotes"); !slices.Contains([]string{"string", "list", "map"}, first.value.text) {
+			s.needsAsWritten(first.value.span, "a type in quotes")
+			if !slices.Contains([]string{"string", "list", "map"}, first.value.text) {
 				s.module.result.Unreadable = true
 				s.refuse(first.value.span, "Invalid variable type", `In Terraform 0.11 a type is "string", "list" or "map".`)
 			}

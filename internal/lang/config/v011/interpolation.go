@@ -65,7 +65,8 @@ func (in *interpolation) parse() (ast.Node, bool) {
 	}
 	at, reason := in.node.span, err.Error()
 	if placed, ok := errors.AsType[*parser.ParseError](err); ok {
-		if reason = placed.Message; in.node.token.Type == token.HEREDOC {
+		reason = placed.Message
+		if in.node.token.Type == token.HEREDOC {
 			at.start = in.file.lines[min(in.file.line(at.start)+placed.Pos.Line, len(in.file.lines))-1]
 			at.end = in.file.endOfLine(at.start) - 1
 		}
@@ -265,7 +266,8 @@ func (in *interpolation) operation(code ast.ArithmeticOp, a, b expr) expr {
 			in.differs(in.node.span, "0.11 drops the remainder when it divides whole numbers")
 			return unsigned(quotient(a, b), b)
 		case number == floatKind:
-			if e.rounded = true; slices.ContainsFunc([]expr{a, b}, isInexact) || op.sign == "/" {
+			e.rounded = true
+			if slices.ContainsFunc([]expr{a, b}, isInexact) || op.sign == "/" {
 				in.note(in.node.span, "Fractions are more exact today", "0.11 rounded each step of this calculation to about 16 digits, and today's language does not. Check the result if its last digit, or rounding it, matters.")
 			}
 		}

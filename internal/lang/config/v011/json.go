@@ -82,11 +82,13 @@ func (r jsonReader) value() *node {
 	case bool:
 		n.token.Type = token.BOOL
 	case json.Number:
-		if n.token.Type = token.NUMBER; strings.ContainsAny(n.token.Text, ".eE") {
+		n.token.Type = token.NUMBER
+		if strings.ContainsAny(n.token.Text, ".eE") {
 			n.token.Type = token.FLOAT
 		}
 	case json.Delim:
-		if n.token.Type = token.LBRACK; t == '{' {
+		n.token.Type = token.LBRACK
+		if t == '{' {
 			n.token.Type = token.LBRACE
 		}
 		for r.More() {

@@ -69,7 +69,8 @@ func (m *Modern) Body() (hcl.Body, hcl.Diagnostics) {
 		parsed, diags = hclsyntax.ParseConfig(m.text, m.file.Name, hcl.InitialPos)
 	}
 	for _, d := range diags {
-		if d.Context = nil; d.Subject != nil {
+		d.Context = nil
+		if d.Subject != nil {
 			d.Subject = m.origin(*d.Subject).Ptr()
 		}
 	}

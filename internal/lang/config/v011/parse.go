@@ -135,7 +135,8 @@ func (f *file) checkTokens() (diags hcl.Diagnostics) {
 				fail(spanOf(open[len(open)-1]), "This bracket is never closed.")
 			}
 		}
-		if keys++; t.Type != token.IDENT && t.Type != token.STRING {
+		keys++
+		if t.Type != token.IDENT && t.Type != token.STRING {
 			keys = 0
 		}
 		if len(open)+keys > nesting.MaxDepth {
@@ -144,7 +145,8 @@ func (f *file) checkTokens() (diags hcl.Diagnostics) {
 		if previous.Type == token.ASSIGN && (t.Type == token.EOF || t.Type == token.RBRACE) {
 			fail(spanOf(previous), "A value must follow this equals sign.")
 		}
-		if previous = t; t.Type == token.EOF {
+		previous = t
+		if t.Type == token.EOF {
 			break
 		}
 	}
@@ -210,7 +212,8 @@ func nodeOf(written ast.Node) *node {
 			n.elements = append(n.elements, nodeOf(element))
 		}
 	case *ast.LiteralType:
-		if n.span, n.token = spanOf(written.Token), written.Token; n.isString() {
+		n.span, n.token = spanOf(written.Token), written.Token
+		if n.isString() {
 			n.text = fmt.Sprint(written.Token.Value())
 		}
 	}

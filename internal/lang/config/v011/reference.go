@@ -51,7 +51,8 @@ func (in *interpolation) reference(name string, keyNode ast.Node) expr {
 	default:
 		e, index = in.resourceReference(at, parts, index)
 	}
-	if e.text = from(at, e.text); index != nil {
+	e.text = from(at, e.text)
+	if index != nil {
 		wanted := index.asText()
 		if e.kind == listKind {
 			wanted = index.operand(intKind)
@@ -89,7 +90,8 @@ func (in *interpolation) resourceReference(at span, parts []string, index *expr)
 	}
 	switch {
 	case instance == "" && len(rest) == 1 && rest[0] == "count" && r != nil:
-		if in.needs(at, "a resource's count attribute"); !counted {
+		in.needs(at, "a resource's count attribute")
+		if !counted {
 			return intLiteral(1), index
 		}
 		return expr{shape: shape{kind: intKind}, text: "length(" + text + ")", natural: true}, index
@@ -145,7 +147,8 @@ func attribute(text string, block *schema.Block, path []string, several bool) ex
 	if len(path) == 1 && (path[0] == "id" || path[0] == "arn") {
 		e.shape = shape{kind: stringKind}
 	}
-	if e.sensitive = sensitive; several {
+	e.sensitive = sensitive
+	if several {
 		e.shape = listOf(e.shape)
 	} else if ty.IsSetType() {
 		e.text = "tolist(" + e.text + ")"

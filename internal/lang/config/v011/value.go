@@ -138,7 +138,8 @@ func (s scope) scalar(n *node, at place) expr {
 	var err error
 	switch text := n.token.Text; n.token.Type {
 	case token.BOOL:
-		if e, stored = boolLiteral(text == "true"), digit(text == "true"); at.want == cty.Number {
+		e, stored = boolLiteral(text == "true"), digit(text == "true")
+		if at.want == cty.Number {
 			s.needs(n.span, "a boolean as a number")
 			return expr{text: stored}
 		}
@@ -148,7 +149,8 @@ func (s scope) scalar(n *node, at place) expr {
 		if e = intLiteral(whole); e.text != text {
 			s.differs(n.span, "0.11 reads a leading zero as octal")
 		}
-		if stored = e.text; at.want == cty.Bool {
+		stored = e.text
+		if at.want == cty.Bool {
 			return boolLiteral(whole != 0)
 		}
 	default:

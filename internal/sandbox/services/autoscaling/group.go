@@ -133,7 +133,8 @@ func (g *group) configure(c *cloud.Call, in *autoscaling.UpdateAutoScalingGroupI
 	setOrClear(&now.MaxInstanceLifetime, in.MaxInstanceLifetime, 0)
 	setOrClear(&now.DefaultInstanceWarmup, in.DefaultInstanceWarmup, -1)
 	if policy := in.InstanceMaintenancePolicy; policy != nil {
-		if now.InstanceMaintenancePolicy = policy; aws.ToInt32(policy.MinHealthyPercentage) == -1 {
+		now.InstanceMaintenancePolicy = policy
+		if aws.ToInt32(policy.MinHealthyPercentage) == -1 {
 			now.InstanceMaintenancePolicy = nil
 		}
 	}
@@ -201,7 +202,8 @@ func setZones(c *cloud.Call, now *types.AutoScalingGroup, in *autoscaling.Update
 			return c.Invalid("The provided availability zone(s) are invalid or have no default subnet: [%s]", strings.Join(zones, ", "))
 		}
 	}
-	if now.AvailabilityZones = zones; len(zones) == 0 {
+	now.AvailabilityZones = zones
+	if len(zones) == 0 {
 		return c.Invalid("At least one Availability Zone or VPC Subnet is required.")
 	}
 	return nil

@@ -129,7 +129,8 @@ func machineOf(c *cloud.Call, g *types.AutoScalingGroup, subnet string) (m ec2.M
 			return m, listed, err
 		}
 		listed.LaunchTemplate = &types.LaunchTemplateSpecification{LaunchTemplateId: v.LaunchTemplateId, LaunchTemplateName: v.LaunchTemplateName, Version: new(strconv.FormatInt(*v.VersionNumber, 10))}
-		if listed.WeightedCapacity, userData = override.WeightedCapacity, from.UserData; from.IamInstanceProfile != nil {
+		listed.WeightedCapacity, userData = override.WeightedCapacity, from.UserData
+		if from.IamInstanceProfile != nil {
 			profile = cmp.Or(from.IamInstanceProfile.Arn, from.IamInstanceProfile.Name)
 		}
 	}

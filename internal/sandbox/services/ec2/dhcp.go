@@ -110,7 +110,8 @@ func deleteDHCPOptions(c *cloud.Call, in *ec2.DeleteDhcpOptionsInput) (*ec2.Dele
 	if n.VPCs.find(func(v *vpc) bool { return is(v.VPC.DhcpOptionsId, id) }) != nil {
 		return nil, hasDependencies(c, "dhcpOptions", id)
 	}
-	if sets.remove(n, id); id == n.DHCPOptionsID {
+	sets.remove(n, id)
+	if id == n.DHCPOptionsID {
 		n.DHCPOptionsID = noDHCPOptions
 	}
 	return nil, nil

@@ -112,7 +112,8 @@ func instancesOf(c *cloud.Call) table[instance] {
 		for _, v := range i.Volumes {
 			delete(networkOf(c).Tags, *v.VolumeId)
 		}
-		if i.Volumes = nil; c.Reached(i.Down.Add(time.Hour)) {
+		i.Volumes = nil
+		if c.Reached(i.Down.Add(time.Hour)) {
 			instances.remove(networkOf(c), id)
 		}
 	}

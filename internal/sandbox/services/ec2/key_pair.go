@@ -73,7 +73,8 @@ func describeKeyPairs(c *cloud.Call, in *ec2.DescribeKeyPairsInput) (*ec2.Descri
 	}
 	pairs, _, err := describe(c, n, keyPairKind, computeStore.In(c).KeyPairs, query{ids: ids, filters: in.Filters}, keyPairFields, func(k *types.KeyPairInfo) types.KeyPairInfo {
 		view := *k
-		if view.Tags = n.tagList(k.KeyPairId); !aws.ToBool(in.IncludePublicKey) {
+		view.Tags = n.tagList(k.KeyPairId)
+		if !aws.ToBool(in.IncludePublicKey) {
 			view.PublicKey = nil
 		}
 		return view

@@ -61,7 +61,8 @@ var allClusterFields = types.ClusterField("").Values()
 func (cl *cluster) describe(include []types.ClusterField) types.Cluster {
 	d := cl.Cluster
 	d.CapacityProviders, d.DefaultCapacityProviderStrategy, d.Statistics = orEmpty(d.CapacityProviders), orEmpty(d.DefaultCapacityProviderStrategy), []types.KeyValuePair{}
-	if d.Tags = orEmpty(d.Tags); !slices.Contains(include, types.ClusterFieldTags) {
+	d.Tags = orEmpty(d.Tags)
+	if !slices.Contains(include, types.ClusterFieldTags) {
 		d.Tags = []types.Tag{}
 	}
 	if !slices.Contains(include, types.ClusterFieldSettings) {
@@ -185,7 +186,8 @@ func updateCluster(c *cloud.Call, in *ecs.UpdateClusterInput) (*ecs.UpdateCluste
 		cl.Settings = in.Settings
 	}
 	if in.Configuration != nil {
-		if cl.Configuration = in.Configuration; reflect.ValueOf(*in.Configuration).IsZero() {
+		cl.Configuration = in.Configuration
+		if reflect.ValueOf(*in.Configuration).IsZero() {
 			cl.Configuration = nil
 		}
 	}

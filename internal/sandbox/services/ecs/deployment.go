@@ -87,7 +87,8 @@ func (s *service) promote(c *cloud.Call, d *deployment, reason string) {
 }
 
 func (s *service) scale(c *cloud.Call, count int32) {
-	if s.DesiredCount, s.Steady, s.Wake = count, false, c.Now; len(s.History) > 0 {
+	s.DesiredCount, s.Steady, s.Wake = count, false, c.Now
+	if len(s.History) > 0 {
 		s.History[0].UpdatedAt = new(c.Now)
 	}
 	wakeAt(c, c.Now)
@@ -121,7 +122,8 @@ func (s *service) complete(c *cloud.Call) {
 		d.finish(c, types.ServiceDeploymentStatusSuccessful, nil)
 	}
 	for _, other := range s.History[1:] {
-		if other.Status = new(inactive); other.Outcome == types.ServiceDeploymentStatusRollbackInProgress {
+		other.Status = new(inactive)
+		if other.Outcome == types.ServiceDeploymentStatusRollbackInProgress {
 			other.finish(c, types.ServiceDeploymentStatusRollbackSuccessful, other.OutcomeReason)
 		}
 	}
@@ -135,7 +137,8 @@ func (s *service) tasksOf(d *deployment) []*task {
 func (s *service) describeDeployment(d *deployment) types.Deployment {
 	described := d.Deployment
 	described.RunningCount, described.PendingCount = countTasks(s.tasksOf(d))
-	if described.DesiredCount = s.DesiredCount; *d.Status != primary {
+	described.DesiredCount = s.DesiredCount
+	if *d.Status != primary {
 		described.DesiredCount = int32(len(filter(s.tasksOf(d), (*task).wanted)))
 	}
 	if s.classic() {

@@ -44,7 +44,8 @@ func (a *account) want(call, input string, patterns ...string) (match string) {
 	out, err := a.server.Invoke("", service, operation, []byte(strings.ReplaceAll(input, "'", `"`)))
 	answer := strings.ReplaceAll(string(out), `"`, "'")
 	if err != nil {
-		if answer = "error: " + err.Error(); len(patterns) == 0 || !strings.HasPrefix(patterns[0], "error") {
+		answer = "error: " + err.Error()
+		if len(patterns) == 0 || !strings.HasPrefix(patterns[0], "error") {
 			a.t.Fatalf("%s %s: %s", call, input, answer)
 		}
 	}

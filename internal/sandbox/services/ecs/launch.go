@@ -148,12 +148,14 @@ func (t target) healthAction() string {
 
 func (t target) register(c *cloud.Call, healthy bool) {
 	if t.Balancer != "" {
-		if elb.Register(c, t.Balancer, t.ID); !healthy {
+		elb.Register(c, t.Balancer, t.ID)
+		if !healthy {
 			elb.SetHealth(c, t.Balancer, t.ID, false)
 		}
 		return
 	}
-	if elbv2.Register(c, t.GroupARN, elbv2.Target{ID: t.ID, Port: t.Port}); !healthy {
+	elbv2.Register(c, t.GroupARN, elbv2.Target{ID: t.ID, Port: t.Port})
+	if !healthy {
 		elbv2.SetHealth(c, t.GroupARN, elbv2.Target{ID: t.ID, Port: t.Port}, false)
 	}
 }

@@ -79,7 +79,8 @@ func checkStrategy(c *cloud.Call, strategy []types.CapacityProviderStrategyItem,
 			return err
 		}
 		name := lastSegment(*item.CapacityProvider)
-		if strategy[i].CapacityProvider = &name; !slices.Contains(associated, name) {
+		strategy[i].CapacityProvider = &name
+		if !slices.Contains(associated, name) {
 			return c.Invalid("The specified capacity provider strategy cannot contain a capacity provider that is not associated with the cluster. " +
 				"Associate the capacity provider with the cluster or specify a valid capacity provider and try again.")
 		}

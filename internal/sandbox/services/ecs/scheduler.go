@@ -95,7 +95,8 @@ func (s *service) step(c *cloud.Call, present time.Time) {
 	}
 	d := s.History[0]
 	if ready := len(filter(s.tasksOf(d), (*task).healthy)); ready == int(s.DesiredCount) && ready == len(alive) && d.RolloutState != types.DeploymentRolloutStateFailed {
-		if s.Steady = true; d.RolloutState == types.DeploymentRolloutStateInProgress {
+		s.Steady = true
+		if d.RolloutState == types.DeploymentRolloutStateInProgress {
 			s.complete(c)
 		}
 		s.event(c, "has reached a steady state.")

@@ -28,7 +28,8 @@ func (s *service) settle(c *cloud.Call, cl *cluster, newRevision bool) error {
 		return err
 	}
 	s.LaunchType, s.CapacityProviderStrategy, s.PlatformVersion, s.NetworkConfiguration = where.launchType, where.strategy, where.platformVersion, where.network
-	if s.PlatformFamily = nil; where.fargate() {
+	s.PlatformFamily = nil
+	if where.fargate() {
 		s.PlatformFamily = new("Linux")
 	}
 	switch {
@@ -120,7 +121,8 @@ func (p *placement) settle(c *cloud.Call, cl *cluster, d *definition) error {
 	if err := cmp.Or(cloud.Enum(c, "launchType", p.launchType), checkStrategy(c, p.strategy, cl.CapacityProviders)); err != nil {
 		return err
 	}
-	if p.strategy = replaced(nil, p.strategy); p.fargate() {
+	p.strategy = replaced(nil, p.strategy)
+	if p.fargate() {
 		if !slices.Contains(d.Compatibilities, types.CompatibilityFargate) {
 			return c.Invalid("Task definition does not support launch_type FARGATE.")
 		}
@@ -133,7 +135,8 @@ func (p *placement) settle(c *cloud.Call, cl *cluster, d *definition) error {
 
 func (p *placement) settleNetwork(c *cloud.Call, d *definition) error {
 	if p.network == nil || p.network.AwsvpcConfiguration == nil {
-		if p.network = nil; d.awsvpc() {
+		p.network = nil
+		if d.awsvpc() {
 			return c.Invalid("Network Configuration must be provided when networkMode 'awsvpc' is specified.")
 		}
 		return nil

@@ -188,7 +188,8 @@ func (t *task) prove(c *cloud.Call) {
 	default:
 		t.Proven = true
 		for i, defined := range definitionAt(c, t.TaskDefinitionArn).ContainerDefinitions {
-			if t.log(c, *defined.Name, "sandbox: ready"); defined.HealthCheck != nil {
+			t.log(c, *defined.Name, "sandbox: ready")
+			if defined.HealthCheck != nil {
 				t.HealthStatus, t.Containers[i].HealthStatus = types.HealthStatusHealthy, types.HealthStatusHealthy
 			}
 		}

@@ -39,7 +39,8 @@ func (cl *cluster) task(reference string) *task {
 
 func (t *task) describe(withTags bool) types.Task {
 	described := t.Task
-	if described.Tags = orEmpty(t.Tags); !withTags {
+	described.Tags = orEmpty(t.Tags)
+	if !withTags {
 		described.Tags = []types.Tag{}
 	}
 	return described

@@ -89,7 +89,8 @@ func createGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) (*elbv2.Create
 	}
 	if named := r.groupsNamed(*in.Name); len(named) > 0 {
 		other := named[0]
-		if g.TargetGroupArn = other.Group.TargetGroupArn; !reflect.DeepEqual(g, other.Group) {
+		g.TargetGroupArn = other.Group.TargetGroupArn
+		if !reflect.DeepEqual(g, other.Group) {
 			return nil, &types.DuplicateTargetGroupNameException{Message: cloud.Message("A target group with the same name '%s' exists, but with different settings", *in.Name)}
 		}
 		return &elbv2.CreateTargetGroupOutput{TargetGroups: []types.TargetGroup{g}}, nil

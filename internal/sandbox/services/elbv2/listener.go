@@ -141,7 +141,8 @@ func createListener(c *cloud.Call, in *elbv2.CreateListenerInput) (*elbv2.Create
 		return nil, err
 	}
 	if other := r.rival(&l); other != nil {
-		if l.ListenerArn = other.Listener.ListenerArn; !reflect.DeepEqual(l, other.Listener) {
+		l.ListenerArn = other.Listener.ListenerArn
+		if !reflect.DeepEqual(l, other.Listener) {
 			return nil, duplicateListener()
 		}
 		return &elbv2.CreateListenerOutput{Listeners: []types.Listener{other.view()}}, nil
@@ -195,7 +196,8 @@ func modifyListener(c *cloud.Call, in *elbv2.ModifyListenerInput) (*elbv2.Modify
 	} else if r.rival(&l) != nil {
 		return nil, duplicateListener()
 	}
-	if record.Listener = l; !isSecure(l.Protocol) {
+	record.Listener = l
+	if !isSecure(l.Protocol) {
 		record.Certificates = nil
 	}
 	return &elbv2.ModifyListenerOutput{Listeners: []types.Listener{record.view()}}, nil

@@ -139,7 +139,8 @@ func modifyRule(c *cloud.Call, in *elbv2.ModifyRuleInput) (*elbv2.ModifyRuleOutp
 	one := *old
 	one.Actions, one.Conditions, one.Transforms = orList(in.Actions, one.Actions), orList(in.Conditions, one.Conditions), orList(in.Transforms, one.Transforms)
 	if aws.ToBool(in.ResetTransforms) {
-		if one.Transforms = nil; len(in.Transforms) > 0 {
+		one.Transforms = nil
+		if len(in.Transforms) > 0 {
 			return nil, c.Invalid("You cannot specify both Transforms and ResetTransforms")
 		}
 	}

@@ -194,7 +194,8 @@ func describeTargetHealth(c *cloud.Call, in *elbv2.DescribeTargetHealthInput) (*
 	for _, d := range asked {
 		t := g.withPort(targetOf(d))
 		described := types.TargetHealthDescription{Target: &d, TargetHealth: g.find(c, t).health(c, attached), HealthCheckPort: g.Group.HealthCheckPort}
-		if d.Port = nil; t.Port != 0 {
+		d.Port = nil
+		if t.Port != 0 {
 			d.Port = &t.Port
 		}
 		if aws.ToString(described.HealthCheckPort) == "traffic-port" {

@@ -88,7 +88,8 @@ func updateFunctionCode(c *cloud.Call, in *lambda.UpdateFunctionCodeInput) (*lam
 	}
 	if !in.DryRun {
 		f.commit(c, v)
-		if v = f.Latest; in.Publish {
+		v = f.Latest
+		if in.Publish {
 			v = *f.publish(c, nil)
 		}
 	}
@@ -148,7 +149,8 @@ func listFunctions(c *cloud.Call, in *lambda.ListFunctionsInput) (*lambda.ListFu
 	all, functions := []types.FunctionConfiguration{}, store.In(c).Functions
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		f := functions[name]
-		if f.advance(c); in.FunctionVersion == types.FunctionVersionAll {
+		f.advance(c)
+		if in.FunctionVersion == types.FunctionVersionAll {
 			all = append(all, f.versions()...)
 		} else {
 			all = append(all, f.Latest.Configuration)

@@ -127,7 +127,8 @@ func (p *parser) readList(list []any) {
 		}
 		object, _ := element.(map[string]any)
 		name, _ := memberOf(object, "name").(string)
-		if p.container = strconv.Quote(name); name == "" {
+		p.container = strconv.Quote(name)
+		if name == "" {
 			p.container = fmt.Sprintf("[%d]", i)
 		}
 		var definition types.ContainerDefinition
@@ -185,7 +186,8 @@ func (p *parser) decode(path string, value any, target reflect.Value) {
 		p.decode(path, value, target.Elem())
 	case reflect.Interface:
 		var union sharingStrategy
-		if p.decode(path, value, reflect.ValueOf(&union).Elem()); union.NvidiaMps != nil {
+		p.decode(path, value, reflect.ValueOf(&union).Elem())
+		if union.NvidiaMps != nil {
 			target.Set(reflect.ValueOf(&types.SharingStrategyMemberNvidiaMps{Value: *union.NvidiaMps}))
 		}
 	case reflect.Slice:
