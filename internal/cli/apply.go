@@ -108,7 +108,7 @@ func (ap *applying) carryOut(made *plan.Plan, p planning) error {
 	if len(made.Steps) > 0 && !ap.stream {
 		ap.view.Say("")
 	}
-	observe, stop := func(apply.Event) {}, func() {}
+	observe, stop := func(plan.Event) {}, func() {}
 	if !ap.concise {
 		observe, stop = ap.view.Progress(made)
 	}

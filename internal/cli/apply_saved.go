@@ -9,6 +9,7 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/config"
 )
 
@@ -60,21 +61,21 @@ func (ap *applying) applySaved(path string) error {
 	case p.session.Store.String() != saved.Store:
 		return diag.Error("Saved plan is for another state", "It was made for the state at %s, and this run uses %s.", saved.Store, p.session.Store)
 	case digest != saved.StateDigest:
-		return diag.Error(plan.Stale, "The state has changed since the plan was made, so the plan may no longer be right. Make a new one.")
+		return diag.Error(planner.Stale, "The state has changed since the plan was made, so the plan may no longer be right. Make a new one.")
 	}
-	if err := ap.check(plan.CheckPlaces(p.inputs, saved.Plan)); err != nil {
+	if err := ap.check(planner.CheckPlaces(p.inputs, saved.Plan)); err != nil {
 		return err
 	}
-	if err := checkFiles(saved.Plan, p.inputs, saved.Files, plan.Stale); err != nil {
+	if err := checkFiles(saved.Plan, p.inputs, saved.Files, planner.Stale); err != nil {
 		return err
 	}
 	ap.view.Diagnostics(ap.skippedInSandbox(tree, saved.Plan))
-	made, vanished, diags := plan.Revive(p.inputs, saved.Plan)
+	made, vanished, diags := planner.Revive(p.inputs, saved.Plan)
 	if diags.HasErrors() {
 		return diags
 	}
 	if len(vanished) > 0 {
-		if err := checkFiles(made, p.inputs, saved.Files, plan.Stale); err != nil {
+		if err := checkFiles(made, p.inputs, saved.Files, planner.Stale); err != nil {
 			return err
 		}
 	}

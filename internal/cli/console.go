@@ -12,7 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	xterm "golang.org/x/term"
 
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/funcs"
@@ -73,7 +73,7 @@ func (a *app) consoleEvaluator() (*eval.Evaluator, error) {
 	}
 	in.Broker, in.Functions = a.broker, funcs.Table(funcs.Env{Console: true})
 	stored := session.Latest()
-	return in.Evaluator(eval.Reading, a.workspace(), func(instance *eval.Instance) eval.Outcome { return plan.FromState(a.broker, stored, instance) }), nil
+	return in.Evaluator(eval.Reading, a.workspace(), func(instance *eval.Instance) eval.Outcome { return planner.FromState(a.broker, stored, instance) }), nil
 }
 
 func (a *app) converse(e *eval.Evaluator) error {

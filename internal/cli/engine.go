@@ -14,6 +14,7 @@ import (
 	"berth/internal/aws/session"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/install"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
@@ -133,20 +134,20 @@ func (a *app) newProvider(required config.Requirement, options session.Options) 
 }
 
 // inputs prepares a configuration to be evaluated, with functions as a plan made at that time has them.
-func (a *app) inputs(tree *config.Tree, planTime time.Time) (plan.Inputs, error) {
+func (a *app) inputs(tree *config.Tree, planTime time.Time) (planner.Inputs, error) {
 	program, diags := eval.Compile(tree)
 	if err := a.check(diags); err != nil {
-		return plan.Inputs{}, err
+		return planner.Inputs{}, err
 	}
 	values, diags := a.variables.all(tree.Module)
 	functions := funcs.Table(funcs.Env{Pure: true, PlanTime: planTime, Seen: &a.seen})
-	return plan.Inputs{Program: program, Variables: values, Cwd: a.cwd, Functions: functions}, a.check(diags)
+	return planner.Inputs{Program: program, Variables: values, Cwd: a.cwd, Functions: functions}, a.check(diags)
 }
 
 // document lets a provider's facts say what an attribute that holds JSON means.
 func (a *app) document(c *plan.Change, attribute, text string) (string, bool) {
 	if a.broker != nil {
-		if meaning := plan.FactsOf(a.broker, c.Provider.Provider).Types[plan.FactType(c.Addr.Resource)].Document; meaning != nil {
+		if meaning := planner.FactsOf(a.broker, c.Provider.Provider).Types[planner.FactType(c.Addr.Resource)].Document; meaning != nil {
 			return meaning(mark.Strip(c.Before), attribute, text)
 		}
 	}

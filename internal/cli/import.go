@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"berth/internal/base/diag"
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/state"
 )
@@ -52,7 +52,7 @@ var importCommand = command{
 	},
 }
 
-func (a *app) importObject(in plan.Inputs, s *state.State, at addr.Instance, id string) hcl.Diagnostics {
+func (a *app) importObject(in planner.Inputs, s *state.State, at addr.Instance, id string) hcl.Diagnostics {
 	if s.Objects[at.Current()] != nil {
 		return diag.Error("Resource already managed by berth", `The state already has an object at %s. To import another there, first run "berth state rm".`, at)
 	}

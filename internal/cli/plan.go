@@ -15,6 +15,7 @@ import (
 	"berth/internal/base/disk"
 	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/config"
 	"berth/internal/render"
 )
@@ -23,7 +24,7 @@ import (
 type planning struct {
 	tree    *config.Tree
 	session *backend.Session
-	inputs  plan.Inputs
+	inputs  planner.Inputs
 }
 
 func (a *app) makePlan(r *request, operation string, generate bool) (*plan.Plan, planning, error) {
@@ -43,7 +44,7 @@ func (a *app) makePlan(r *request, operation string, generate bool) (*plan.Plan,
 	}
 	stored := p.session.Latest().Clone()
 	a.nameRegistries(p.tree, stored.Registries)
-	made, diags := plan.Make(plan.Options{Inputs: p.inputs, Request: r.Request, State: stored, Generate: generate})
+	made, diags := planner.Make(planner.Options{Inputs: p.inputs, Request: r.Request, State: stored, Generate: generate})
 	if diags.HasErrors() {
 		return nil, p, diags
 	}

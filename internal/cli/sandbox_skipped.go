@@ -13,6 +13,7 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/config"
 	"berth/internal/provider/standin"
 )
@@ -92,7 +93,7 @@ func hasProvisioners(root *config.Tree, c *plan.Change) bool {
 	var provisioners []*config.Provisioner
 	if block := root.Resource(c.Addr.Block); block != nil {
 		provisioners = block.Provisioners
-	} else if removed, _ := plan.RemovedBlock(root, c.Addr.Instance); removed != nil {
+	} else if removed, _ := planner.RemovedBlock(root, c.Addr.Instance); removed != nil {
 		provisioners = removed.Provisioners
 	}
 	return slices.ContainsFunc(provisioners, func(p *config.Provisioner) bool {

@@ -21,7 +21,7 @@ import (
 	"berth/internal/aws/session"
 	"berth/internal/base/diag"
 	"berth/internal/base/term"
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
@@ -45,7 +45,7 @@ type storedService struct {
 // a rollback must not wait for the apply that it undoes.
 type operating struct {
 	*app
-	inputs    plan.Inputs
+	inputs    planner.Inputs
 	state     *state.State
 	services  []storedService
 	evaluator *eval.Evaluator // What has evaluated the services' provider blocks.

@@ -9,6 +9,7 @@ import (
 	"berth/internal/aws/operate"
 	"berth/internal/base/diag"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/render"
 )
@@ -105,7 +106,7 @@ func (o *operating) foretell(service addr.Instance) {
 	}
 	target, _ := addr.ParseTarget(service.String()) // Every instance is a target.
 	request := plan.Request{Mode: plan.Normal, Targets: []addr.Target{target}, Workspace: o.workspace(), Time: time.Now().UTC()}
-	made, diags := plan.Make(plan.Options{Inputs: o.inputs, Request: request, State: o.state.Clone()})
+	made, diags := planner.Make(planner.Options{Inputs: o.inputs, Request: request, State: o.state.Clone()})
 	if diags.HasErrors() {
 		o.view.Diagnostics(diag.Warning("The next plan cannot be foretold", `Planning fails for now. Run "berth plan" to see why.`))
 		return

@@ -10,6 +10,7 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/config"
 	"berth/internal/state"
 )
@@ -140,7 +141,7 @@ func datedBackup(path string) string {
 
 // prepare starts the providers for an open state, and takes over what a run that was cut off has left.
 // A session that is not writable learns the same, and stores nothing: that run may still be going.
-func (a *app) prepare(tree *config.Tree, session *backend.Session, planTime time.Time) (plan.Inputs, error) {
+func (a *app) prepare(tree *config.Tree, session *backend.Session, planTime time.Time) (planner.Inputs, error) {
 	in, err := a.inputs(tree, planTime)
 	if err != nil {
 		return in, err

@@ -9,7 +9,7 @@ import (
 	"berth/internal/backend"
 	"berth/internal/backend/local"
 	"berth/internal/base/diag"
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/state"
 )
@@ -82,7 +82,7 @@ func sameFile(a, b string) bool {
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
-func parseMove(source, destination string) (move plan.Move, err error) {
+func parseMove(source, destination string) (move planner.Move, err error) {
 	from, err := addr.ParseTarget(source)
 	if err != nil {
 		return move, failure("Invalid source address", err)
@@ -97,12 +97,12 @@ func parseMove(source, destination string) (move plan.Move, err error) {
 	if from.IsModule() != to.IsModule() || from.Resource.Mode != to.Resource.Mode || from.Resource.Type != to.Resource.Type {
 		return move, diag.Error("Invalid state move request", "A module can move only to a module, and a resource only to one of the same type.")
 	}
-	return plan.Move{From: from, To: to}, nil
+	return planner.Move{From: from, To: to}, nil
 }
 
 // checkFree refuses moves to addresses that are taken, and to merge one resource or module into another.
 // Within one state, an address that is moved away from is free.
-func checkFree(s *state.State, move plan.Move, moves map[addr.Instance]addr.Instance, within bool) error {
+func checkFree(s *state.State, move planner.Move, moves map[addr.Instance]addr.Instance, within bool) error {
 	arriving, merges := map[addr.Instance]bool{}, move.To.IsModule()
 	for from, to := range moves {
 		arriving[to] = true
@@ -120,7 +120,7 @@ func checkFree(s *state.State, move plan.Move, moves map[addr.Instance]addr.Inst
 }
 
 // moveOut stores the objects in another state before it takes them out of this one, so that a crash between loses none.
-func (a *app) moveOut(s *state.State, move plan.Move, moves map[addr.Instance]addr.Instance, path string, dryRun bool) error {
+func (a *app) moveOut(s *state.State, move planner.Move, moves map[addr.Instance]addr.Instance, path string, dryRun bool) error {
 	if a.sandbox {
 		return diag.Error("-state-out and -sandbox cannot be combined", "The sandbox never touches another state.")
 	}

@@ -21,10 +21,10 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/base/disk"
 	"berth/internal/base/term"
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
-	"berth/internal/lang/config/v011"
+	v011 "berth/internal/lang/config/v011"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/funcs"
 )
@@ -104,7 +104,7 @@ func (u *upgrading) gather(valueFiles []string) error {
 		return err
 	}
 	// Validation finds what must be changed by hand, such as arguments that the provider no longer has.
-	found := plan.Validate(plan.Inputs{Program: program, Broker: u.broker, Functions: funcs.Table(funcs.Env{Pure: true}), Cwd: u.cwd}, u.workspace(), nil)
+	found := planner.Validate(planner.Inputs{Program: program, Broker: u.broker, Functions: funcs.Table(funcs.Env{Pure: true}), Cwd: u.cwd}, u.workspace(), nil)
 	if u.dialects.unknownTypes != nil {
 		return slices.Concat(u.dialects.unknownTypes[:1], diag.Error("Cannot upgrade without the providers' schemas",
 			"Only a type's schema tells its blocks from its maps. Nothing was changed."))

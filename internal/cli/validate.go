@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"berth/internal/base/diag"
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/funcs"
@@ -70,8 +70,8 @@ func (a *app) validate(skipped []string) hcl.Diagnostics {
 	if err := a.startBroker(tree, true); err != nil {
 		return diag.From("", err)
 	}
-	in := plan.Inputs{Program: program, Broker: a.broker, Functions: funcs.Table(funcs.Env{Pure: true}), Cwd: a.cwd}
-	return append(diags, plan.Validate(in, a.workspace(), skipped)...)
+	in := planner.Inputs{Program: program, Broker: a.broker, Functions: funcs.Table(funcs.Env{Pure: true}), Cwd: a.cwd}
+	return append(diags, planner.Validate(in, a.workspace(), skipped)...)
 }
 
 func (a *app) printValidation(diags hcl.Diagnostics) error {

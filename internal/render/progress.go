@@ -10,7 +10,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/term"
-	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
 )
 
@@ -34,14 +33,14 @@ type progress struct {
 const fewWatched = 3
 
 type runningStep struct {
-	apply.Event
+	plan.Event
 	began, reminded time.Time
 	said            map[string]bool
 	inCrowd         bool // It waits to be healthy, with too many others to be shown by itself.
 }
 
 // Progress implements View. A terminal gets a live area beneath the finished steps; a pipe gets plain lines.
-func (h *Human) Progress(p *plan.Plan) (observe func(apply.Event), stop func()) {
+func (h *Human) Progress(p *plan.Plan) (observe func(plan.Event), stop func()) {
 	g := &progress{Human: h, plan: p, running: map[int]*runningStep{}, ended: make([]bool, len(p.Steps))}
 	g.puts, g.summarised = map[string]int{}, time.Now()
 	for _, c := range p.Changes {
@@ -77,7 +76,7 @@ func (h *Human) Progress(p *plan.Plan) (observe func(apply.Event), stop func()) 
 }
 
 // Words gives the words for a step while it runs, and once it has.
-func Words(e apply.Event) (doing, done string) {
+func Words(e plan.Event) (doing, done string) {
 	if e.Shared && e.Action == plan.Delete {
 		return "releasing", "Released; other holders keep the object"
 	} else if e.Shared {
@@ -106,50 +105,50 @@ func Identifier(object cty.Value) (name, value string) {
 }
 
 // Line is an event as a line of text, or nothing for one that needs none.
-func Line(e apply.Event) string {
+func Line(e plan.Event) string {
 	doing, done := Words(e)
 	id := ""
 	if name, value := Identifier(e.Value); name != "" {
 		id = " [" + name + "=" + value + "]"
 	}
 	switch at := e.Change.Addr; {
-	case e.Kind == apply.Started && !e.Shared && e.Action != plan.Forget:
+	case e.Kind == plan.Started && !e.Shared && e.Action != plan.Forget:
 		return fmt.Sprintf("%s: %c%s...%s", at, doing[0]-'a'+'A', doing[1:], id)
-	case e.Kind == apply.Waiting || e.Kind == apply.Watching:
+	case e.Kind == plan.Waiting || e.Kind == plan.Watching:
 		return fmt.Sprintf("%s: %s", at, e.Text)
-	case e.Kind == apply.Output:
+	case e.Kind == plan.Output:
 		return fmt.Sprintf("%s (local-exec): %s", at, e.Text)
-	case e.Kind == apply.Finished && (e.Shared || e.Action == plan.Forget):
+	case e.Kind == plan.Finished && (e.Shared || e.Action == plan.Forget):
 		return fmt.Sprintf("%s: %s%s", at, done, id)
-	case e.Kind == apply.Finished:
+	case e.Kind == plan.Finished:
 		return fmt.Sprintf("%s: %s after %s%s", at, done, e.Elapsed.Truncate(time.Second), id)
-	case e.Kind == apply.Failed:
+	case e.Kind == plan.Failed:
 		return fmt.Sprintf("%s: Failed after %s", at, e.Elapsed.Truncate(time.Second))
 	}
 	return ""
 }
 
-func (g *progress) observe(e apply.Event) {
+func (g *progress) observe(e plan.Event) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	quiet := false
 	switch step := g.running[e.Step]; e.Kind {
-	case apply.Started:
+	case plan.Started:
 		g.running[e.Step] = &runningStep{Event: e, began: time.Now(), reminded: time.Now(), said: map[string]bool{}}
 		quiet = g.live != nil
-	case apply.Waiting, apply.Watching:
+	case plan.Waiting, plan.Watching:
 		quiet = e.Text == ""
 		if step != nil {
-			step.inCrowd = e.Kind == apply.Watching && g.puts[e.Change.Addr.Type] > fewWatched
+			step.inCrowd = e.Kind == plan.Watching && g.puts[e.Change.Addr.Type] > fewWatched
 			quiet = quiet || step.said[e.Text] || step.inCrowd
 			step.Text, step.said[e.Text] = e.Text, true
 		}
-	case apply.Finished, apply.Failed, apply.Skipped:
+	case plan.Finished, plan.Failed, plan.Skipped:
 		delete(g.running, e.Step)
 		g.ended[e.Step] = true
 	}
 	if line := term.Clean(g.Secrets.ScrubValue(Line(e))); line != "" && !quiet {
-		if e.Kind == apply.Finished {
+		if e.Kind == plan.Finished {
 			line = g.Color.Bold(line)
 		}
 		g.Print(line + "\n")

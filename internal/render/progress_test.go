@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
@@ -20,9 +19,9 @@ func TestTheLiveAreaSaysWhatEachStepWaitsFor(t *testing.T) {
 	}
 	var out strings.Builder
 	g := &progress{Human: &Human{Out: &out, Secrets: &mark.Secrets{}, live: &liveArea{out: &out}}, plan: p, running: map[int]*runningStep{}, ended: make([]bool, 3)}
-	event := apply.Event{Kind: apply.Started, Change: p.Changes[0], Action: plan.Create}
+	event := plan.Event{Kind: plan.Started, Change: p.Changes[0], Action: plan.Create}
 	g.observe(event)
-	event.Kind, event.Text = apply.Waiting, "it is \x1b[2Jprovisioning"
+	event.Kind, event.Text = plan.Waiting, "it is \x1b[2Jprovisioning"
 	g.observe(event)
 
 	lines := g.liveLines(10, g.running[0].began.Add(3*time.Second))

@@ -11,7 +11,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/term"
-	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
 	"berth/internal/lang/mark"
 	"berth/internal/state"
@@ -24,7 +23,7 @@ type View interface {
 	Say(format string, args ...any)
 	Plan(*plan.Plan)
 	// Progress follows an apply until stop is called.
-	Progress(*plan.Plan) (observe func(apply.Event), stop func())
+	Progress(*plan.Plan) (observe func(plan.Event), stop func())
 	Applied(plan.Mode, plan.Counts)
 	Outputs(map[string]state.Output)
 }

@@ -11,6 +11,7 @@ import (
 	"berth/internal/engine/apply"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
@@ -40,18 +41,18 @@ func (w *world) require(ok bool, format string, args ...any) {
 	}
 }
 
-func (w *world) inputs(text string) plan.Inputs {
+func (w *world) inputs(text string) planner.Inputs {
 	snapshot := config.NewLoader().Snapshot()
 	snapshot.Dirs["."], snapshot.Files["main.tf"] = []string{"main.tf"}, []byte(text)
 	tree, diags := config.NewSnapshotLoader(snapshot).Load(".", config.Options{})
 	program, compileDiags := eval.Compile(tree)
 	w.require(!diags.HasErrors() && !compileDiags.HasErrors(), "%v %v", diags, compileDiags)
-	return plan.Inputs{Program: program, Functions: funcs.Table(funcs.Env{}), Broker: broker.New(context.Background(), &mark.Secrets{},
+	return planner.Inputs{Program: program, Functions: funcs.Table(funcs.Env{}), Broker: broker.New(context.Background(), &mark.Secrets{},
 		broker.Options{New: func(addr.Provider) provider.Provider { return w.cloud }})}
 }
 
 func (w *world) plan(text string, request plan.Request) (*plan.Plan, hcl.Diagnostics) {
-	return plan.Make(plan.Options{Inputs: w.inputs(text), Request: request, State: w.state})
+	return planner.Make(planner.Options{Inputs: w.inputs(text), Request: request, State: w.state})
 }
 
 // apply goes through a saved plan, and requires that the journal alone would have been enough to recover.

@@ -13,6 +13,7 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 	"berth/internal/provider"
@@ -22,7 +23,7 @@ import (
 
 // Options describes one apply.
 type Options struct {
-	plan.Inputs
+	planner.Inputs
 	Plan    *plan.Plan
 	Stored  *state.State // What the journal's edits are made to.
 	Journal *state.Journal
@@ -36,36 +37,7 @@ type Options struct {
 	Wait         bool
 	Provisioning Provisioning
 	// Observe is told of each step's progress, from many goroutines.
-	Observe func(Event)
-}
-
-// EventKind is what an event reports.
-type EventKind uint8
-
-// The kinds of event. Each step that starts ends with Finished or Failed; one that never starts is Skipped.
-const (
-	Started EventKind = iota + 1
-	Waiting
-	// Watching is Waiting for a step whose change has been made, and is not healthy yet.
-	Watching
-	Output
-	Finished
-	Failed
-	Skipped
-)
-
-// Event is news of one step.
-type Event struct {
-	Kind   EventKind
-	Step   int
-	Change *plan.Change
-	// Action is the part of the change that this step does; never Replace.
-	Action plan.Action
-	// Shared says that the step only adds or drops a record of an object that has other holders.
-	Shared  bool
-	Text    string    // What it waits for, or a line from a provisioner.
-	Value   cty.Value // The object, where there is one.
-	Elapsed time.Duration
+	Observe func(plan.Event)
 }
 
 // Result is what an apply did.
@@ -175,7 +147,7 @@ func (a *applier) drain() (complete bool) {
 	order := startSchedule(a.Plan.Steps, func(index int, blocked bool) {
 		switch s := steps[index]; {
 		case blocked || s.stopped() || a.records.halted():
-			s.tell(Skipped, "")
+			s.tell(plan.Skipped, "")
 			s.markDone()
 			inbox <- news{index: index, ended: true}
 		case s.change == nil:
@@ -243,12 +215,12 @@ func (s *step) run() (ok bool) {
 	switch {
 	case ok:
 		s.begin()
-		s.tell(Finished, "")
+		s.tell(plan.Finished, "")
 		s.count()
 	case s.began.IsZero():
-		s.tell(Skipped, "")
+		s.tell(plan.Skipped, "")
 	default:
-		s.tell(Failed, "")
+		s.tell(plan.Failed, "")
 	}
 	if !ok && !s.isDone {
 		s.value = cty.NilVal
@@ -260,19 +232,19 @@ func (s *step) run() (ok bool) {
 func (s *step) begin() {
 	if s.began.IsZero() {
 		s.began = time.Now()
-		s.tell(Started, "")
+		s.tell(plan.Started, "")
 	}
 }
 
-func (s *step) tell(kind EventKind, text string) {
+func (s *step) tell(kind plan.EventKind, text string) {
 	if s.Observe == nil || s.change == nil {
 		return
 	}
-	event := Event{Kind: kind, Step: s.index, Change: s.change, Action: s.action, Text: s.Broker.Secrets.Scrub(text)}
-	if kind != Skipped {
+	event := plan.Event{Kind: kind, Step: s.index, Change: s.change, Action: s.action, Text: s.Broker.Secrets.Scrub(text)}
+	if kind != plan.Skipped {
 		event.Shared, event.Elapsed, event.Value = s.bound, time.Since(s.began), s.change.Before
 	}
-	if kind == Finished || kind == Started && s.action == plan.Create {
+	if kind == plan.Finished || kind == plan.Started && s.action == plan.Create {
 		event.Value = s.value
 	}
 	s.Observe(event)
@@ -314,7 +286,7 @@ func (a *applier) resolve(instance *eval.Instance) eval.Outcome {
 			outcome.Value = c.Before
 		}
 	} else {
-		outcome = plan.FromState(a.Broker, a.Plan.Prior, instance)
+		outcome = planner.FromState(a.Broker, a.Plan.Prior, instance)
 	}
 	// A condition on an object that stays as it is may read one that has changed.
 	if a.Plan.Mode == plan.Normal && instance.HasConditions() && outcome.Value != cty.NilVal && (c != nil || !a.Plan.Partial()) {

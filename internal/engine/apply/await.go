@@ -42,7 +42,7 @@ func (p *putting) await() hcl.Diagnostics {
 	}
 	result := request.Object
 	// Ctrl-C ends the wait even of a step that had to go on, unless another such step needs the object to be healthy.
-	diags := p.Broker.Until(p.stopWaiting).Call(func(text string) { p.tell(Watching, text) }, func(ctx context.Context) (diags hcl.Diagnostics) {
+	diags := p.Broker.Until(p.stopWaiting).Call(func(text string) { p.tell(plan.Watching, text) }, func(ctx context.Context) (diags hcl.Diagnostics) {
 		result, diags = awaiter.Await(ctx, request)
 		return diags
 	})

@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
@@ -17,10 +18,10 @@ func (a *applier) conclude(complete bool) {
 	live, p := a.records.live, a.Plan
 	if complete && p.Mode == plan.Normal && !p.Partial() && len(p.Checks) > 0 && len(p.Steps) > 0 {
 		a.evaluator.Walk(eval.Selection{Values: true, Block: func(block addr.Block) bool { return block.Mode != addr.Ephemeral }})
-		live.Checks = plan.Checks(a.evaluator)
+		live.Checks = planner.Checks(a.evaluator)
 	} else if !p.Partial() {
 		live.Checks = slices.Clone(p.Checks)
-		for _, latest := range plan.Checks(a.evaluator) {
+		for _, latest := range planner.Checks(a.evaluator) {
 			if i := slices.IndexFunc(live.Checks, func(c state.Check) bool { return c.Address == latest.Address }); i >= 0 {
 				live.Checks[i] = latest
 			}

@@ -34,7 +34,7 @@ func (s *step) del() (ok bool, diags hcl.Diagnostics) {
 	if h == nil {
 		return false, diags
 	}
-	h.Status = func(text string) { s.tell(Waiting, text) }
+	h.Status = func(text string) { s.tell(plan.Waiting, text) }
 	diags = nil
 	if at.Deposed == "" && !stored.Tainted {
 		if diags = s.provisionDestroy(); diags.HasErrors() {

@@ -9,6 +9,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
 	"berth/internal/provider"
@@ -40,7 +41,7 @@ func (s *step) detach() (ok bool, diags hcl.Diagnostics) {
 	}
 	put.detached, diags = s.alter(from, to, func() {
 		s.begin()
-		s.tell(Waiting, "letting go of an object that it no longer uses")
+		s.tell(plan.Waiting, "letting go of an object that it no longer uses")
 		if !c.CreateFirst { // From here on it may have let go, whatever the call returns.
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -99,9 +100,9 @@ func (s *step) alter(from, to cty.Value, started func()) (*provider.Object, hcl.
 	if h == nil {
 		return nil, diags
 	}
-	h.Status = func(text string) { s.tell(Waiting, text) }
+	h.Status = func(text string) { s.tell(plan.Waiting, text) }
 	result, diags := h.Apply(provider.ApplyRequest{
-		Prior: from, Planned: provider.Object{Value: to, Private: stored.Private}, Config: plan.WithoutResults(h.Schema.Block, mark.Strip(to)),
+		Prior: from, Planned: provider.Object{Value: to, Private: stored.Private}, Config: planner.WithoutResults(h.Schema.Block, mark.Strip(to)),
 		Token: randomHex(16),
 	}, func() hcl.Diagnostics { started(); return nil })
 	if result.Value == cty.NilVal || result.Value.IsNull() {

@@ -9,6 +9,7 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/provider/relate"
 )
 
@@ -210,7 +211,7 @@ func (in *interrupter) neighbours(s *step, edges dag.Graph) (found []*step) {
 }
 
 func (s *step) typeFacts() relate.TypeFacts {
-	return s.facts().Types[plan.FactType(s.change.Addr.Resource)]
+	return s.facts().Types[planner.FactType(s.change.Addr.Resource)]
 }
 
 func (s *step) carriesTraffic() bool {

@@ -8,6 +8,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/engine/provision"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
@@ -40,7 +41,7 @@ func (s *step) provisionDestroy() (diags hcl.Diagnostics) {
 	declaredIn := at.Module.Static()
 	if block := s.Program.Tree.Resource(at.Block); block != nil {
 		provisioners = block.Provisioners
-	} else if removed, module := plan.RemovedBlock(s.Program.Tree, at.Instance); removed != nil {
+	} else if removed, module := planner.RemovedBlock(s.Program.Tree, at.Instance); removed != nil {
 		provisioners, declaredIn = removed.Provisioners, module
 	}
 	for _, provisioner := range provisioners {
@@ -58,12 +59,12 @@ func (s *step) runProvisioner(provisioner *config.Provisioner, arguments cty.Val
 	}
 	if s.Provisioning.Skip {
 		s.begin()
-		s.tell(Output, "Skipped, because it could change something outside the sandbox.")
+		s.tell(plan.Output, "Skipped, because it could change something outside the sandbox.")
 		return nil
 	}
 	return s.Broker.Command(func(ctx context.Context) hcl.Diagnostics {
 		s.begin()
-		err := provision.Run(ctx, arguments, s.Provisioning.Confine, func(line string) { s.tell(Output, line) })
+		err := provision.Run(ctx, arguments, s.Provisioning.Confine, func(line string) { s.tell(plan.Output, line) })
 		failure := diag.At(provisioner.Range, diag.From("local-exec provisioner error", err))
 		if provisioner.Continue {
 			return diag.AsWarnings(failure)

@@ -11,6 +11,7 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
@@ -50,8 +51,8 @@ func (s *step) put() (ok bool, diags hcl.Diagnostics) {
 	if !config.IsWhollyKnown() {
 		return false, append(diags, diag.Error("Configuration contains unknown value", "An argument is still unknown, because it reads an object that does not exist and that this plan leaves out.")...)
 	}
-	h.Status = func(text string) { s.tell(Waiting, text) }
-	p := &putting{step: s, instance: instance, handle: h, config: config, facts: plan.FactsOf(s.Broker, h.Type.Provider).Types[plan.FactType(c.Addr.Resource)]}
+	h.Status = func(text string) { s.tell(plan.Waiting, text) }
+	p := &putting{step: s, instance: instance, handle: h, config: config, facts: planner.FactsOf(s.Broker, h.Type.Provider).Types[planner.FactType(c.Addr.Resource)]}
 	c.KeepLiveValues(p.facts, config)
 	p.born = int(s.records.births.Add(1))
 	// Any warnings so far were shown with the plan.
@@ -99,11 +100,11 @@ func (p *putting) write() hcl.Diagnostics {
 			prior = provider.Object{Value: h.Marked(now.Value, mark.Sensitive.Paths(c.Before)), Private: now.Private}
 		}
 	}
-	planned, diags := plan.Propose(h, p.instance.Config, c.Advice, prior, p.config)
+	planned, diags := planner.Propose(h, p.instance.Config, c.Advice, prior, p.config)
 	if diags.HasErrors() {
 		return diags
 	}
-	identity := plan.Identity(p.facts, c, planned.Value)
+	identity := planner.Identity(p.facts, c, planned.Value)
 	if p.action == plan.Create && c.CreateFirst && identity != "" && identity == c.OldIdentity {
 		return diag.Error("The replacement would collide with the object that it replaces",
 			"It turns out to keep its name, so it cannot be created before the old one is destroyed. Make a new plan.")
@@ -140,7 +141,7 @@ func (p *putting) checkPromise(planned provider.Planned) hcl.Diagnostics {
 	if p.change.Touched || p.detached != nil || p.change.Joins != nil {
 		// The object is not as the plan saw it. So the arguments are tried on the one that the plan did see.
 		var diags hcl.Diagnostics
-		if planned, diags = plan.Propose(p.handle, p.instance.Config, p.change.Advice, p.reviewed(), p.config); diags.HasErrors() {
+		if planned, diags = planner.Propose(p.handle, p.instance.Config, p.change.Advice, p.reviewed(), p.config); diags.HasErrors() {
 			return diags
 		}
 	}
@@ -192,12 +193,12 @@ func (p *putting) checkVacant(identity string, planned cty.Value) hcl.Diagnostic
 	if p.action != plan.Create || !p.facts.Overwrites || identity == "" || p.shared.wasOurs[identity] || p.change.Searched && !p.Saved {
 		return nil
 	}
-	id, diags := plan.Search(p.handle, planned, func(id string) (bool, hcl.Diagnostics) {
+	id, diags := planner.Search(p.handle, planned, func(id string) (bool, hcl.Diagnostics) {
 		object, diags := p.handle.Import(id)
 		return !diags.HasErrors() && !object.Value.IsNull(), diags
 	})
 	if id != "" {
-		return plan.Collision([]string{"  - " + p.change.Addr.String() + " (" + id + ")"})
+		return planner.Collision([]string{"  - " + p.change.Addr.String() + " (" + id + ")"})
 	}
 	return diags
 }
@@ -210,7 +211,7 @@ func (p *putting) call(prior provider.Object, planned provider.Planned) hcl.Diag
 		return p.record(provider.Object{Value: planned.Value, Private: prior.Private}, false)
 	}
 	sensitive := mark.Sensitive.Paths(planned.Value)
-	arguments, _, _ := plan.Arguments(h.Schema.Block, p.instance.Config, c.Advice, prior.Value, p.config) // Propose has reported any error.
+	arguments, _, _ := planner.Arguments(h.Schema.Block, p.instance.Config, c.Advice, prior.Value, p.config) // Propose has reported any error.
 	request := provider.ApplyRequest{Prior: prior.Value, Planned: planned.Object, Config: arguments, Token: randomHex(16)}
 	request.Awaited, request.Again = p.patience() != relate.NoWait, c.Again
 	for _, at := range c.Along {

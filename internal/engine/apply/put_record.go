@@ -10,6 +10,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
 	"berth/internal/provider"
@@ -87,7 +88,7 @@ func (p *putting) settleUnanswered(planned provider.Object) hcl.Diagnostics {
 func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, hcl.Diagnostics) {
 	c := p.change
 	record := state.Object{Provider: c.Provider, Tainted: tainted, Private: object.Private, Order: c.Order}
-	record.Configured = plan.Remember(p.facts, p.instance.Config, nil, p.config, object.Value)
+	record.Configured = planner.Remember(p.facts, p.instance.Config, nil, p.config, object.Value)
 	if c.Action == plan.Read {
 		record.Order = state.Order{} // Nothing is ever deleted for a data source.
 	}
@@ -97,9 +98,9 @@ func (p *putting) encode(object provider.Object, tainted bool) (*state.Object, h
 		if !plan.Equal(object.Value, c.After) && p.value == cty.NilVal && plan.Equal(object.Value, c.Before) {
 			record.Order = old.Order // The update did not happen.
 		}
-		record.Configured = plan.Remember(p.facts, p.instance.Config, old, p.config, object.Value)
+		record.Configured = planner.Remember(p.facts, p.instance.Config, old, p.config, object.Value)
 		if p.failed { // Its edits must still count as edits next time.
-			record.Configured = plan.RememberStored(p.facts, old, c.Before, object.Value)
+			record.Configured = planner.RememberStored(p.facts, old, c.Before, object.Value)
 		}
 	} else if p.action == plan.Create {
 		record.Born, unrecognized = p.born, nil
@@ -117,7 +118,7 @@ func (p *putting) record(object provider.Object, tainted bool) hcl.Diagnostics {
 // amend changes the attributes and private data of the instance's record, and leaves its standing as it is.
 func (p *putting) amend(object provider.Object) hcl.Diagnostics {
 	record := *p.records.object(p.change.Addr)
-	record.Private, record.Configured = object.Private, plan.Remember(p.facts, p.instance.Config, &record, p.config, object.Value)
+	record.Private, record.Configured = object.Private, planner.Remember(p.facts, p.instance.Config, &record, p.config, object.Value)
 	var unrecognized map[string]json.RawMessage
 	if p.action == plan.Update {
 		unrecognized = p.change.Unrecognized

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"berth/internal/base/diag"
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
@@ -24,7 +24,7 @@ type Recovery struct {
 }
 
 type recoverer struct {
-	plan.Inputs
+	planner.Inputs
 	Recovery
 	evaluator *eval.Evaluator
 	left      *state.Leftover
@@ -37,7 +37,7 @@ type recoverer struct {
 // anything else happens, with warnings that say what was found. After an error, the journal must stay.
 //
 // If the state has moved since the journal began, its records stand, and it only gains objects where it has none.
-func Recover(in plan.Inputs, workspace string, stored *state.State, left *state.Leftover) (Recovery, hcl.Diagnostics) {
+func Recover(in planner.Inputs, workspace string, stored *state.State, left *state.Leftover) (Recovery, hcl.Diagnostics) {
 	replayed := left.Replay(stored)
 	r := &recoverer{Inputs: in, evaluator: in.OverState(replayed, workspace), left: left, follows: left.Follows(stored)}
 	r.State = stored.Clone()

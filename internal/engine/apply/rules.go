@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
 	"berth/internal/provider/relate"
@@ -17,7 +17,7 @@ func (a *applier) newWorld(of addr.Provider) *relate.World {
 	var objects []*relate.Object
 	for _, c := range a.Plan.Changes {
 		if c.Provider.Provider == of && !c.After.IsNull() {
-			objects = append(objects, plan.Describe(c))
+			objects = append(objects, planner.Describe(c))
 		}
 	}
 	world := relate.NewWorld(objects, nil)
@@ -28,10 +28,10 @@ func (a *applier) newWorld(of addr.Provider) *relate.World {
 func (s *step) describe(value cty.Value) *relate.Object {
 	known := *s.change
 	known.After = value
-	return plan.Describe(&known)
+	return planner.Describe(&known)
 }
 
-func (s *step) facts() *relate.Facts { return plan.FactsOf(s.Broker, s.change.Provider.Provider) }
+func (s *step) facts() *relate.Facts { return planner.FactsOf(s.Broker, s.change.Provider.Provider) }
 
 func (s *step) learn() {
 	if len(s.facts().Rules) > 0 {
@@ -47,6 +47,6 @@ func (p *putting) checkRules(planned cty.Value) hcl.Diagnostics {
 	}
 	o := p.describe(planned)
 	o.Config = mark.Strip(p.config)
-	diags := plan.CheckRules(p.Program.Tree, facts, p.Plan.SkipRules, p.worlds[p.change.Provider.Provider](), o, true)
+	diags := planner.CheckRules(p.Program.Tree, facts, p.Plan.SkipRules, p.worlds[p.change.Provider.Provider](), o, true)
 	return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Severity != hcl.DiagError })
 }

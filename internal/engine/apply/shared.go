@@ -9,6 +9,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
 	"berth/internal/provider"
@@ -94,11 +95,11 @@ func (p *putting) join(object *sharedObject) hcl.Diagnostics {
 		return diags
 	}
 	existing := provider.Object{Value: h.Marked(upgraded.Value, source.Sensitive), Private: source.Private}
-	planned, diags := plan.Propose(h, p.instance.Config, c.Advice, existing, p.config)
+	planned, diags := planner.Propose(h, p.instance.Config, c.Advice, existing, p.config)
 	if diags.HasErrors() {
 		return diags
 	}
-	if name := plan.Disagreement(mark.Strip(existing.Value), mark.Strip(planned.Value)); name != "" {
+	if name := planner.Disagreement(mark.Strip(existing.Value), mark.Strip(planned.Value)); name != "" {
 		content := slices.ContainsFunc(object.holders, func(h holder) bool { return p.changes[h.at] != nil && p.changes[h.at].Action == plan.NoOp })
 		if object.made != nil || content || c.Joins == nil || len(planned.Replace) > 0 {
 			return diag.AtPath(cty.GetAttrPath(name), diag.Error("Declarations of a shared object differ",

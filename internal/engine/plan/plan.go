@@ -1,5 +1,5 @@
-// Package plan decides what must change, and in which order. The result is plain data:
-// apply follows it and chooses nothing, and rendering reads the same.
+// Package plan holds a plan as plain data, its file, and the events of its apply.
+// The planner writes a plan, and apply and render read it.
 package plan
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"berth/internal/engine/broker"
 	"berth/internal/lang/addr"
+	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
 	"berth/internal/provider/relate"
 	"berth/internal/state"
@@ -165,9 +166,9 @@ type Advice struct {
 	// Postponed says that the old object of a replacement stays deposed, for a later plan to delete.
 	Postponed bool `json:"postponed,omitempty"`
 	// Keeps says which live values stay. Overrides holds the arguments that follow from it, and Kept tells the user.
-	Keeps     keeps                `json:"-"`
-	Overrides map[string]cty.Value `json:"-"`
-	Kept      []string             `json:"kept,omitempty"`
+	Keeps     map[string]relate.Movement `json:"-"`
+	Overrides map[string]cty.Value       `json:"-"`
+	Kept      []string                   `json:"kept,omitempty"`
 	// Baseline holds attributes that the change is shown against, in place of those of Before.
 	Baseline map[string]cty.Value `json:"-"`
 	// Interim holds arguments that an updated object is given first, in a del step, so that it lets go of something.
@@ -176,6 +177,19 @@ type Advice struct {
 	Waits    []Wait               `json:"waits,omitempty"`
 	Notes    []string             `json:"notes,omitempty"`
 	Downtime []string             `json:"downtime,omitempty"`
+}
+
+// KeepLiveValues works out the overrides that the keeps ask for. Apply does so again, since an argument may have been unknown to the plan.
+func (a *Advice) KeepLiveValues(facts relate.TypeFacts, written cty.Value) {
+	if len(a.Keeps) == 0 {
+		return
+	}
+	a.Overrides = map[string]cty.Value{}
+	for _, m := range facts.Movable {
+		if keep, asked := a.Keeps[m.Argument]; asked {
+			a.Overrides[m.Argument] = m.Merge(mark.Strip(m.Of(written)), keep)
+		}
+	}
 }
 
 // Wait is an inferred edge.
@@ -259,4 +273,16 @@ func (p *Plan) Counts() (counts Counts) {
 		}
 	}
 	return counts
+}
+
+// Equal reports whether two values are certainly the same, whatever their marks.
+func Equal(a, b cty.Value) bool {
+	if a.RawEquals(b) {
+		return a.IsWhollyKnown()
+	}
+	if a, b = mark.Strip(a), mark.Strip(b); a.RawEquals(b) {
+		return a.IsWhollyKnown()
+	}
+	same := a.Equals(b)
+	return same.IsKnown() && same.True()
 }

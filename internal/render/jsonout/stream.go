@@ -9,7 +9,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
@@ -179,12 +178,12 @@ func (s *Stream) Plan(p *plan.Plan) {
 }
 
 // Progress implements render.View.
-func (s *Stream) Progress(*plan.Plan) (observe func(apply.Event), stop func()) {
-	types := map[apply.EventKind]string{
-		apply.Started: "apply_start", apply.Waiting: "apply_progress", apply.Watching: "apply_progress",
-		apply.Output: "provision_progress", apply.Finished: "apply_complete", apply.Failed: "apply_errored",
+func (s *Stream) Progress(*plan.Plan) (observe func(plan.Event), stop func()) {
+	types := map[plan.EventKind]string{
+		plan.Started: "apply_start", plan.Waiting: "apply_progress", plan.Watching: "apply_progress",
+		plan.Output: "provision_progress", plan.Finished: "apply_complete", plan.Failed: "apply_errored",
 	}
-	return func(e apply.Event) {
+	return func(e plan.Event) {
 		line := render.Line(e)
 		if line == "" {
 			return
@@ -192,7 +191,7 @@ func (s *Stream) Progress(*plan.Plan) (observe func(apply.Event), stop func()) {
 		h := &hook{Resource: resourceAt(e.Change.Addr.Instance), Action: e.Action, ElapsedSeconds: int(e.Elapsed.Seconds())}
 		h.IDKey, h.IDValue = render.Identifier(e.Value)
 		h.IDValue = s.Secrets.ScrubValue(h.IDValue)
-		if e.Kind == apply.Output {
+		if e.Kind == plan.Output {
 			h.Provisioner, h.Output = "local-exec", e.Text
 		}
 		s.send(message{Type: types[e.Kind], Message: s.Secrets.ScrubValue(line), Hook: h})

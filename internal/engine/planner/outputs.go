@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"maps"
@@ -6,12 +6,13 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
 )
 
 func (r *round) planOutputs() {
-	if r.Partial() && r.Mode == Destroy { // As with the peers, the outputs keep their last values.
+	if r.Partial() && r.Mode == plan.Destroy { // As with the peers, the outputs keep their last values.
 		return
 	}
 	declared := r.Program.Tree.Module.Outputs
@@ -23,24 +24,24 @@ func (r *round) planOutputs() {
 		}
 		stored, had := r.moved.Outputs[name]
 		none := cty.NullVal(cty.DynamicPseudoType)
-		change := &OutputChange{Name: name, Action: Delete, Before: none, After: none, BeforeSensitive: stored.Sensitive}
+		change := &plan.OutputChange{Name: name, Action: plan.Delete, Before: none, After: none, BeforeSensitive: stored.Sensitive}
 		if had {
 			change.Before = stored.Value
 		}
-		if declared[name] != nil && r.Mode != Destroy {
+		if declared[name] != nil && r.Mode != plan.Destroy {
 			change.After, change.AfterSensitive = mark.Strip(r.evaluator.Output(name).Value), declared[name].Sensitive
-			if kept, differs := withLineEndsOf(change.Before, change.After); differs && Equal(change.Before, kept) {
+			if kept, differs := withLineEndsOf(change.Before, change.After); differs && plan.Equal(change.Before, kept) {
 				change.After = kept
 			}
 			switch {
-			case r.Mode == RefreshOnly && !change.After.IsWhollyKnown():
+			case r.Mode == plan.RefreshOnly && !change.After.IsWhollyKnown():
 				continue // It needs an object that does not exist yet.
-			case Equal(change.Before, change.After) && (!had || change.BeforeSensitive == change.AfterSensitive):
-				change.Action = NoOp
+			case plan.Equal(change.Before, change.After) && (!had || change.BeforeSensitive == change.AfterSensitive):
+				change.Action = plan.NoOp
 			case !had:
-				change.Action = Create
+				change.Action = plan.Create
 			default:
-				change.Action = Update
+				change.Action = plan.Update
 			}
 		} else if !had {
 			continue

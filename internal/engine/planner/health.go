@@ -1,12 +1,15 @@
-package plan
+package planner
 
-import "berth/internal/lang/addr"
+import (
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+)
 
 // needsHealth reports whether a step must wait until what came before it is healthy, and not only until that exists.
 // A delete may take away what the old tasks still use. A read, a provisioner or a depends_on may talk to the new ones.
-func (r *round) needsHealth(e *entry, kind StepKind) bool {
+func (r *round) needsHealth(e *entry, kind plan.StepKind) bool {
 	switch {
-	case kind == Del || e.Addr.Mode == addr.Data:
+	case kind == plan.Del || e.Addr.Mode == addr.Data:
 		return true
 	case len(e.instance.Config.Provisioners) > 0:
 		return true

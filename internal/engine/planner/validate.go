@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"slices"
@@ -9,6 +9,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
@@ -72,7 +73,7 @@ func (v *validator) resolve(instance *eval.Instance) eval.Outcome {
 		diags = append(diags, v.Broker.Validate(t, written)...)
 	}
 	if !diags.HasErrors() {
-		_, _, ignoreDiags := Arguments(shape.Block, instance.Config, Advice{}, shape.Block.Null(), written)
+		_, _, ignoreDiags := Arguments(shape.Block, instance.Config, plan.Advice{}, shape.Block.Null(), written)
 		diags = append(diags, ignoreDiags...)
 		v.note(instance, t, shape.Block.DeferredRead(written), written)
 	}
@@ -88,7 +89,7 @@ func (v *validator) note(instance *eval.Instance, t broker.Type, value, written 
 	if _, expert := v.Broker.Provider(t.Provider).(relate.Expert); !expert {
 		return
 	}
-	o := Describe(&Change{Addr: instance.Addr.Current(), Action: Create, Before: cty.NullVal(value.Type()), After: value})
+	o := Describe(&plan.Change{Addr: instance.Addr.Current(), Action: plan.Create, Before: cty.NullVal(value.Type()), After: value})
 	o.Config = mark.Strip(written)
 	v.mu.Lock()
 	defer v.mu.Unlock()

@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
@@ -18,8 +19,8 @@ import (
 // Revive checks that the revivable objects which a saved plan expects are still there. If some have
 // vanished, it plans again from the saved values without them, and makes sure that nothing else differs
 // but what depends on them. It gives the plan to apply, and what vanished.
-func Revive(in Inputs, saved *Plan) (*Plan, []addr.Instance, hcl.Diagnostics) {
-	if saved.Mode != Normal {
+func Revive(in Inputs, saved *plan.Plan) (*plan.Plan, []addr.Instance, hcl.Diagnostics) {
+	if saved.Mode != plan.Normal {
 		return saved, nil, nil
 	}
 	vanished := findVanished(in, saved)
@@ -36,7 +37,7 @@ func Revive(in Inputs, saved *Plan) (*Plan, []addr.Instance, hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return nil, vanished, diags
 	}
-	shown := map[addr.Object]*Change{}
+	shown := map[addr.Object]*plan.Change{}
 	for _, c := range saved.Changes {
 		shown[c.Addr] = c
 	}
@@ -47,12 +48,12 @@ func Revive(in Inputs, saved *Plan) (*Plan, []addr.Instance, hcl.Diagnostics) {
 		follows := affected[c.Addr.Static()] || len(c.Notes) > 0 ||
 			slices.ContainsFunc(c.Order.Dependencies, func(b addr.Block) bool { return affected[b] })
 		switch {
-		case was == nil && c.Action == Read && follows:
+		case was == nil && c.Action == plan.Read && follows:
 			continue
 		case was == nil:
 			return nil, vanished, staleRevival(vanished[0], c)
 		case was.Action == c.Action && (follows && !c.Action.Puts() || !follows && fulfils(revised, c.After, was)):
-		case !follows || c.Action != was.Action && c.Action.Removes() && (c.Reason != BecauseTriggered || len(c.Notes) == 0):
+		case !follows || c.Action != was.Action && c.Action.Removes() && (c.Reason != plan.BecauseTriggered || len(c.Notes) == 0):
 			return nil, vanished, staleRevival(vanished[0], c)
 		case c.Addr.Mode == addr.Managed && c.Action.Puts() && !keepsSavedValues(in, e, saved, was, c):
 			return nil, vanished, diag.Error(Stale,
@@ -63,7 +64,7 @@ func Revive(in Inputs, saved *Plan) (*Plan, []addr.Instance, hcl.Diagnostics) {
 		c.MovedFrom, c.ImportID = was.MovedFrom, was.ImportID
 	}
 	for _, left := range shown {
-		if left.Action != NoOp && left.Addr.Mode == addr.Managed {
+		if left.Action != plan.NoOp && left.Addr.Mode == addr.Managed {
 			return nil, vanished, diag.Error(Stale,
 				"%s was deleted after the plan was saved, and the plan could then no longer %s %s. Make a new plan.",
 				vanished[0], left.Action, left.Addr)
@@ -72,20 +73,20 @@ func Revive(in Inputs, saved *Plan) (*Plan, []addr.Instance, hcl.Diagnostics) {
 	return revised, vanished, nil
 }
 
-func staleRevival(vanished addr.Instance, c *Change) hcl.Diagnostics {
+func staleRevival(vanished addr.Instance, c *plan.Change) hcl.Diagnostics {
 	return diag.Error(Stale,
 		"%s was deleted after the plan was saved, and creating it again would also %s %s, which the plan did not show. Make a new plan.",
 		vanished, c.Action, c.Addr)
 }
 
 // fulfils reports whether a value is all that a change promised.
-func fulfils(p *Plan, value cty.Value, promise *Change) bool {
+func fulfils(p *plan.Plan, value cty.Value, promise *plan.Change) bool {
 	return len(p.Schemas[promise.Type()].Block.CheckCompatible(mark.Strip(promise.After), mark.Strip(value))) == 0
 }
 
 // keepsSavedValues reports whether a change that has been planned again differs from the saved one
 // only by what it reads of the objects that are created again. e evaluates with the saved plan's values.
-func keepsSavedValues(in Inputs, e *eval.Evaluator, saved *Plan, was, now *Change) bool {
+func keepsSavedValues(in Inputs, e *eval.Evaluator, saved *plan.Plan, was, now *plan.Change) bool {
 	instance := e.Find(was.Addr.Instance)
 	if instance == nil {
 		return false
@@ -94,8 +95,8 @@ func keepsSavedValues(in Inputs, e *eval.Evaluator, saved *Plan, was, now *Chang
 	if h == nil {
 		return false
 	}
-	priorOf := func(c *Change) provider.Object {
-		if c.Action == Create || c.Action == Replace {
+	priorOf := func(c *plan.Change) provider.Object {
+		if c.Action == plan.Create || c.Action == plan.Replace {
 			return provider.Object{Value: h.Schema.Block.Null()}
 		}
 		return provider.Object{Value: c.Before, Private: saved.Prior.Objects[c.Addr].Private}
@@ -117,12 +118,12 @@ func keepsSavedValues(in Inputs, e *eval.Evaluator, saved *Plan, was, now *Chang
 }
 
 // findVanished takes a failure to read as no news: the apply will meet it again, and report it.
-func findVanished(in Inputs, saved *Plan) (vanished []addr.Instance) {
+func findVanished(in Inputs, saved *plan.Plan) (vanished []addr.Instance) {
 	e := in.OverState(saved.Prior, saved.Workspace)
 	var mu sync.Mutex
 	var reads sync.WaitGroup
 	for _, c := range saved.Changes {
-		if c.Action != NoOp && c.Action != Update || !FactsOf(in.Broker, c.Provider.Provider).Types[FactType(c.Addr.Resource)].Revivable {
+		if c.Action != plan.NoOp && c.Action != plan.Update || !FactsOf(in.Broker, c.Provider.Provider).Types[FactType(c.Addr.Resource)].Revivable {
 			continue
 		}
 		reads.Go(func() {

@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	"berth/internal/provider/relate"
@@ -17,7 +18,7 @@ type hint struct {
 	recreate, deferred, createFirst bool
 	adopt                           string  // The import id.
 	join                            *record // The object that a new record will share.
-	Advice
+	plan.Advice
 }
 
 func (p *planner) hint(at addr.Instance) hint {
@@ -28,7 +29,7 @@ func (p *planner) hint(at addr.Instance) hint {
 }
 
 // advice is a copy that one round's change may add to.
-func (h hint) advice() Advice {
+func (h hint) advice() plan.Advice {
 	a := h.Advice
 	a.Waits, a.Notes = slices.Clone(a.Waits), slices.Clone(a.Notes)
 	return a
@@ -70,14 +71,14 @@ func (a advisor) Recreate(o *relate.Object, reason string) {
 	case e == nil && a.entries[o.Addr.Current()] != nil:
 		a.report(diag.Error("The plan leaves out an object that it would delete", "%s is outside this plan. %s Add -target='%[1]s', or stop excluding it.", o.Addr, reason))
 	case e == nil || !e.record.exists() || a.hint(o.Addr).recreate:
-	case e.Action == NoOp || e.Action == Update || e.KeptBy != nil:
+	case e.Action == plan.NoOp || e.Action == plan.Update || e.KeptBy != nil:
 		a.revise(o.Addr, reason).recreate = true
 	}
 }
 
-func waitsFor(after []*relate.Object, reason string) (waits []Wait) {
+func waitsFor(after []*relate.Object, reason string) (waits []plan.Wait) {
 	for _, other := range after {
-		waits = append(waits, Wait{For: other.Addr, Reason: reason})
+		waits = append(waits, plan.Wait{For: other.Addr, Reason: reason})
 	}
 	return waits
 }
@@ -89,7 +90,7 @@ func (a advisor) Defer(o *relate.Object, after []*relate.Object, reason string) 
 	})
 	if e := a.planned(o); e != nil && o.Addr.Mode == addr.Data && len(after) > 0 {
 		e.Waits = append(e.Waits, waitsFor(after, "which it reads")...)
-		if e.Action != Read && !a.hint(o.Addr).deferred {
+		if e.Action != plan.Read && !a.hint(o.Addr).deferred {
 			a.revise(o.Addr, reason).deferred = true
 		}
 	}
@@ -98,7 +99,7 @@ func (a advisor) Defer(o *relate.Object, after []*relate.Object, reason string) 
 func (a advisor) Touch(o *relate.Object, argument string, after []*relate.Object, reason string) {
 	if e := a.planned(o); e != nil && e.instance != nil && !ignores(e.instance.Config, argument) && len(after) > 0 {
 		e.Waits = append(e.Waits, waitsFor(after, "which it follows")...)
-		if !e.Touched && (e.Action == NoOp || e.Action == Update) {
+		if !e.Touched && (e.Action == plan.NoOp || e.Action == plan.Update) {
 			a.revise(o.Addr, reason).Touched = true
 		}
 	}
@@ -111,13 +112,13 @@ func ignores(block *config.Resource, argument string) bool {
 // CreateFirst is not followed if something above the object is deleted first, since the two orders would cross.
 func (a advisor) CreateFirst(o *relate.Object, reason string) bool {
 	e := a.planned(o)
-	if e == nil || e.Action != Replace && e.Action != Delete {
+	if e == nil || e.Action != plan.Replace && e.Action != plan.Delete {
 		return false
 	}
 	if slices.ContainsFunc(e.Order.Dependencies, func(block addr.Block) bool { return a.deletedFirst[block] }) {
 		return false
 	}
-	if e.Action == Delete {
+	if e.Action == plan.Delete {
 		e.CreateFirst = true
 	} else if !e.CreateFirst {
 		a.revise(o.Addr, reason).createFirst = true
@@ -127,8 +128,8 @@ func (a advisor) CreateFirst(o *relate.Object, reason string) bool {
 
 func (a advisor) DeleteFirst(o, heir *relate.Object) {
 	if old, next := a.planned(o), a.planned(heir); old != nil && next != nil && old != next {
-		old.CreateFirst = old.CreateFirst && old.Action != Delete
-		next.Waits = append(next.Waits, Wait{For: o.Addr, Reason: "which has its name until it is destroyed", Across: true})
+		old.CreateFirst = old.CreateFirst && old.Action != plan.Delete
+		next.Waits = append(next.Waits, plan.Wait{For: o.Addr, Reason: "which has its name until it is destroyed", Across: true})
 	}
 }
 
@@ -150,7 +151,7 @@ func (a advisor) Kept(o *relate.Object, remark string) {
 }
 
 func (a advisor) Repeat(o *relate.Object, reason string) {
-	if e := a.planned(o); e != nil && e.instance != nil && !e.Again && (e.Action == NoOp || e.Action == Update) {
+	if e := a.planned(o); e != nil && e.instance != nil && !e.Again && (e.Action == plan.NoOp || e.Action == plan.Update) {
 		a.revise(o.Addr, reason).Again = true
 	}
 }
@@ -161,10 +162,10 @@ func (a advisor) Forget(o *relate.Object, reason string) {
 		return
 	}
 	a.Note(o, reason)
-	if e.Action == Replace {
+	if e.Action == plan.Replace {
 		e.Retained = true
 	} else {
-		e.Action = Forget
+		e.Action = plan.Forget
 	}
 }
 
@@ -173,10 +174,10 @@ func (a advisor) Postpone(o *relate.Object, reason string) {
 	if e == nil || !e.Action.Removes() {
 		return
 	}
-	if e.Action == Replace {
+	if e.Action == plan.Replace {
 		e.Postponed = true
 	} else {
-		e.Action, e.After, e.Reason, e.unlisted = NoOp, e.Before, "", reason == ""
+		e.Action, e.After, e.Reason, e.unlisted = plan.NoOp, e.Before, "", reason == ""
 	}
 	if reason != "" {
 		a.Kept(o, reason)
@@ -210,7 +211,7 @@ func (a advisor) CompareWith(o *relate.Object, attributes cty.Value) {
 
 func (a advisor) Detach(o *relate.Object, argument string, interim cty.Value) bool {
 	e := a.planned(o)
-	if e == nil || e.Action != Update || ignores(e.instance.Config, argument) { // An ignored argument would keep its interim value.
+	if e == nil || e.Action != plan.Update || ignores(e.instance.Config, argument) { // An ignored argument would keep its interim value.
 		return false
 	}
 	if e.Interim == nil {
@@ -226,9 +227,9 @@ func (a advisor) Linger(o *relate.Object, argument string, interim cty.Value, un
 	}
 }
 
-func deleteWaitsFor(holders []*relate.Object, reason string) (waits []Wait) {
+func deleteWaitsFor(holders []*relate.Object, reason string) (waits []plan.Wait) {
 	for _, holder := range holders {
-		waits = append(waits, Wait{For: holder.Addr, Reason: reason, Deleting: true, Across: holder.Action == relate.Update})
+		waits = append(waits, plan.Wait{For: holder.Addr, Reason: reason, Deleting: true, Across: holder.Action == relate.Update})
 	}
 	return waits
 }

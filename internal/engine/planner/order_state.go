@@ -1,18 +1,19 @@
-package plan
+package planner
 
 import (
 	"slices"
 
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 )
 
 // dependencies is what an object that exists was made from. A destroy also heeds its block, which may say more.
 func (o *orderer) dependencies(e *entry) (blocks []addr.Block, after []addr.Instance) {
-	if !e.record.exists() || e.Action == Forget {
+	if !e.record.exists() || e.Action == plan.Forget {
 		return nil, nil
 	}
 	blocks = e.record.stored.Dependencies
-	if o.Mode == Destroy {
+	if o.Mode == plan.Destroy {
 		blocks = slices.Concat(blocks, o.Program.Dependencies(e.Addr.Block))
 	}
 	if e.Action.Removes() {
@@ -32,7 +33,7 @@ func (o *orderer) spreadCreateFirst(active []*entry) {
 		}
 	}
 	for _, e := range active {
-		e.CreateFirst = e.CreateFirst || e.Action == Delete && spread[e.Addr.Static()]
+		e.CreateFirst = e.CreateFirst || e.Action == plan.Delete && spread[e.Addr.Static()]
 	}
 }
 
@@ -102,7 +103,7 @@ func (o *orderer) linkBlock(dependent *entry, step int, s side, block addr.Block
 	}
 	gate, built := o.gates[gateKey{block, s}]
 	if !built {
-		gate = o.step(Join, 0)
+		gate = o.step(plan.Join, 0)
 		o.gates[gateKey{block, s}] = gate
 		o.link(nil, gate, s, o.byBlock[block])
 	}
@@ -120,14 +121,14 @@ func (o *orderer) orderNewcomer(e *entry) {
 		if len(o.byBlock[block]) == 0 {
 			continue
 		}
-		if e.Action == Read || !slices.ContainsFunc(e.Order.After, func(at addr.Instance) bool { return at.Static() == block }) {
+		if e.Action == plan.Read || !slices.ContainsFunc(e.Order.After, func(at addr.Instance) bool { return at.Static() == block }) {
 			o.linkBlock(e, o.put[e.Addr], earlyDelsBeforeNew, block)
 		}
 	}
 }
 
 func (o *orderer) orderByState(e *entry) {
-	if e.Action == Create || e.Action == Read {
+	if e.Action == plan.Create || e.Action == plan.Read {
 		o.orderNewcomer(e)
 		return
 	}

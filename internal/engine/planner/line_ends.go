@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"bytes"

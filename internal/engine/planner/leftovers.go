@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"slices"
@@ -9,6 +9,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 )
@@ -16,7 +17,7 @@ import (
 // planLeftovers plans for the objects in state that no instance has claimed.
 func (r *round) planLeftovers() {
 	// After a failure nothing can be called an orphan, and no plan comes out anyway.
-	if r.Mode == Normal && r.failed() {
+	if r.Mode == plan.Normal && r.failed() {
 		return
 	}
 	var group sync.WaitGroup
@@ -39,7 +40,7 @@ func (r *round) planLeftover(at addr.Object) hcl.Diagnostics {
 	if r.forgets(at.Instance) {
 		return r.planForget(at)
 	}
-	if r.Mode == Normal && at.Deposed == "" && (!r.evaluator.Certain(at.Block) || r.evaluator.Find(at.Instance) != nil) {
+	if r.Mode == plan.Normal && at.Deposed == "" && (!r.evaluator.Certain(at.Block) || r.evaluator.Find(at.Instance) != nil) {
 		return diag.Error("Internal error", "This instance may still be in the configuration, yet nothing was planned for it. berth will not plan to destroy it. Please report this.")
 	}
 	prior := r.loadAlone(at)
@@ -47,11 +48,11 @@ func (r *round) planLeftover(at addr.Object) hcl.Diagnostics {
 		return prior.diags
 	}
 	h := prior.handle
-	e := &entry{handle: h, record: prior, config: cty.NilVal, Change: &Change{
-		Addr: at, Provider: h.Block.Addr, Action: NoOp, Before: prior.current.Value, After: prior.current.Value,
+	e := &entry{handle: h, record: prior, config: cty.NilVal, Change: &plan.Change{
+		Addr: at, Provider: h.Block.Addr, Action: plan.NoOp, Before: prior.current.Value, After: prior.current.Value,
 		Unrecognized: prior.unrecognized, Adopted: prior.stored.Adopted, Order: prior.stored.Order,
 	}}
-	if r.Mode == RefreshOnly || !prior.exists() {
+	if r.Mode == plan.RefreshOnly || !prior.exists() {
 		e.unlisted = true
 		r.add(e)
 		return prior.diags
@@ -62,13 +63,13 @@ func (r *round) planLeftover(at addr.Object) hcl.Diagnostics {
 	if diags = slices.Concat(prior.diags, diags, planDiags); diags.HasErrors() {
 		return diags
 	}
-	e.Action, e.After, e.Private, e.provider = Delete, h.Schema.Block.Null(), planned.Private, block.Node
+	e.Action, e.After, e.Private, e.provider = plan.Delete, h.Schema.Block.Null(), planned.Private, block.Node
 	e.CreateFirst = at.Deposed != "" || prior.stored.CreateBeforeDestroy || r.createFirst[at.Static()] || r.factsOf(e).Held
 	if at.Deposed == "" {
 		if written := r.Program.Tree.Resource(at.Block); written != nil && written.PreventDestroy {
 			diags = append(diags, cannotDestroy(at.Instance)...)
 		}
-		if r.Mode == Normal {
+		if r.Mode == plan.Normal {
 			e.Reason = r.whyOrphaned(at.Instance)
 		}
 	}
@@ -87,8 +88,8 @@ func (r *round) planForget(at addr.Object) hcl.Diagnostics {
 	if err != nil {
 		before = shape.Block.Empty()
 	}
-	e := &entry{config: cty.NilVal, Change: &Change{
-		Addr: at, Provider: stored.Provider, Action: Forget, Before: before, After: shape.Block.Null(), Order: stored.Order,
+	e := &entry{config: cty.NilVal, Change: &plan.Change{
+		Addr: at, Provider: stored.Provider, Action: plan.Forget, Before: before, After: shape.Block.Null(), Order: stored.Order,
 	}}
 	if at.Deposed == "" {
 		e.Reason = r.whyOrphaned(at.Instance)
@@ -100,24 +101,24 @@ func (r *round) planForget(at addr.Object) hcl.Diagnostics {
 	return diags
 }
 
-func (r *round) whyOrphaned(at addr.Instance) Reason {
+func (r *round) whyOrphaned(at addr.Instance) plan.Reason {
 	block := r.Program.Tree.Resource(at.Block)
 	if _, moved := r.movedFrom[at]; block == nil && moved {
-		return BecauseNoMoveTarget
+		return plan.BecauseNoMoveTarget
 	}
 	switch kind := at.Key.Kind(); {
 	case block == nil:
-		return BecauseNoBlock
+		return plan.BecauseNoBlock
 	case !r.evaluator.HasModule(at.Module):
-		return BecauseNoModule
+		return plan.BecauseNoModule
 	case kind == addr.KindInt && block.Count != nil:
-		return BecauseCountIndex
+		return plan.BecauseCountIndex
 	case kind == addr.KindString && block.ForEach != nil:
-		return BecauseEachKey
+		return plan.BecauseEachKey
 	case kind == addr.KindNone && block.Enabled != nil:
-		return BecauseDisabled
+		return plan.BecauseDisabled
 	default:
-		return BecauseWrongRepetition
+		return plan.BecauseWrongRepetition
 	}
 }
 
@@ -142,7 +143,7 @@ func RemovedBlock(root *config.Tree, at addr.Instance) (found *config.Removed, d
 
 func (p *planner) forgets(at addr.Instance) bool {
 	block, _ := RemovedBlock(p.Program.Tree, at)
-	return p.Mode != RefreshOnly && block != nil && !block.Destroy
+	return p.Mode != plan.RefreshOnly && block != nil && !block.Destroy
 }
 
 func (p *planner) checkRemoved() (diags hcl.Diagnostics) {

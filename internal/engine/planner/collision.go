@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
 	"berth/internal/provider/relate"
@@ -82,10 +83,10 @@ func (r *round) lookForCollisions() {
 				continue
 			}
 			// Even one that may not be adopted is planned as if it were: that makes known the names of what lies in it.
-			if e.Action == Create {
+			if e.Action == plan.Create {
 				r.revise(e.Addr.Instance, "").adopt = id
 			}
-			if e.Action == Replace {
+			if e.Action == plan.Replace {
 				r.collisions[e.Addr.Instance] = id + "; to adopt it, first destroy or forget the object now at this address"
 			} else if !adopt {
 				r.collisions[e.Addr.Instance] = id

@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"maps"
@@ -10,6 +10,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/config"
 	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
@@ -18,7 +19,7 @@ import (
 
 // Propose plans one object, for a plan and again at apply. The value is marked, and Replace holds only
 // paths that really change. block gives ignore_changes, and may be nil.
-func Propose(h *broker.Handle, block *config.Resource, advice Advice, prior provider.Object, written cty.Value) (provider.Planned, hcl.Diagnostics) {
+func Propose(h *broker.Handle, block *config.Resource, advice plan.Advice, prior provider.Object, written cty.Value) (provider.Planned, hcl.Diagnostics) {
 	before := mark.Strip(prior.Value)
 	arguments, ignored, diags := Arguments(h.Schema.Block, block, advice, before, written)
 	if diags.HasErrors() {
@@ -44,7 +45,7 @@ func Propose(h *broker.Handle, block *config.Resource, advice Advice, prior prov
 		case nextErr != nil:
 			return old.IsNull()
 		default:
-			return Equal(old, next)
+			return plan.Equal(old, next)
 		}
 	})
 	sensitive := mark.Sensitive.Paths(h.Schema.Block.WithoutWriteOnly(written))
@@ -61,7 +62,7 @@ func Propose(h *broker.Handle, block *config.Resource, advice Advice, prior prov
 
 // Arguments gives, without marks, what the provider is told that the configuration is:
 // what was written, with overrides, and with the prior's values where changes are ignored.
-func Arguments(shape *schema.Block, block *config.Resource, advice Advice, prior, written cty.Value) (arguments cty.Value, ignored []hcl.Traversal, diags hcl.Diagnostics) {
+func Arguments(shape *schema.Block, block *config.Resource, advice plan.Advice, prior, written cty.Value) (arguments cty.Value, ignored []hcl.Traversal, diags hcl.Diagnostics) {
 	arguments, prior = mark.Strip(written), mark.Strip(prior)
 	arguments = keepLineEnds(block, prior, arguments)
 	if len(advice.Overrides) > 0 {

@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"maps"
@@ -14,19 +14,6 @@ import (
 
 // keeps holds an object's keeps by argument.
 type keeps = map[string]relate.Movement
-
-// KeepLiveValues works out the overrides that the keeps ask for. Apply does so again, since an argument may have been unknown to the plan.
-func (a *Advice) KeepLiveValues(facts relate.TypeFacts, written cty.Value) {
-	if len(a.Keeps) == 0 {
-		return
-	}
-	a.Overrides = map[string]cty.Value{}
-	for _, m := range facts.Movable {
-		if keep, asked := a.Keeps[m.Argument]; asked {
-			a.Overrides[m.Argument] = m.Merge(mark.Strip(m.Of(written)), keep)
-		}
-	}
-}
 
 // settleKeeps asks for another round if this one's keeps are not those that it was drafted with.
 // Unlike other hints they do not add up: a value that an early round did not know may turn out to be edited.

@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
@@ -24,7 +25,7 @@ func (r *round) planManaged(instance *eval.Instance) eval.Outcome {
 		return eval.Outcome{Diags: diags}
 	}
 	at, advised := instance.Addr, r.hint(instance.Addr)
-	e := &entry{handle: h, instance: instance, config: config, provider: h.Block.Node, Change: &Change{
+	e := &entry{handle: h, instance: instance, config: config, provider: h.Block.Node, Change: &plan.Change{
 		Addr: at.Current(), Provider: h.Block.Addr, Advice: advised.advice(),
 		Order: state.Order{Dependencies: r.Program.Dependencies(at.Block), CreateBeforeDestroy: r.createFirst[at.Static()]},
 	}}
@@ -47,12 +48,12 @@ func (r *round) planManaged(instance *eval.Instance) eval.Outcome {
 	if diags = append(append(diags, forceDiags...), r.decide(e, forced, advised)...); diags.HasErrors() {
 		return eval.Outcome{Diags: diags}
 	}
-	if e.Action == Replace && instance.Config.PreventDestroy {
+	if e.Action == plan.Replace && instance.Config.PreventDestroy {
 		diags = append(diags, cannotDestroy(at)...)
 	}
 	diags = append(diags, instance.Postconditions(e.After)...)
 	r.add(e)
-	return eval.Outcome{Value: e.After, Changing: e.Action != NoOp, Diags: diags}
+	return eval.Outcome{Value: e.After, Changing: e.Action != plan.NoOp, Diags: diags}
 }
 
 func cannotDestroy(at addr.Instance) hcl.Diagnostics {
@@ -61,21 +62,21 @@ func cannotDestroy(at addr.Instance) hcl.Diagnostics {
 }
 
 // forcedReplacement gives the reason, other than its own arguments, why an object must be replaced.
-func (r *round) forcedReplacement(e *entry, triggers []eval.Trigger) (Reason, hcl.Diagnostics) {
+func (r *round) forcedReplacement(e *entry, triggers []eval.Trigger) (plan.Reason, hcl.Diagnostics) {
 	switch {
 	case !e.record.exists():
 		return "", nil
 	case e.record.stored.Tainted:
-		return BecauseTainted, nil
+		return plan.BecauseTainted, nil
 	case slices.ContainsFunc(r.Replace, func(t addr.Target) bool { return t.Instance() == e.Addr.Instance }):
-		return BecauseRequested, nil
+		return plan.BecauseRequested, nil
 	case r.hint(e.Addr.Instance).recreate:
-		return BecauseTriggered, nil
+		return plan.BecauseTriggered, nil
 	}
 	for _, trigger := range triggers {
 		for _, at := range trigger.Instances {
 			if fired, diags := r.fires(trigger, r.entry(at.Current())); fired || diags.HasErrors() {
-				return BecauseTriggered, diags
+				return plan.BecauseTriggered, diags
 			}
 		}
 	}
@@ -83,7 +84,7 @@ func (r *round) forcedReplacement(e *entry, triggers []eval.Trigger) (Reason, hc
 }
 
 func (r *round) fires(trigger eval.Trigger, other *entry) (bool, hcl.Diagnostics) {
-	if other == nil || other.Action != Update && other.Action != Replace {
+	if other == nil || other.Action != plan.Update && other.Action != plan.Replace {
 		return false, nil
 	}
 	if len(trigger.Attribute) == 0 {
@@ -94,59 +95,47 @@ func (r *round) fires(trigger eval.Trigger, other *entry) (bool, hcl.Diagnostics
 	if beforeDiags.HasErrors() && afterDiags.HasErrors() {
 		return false, afterDiags
 	}
-	return !Equal(before, after), nil
+	return !plan.Equal(before, after), nil
 }
 
 // decide asks the provider, and settles the action and the planned value.
-func (r *round) decide(e *entry, forced Reason, advised hint) hcl.Diagnostics {
+func (r *round) decide(e *entry, forced plan.Reason, advised hint) hcl.Diagnostics {
 	h := e.handle
 	prior := provider.Object{Value: h.Schema.Block.Null()}
-	e.Action = Create
+	e.Action = plan.Create
 	if e.record.exists() {
-		prior, e.Action, e.Reason, e.Unrecognized = e.record.current, Replace, forced, e.record.unrecognized
+		prior, e.Action, e.Reason, e.Unrecognized = e.record.current, plan.Replace, forced, e.record.unrecognized
 		e.Adopted = e.Adopted || e.record.stored.Adopted
 	}
 	e.Before = prior.Value
 	var diags hcl.Diagnostics
-	if e.Action == Replace && forced != BecauseTainted {
+	if e.Action == plan.Replace && forced != plan.BecauseTainted {
 		var planned provider.Planned
 		if planned, diags = Propose(h, e.instance.Config, e.Advice, prior, e.config); diags.HasErrors() {
 			return diags
 		}
 		e.ReplacePaths = planned.Replace
 		if forced == "" && len(planned.Replace) == 0 {
-			e.Action, e.After, e.Private = Update, planned.Value, planned.Private
-			if !e.Touched && !e.Again && Equal(e.Before, e.After) && sameMarks(e.Before, e.After, e.ImportID != "") {
-				e.Action = NoOp
+			e.Action, e.After, e.Private = plan.Update, planned.Value, planned.Private
+			if !e.Touched && !e.Again && plan.Equal(e.Before, e.After) && sameMarks(e.Before, e.After, e.ImportID != "") {
+				e.Action = plan.NoOp
 			}
 			return diags
 		}
-		if forced == "" || len(planned.Replace) > 0 && forced != BecauseRequested {
-			e.Reason = BecauseCannotUpdate
+		if forced == "" || len(planned.Replace) > 0 && forced != plan.BecauseRequested {
+			e.Reason = plan.BecauseCannotUpdate
 		}
 	}
-	e.CreateFirst = e.Action == Replace && (e.Order.CreateBeforeDestroy || advised.createFirst)
+	e.CreateFirst = e.Action == plan.Replace && (e.Order.CreateBeforeDestroy || advised.createFirst)
 
 	// A new object owes nothing to the old one, unless it is to share one that exists.
 	base := provider.Object{Value: h.Schema.Block.Null()}
 	if advised.join != nil {
 		base = advised.join.current
 	}
-	planned, createDiags := Propose(h, nil, Advice{Overrides: e.Overrides}, base, e.config)
+	planned, createDiags := Propose(h, nil, plan.Advice{Overrides: e.Overrides}, base, e.config)
 	e.After, e.Private = planned.Value, planned.Private
 	return append(diags, createDiags...)
-}
-
-// Equal reports whether two values are certainly the same, whatever their marks.
-func Equal(a, b cty.Value) bool {
-	if a.RawEquals(b) {
-		return a.IsWhollyKnown()
-	}
-	if a, b = mark.Strip(a), mark.Strip(b); a.RawEquals(b) {
-		return a.IsWhollyKnown()
-	}
-	same := a.Equals(b)
-	return same.IsKnown() && same.True()
 }
 
 // sameMarks reports whether the same parts are sensitive. An import has no marks of its own to differ.

@@ -1,8 +1,9 @@
-package plan
+package planner
 
 import (
 	"slices"
 
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
@@ -15,18 +16,18 @@ import (
 // exclusion in a destroy, all that it depends on; in the other two cases, all that depends on it.
 // As for the peers, that spreads by whole blocks.
 type scope struct {
-	request Request
+	request plan.Request
 	named   []addr.Target
 	spread  map[addr.Block]bool
 	modules map[addr.Module]bool // The static modules that hold a targeted block.
 }
 
-func newScope(program *eval.Program, request Request, s *state.State) *scope {
+func newScope(program *eval.Program, request plan.Request, s *state.State) *scope {
 	sc := &scope{request: request, named: slices.Concat(request.Targets, request.Excludes), spread: map[addr.Block]bool{}, modules: map[addr.Module]bool{}}
 	if !request.Partial() {
 		return sc
 	}
-	upward := (len(request.Targets) > 0) != (request.Mode == Destroy)
+	upward := (len(request.Targets) > 0) != (request.Mode == plan.Destroy)
 	follow := func(block addr.Block, named bool, dependencies []addr.Block) {
 		for _, dependency := range dependencies {
 			if upward && named && !sc.touches(dependency) {
@@ -45,7 +46,7 @@ func newScope(program *eval.Program, request Request, s *state.State) *scope {
 		}
 		for at, object := range s.Objects {
 			// A block that is still there has only the dependencies that it has now, unless it is being destroyed.
-			if request.Mode == Destroy || !upward && program.Tree.Resource(at.Block) == nil {
+			if request.Mode == plan.Destroy || !upward && program.Tree.Resource(at.Block) == nil {
 				follow(at.Static(), sc.names(at.Instance), object.Dependencies)
 			}
 		}
@@ -60,12 +61,14 @@ func newScope(program *eval.Program, request Request, s *state.State) *scope {
 }
 
 // byRecordsAlone reports whether this is a targeted destroy, which spares an object whose block only now depends on a target.
-func (s *scope) byRecordsAlone() bool { return s.request.Mode == Destroy && len(s.request.Targets) > 0 }
+func (s *scope) byRecordsAlone() bool {
+	return s.request.Mode == plan.Destroy && len(s.request.Targets) > 0
+}
 
 // spreadAmongNamed covers blocks of which only some instances are named, and that depend on each other.
 // Their other instances are named too, unless both lie in the same named module.
 func (s *scope) spreadAmongNamed(program *eval.Program, stored *state.State, upward bool) {
-	if upward && s.request.Mode != Destroy {
+	if upward && s.request.Mode != plan.Destroy {
 		return // What a targeted instance reads is planned when it is read.
 	}
 	together := func(a, b addr.Block) bool {
@@ -109,7 +112,7 @@ func (s *scope) includes(at addr.Instance) bool {
 
 // excludes reports whether an instance stays as it is even if something reads it.
 func (s *scope) excludes(at addr.Instance) bool {
-	return len(s.request.Excludes) > 0 && s.request.Mode != Destroy && s.names(at)
+	return len(s.request.Excludes) > 0 && s.request.Mode != plan.Destroy && s.names(at)
 }
 
 // mayInclude reports whether any instance of a block can be in scope.
@@ -122,7 +125,7 @@ func (s *scope) mayInclude(block addr.Block) bool {
 
 func (s *scope) selection() eval.Selection {
 	switch {
-	case s.request.Mode == Destroy: // Only what providers read is evaluated.
+	case s.request.Mode == plan.Destroy: // Only what providers read is evaluated.
 		return eval.Selection{Module: func(addr.Module) bool { return false }, Block: func(addr.Block) bool { return false }}
 	case s.request.Partial():
 		return eval.Selection{Module: func(m addr.Module) bool { return s.modules[m] }, Block: s.mayInclude, Instance: s.includes}

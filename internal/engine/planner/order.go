@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 
 	"berth/internal/base/dag"
 	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 )
@@ -35,7 +36,7 @@ const noStep = -1
 type orderer struct {
 	*round
 	byObject   bool
-	steps      []Step
+	steps      []plan.Step
 	edges      []dag.Edge
 	put, del   map[addr.Object]int
 	byNode     map[*eval.Node]int
@@ -47,12 +48,12 @@ type orderer struct {
 
 type inferredEdge struct {
 	waiter *entry
-	wait   Wait
+	wait   plan.Wait
 }
 
 // order first tries with whole blocks. Partial applies can leave records from several configurations,
 // whose blocks depend on each other; then it tries again object by object, and trusts their ages.
-func (r *round) order(listed []*entry) ([]Step, hcl.Diagnostics) {
+func (r *round) order(listed []*entry) ([]plan.Step, hcl.Diagnostics) {
 	o := r.newOrderer(listed, false)
 	graph, dropped := dag.Untangle(len(o.steps), o.edges)
 	if len(o.gates) > 0 && slices.ContainsFunc(dropped, func(position int) bool { return o.edges[position].Weakness < fromInference }) {
@@ -70,17 +71,17 @@ func (r *round) newOrderer(listed []*entry, byObject bool) *orderer {
 	var active []*entry
 	for position, e := range listed {
 		if e.Action.Puts() {
-			o.put[e.Addr] = o.step(Put, position)
-			o.steps[o.put[e.Addr]].NeedsHealth = r.needsHealth(e, Put)
+			o.put[e.Addr] = o.step(plan.Put, position)
+			o.steps[o.put[e.Addr]].NeedsHealth = r.needsHealth(e, plan.Put)
 		}
 		if e.Action.Removes() && !e.Postponed || len(e.Interim) > 0 {
-			o.del[e.Addr] = o.step(Del, position)
-			o.steps[o.del[e.Addr]].NeedsHealth = r.needsHealth(e, Del)
+			o.del[e.Addr] = o.step(plan.Del, position)
+			o.steps[o.del[e.Addr]].NeedsHealth = r.needsHealth(e, plan.Del)
 		}
-		if e.Action != NoOp {
+		if e.Action != plan.NoOp {
 			active = append(active, e)
 		}
-		if e.Action != NoOp && e.Action != Forget && e.Addr.Mode == addr.Managed {
+		if e.Action != plan.NoOp && e.Action != plan.Forget && e.Addr.Mode == addr.Managed {
 			o.byBlock[e.Addr.Static()] = append(o.byBlock[e.Addr.Static()], e)
 			o.byInstance[e.Addr.Instance] = append(o.byInstance[e.Addr.Instance], e)
 		}
@@ -97,8 +98,8 @@ func (r *round) newOrderer(listed []*entry, byObject bool) *orderer {
 	return o
 }
 
-func (o *orderer) step(kind StepKind, change int) int {
-	o.steps = append(o.steps, Step{Kind: kind, Change: change})
+func (o *orderer) step(kind plan.StepKind, change int) int {
+	o.steps = append(o.steps, plan.Step{Kind: kind, Change: change})
 	return len(o.steps) - 1
 }
 
@@ -125,7 +126,7 @@ func (o *orderer) join(steps []int, weakness int) int {
 	case 1:
 		return steps[0]
 	}
-	joined := o.step(Join, 0)
+	joined := o.step(plan.Join, 0)
 	for _, step := range steps {
 		o.edge(step, joined, weakness)
 	}
@@ -247,18 +248,18 @@ func (o *orderer) isNews(edge inferredEdge) bool {
 		dependency = edge.waiter.Addr.Static()
 	}
 	return !slices.Contains(dependent, dependency) &&
-		!slices.ContainsFunc(edge.waiter.Waits, func(w Wait) bool { return w.For == edge.wait.For && w.Deleting == edge.wait.Deleting })
+		!slices.ContainsFunc(edge.waiter.Waits, func(w plan.Wait) bool { return w.For == edge.wait.For && w.Deleting == edge.wait.Deleting })
 }
 
-func (o *orderer) conclude(listed []*entry, graph dag.Graph, dropped []int) ([]Step, hcl.Diagnostics) {
+func (o *orderer) conclude(listed []*entry, graph dag.Graph, dropped []int) ([]plan.Step, hcl.Diagnostics) {
 	for i := range o.steps {
 		o.steps[i].After = graph[i]
 	}
 	name := func(step int) string {
-		if o.steps[step].Kind == Join {
+		if o.steps[step].Kind == plan.Join {
 			return "a group of steps"
 		}
-		return map[StepKind]string{Put: "applying ", Del: "deleting "}[o.steps[step].Kind] + listed[o.steps[step].Change].Addr.String()
+		return map[plan.StepKind]string{plan.Put: "applying ", plan.Del: "deleting "}[o.steps[step].Kind] + listed[o.steps[step].Change].Addr.String()
 	}
 	var diags hcl.Diagnostics
 	for _, position := range dropped {

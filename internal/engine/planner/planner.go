@@ -1,4 +1,6 @@
-package plan
+// Package planner decides what must change. It refreshes the state, chooses an action for each object,
+// and lets the providers review the result.
+package planner
 
 import (
 	"maps"
@@ -11,6 +13,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
@@ -44,13 +47,13 @@ func (h host) Resolve(instance *eval.Instance) eval.Outcome { return h.resolve(i
 // Options is Inputs with what only planning needs.
 type Options struct {
 	Inputs
-	Request
+	plan.Request
 	State *state.State
 	// Generate lets an import block name a resource that has no block yet; the plan then holds one for it.
 	Generate bool
 
 	// When a saved plan is made again, seen is that plan, and gone holds what has vanished since.
-	seen *Plan
+	seen *plan.Plan
 	gone map[addr.Instance]bool
 }
 
@@ -75,7 +78,7 @@ type planner struct {
 }
 
 // Make plans. The plan is nil if there are errors.
-func Make(options Options) (*Plan, hcl.Diagnostics) {
+func Make(options Options) (*plan.Plan, hcl.Diagnostics) {
 	p := &planner{Options: options, hints: map[addr.Instance]*hint{}, collisions: map[addr.Instance]string{}, reads: map[addr.Instance]*reading{}}
 	diags := p.checkRemoved()
 	diags = append(diags, p.move()...)
@@ -104,11 +107,11 @@ func Make(options Options) (*Plan, hcl.Diagnostics) {
 		if diags = diag.Sorted(slices.Concat(diags, r.diagnostics())); diags.HasErrors() {
 			return nil, diags
 		}
-		plan, finishDiags := r.finish()
+		made, finishDiags := r.finish()
 		if diags = append(diags, finishDiags...); diags.HasErrors() {
 			return nil, diags
 		}
-		return plan, diags
+		return made, diags
 	}
 	return nil, append(diags, diag.Error("The plan does not settle",
 		"After %d rounds, each plan still led to another. This is a fault in berth; -target may get past it.", maxRounds)...)
@@ -126,7 +129,7 @@ type round struct {
 	diags   hcl.Diagnostics
 
 	sorted  []*entry
-	outputs []*OutputChange
+	outputs []*plan.OutputChange
 	groups  map[string]*group
 	// deletedFirst holds the static blocks with an instance that is deleted and then created.
 	deletedFirst map[addr.Block]bool
@@ -134,7 +137,7 @@ type round struct {
 
 // entry is a change with what it was worked out from.
 type entry struct {
-	*Change
+	*plan.Change
 	handle   *broker.Handle
 	record   *record        // Nil if state has none.
 	instance *eval.Instance // Nil unless it was planned from its block.
@@ -153,12 +156,12 @@ type entry struct {
 func (p *planner) newRound() *round {
 	r := &round{planner: p, entries: map[addr.Object]*entry{}}
 	phase := eval.Planning
-	if p.Mode != Normal {
+	if p.Mode != plan.Normal {
 		phase = eval.Reading
 	}
 	r.evaluator = p.Evaluator(phase, p.Workspace, r.resolve)
 	for at := range p.moved.Objects {
-		if p.Mode == Normal && at.Mode == addr.Managed && at.Deposed == "" && p.scope.includes(at.Instance) && !p.forgets(at.Instance) {
+		if p.Mode == plan.Normal && at.Mode == addr.Managed && at.Deposed == "" && p.scope.includes(at.Instance) && !p.forgets(at.Instance) {
 			r.evaluator.Expect(at.Instance)
 		}
 	}
@@ -180,7 +183,7 @@ func (r *round) diagnostics() hcl.Diagnostics {
 func (r *round) failed() bool { return r.diagnostics().HasErrors() }
 
 func (r *round) add(e *entry) {
-	if from, moved := r.movedFrom[e.Addr.Instance]; moved && (e.record != nil || e.Action == Forget) && !r.gainsItsIndex(from, e.Addr) {
+	if from, moved := r.movedFrom[e.Addr.Instance]; moved && (e.record != nil || e.Action == plan.Forget) && !r.gainsItsIndex(from, e.Addr) {
 		e.MovedFrom = &from
 	}
 	r.mu.Lock()
@@ -199,7 +202,7 @@ func (r *round) draft() {
 	var early sync.WaitGroup
 	r.prefetch(&early)
 	r.evaluator.Walk(r.scope.selection())
-	if r.Mode == Normal {
+	if r.Mode == plan.Normal {
 		r.planUnclaimedImports()
 	}
 	early.Wait()
@@ -224,7 +227,7 @@ func (r *round) resolve(instance *eval.Instance) eval.Outcome {
 		return FromState(r.Broker, r.moved, instance)
 	case instance.Addr.Mode == addr.Data:
 		return r.planData(instance)
-	case r.Mode != Normal:
+	case r.Mode != plan.Normal:
 		return r.observe(instance)
 	default:
 		return r.planManaged(instance)

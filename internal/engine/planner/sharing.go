@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
 	"berth/internal/provider/relate"
@@ -26,7 +27,7 @@ type group struct {
 }
 
 // Identity names the remote object that a value describes, or is empty if facts cannot tell.
-func Identity(facts relate.TypeFacts, c *Change, value cty.Value) string {
+func Identity(facts relate.TypeFacts, c *plan.Change, value cty.Value) string {
 	if facts.Identity == nil || value.IsNull() {
 		return ""
 	}
@@ -48,10 +49,10 @@ func (r *round) loadBystanders() {
 	types, consulted, replacing := map[string]bool{}, map[string]bool{}, false
 	for _, e := range r.entries {
 		for _, typeName := range r.factsOf(e).Consults {
-			consulted[typeName] = consulted[typeName] || r.Mode == Normal && (e.Action != NoOp || len(e.Keeps) > 0)
+			consulted[typeName] = consulted[typeName] || r.Mode == plan.Normal && (e.Action != plan.NoOp || len(e.Keeps) > 0)
 		}
-		types[e.Addr.Type] = types[e.Addr.Type] || e.Action != NoOp && r.factsOf(e).Identity != nil
-		replacing = replacing || e.Action == Replace && r.factsOf(e).Identity != nil
+		types[e.Addr.Type] = types[e.Addr.Type] || e.Action != plan.NoOp && r.factsOf(e).Identity != nil
+		replacing = replacing || e.Action == plan.Replace && r.factsOf(e).Identity != nil
 	}
 	var group sync.WaitGroup
 	for at, stored := range r.moved.Objects {
@@ -68,7 +69,7 @@ func (r *round) loadBystanders() {
 			if other.exists() {
 				value := other.current.Value
 				r.add(&entry{handle: other.handle, record: other, config: cty.NilVal, unlisted: true, bystander: true,
-					Change: &Change{Addr: at, Provider: other.handle.Block.Addr, Action: NoOp, Before: value, After: value}})
+					Change: &plan.Change{Addr: at, Provider: other.handle.Block.Addr, Action: plan.NoOp, Before: value, After: value}})
 			}
 		})
 	}
@@ -98,7 +99,7 @@ func (r *round) share() {
 			return r.groups[identity]
 		}
 		e.OldIdentity, e.NewIdentity = Identity(facts, e.Change, e.Before), Identity(facts, e.Change, e.After)
-		if facts.Slot != "" && e.Action == Update && e.OldIdentity != "" && e.NewIdentity != e.OldIdentity {
+		if facts.Slot != "" && e.Action == plan.Update && e.OldIdentity != "" && e.NewIdentity != e.OldIdentity {
 			from := groupOf(e.OldIdentity)
 			from.vacating = append(from.vacating, e)
 			if e.NewIdentity != "" {
@@ -108,13 +109,13 @@ func (r *round) share() {
 			continue
 		}
 		if e.OldIdentity != "" {
-			if g := groupOf(e.OldIdentity); e.Action == Delete || e.Action == Replace {
+			if g := groupOf(e.OldIdentity); e.Action == plan.Delete || e.Action == plan.Replace {
 				g.leaving = append(g.leaving, e)
 			} else {
 				g.staying = append(g.staying, e) // To forget an object is to ask for it to be kept.
 			}
 		}
-		if e.NewIdentity != "" && (e.Action == Create || e.Action == Replace) {
+		if e.NewIdentity != "" && (e.Action == plan.Create || e.Action == plan.Replace) {
 			g := groupOf(e.NewIdentity)
 			g.coming = append(g.coming, e)
 		} else if r.hint(e.Addr.Instance).join != nil {
@@ -131,7 +132,7 @@ func (r *round) share() {
 // renewing finds a holder whose change needs the object itself to be deleted and made again.
 func (r *round) renewing(g *group) *entry {
 	for _, e := range g.leaving {
-		if e.Action == Replace && e.NewIdentity == e.OldIdentity || r.hint(e.Addr.Instance).recreate {
+		if e.Action == plan.Replace && e.NewIdentity == e.OldIdentity || r.hint(e.Addr.Instance).recreate {
 			return e
 		}
 	}
@@ -139,7 +140,7 @@ func (r *round) renewing(g *group) *entry {
 		return nil
 	}
 	for _, e := range g.coming {
-		if trial, diags := Propose(e.handle, nil, Advice{}, g.leaving[0].record.current, e.config); diags.HasErrors() || len(trial.Replace) > 0 {
+		if trial, diags := Propose(e.handle, nil, plan.Advice{}, g.leaving[0].record.current, e.config); diags.HasErrors() || len(trial.Replace) > 0 {
 			return e
 		}
 	}
@@ -176,7 +177,7 @@ func (r *round) settleGroup(g *group) {
 		if g.source != nil {
 			e.KeptBy = &slices.Concat(g.staying, g.coming)[0].Addr.Instance
 			// Its release waits for a newcomer, whose own release may wait for this instance in turn.
-			e.CreateFirst = e.CreateFirst || e.Action == Replace && len(g.staying) == 0
+			e.CreateFirst = e.CreateFirst || e.Action == plan.Replace && len(g.staying) == 0
 		} else if i > 0 {
 			e.DeletedWith = &g.leaving[0].Addr.Instance
 		}

@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
@@ -37,7 +38,7 @@ func (p *planner) factsOf(e *entry) relate.TypeFacts {
 
 // review looks at the draft as a whole, with what providers know. It reports whether to draft again.
 func (r *round) review() (again bool) {
-	if r.Mode == RefreshOnly {
+	if r.Mode == plan.RefreshOnly {
 		return false
 	}
 	byProvider := map[addr.Provider][]*entry{}
@@ -49,7 +50,7 @@ func (r *round) review() (again bool) {
 			}
 			byProvider[e.Provider.Provider] = append(byProvider[e.Provider.Provider], e)
 		}
-		if e.Action == Replace && !e.CreateFirst {
+		if e.Action == plan.Replace && !e.CreateFirst {
 			r.deletedFirst[e.Addr.Static()] = true
 		}
 	}
@@ -57,24 +58,24 @@ func (r *round) review() (again bool) {
 	for at, entries := range byProvider {
 		facts := FactsOf(r.Broker, at)
 		before, after := r.worlds(entries)
-		if facts.Keep != nil && r.Mode == Normal {
+		if facts.Keep != nil && r.Mode == plan.Normal {
 			facts.Keep(before, after, advisor{r})
 			if r.settleKeeps(entries) {
 				continue
 			}
 		}
-		if facts.Advise != nil && r.Mode == Normal {
+		if facts.Advise != nil && r.Mode == plan.Normal {
 			facts.Advise(before, after, advisor{r})
 		}
 		if r.revised {
 			continue
 		}
 		r.infer(facts, before, after)
-		if r.Mode == Normal {
+		if r.Mode == plan.Normal {
 			r.checkRules(facts, after, entries)
 		}
 	}
-	if !r.revised && r.Mode == Normal {
+	if !r.revised && r.Mode == plan.Normal {
 		r.checkGroups()
 		r.lookForCollisions()
 	}
@@ -82,15 +83,15 @@ func (r *round) review() (again bool) {
 }
 
 // Describe gives a change as facts see it, in the world after the plan.
-func Describe(c *Change) *relate.Object {
+func Describe(c *plan.Change) *relate.Object {
 	o := &relate.Object{
 		Addr: c.Addr.Instance, Deposed: c.Addr.Deposed, Type: FactType(c.Addr.Resource), Place: c.Place, CreateFirst: c.CreateFirst,
 		Value: mark.Strip(c.After), Before: mark.Strip(c.Before), Sensitive: mark.Sensitive.Paths(c.After),
-		Action:  map[Action]relate.Action{Create: relate.Create, Update: relate.Update, Replace: relate.Replace, Delete: relate.Delete, Read: relate.Unread}[c.Action],
+		Action:  map[plan.Action]relate.Action{plan.Create: relate.Create, plan.Update: relate.Update, plan.Replace: relate.Replace, plan.Delete: relate.Delete, plan.Read: relate.Unread}[c.Action],
 		Fetch:   func(string, string) cty.Value { return cty.DynamicVal },
 		Query:   func(string, map[string]string) cty.Value { return cty.DynamicVal },
 		Ignores: func(string) bool { return false },
-		Forced:  c.Action == Replace && c.Reason != BecauseCannotUpdate,
+		Forced:  c.Action == plan.Replace && c.Reason != plan.BecauseCannotUpdate,
 	}
 	for _, path := range c.ReplacePaths {
 		if step, named := path[0].(cty.GetAttrStep); named {
@@ -98,7 +99,7 @@ func Describe(c *Change) *relate.Object {
 		}
 	}
 	o.Stored = o.Before
-	if c.Addr.Mode == addr.Data && c.Action == NoOp {
+	if c.Addr.Mode == addr.Data && c.Action == plan.NoOp {
 		o.Action = relate.Read
 	}
 	return o
@@ -163,7 +164,7 @@ func (r *round) worlds(entries []*entry) (before, after *relate.World) {
 			was.Value, was.Sensitive = o.Before, mark.Sensitive.Paths(e.Before)
 			if e.KeptBy != nil {
 				was.Action = relate.Keep
-			} else if e.Action == Replace {
+			} else if e.Action == plan.Replace {
 				was.Action = relate.Replace
 			}
 			old = append(old, &was)
@@ -199,14 +200,14 @@ func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 			}
 			for _, needed := range order.Needs(before, o) {
 				if e := r.entries[needed.Addr.Current()]; e.Action.Removes() || len(e.Interim) > 0 {
-					e.Waits = append(e.Waits, Wait{For: o.Addr, Reason: "which needs it until it is gone", Deleting: true})
+					e.Waits = append(e.Waits, plan.Wait{For: o.Addr, Reason: "which needs it until it is gone", Deleting: true})
 				}
 			}
 		}
 	}
 	for _, hold := range facts.Holds {
 		for _, o := range before.OfType(hold.Types...) {
-			if e := r.entryOf(o); e.Action.Removes() && e.Action != Forget {
+			if e := r.entryOf(o); e.Action.Removes() && e.Action != plan.Forget {
 				e.Waits = append(e.Waits, deleteWaitsFor(hold.By(before, o), hold.Reason)...)
 			}
 		}

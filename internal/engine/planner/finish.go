@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
@@ -14,8 +15,8 @@ import (
 )
 
 // finish turns a draft without errors into the plan.
-func (r *round) finish() (*Plan, hcl.Diagnostics) {
-	p := &Plan{
+func (r *round) finish() (*plan.Plan, hcl.Diagnostics) {
+	p := &plan.Plan{
 		Request: r.Request, Variables: map[string]cty.Value{}, Prior: r.moved.Clone(), Outputs: r.outputs,
 		Checks: Checks(r.evaluator), Holders: r.holders(), Schemas: r.Broker.Schemas(),
 	}
@@ -25,7 +26,7 @@ func (r *round) finish() (*Plan, hcl.Diagnostics) {
 		}
 	}
 	r.dropUnreadData(p.Prior)
-	busy := slices.ContainsFunc(r.sorted, func(e *entry) bool { return !e.unlisted && e.Action != NoOp })
+	busy := slices.ContainsFunc(r.sorted, func(e *entry) bool { return !e.unlisted && e.Action != plan.NoOp })
 	var diags hcl.Diagnostics
 	var listed []*entry
 	for _, e := range r.sorted {
@@ -41,8 +42,8 @@ func (r *round) finish() (*Plan, hcl.Diagnostics) {
 		if drift := drifted(e); drift != nil {
 			p.Drift = append(p.Drift, drift)
 		}
-		if e.Reason == BecauseInCheck && busy { // A check is about the world that the apply leaves.
-			e.Action, e.unlisted = Read, false
+		if e.Reason == plan.BecauseInCheck && busy { // A check is about the world that the apply leaves.
+			e.Action, e.unlisted = plan.Read, false
 		}
 		if !e.unlisted {
 			listed, p.Changes = append(listed, e), append(p.Changes, e.Change)
@@ -65,7 +66,7 @@ func (r *round) dropUnreadData(prior *state.State) {
 // store brings an object's record up to date with what planning found.
 func (r *round) store(prior *state.State, e *entry) (err error) {
 	switch {
-	case e.Addr.Mode == addr.Data && e.Action == NoOp && !e.failed:
+	case e.Addr.Mode == addr.Data && e.Action == plan.NoOp && !e.failed:
 		prior.Objects[e.Addr], err = state.Object{Provider: e.Provider}.WithValue(e.handle.Schema, e.After, nil)
 	case e.Addr.Mode == addr.Data || e.record != nil && !e.record.exists():
 		delete(prior.Objects, e.Addr)
@@ -75,14 +76,14 @@ func (r *round) store(prior *state.State, e *entry) (err error) {
 		if e.MovedFrom != nil && e.MovedFrom.Type != e.Addr.Type {
 			object.Foreign = nil
 		}
-		if e.instance != nil && (e.Action == NoOp || e.ImportID != "") {
+		if e.instance != nil && (e.Action == plan.NoOp || e.ImportID != "") {
 			object.Order = e.Order
 		}
 		if e.amended != nil {
 			object.Private = e.amended
 		}
 		object.Configured = RememberStored(r.factsOf(e), e.record.stored, e.record.previous, e.record.current.Value)
-		if e.instance != nil && e.Action == NoOp {
+		if e.instance != nil && e.Action == plan.NoOp {
 			object.Configured, value = Remember(r.factsOf(e), e.instance.Config, &object, e.config, e.After), e.After
 		}
 		if e.ImportID == "" && e.MovedFrom == nil && object.JSON != nil && object.Version == e.handle.Schema.Version && !mark.Any(value) && value.RawEquals(e.record.previous) {
@@ -94,15 +95,15 @@ func (r *round) store(prior *state.State, e *entry) (err error) {
 	return err
 }
 
-func drifted(e *entry) *Change {
-	if e.record == nil || Equal(e.record.previous, e.record.current.Value) && (e.MovedFrom == nil || !e.unlisted) {
+func drifted(e *entry) *plan.Change {
+	if e.record == nil || plan.Equal(e.record.previous, e.record.current.Value) && (e.MovedFrom == nil || !e.unlisted) {
 		return nil
 	}
-	drift := &Change{Addr: e.Addr, MovedFrom: e.MovedFrom, Provider: e.Provider, Action: Update, Before: e.record.previous, After: e.record.current.Value}
+	drift := &plan.Change{Addr: e.Addr, MovedFrom: e.MovedFrom, Provider: e.Provider, Action: plan.Update, Before: e.record.previous, After: e.record.current.Value}
 	if !e.record.exists() {
-		drift.Action, drift.After = Delete, mark.Strip(drift.After)
-	} else if Equal(drift.Before, drift.After) {
-		drift.Action = NoOp
+		drift.Action, drift.After = plan.Delete, mark.Strip(drift.After)
+	} else if plan.Equal(drift.Before, drift.After) {
+		drift.Action = plan.NoOp
 	}
 	return drift
 }
@@ -112,7 +113,7 @@ func (r *round) warnings() (diags hcl.Diagnostics) {
 		diags = diag.Warning("Resource targeting is in effect", "With -target or -exclude, this plan may leave out changes that the configuration asks for. Plan without them afterwards.")
 	}
 	for _, target := range r.Replace {
-		if e := r.entries[target.Instance().Current()]; e == nil || e.Action != Replace && e.Action != Create {
+		if e := r.entries[target.Instance().Current()]; e == nil || e.Action != plan.Replace && e.Action != plan.Create {
 			diags = append(diags, diag.Warning("Incompletely-matched force-replace resource instance",
 				"-replace=%s names no instance in this plan. For a block with count or for_each, add the key.", target)...)
 		}

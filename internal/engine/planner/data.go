@@ -1,9 +1,10 @@
-package plan
+package planner
 
 import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/engine/plan"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
 	"berth/internal/state"
@@ -21,16 +22,16 @@ func (r *round) planData(instance *eval.Instance) eval.Outcome {
 		return eval.Outcome{Diags: diags}
 	}
 	at, advised, shape := instance.Addr, r.hint(instance.Addr), h.Schema.Block
-	e := &entry{handle: h, instance: instance, config: config, provider: h.Block.Node, Change: &Change{
-		Addr: at.Current(), Provider: h.Block.Addr, Action: Read, Before: shape.Null(), Advice: advised.advice(),
+	e := &entry{handle: h, instance: instance, config: config, provider: h.Block.Node, Change: &plan.Change{
+		Addr: at.Current(), Provider: h.Block.Addr, Action: plan.Read, Before: shape.Null(), Advice: advised.advice(),
 		Order: state.Order{Dependencies: r.Program.Dependencies(at.Block)},
 	}}
 	e.After = h.Marked(shape.DeferredRead(mark.Strip(config)), mark.Sensitive.Paths(config))
 	switch {
 	case !config.IsWhollyKnown():
-		e.Reason = BecauseConfigUnknown
+		e.Reason = plan.BecauseConfigUnknown
 	case instance.Waiting() || advised.deferred:
-		e.Reason = BecauseDependencyPending
+		e.Reason = plan.BecauseDependencyPending
 	default:
 		answer := r.read(e)
 		if diags = append(diags, answer.diags...); answer.diags.HasErrors() {
@@ -38,12 +39,12 @@ func (r *round) planData(instance *eval.Instance) eval.Outcome {
 		} else {
 			e.After = answer.value
 		}
-		e.Action, e.unlisted = NoOp, true
+		e.Action, e.unlisted = plan.NoOp, true
 		if instance.Config.Check != nil {
-			e.Reason = BecauseInCheck
+			e.Reason = plan.BecauseInCheck
 		}
 	}
-	e.unlisted = e.unlisted || r.Mode != Normal
+	e.unlisted = e.unlisted || r.Mode != plan.Normal
 	r.add(e)
 	if e.failed {
 		return eval.Outcome{Diags: diags}

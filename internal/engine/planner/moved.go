@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 )
@@ -202,7 +203,7 @@ func (r *round) checkMoved() {
 		case to.Mode != addr.Managed:
 		case !r.scope.includes(to) && r.entry(to.Current()) == nil:
 			r.report(diag.Error("Moved resource instances excluded by targeting", "%s has moved to %s, and a plan must record that. Add -target='%[2]s', or stop excluding it.", from, to))
-		case r.Mode == Normal && r.evaluator.Find(from) != nil && r.movedFrom[from] == (addr.Instance{}):
+		case r.Mode == plan.Normal && r.evaluator.Find(from) != nil && r.movedFrom[from] == (addr.Instance{}):
 			r.report(diag.Error("Moved object still exists", "A moved block moves %s to %s, but %[1]s is still declared. Change the configuration or the moved block.", from, to))
 		}
 	}

@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
 	"berth/internal/provider"
@@ -24,7 +25,7 @@ func describingArguments(b *broker.Broker, h *broker.Handle, object provider.Obj
 	}
 	return withoutRefused(b, h, argumentsOf(shape, value, func(path cty.Path, empty cty.Value) bool {
 		instead, err := path.Apply(planned.Value)
-		return err == nil && instead.IsKnown() && !Equal(empty, instead) && (!planned.Legacy || !schema.Empty(instead))
+		return err == nil && instead.IsKnown() && !plan.Equal(empty, instead) && (!planned.Legacy || !schema.Empty(instead))
 	}))
 }
 

@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
@@ -17,7 +18,7 @@ import (
 const Stale = "Saved plan is stale"
 
 // overPlan starts an evaluation in which resources are what a plan says they will be. It makes no calls.
-func (in Inputs) overPlan(p *Plan) *eval.Evaluator {
+func (in Inputs) overPlan(p *plan.Plan) *eval.Evaluator {
 	after := map[addr.Object]cty.Value{}
 	for _, c := range p.Changes {
 		after[c.Addr] = c.After
@@ -32,7 +33,7 @@ func (in Inputs) overPlan(p *Plan) *eval.Evaluator {
 
 // Reread evaluates all that applying a plan will evaluate, so that the functions read the files that it will read.
 // Provider blocks are left out: the file of a token may well change.
-func Reread(in Inputs, p *Plan) {
+func Reread(in Inputs, p *plan.Plan) {
 	e := in.overPlan(p)
 	for _, c := range p.Changes {
 		if !c.Action.Puts() {
@@ -43,14 +44,14 @@ func Reread(in Inputs, p *Plan) {
 		}
 	}
 	for _, output := range p.Outputs {
-		if output.Action == Create || output.Action == Update {
+		if output.Action == plan.Create || output.Action == plan.Update {
 			e.Output(output.Name)
 		}
 	}
 }
 
 // Uploads lists the local files that providers will read by themselves when a plan is applied.
-func Uploads(in Inputs, p *Plan) (paths []string) {
+func Uploads(in Inputs, p *plan.Plan) (paths []string) {
 	for _, c := range p.Changes {
 		argument := FactsOf(in.Broker, c.Provider.Provider).Types[FactType(c.Addr.Resource)].Upload
 		if !c.Action.Puts() || !c.After.Type().HasAttribute(argument) {
@@ -65,7 +66,7 @@ func Uploads(in Inputs, p *Plan) (paths []string) {
 
 // CheckPlaces makes sure that a saved plan's providers still lead to the account and region for which it was made.
 // Elsewhere it would create objects that nobody has approved, and take those that it should delete for gone.
-func CheckPlaces(in Inputs, saved *Plan) hcl.Diagnostics {
+func CheckPlaces(in Inputs, saved *plan.Plan) hcl.Diagnostics {
 	e := in.OverState(saved.Prior, saved.Workspace)
 	checked := map[addr.ProviderConfig]bool{}
 	for _, c := range saved.Changes {

@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"sync"
@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 )
@@ -43,8 +44,8 @@ func (r *round) planGenerated(one eval.Import) hcl.Diagnostics {
 		return imported.diags
 	}
 	value := imported.current.Value
-	r.add(&entry{handle: h, record: imported, config: cty.NilVal, Change: &Change{
-		Addr: one.To.Current(), Provider: one.Provider, Action: NoOp, Before: value, After: value, ImportID: one.ID,
+	r.add(&entry{handle: h, record: imported, config: cty.NilVal, Change: &plan.Change{
+		Addr: one.To.Current(), Provider: one.Provider, Action: plan.NoOp, Before: value, After: value, ImportID: one.ID,
 		Generated: generateBlock(r.Broker, h, one, imported.current),
 	}})
 	return imported.diags

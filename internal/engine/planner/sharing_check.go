@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"maps"
@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
 	"berth/internal/provider"
@@ -69,7 +70,7 @@ func others(entries []*entry) string {
 
 func (r *round) checkCreateFirst(g *group) {
 	for _, e := range g.leaving {
-		if e.Action == Replace && e.CreateFirst && e.NewIdentity == e.OldIdentity {
+		if e.Action == plan.Replace && e.CreateFirst && e.NewIdentity == e.OldIdentity {
 			r.report(e.instance.Place(diag.Error("The replacement would collide with the object that it replaces",
 				"%s is to be created before the old one is destroyed, because of create_before_destroy on it or on something that depends on it. "+
 					"But it keeps its name, and two cannot have one name. Change the name too, use a name prefix, or drop create_before_destroy.", e.Addr)))
@@ -110,7 +111,7 @@ func Disagreement(object cty.Value, others ...cty.Value) string {
 		value := object.GetAttr(name)
 		agrees := func(other cty.Value) bool {
 			theirs := other.GetAttr(name)
-			return !theirs.IsWhollyKnown() || Equal(value, theirs) || schema.Empty(value) && schema.Empty(theirs)
+			return !theirs.IsWhollyKnown() || plan.Equal(value, theirs) || schema.Empty(value) && schema.Empty(theirs)
 		}
 		if value.IsWhollyKnown() && !slices.ContainsFunc(others, agrees) {
 			return name

@@ -1,4 +1,4 @@
-package plan
+package planner
 
 import (
 	"encoding/json"
@@ -9,6 +9,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 	"berth/internal/provider"
@@ -103,7 +104,7 @@ func (r *round) observe(instance *eval.Instance) eval.Outcome {
 		return eval.Outcome{Diags: prior.diags}
 	case !prior.exists():
 		return eval.Outcome{Value: cty.DynamicVal}
-	case r.Mode == Destroy:
+	case r.Mode == plan.Destroy:
 		return eval.Outcome{Value: prior.current.Value}
 	}
 	diags := append(instance.Preconditions(), instance.Postconditions(prior.current.Value)...)
