@@ -39,7 +39,7 @@ var sandboxCommands = []command{
 			keep := flags.Bool("keep", false, "Serve the account that -sandbox uses in this directory, and keep what changes.")
 			callLog := flags.String("call-log", "", "Write a line of JSON for each call to the file at this `path`, or to standard output for \"-\".")
 			flags.DurationVar(&options.Latency, "latency", 0, "Add this delay to every call, such as 50ms.")
-			flags.BoolVar(&options.RateLimits, "rate-limits", false, "Throttle calls at AWS's documented rates.")
+			flags.BoolVar(&options.RateLimits, "rate-limits", false, "Throttle calls at AWS's documented rates, and at a guess for IAM, which documents none.")
 			flags.Uint64Var(&options.Seed, "seed", 0, "Fix the dice of the faults with this `number`.")
 			flags.Float64Var(&options.LagScale, "lag-scale", 1, "Multiply AWS's lags, which are tens of milliseconds here, by this `factor`.")
 			flags.Func("fault", "Inject a `fault`. May be repeated. "+sandbox.FaultSyntax, func(text string) error {

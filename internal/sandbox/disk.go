@@ -10,19 +10,18 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"berth/internal/base/disk"
 	"berth/internal/sandbox/cloud"
 )
 
 const (
 	accountFile   = "account.json"
+	journalFile   = "account.journal"
 	lockFile      = "account.lock"
-	partialSuffix = ".partial"
 	formatVersion = 1
 	lockWait      = 2 * time.Second
 )
@@ -30,8 +29,8 @@ const (
 // ErrLocked is the cause when another process has the account open.
 var ErrLocked = errors.New("another berth is using it")
 
-// Open makes a server whose account is kept in dir, which it locks until Close.
-// A call that changes the account is answered only once the change is in the file.
+// Open makes a server whose account is kept in dir, which it locks until Close. A call that changes the account
+// is answered only once it is in the journal. Close folds the journal into the account file, or else the next Open does.
 func Open(dir string, o Options) (*Server, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("making the sandbox's folder: %w", err)
@@ -40,12 +39,13 @@ func Open(dir string, o Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &disk{path: filepath.Join(dir, accountFile), lock: lock}
-	if d.written, err = readAccount(d.path); err != nil {
+	f := &folder{dir: dir, lock: lock}
+	if o.AccountID, err = f.load(o); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
-	s := newServer(o, d.written)
-	s.disk = d
+	f.journal = &journal{path: filepath.Join(dir, journalFile), follows: f.saved.Serial}
+	s := newServer(o, f.saved.Stores, f.journal.add)
+	s.folder = f
 	return s, nil
 }
 
@@ -59,7 +59,7 @@ func Reset(dir string) error {
 		return err
 	}
 	var errs []error
-	for _, name := range []string{accountFile, accountFile + partialSuffix} {
+	for _, name := range []string{accountFile, journalFile} {
 		if err := os.Remove(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
 			errs = append(errs, err)
 		}
@@ -81,94 +81,109 @@ func lockDir(dir string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-func readAccount(path string) (map[string]json.RawMessage, error) {
+func tooNew(path string, version, known int) error {
+	return fmt.Errorf("the sandbox account %s has format %d, and this berth reads only up to %d; upgrade berth, or start over with `berth sandbox reset`",
+		path, version, known)
+}
+
+func damaged(path string, cause error) error {
+	return fmt.Errorf("the sandbox account %s is damaged (%w); restore it, or start over with `berth sandbox reset`", path, cause)
+}
+
+// savedAccount is the account file. All stores are in it, so that a call that changed several is saved whole or not at all.
+type savedAccount struct {
+	Version int `json:"version"`
+	// AccountID is empty for the default one.
+	AccountID string `json:"account_id,omitempty"`
+	// Serial counts the times that the file has been written.
+	Serial uint64         `json:"serial"`
+	Stores cloud.Snapshot `json:"stores"`
+}
+
+func readAccount(path string) (saved savedAccount, id cloud.AccountID, err error) {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return saved, id, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("reading the sandbox account: %w", err)
+		return saved, id, fmt.Errorf("reading the sandbox account: %w", err)
 	}
-	var file struct {
-		Version int                        `json:"version"`
-		Stores  map[string]json.RawMessage `json:"stores"`
-	}
-	err = json.Unmarshal(data, &file)
-	if file.Version > formatVersion {
-		return nil, fmt.Errorf("the sandbox account %s has format %d, and this berth reads only up to %d; upgrade berth, or start over with `berth sandbox reset`",
-			path, file.Version, formatVersion)
-	}
-	if err == nil && (file.Version < 1 || file.Stores == nil) {
+	switch err = json.Unmarshal(data, &saved); {
+	case saved.Version > formatVersion:
+		return saved, id, tooNew(path, saved.Version, formatVersion)
+	case err != nil:
+	case saved.Version < 1 || saved.Stores == nil:
 		err = errors.New("it lacks its version or its stores")
+	case saved.AccountID != "":
+		id, err = cloud.ParseAccountID(saved.AccountID)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the sandbox account %s is damaged (%w); restore it, or start over with `berth sandbox reset`", path, err)
+		return saved, id, damaged(path, err)
 	}
-	return file.Stores, nil
+	return saved, id, nil
 }
 
-// disk keeps all stores in one file, so that a call that changes several is saved whole or not at all.
-type disk struct {
-	path string
-
-	mu       sync.Mutex
-	lock     *flock.Flock // Nil once closed.
-	revision cloud.Revision
-	written  map[string]json.RawMessage
-	buffer   bytes.Buffer
+// folder is where an account is kept.
+type folder struct {
+	dir     string
+	lock    *flock.Flock
+	saved   savedAccount
+	journal *journal
 }
 
-// save returns once the file holds the revision. Calls that queue behind one write share the next.
-func (d *disk) save(account *cloud.Account, revision cloud.Revision) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	switch {
-	case d.revision >= revision:
-		return nil
-	case d.lock == nil:
-		return errors.New("the account is closed")
+// load reads the account and the calls in its journal, and gives its id. A new account takes the id in the options.
+func (f *folder) load(o Options) (id cloud.AccountID, err error) {
+	if f.saved, id, err = readAccount(filepath.Join(f.dir, accountFile)); err != nil {
+		return id, err
 	}
-	return d.write(account)
+	chosen := o.AccountID
+	o.AccountID = id
+	s := newServer(o, f.saved.Stores, nil)
+	if err := s.replay(filepath.Join(f.dir, journalFile), f.saved.Serial); err != nil {
+		return id, err
+	}
+	if err := f.save(s.account); err != nil || chosen == (cloud.AccountID{}) || chosen.String() == id.String() {
+		return id, err
+	}
+	if f.saved.Version != 0 {
+		return id, fmt.Errorf("the sandbox account in %s has the id %s, not %s; use that id, or start over with `berth sandbox reset`", f.dir, id, chosen)
+	}
+	f.saved.AccountID = chosen.String()
+	return chosen, f.write(cloud.Snapshot{})
 }
 
-// write does not sync: the account must outlive its process, but need not outlive a power cut.
-func (d *disk) write(account *cloud.Account) error {
-	stores, revision, err := account.Snapshot()
-	if err == nil && !maps.EqualFunc(stores, d.written, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
-		if err = os.WriteFile(d.path+partialSuffix, d.format(stores), 0o600); err == nil {
-			err = os.Rename(d.path+partialSuffix, d.path)
+// save writes the account file if the account differs from it, and then has no more use for the journal.
+func (f *folder) save(account *cloud.Account) error {
+	stores, err := account.Snapshot()
+	if err != nil {
+		return fmt.Errorf("saving the sandbox account: %w", err)
+	}
+	if !maps.EqualFunc(stores, f.saved.Stores, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }) {
+		if err := f.write(stores); err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return fmt.Errorf("saving the sandbox account: %v", err) //nolint:errorlint // Wrapping could expose an AWS error as the cause.
+	if err := os.Remove(filepath.Join(f.dir, journalFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	d.written, d.revision = stores, revision
 	return nil
 }
 
-// format joins the stores by hand, because encoding/json would scan every one again.
-func (d *disk) format(stores map[string]json.RawMessage) []byte {
-	d.buffer.Reset()
-	fmt.Fprintf(&d.buffer, `{"version":%d,"stores":{`, formatVersion)
-	for i, key := range slices.Sorted(maps.Keys(stores)) {
-		if i > 0 {
-			d.buffer.WriteByte(',')
-		}
-		name, _ := json.Marshal(key) // Every string has a JSON form.
-		fmt.Fprintf(&d.buffer, "\n%s:", name)
-		d.buffer.Write(stores[key])
+func (f *folder) write(stores cloud.Snapshot) error {
+	f.saved = savedAccount{Version: formatVersion, AccountID: f.saved.AccountID, Serial: f.saved.Serial + 1, Stores: stores}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // The stores must read back byte for byte, for save to compare them.
+	err := encoder.Encode(f.saved)
+	if err == nil {
+		err = disk.Write(filepath.Join(f.dir, accountFile), text.Bytes())
 	}
-	d.buffer.WriteString("\n}}\n")
-	return d.buffer.Bytes()
+	if err != nil {
+		return fmt.Errorf("saving the sandbox account: %w", err)
+	}
+	return nil
 }
 
-// close also saves what reads have settled, such as a lag that has run out.
-func (d *disk) close(account *cloud.Account) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.lock == nil {
-		return nil
-	}
-	err := errors.Join(d.write(account), d.lock.Unlock())
-	d.lock = nil
-	return err
+// close also saves what reads have changed, such as a lag that has run out.
+func (f *folder) close(account *cloud.Account) error {
+	return errors.Join(f.journal.close(), f.save(account), f.lock.Unlock())
 }

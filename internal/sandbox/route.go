@@ -32,18 +32,28 @@ func (s *service) operation(name string) (cloud.Operation, error) {
 	return operation, nil
 }
 
+func (s *Server) find(serviceName, operationName string) (*service, cloud.Operation, error) {
+	for _, candidate := range s.services {
+		if candidate.Name == serviceName {
+			operation, err := candidate.operation(operationName)
+			return candidate, operation, err
+		}
+	}
+	return nil, cloud.Operation{}, wire.Lacks("the service %s", serviceName)
+}
+
 // route finds what a request asks for. With an error, it still gives the service if there is one.
 func (s *Server) route(r *wire.Request) (*service, cloud.Operation, error) {
 	for _, candidate := range s.services {
 		// REST requests name their service nowhere but in the signature.
-		if !r.For(candidate.API) || r.Protocol == wire.RestJSON && r.SigningName != candidate.Name {
+		if !r.For(candidate.API) || r.Protocol.IsREST() && r.SigningName != candidate.Name {
 			continue
 		}
 		name, best := r.Describe(), -1
-		if r.Protocol == wire.RestJSON {
+		if r.Protocol.IsREST() {
 			for _, operation := range candidate.Operations {
-				if literals, ok := r.Match(operation.Route()); ok && literals > best {
-					name, best = operation.Name(), literals
+				if score, ok := operation.Match(r); ok && score > best {
+					name, best = operation.Name(), score
 				}
 			}
 		}

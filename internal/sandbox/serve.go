@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/aws/smithy-go"
@@ -34,9 +33,9 @@ func (x *exchange) drop() { x.response, x.record.Error = nil, CodeReset }
 
 // ServeHTTP answers one AWS call.
 func (s *Server) ServeHTTP(w http.ResponseWriter, h *http.Request) {
-	x := &exchange{codec: s.codec, record: Call{Start: s.now()}}
+	x := &exchange{codec: s.codec, record: Call{Start: s.options.Now()}}
 	s.handle(x, h)
-	x.record.End = s.now()
+	x.record.End = s.options.Now()
 	if x.response == nil {
 		s.log.add(x.record)
 		reset(w)
@@ -53,7 +52,7 @@ func (s *Server) handle(x *exchange, h *http.Request) {
 	x.request = r
 	x.record.Service, x.record.Operation, x.record.Region = r.SigningName, clip(r.Describe()), r.Region
 	// The delay comes first, so that a call takes effect as late as it would across a network.
-	if !sleep(h.Context(), s.latency) {
+	if !sleep(h.Context(), s.options.Latency) {
 		x.drop()
 		return
 	}
@@ -89,11 +88,11 @@ func (s *Server) perform(ctx context.Context, x *exchange, r cloud.Request) {
 	case fault.Effect == Fail:
 		x.fail(&wire.Error{Code: fault.Code, Message: cmp.Or(fault.Message, "Injected by the berth sandbox."), Status: fault.Status})
 		return
-	case fault.Effect == Throttle, s.limiter != nil && !s.limiter.allow(r, s.now()):
+	case fault.Effect == Throttle, s.limiter != nil && !s.limiter.allow(r, s.options.Now()):
 		x.fail(r.Service.Throttled())
 		return
 	}
-	err := s.run(r, func(out smithy.Serializable, err error) {
+	err := s.account.Run(r, func(out smithy.Serializable, err error) {
 		if err == nil {
 			x.response, err = s.codec.Encode(x.request, x.api, r.Operation.Route(), out)
 		}
@@ -109,25 +108,11 @@ func (s *Server) perform(ctx context.Context, x *exchange, r cloud.Request) {
 	}
 }
 
-// run is Account.Run, which returns only when the change is on disk.
-func (s *Server) run(r cloud.Request, answer func(smithy.Serializable, error)) error {
-	revision, err := s.account.Run(r, answer)
-	if s.disk != nil && revision > 0 {
-		return cmp.Or(err, s.disk.save(s.account, revision))
-	}
-	return err
-}
-
 // Invoke runs an operation on the JSON form of the SDK's input struct, such as {"RoleName": "web"},
 // and gives the output in the same form. It meets no latency, limit or fault, and is not logged.
 // What the service refuses comes back as a *wire.Error.
 func (s *Server) Invoke(region, serviceName, operationName string, input []byte) (output []byte, err error) {
-	i := slices.IndexFunc(s.services, func(candidate *service) bool { return candidate.Name == serviceName })
-	if i < 0 {
-		return nil, wire.Lacks("the service %s", serviceName)
-	}
-	service := s.services[i]
-	operation, err := service.operation(operationName)
+	service, operation, err := s.find(serviceName, operationName)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +123,7 @@ func (s *Server) Invoke(region, serviceName, operationName string, input []byte)
 		}
 	}
 	r := cloud.Request{Service: &service.Service, Operation: operation, Region: cmp.Or(region, DefaultRegion), Input: in}
-	failure := s.run(r, func(out smithy.Serializable, refusal error) {
+	failure := s.account.Run(r, func(out smithy.Serializable, refusal error) {
 		if err = refusal; err == nil {
 			output, err = s.codec.MarshalPlain(out)
 		}

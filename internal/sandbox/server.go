@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -24,9 +23,11 @@ const DefaultRegion = "us-west-2"
 
 // Options shape a sandbox. The zero value is quick and reliable.
 type Options struct {
+	// AccountID is in every ARN. An account on disk keeps the one that it was first opened with.
+	AccountID cloud.AccountID
 	// Latency is added to every call, in real time.
 	Latency time.Duration
-	// RateLimits turns on AWS's documented rate limits.
+	// RateLimits turns on AWS's documented rate limits, and an estimate for IAM, which documents none.
 	RateLimits bool
 	// Faults are failures to inject. Seed fixes their dice.
 	Faults []Fault
@@ -43,44 +44,55 @@ type Options struct {
 
 // Server serves one account.
 type Server struct {
-	now      func() time.Time
-	latency  time.Duration
+	options  Options
 	services []*service
 	codec    *wire.Codec
 	account  *cloud.Account
 	faults   atomic.Pointer[injector]
 	limiter  *limiter // Nil without rate limits.
 	log      *callLog
-	disk     *disk // Nil for an account in memory.
 
 	mu        sync.Mutex
 	listening []*http.Server
+	folder    *folder // Nil for an account in memory, and once closed.
 }
 
 // New makes a server with an empty account in memory.
-func New(o Options) *Server { return newServer(o, nil) }
+func New(o Options) *Server { return newServer(o, nil, nil) }
 
-func newServer(o Options, snapshot map[string]json.RawMessage) *Server {
+// Clone makes a server with a copy of the account in memory, after which neither sees the other's changes.
+// The copy has the same options, except that it has no faults and no call log.
+func (s *Server) Clone() (*Server, error) {
+	snapshot, err := s.account.Snapshot()
+	if err != nil {
+		return nil, fmt.Errorf("copying the sandbox account: %w", err)
+	}
+	o := s.options
+	o.Faults, o.CallLog = nil, nil
+	return newServer(o, snapshot, nil), nil
+}
+
+func newServer(o Options, snapshot cloud.Snapshot, record func(cloud.Entry) error) *Server {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
 	if o.Services == nil {
 		o.Services = Services()
 	}
-	s := &Server{now: o.Now, latency: o.Latency, log: &callLog{out: o.CallLog}}
+	s := &Server{options: o, log: &callLog{out: o.CallLog}}
 	s.Inject(o.Faults, o.Seed)
 	var apis []wire.API
+	settings := cloud.Settings{ID: o.AccountID, Now: o.Now, LagScale: o.LagScale, Record: record}
 	for _, model := range o.Services {
 		s.services = append(s.services, newService(model))
 		apis = append(apis, model.API)
-	}
-	s.codec = wire.NewCodec(apis...)
-	s.account = cloud.NewAccount(s.codec, o.Now, o.LagScale, snapshot)
-	for _, model := range o.Services {
 		if model.Tick != nil {
-			s.account.AddTick(model.Tick)
+			settings.Ticks = append(settings.Ticks, model.Tick)
 		}
 	}
+	s.codec = wire.NewCodec(apis...)
+	settings.Codec = s.codec
+	s.account = cloud.NewAccount(settings, snapshot)
 	if o.RateLimits {
 		s.limiter = newLimiter()
 	}
@@ -116,9 +128,9 @@ func (s *Server) Close() error {
 	for _, server := range s.listening {
 		errs = append(errs, server.Close())
 	}
-	s.listening = nil
-	if s.disk != nil {
-		errs = append(errs, s.disk.close(s.account))
+	if s.folder != nil {
+		errs = append(errs, s.folder.close(s.account))
 	}
+	s.listening, s.folder = nil, nil
 	return errors.Join(append(errs, s.log.failure())...)
 }

@@ -5,53 +5,49 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
-	"runtime"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/aws/smithy-go"
 
+	"berth/internal/base/crash"
 	"berth/internal/sandbox/wire"
 )
 
+// Settings are what an account is made with.
+type Settings struct {
+	ID    AccountID
+	Codec *wire.Codec
+	Now   func() time.Time
+	// LagScale multiplies the models' lags. Zero means 1.
+	LagScale float64
+	// Ticks run before each operation: see Service.Tick.
+	Ticks []func(*Call) (changed bool)
+	// Record, if set, is given each call that may have changed the account, in the order in which they ran.
+	Record func(Entry) error
+}
+
+// Snapshot holds each store of an account as JSON, by its key.
+type Snapshot map[string]json.RawMessage
+
 // Account holds every store, and runs operations on them one at a time. Models never see it.
 type Account struct {
-	codec    *wire.Codec
-	now      func() time.Time
-	lagScale float64
-	ticks    []func(*Call) bool
+	settings Settings
 
 	mu       sync.Mutex
-	live     map[string]any             // The stores in use, by key.
-	saved    map[string]json.RawMessage // Every store as of the last snapshot, whether a model knows it or not.
-	touched  map[string]bool            // The stores that may differ from saved.
-	revision Revision
+	live     map[string]any  // The stores in use, by key.
+	saved    Snapshot        // Every store as of the last snapshot, whether a model knows it or not.
+	touched  map[string]bool // The stores that may differ from saved.
 	patterns map[string]*regexp.Regexp
 }
 
-// Revision counts the calls that may have changed an account.
-type Revision uint64
-
-// NewAccount makes an account from a snapshot, or an empty one from nil. A lag scale of 0 means 1.
-func NewAccount(codec *wire.Codec, now func() time.Time, lagScale float64, snapshot map[string]json.RawMessage) *Account {
-	a := &Account{
-		codec:    codec,
-		now:      now,
-		lagScale: cmp.Or(lagScale, 1),
-		live:     map[string]any{},
-		saved:    map[string]json.RawMessage{},
-		touched:  map[string]bool{},
-		patterns: map[string]*regexp.Regexp{},
-	}
+// NewAccount makes an account from a snapshot, or an empty one from nil.
+func NewAccount(settings Settings, snapshot Snapshot) *Account {
+	a := &Account{settings: settings, live: map[string]any{}, saved: Snapshot{}, touched: map[string]bool{}, patterns: map[string]*regexp.Regexp{}}
 	maps.Copy(a.saved, snapshot)
 	return a
 }
-
-// AddTick has a Service.Tick run before each operation. Call it before the first.
-func (a *Account) AddTick(tick func(*Call) (changed bool)) { a.ticks = append(a.ticks, tick) }
 
 // Request is an operation to run.
 type Request struct {
@@ -61,71 +57,109 @@ type Request struct {
 	Input             smithy.Serializable
 }
 
-// Run runs an operation and hands its result to answer, which must finish with it before it
-// returns: the result may share memory with the stores. Run gives the revision that must be saved
-// before the caller is answered, which is 0 after a mere read. Its error is that of a panic.
-func (a *Account) Run(r Request, answer func(out smithy.Serializable, err error)) (mustSave Revision, err error) {
+// Entry is all that a call's effect depends on, apart from the account. Replay repeats the call from it.
+// Its size follows the call's and not the account's, which is what keeps saving cheap.
+type Entry struct {
+	Service   string          `json:"service"`
+	Operation string          `json:"operation"`
+	Region    string          `json:"region"`
+	AccessKey string          `json:"access_key,omitempty"`
+	Input     json.RawMessage `json:"input"`
+	Time      time.Time       `json:"time"`
+	LagScale  float64         `json:"lag_scale"`
+	Draws     []Draw          `json:"draws,omitempty"`
+	// Refused calls count too, since they may have seeded a store or done work that was due.
+	Refused bool `json:"refused,omitempty"`
+}
+
+// Run runs an operation and hands its result to answer, which must finish with it before it returns:
+// the result may share memory with the stores. Run's own error is that of a panic, or of recording the call.
+func (a *Account) Run(r Request, answer func(out smithy.Serializable, err error)) (err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	c := &Call{
-		Region:    r.Region,
-		AccountID: AccountID,
-		Partition: partitionOf(r.Region),
-		AccessKey: r.AccessKey,
-		Now:       a.now().UTC().Truncate(time.Millisecond),
-		account:   a,
-		service:   r.Service,
-		operation: r.Operation.Name(),
+	e := Entry{
+		Service: r.Service.Name, Operation: r.Operation.Name(), Region: r.Region, AccessKey: r.AccessKey,
+		Time: a.settings.Now().UTC().Truncate(time.Millisecond), LagScale: cmp.Or(a.settings.LagScale, 1), Refused: true,
 	}
-	ticked := false
+	if a.settings.Record != nil {
+		// This comes first because an operation may change its input.
+		if e.Input, err = a.settings.Codec.MarshalPlain(r.Input); err != nil {
+			return err
+		}
+	}
+	c := a.newCall(r.Service, e)
+	err = c.run(r.Operation, r.Input, func(out smithy.Serializable, refusal error) {
+		e.Refused = refusal != nil
+		answer(out, refusal)
+	})
+	if a.settings.Record == nil || !r.Operation.writes && !c.changed {
+		return err
+	}
+	e.Draws = c.drawn
+	return cmp.Or(err, a.settings.Record(e))
+}
+
+// Replay repeats a recorded call, at its own time and with its own random values. It fails if what was accepted then is refused now.
+func (a *Account) Replay(service *Service, operation Operation, e Entry) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	in := operation.NewInput()
+	if err := a.settings.Codec.UnmarshalPlain(e.Input, in, wire.SkipUnknown); err != nil {
+		return err
+	}
+	var refusal error
+	err := a.newCall(service, e).run(operation, in, func(_ smithy.Serializable, err error) { refusal = err })
+	if e.Refused {
+		return nil
+	}
+	return cmp.Or(err, refusal)
+}
+
+func (a *Account) newCall(service *Service, e Entry) *Call {
+	return &Call{
+		Region: e.Region, AccountID: a.settings.ID.String(), Partition: partitionOf(e.Region), AccessKey: e.AccessKey, Now: e.Time,
+		account: a, service: service, operation: e.Operation, lagScale: e.LagScale, recorded: e.Draws,
+	}
+}
+
+func (c *Call) run(operation Operation, in smithy.Serializable, answer func(smithy.Serializable, error)) (err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 		case abort:
 			err = cause.err
 		default:
-			err = fmt.Errorf("%s:%s panicked at %s: %v", r.Service.Name, c.operation, panicSite(), cause)
-		}
-		// A read that seeded a store has shown ids, such as the default VPC's, that must last.
-		if c.seeded || ticked || !r.Operation.reads() {
-			a.revision++
-			mustSave = a.revision
+			err = fmt.Errorf("%s:%s panicked at %s: %v", c.service.Name, c.operation, crash.Places(), cause)
 		}
 	}()
-	for _, tick := range a.ticks {
-		ticked = tick(c) || ticked
-	}
-	if err := c.Require(r.Input, r.Operation.required...); err != nil {
-		answer(nil, err)
-	} else {
-		answer(r.Operation.run(c, r.Input))
-	}
-	return 0, nil
-}
-
-// panicSite is the place of the panic that its caller, a deferred function, has recovered.
-func panicSite() string {
-	callers := make([]uintptr, 16)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
-	for {
-		frame, more := frames.Next()
-		if !more || !strings.Contains(frame.Function, "runtime") {
-			return fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
+	for _, tick := range c.account.settings.Ticks {
+		if tick(c) {
+			c.changed = true
 		}
 	}
+	refusal := c.Require(in, operation.required...)
+	if refusal == nil && c.service.Guard != nil {
+		refusal = c.service.Guard(c, in)
+	}
+	if refusal != nil {
+		answer(nil, refusal)
+	} else {
+		answer(operation.run(c, in))
+	}
+	return nil
 }
 
-// Snapshot gives every store as JSON, at one moment. It encodes only those used since the last snapshot.
-func (a *Account) Snapshot() (map[string]json.RawMessage, Revision, error) {
+// Snapshot gives every store at one moment. It encodes only those used since the last snapshot.
+func (a *Account) Snapshot() (Snapshot, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for key := range a.touched {
-		encoded, err := a.codec.MarshalPlain(a.live[key])
+		encoded, err := a.settings.Codec.MarshalPlain(a.live[key])
 		if err != nil {
-			return nil, 0, fmt.Errorf("encoding the store %q: %w", key, err)
+			return nil, fmt.Errorf("encoding the store %q: %w", key, err)
 		}
 		a.saved[key] = encoded
 		delete(a.touched, key)
 	}
-	return maps.Clone(a.saved), a.revision, nil
+	return maps.Clone(a.saved), nil
 }

@@ -1,15 +1,9 @@
 package cloud
 
 import (
-	"math/rand/v2"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 )
-
-// AccountID is the number of the simulated account.
-const AccountID = "123456789012"
 
 // Call is one running operation's view of the account. It is valid until the operation returns.
 type Call struct {
@@ -24,7 +18,11 @@ type Call struct {
 	account   *Account
 	service   *Service
 	operation string
-	seeded    bool
+	lagScale  float64
+	// changed says that even a read must be saved: it has done work that was due, or has seeded a store whose ids must last.
+	changed bool
+	// recorded holds the random values that a replay has yet to use, and drawn those that the call has used.
+	recorded, drawn []Draw
 }
 
 func partitionOf(region string) string {
@@ -47,33 +45,6 @@ func (c *Call) GlobalARN(service, resource string) string {
 	return "arn:" + c.Partition + ":" + service + "::" + c.AccountID + ":" + resource
 }
 
-// ID makes an id in EC2's style: c.ID("vpc") is "vpc-0" and 16 more hex digits.
-func (c *Call) ID(prefix string) string { return prefix + "-0" + c.Hex(16) }
-
-// UniqueID makes an id in IAM's style: c.UniqueID("AROA") is 21 capitals and digits.
-func (c *Call) UniqueID(prefix string) string {
-	return prefix + c.Random("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", 21-len(prefix))
-}
-
-// Hex makes n random hex digits.
-func (c *Call) Hex(n int) string { return c.Random("0123456789abcdef", n) }
-
-// Digits makes n random decimal digits.
-func (c *Call) Digits(n int) string { return c.Random("0123456789", n) }
-
-// UUID makes a random UUID.
-func (c *Call) UUID() string { return uuid.NewString() }
-
-// Random draws n characters from an ASCII alphabet. It takes no seed, since an account that is
-// opened again must not repeat its ids.
-func (c *Call) Random(alphabet string, n int) string {
-	drawn := make([]byte, n)
-	for i := range drawn {
-		drawn[i] = alphabet[rand.N(len(alphabet))]
-	}
-	return string(drawn)
-}
-
 // Lag is how long something takes in the sandbox, before the account's scale applies.
 type Lag time.Duration
 
@@ -89,7 +60,7 @@ const (
 
 // Lag is the scaled length of a lag, which is never zero.
 func (c *Call) Lag(lag Lag) time.Duration {
-	return max(time.Duration(float64(lag)*c.account.lagScale), time.Millisecond)
+	return max(time.Duration(float64(lag)*c.lagScale), time.Millisecond)
 }
 
 // After is when a lag that starts now ends. A model stores it, and later calls ask Reached.

@@ -58,7 +58,7 @@ func (c *Call) Violation(parameter, must string) error {
 }
 
 // Require refuses a struct, or a pointer to one, in which a named field is nil or an empty enum.
-// Op does this for the input itself; Require is for the structs inside it.
+// An operation does this for the input itself; Require is for the structs inside it.
 func (c *Call) Require(value any, fields ...string) error {
 	v := reflect.Indirect(reflect.ValueOf(value))
 	for _, name := range fields {

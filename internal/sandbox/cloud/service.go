@@ -3,6 +3,9 @@
 // An operation is a plain function from the SDK's input to its output. Operations run one at a
 // time, so a model needs no locks, may call another model's functions with the same Call, and may
 // return values that its store still holds. Nothing is rolled back: validate first, then change.
+//
+// An account is restored after a crash by repeating its calls. So an operation takes the time and all
+// random values from its Call, and what it stores must not depend on the order in which a map is walked.
 package cloud
 
 import (
@@ -28,6 +31,9 @@ type Service struct {
 	// Tick does the work that has come due in the call's region, for a model that acts on others
 	// between its own operations. It runs before every operation of every service, so it must be cheap.
 	Tick func(*Call) (changed bool)
+
+	// Guard, if set, may refuse the input of any operation before it runs.
+	Guard func(*Call, smithy.Serializable) error
 
 	// InvalidCode is the code of Call.Invalid's errors, where it is not the protocol's usual one:
 	// ValidationError for awsQuery, InvalidParameterValue for EC2, else ValidationException.
@@ -58,11 +64,12 @@ func (l Limit) Covers(operation string) bool {
 	})
 }
 
-// Operation is one call of a service. Op makes it.
+// Operation is one call of a service. Read or Write makes it.
 type Operation struct {
 	input    reflect.Type
 	run      func(*Call, smithy.Serializable) (smithy.Serializable, error)
 	required []string
+	writes   bool
 	route    *smithy.Schema
 }
 
@@ -71,9 +78,16 @@ type shape[T any] interface {
 	smithy.Serializable
 }
 
-// Op makes an operation of a function, named after its input type. The function runs only if the
-// required fields of the input are set, and may return nil for an empty output.
-func Op[In, Out any, PIn shape[In], POut shape[Out]](run func(*Call, PIn) (POut, error), required ...string) Operation {
+// Write makes an operation that may change the account, and so is saved before it is answered. It is otherwise like Read.
+func Write[In, Out any, PIn shape[In], POut shape[Out]](run func(*Call, PIn) (POut, error), required ...string) Operation {
+	o := Read(run, required...)
+	o.writes = true
+	return o
+}
+
+// Read makes an operation that changes nothing that a client was promised. It is named after the function's input type.
+// The function runs only if the required fields of the input are set, and may return nil for an empty output.
+func Read[In, Out any, PIn shape[In], POut shape[Out]](run func(*Call, PIn) (POut, error), required ...string) Operation {
 	return Operation{
 		input:    reflect.TypeFor[In](),
 		required: required,
@@ -87,7 +101,7 @@ func Op[In, Out any, PIn shape[In], POut shape[Out]](run func(*Call, PIn) (POut,
 	}
 }
 
-// At gives a REST operation its route, which is its own schema: Op(getFunction).At(schemas.GetFunction).
+// At gives a REST operation its route, which is its own schema: Read(getFunction).At(schemas.GetFunction).
 func (o Operation) At(route *smithy.Schema) Operation {
 	o.route = route
 	return o
@@ -104,10 +118,9 @@ func (o Operation) NewInput() smithy.Serializable {
 	return reflect.New(o.input).Interface().(smithy.Serializable)
 }
 
-// reads reports whether the operation changes nothing that a client was promised.
-func (o Operation) reads() bool {
-	name := o.Name()
-	return strings.HasPrefix(name, "Describe") || strings.HasPrefix(name, "List") || strings.HasPrefix(name, "Get")
+// Match reports whether a REST request fits the operation. Of several that fit, the one with the highest score is meant.
+func (o Operation) Match(r *wire.Request) (score int, ok bool) {
+	return r.Match(o.route, o.NewInput(), o.required)
 }
 
 // Check finds the mistakes in a declaration that the compiler cannot. A test runs it on every service.
@@ -125,7 +138,7 @@ func (s Service) Check() error {
 				report("%s requires %s, which is no field of its input", o.Name(), field)
 			}
 		}
-		if s.API.Protocol == wire.RestJSON && (o.route == nil || o.route.ID().Name != o.Name()) {
+		if s.API.Protocol.IsREST() && (o.route == nil || o.route.ID().Name != o.Name()) {
 			report("%s needs .At(schemas.%[1]s)", o.Name())
 		}
 	}

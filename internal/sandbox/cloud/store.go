@@ -55,11 +55,11 @@ func (s Store[T]) In(c *Call) *T {
 func (s Store[T]) load(c *Call, key string) *T {
 	saved, ok := c.account.saved[key]
 	if !ok {
-		c.seeded = true
+		c.changed = true
 		return s.seed(c)
 	}
 	data := new(T)
-	if err := c.account.codec.UnmarshalPlain(saved, data, wire.SkipUnknown); err != nil {
+	if err := c.account.settings.Codec.UnmarshalPlain(saved, data, wire.SkipUnknown); err != nil {
 		panic(abort{fmt.Errorf("the saved account's store %q is damaged (%v); restore it, or start over with `berth sandbox reset`", key, err)}) //nolint:errorlint // Wrapping could expose an AWS error as the cause.
 	}
 	return data

@@ -20,8 +20,11 @@ const (
 	EC2Query
 	RestJSON
 	CBOR
-	restXML // Only spoken to tell an S3 client that there is no S3.
+	RestXML
 )
+
+// IsREST reports whether a call's method and path name its operation.
+func (p Protocol) IsREST() bool { return p == RestJSON || p == RestXML }
 
 // API describes a service to the codec.
 type API struct {
@@ -38,11 +41,7 @@ type API struct {
 
 // queryCompatible reports whether the service began on awsQuery and still answers it, as CloudWatch does.
 func (a API) queryCompatible() bool {
-	if a.Schema == nil {
-		return false
-	}
-	_, ok := smithy.SchemaTrait[*traits.AWSQueryCompatible](a.Schema.Schema)
-	return ok
+	return a.Schema != nil && hasTrait[*traits.AWSQueryCompatible](a.Schema.Schema)
 }
 
 func (a API) namespace() string {

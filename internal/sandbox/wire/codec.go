@@ -38,7 +38,7 @@ func (c *Codec) Decode(r *Request, route *smithy.Schema, in smithy.Serializable)
 	switch r.Protocol {
 	case Query, EC2Query:
 		tree, err = formTree(r.form, schema, r.Protocol == EC2Query)
-	case RestJSON:
+	case RestJSON, RestXML:
 		tree, err = restTree(r, route, schema)
 	case CBOR:
 		tree, err = parseCBOR(r.body)
@@ -65,8 +65,8 @@ func (c *Codec) Encode(r *Request, api API, route *smithy.Schema, out smithy.Ser
 	switch r.Protocol {
 	case Query, EC2Query:
 		response.Body = resultXML(r, api, schema, tree)
-	case RestJSON:
-		err = bindResponse(response, route, schema, tree)
+	case RestJSON, RestXML:
+		err = bindResponse(r, api, response, route, schema, tree)
 	case CBOR:
 		response.Body, err = marshalCBOR(tree)
 	default:
@@ -87,6 +87,8 @@ func newResponse(r *Request, status int) *Response {
 		}
 	case RestJSON:
 		contentType = "application/json"
+	case RestXML:
+		header.Set("X-Amz-Request-Id", r.ID)
 	case CBOR:
 		contentType = "application/cbor"
 		header.Set("Smithy-Protocol", "rpc-v2-cbor")

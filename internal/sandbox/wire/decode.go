@@ -1,11 +1,14 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
+	"net/http"
 	"reflect"
 	"strconv"
 	"strings"
@@ -129,10 +132,10 @@ func (c *Codec) fillMap(target reflect.Value, schema *smithy.Schema, tree any) e
 	return nil
 }
 
+// streamType is that of an input's streamed body, which the codec holds in memory as a *bytes.Reader.
+var streamType = reflect.TypeFor[io.Reader]()
+
 func fillBlob(target reflect.Value, tree any) error {
-	if target.Kind() != reflect.Slice {
-		return Lacks("streamed bodies")
-	}
 	blob, ok := tree.([]byte)
 	if !ok {
 		encoded, ok := stringOf(tree)
@@ -141,7 +144,11 @@ func fillBlob(target reflect.Value, tree any) error {
 			return errors.New("expected base64")
 		}
 	}
-	target.SetBytes(blob)
+	if target.Type() == streamType {
+		target.Set(reflect.ValueOf(bytes.NewReader(blob)))
+	} else {
+		target.SetBytes(blob)
+	}
 	return nil
 }
 
@@ -204,7 +211,9 @@ func timeOf(tree any) (time.Time, error) {
 	if seconds, err := strconv.ParseFloat(numeral(tree), 64); err == nil && math.Abs(seconds) < 1e12 {
 		t, ok = time.UnixMilli(int64(math.Round(seconds*1000))), true
 	} else if s, isString := stringOf(tree); isString {
-		t, err = time.Parse(time.RFC3339Nano, s)
+		if t, err = time.Parse(time.RFC3339Nano, s); err != nil {
+			t, err = http.ParseTime(s)
+		}
 		ok = err == nil
 	}
 	t = t.UTC().Round(time.Millisecond)

@@ -3,11 +3,14 @@ package wire
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
 	"reflect"
 	"time"
 
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/document"
+	"github.com/aws/smithy-go/traits"
 	"github.com/fxamacker/cbor/v2"
 )
 
@@ -66,7 +69,11 @@ func (c *Codec) tree(value reflect.Value, schema *smithy.Schema, p Protocol) (tr
 		raw, err := value.Interface().(document.Marshaler).MarshalSmithyDocument()
 		return json.RawMessage(raw), err
 	case smithy.ShapeTypeTimestamp:
-		return timeTree(value.Interface().(time.Time), p), nil
+		return timeTree(value.Interface().(time.Time), schema, p), nil
+	case smithy.ShapeTypeBlob:
+		if stream, ok := reflect.TypeAssert[io.Reader](value); ok {
+			return io.ReadAll(stream)
+		}
 	}
 	if value.Kind() == reflect.String {
 		return value.String(), nil
@@ -86,15 +93,23 @@ func (c *Codec) unionTree(value reflect.Value, schema *smithy.Schema, p Protocol
 	return nil, fmt.Errorf("%s is no member of %s", variant.Type(), value.Type())
 }
 
-func timeTree(t time.Time, p Protocol) any {
+func timeTree(t time.Time, schema *smithy.Schema, p Protocol) any {
 	const epochTag = 1
 	seconds := float64(t.UnixMilli()) / 1000
-	switch p {
-	case Query, EC2Query:
+	switch {
+	case p == RestXML && isHTTPDate(schema):
+		return t.UTC().Format(http.TimeFormat)
+	case p == Query, p == EC2Query, p == RestXML:
 		return t.UTC().Format("2006-01-02T15:04:05.000Z")
-	case CBOR:
+	case p == CBOR:
 		return cbor.Tag{Number: epochTag, Content: seconds}
-	default:
-		return seconds
 	}
+	return seconds
+}
+
+func isHTTPDate(schema *smithy.Schema) bool {
+	if own, ok := smithy.SchemaTrait[*traits.TimestampFormat](schema); ok {
+		return own.Format == "http-date"
+	}
+	return hasTrait[*traits.HTTPHeader](schema)
 }

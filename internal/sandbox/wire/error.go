@@ -101,7 +101,7 @@ func (c *Codec) encodeError(r *Request, api API, cause error) (response *Respons
 	}
 
 	response = newResponse(r, e.Status)
-	if r.Protocol == Query || r.Protocol == EC2Query || r.Protocol == restXML {
+	if r.Protocol == Query || r.Protocol == EC2Query || r.Protocol == RestXML {
 		response.Body = errorXML(r, api, e, schema, details)
 		return response, nil
 	}
@@ -111,7 +111,7 @@ func (c *Codec) encodeError(r *Request, api API, cause error) (response *Respons
 	switch r.Protocol {
 	case RestJSON:
 		response.Header.Set("X-Amzn-Errortype", typeName)
-		err = bindResponse(response, nil, schema, details)
+		err = bindResponse(r, api, response, nil, schema, details)
 	case CBOR:
 		if schema != nil {
 			typeName = schema.ID().String()

@@ -1,10 +1,12 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"encoding"
 	"encoding/json"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strconv"
@@ -156,6 +158,10 @@ func (c *Codec) appendInterface(out []byte, v reflect.Value) ([]byte, error) {
 	if isDocument(v.Type()) {
 		raw, err := v.Interface().(document.Marshaler).MarshalSmithyDocument()
 		return append(out, raw...), err
+	}
+	if stream, ok := reflect.TypeAssert[*bytes.Reader](v.Elem()); ok {
+		blob, _ := io.ReadAll(io.NewSectionReader(stream, 0, stream.Size())) // This leaves the stream unread, and cannot fail.
+		return c.appendPlain(out, reflect.ValueOf(blob))
 	}
 	variant := v.Elem()
 	if variant.Kind() != reflect.Pointer {

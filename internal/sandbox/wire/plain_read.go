@@ -107,10 +107,13 @@ func (r plainReader) readSlice(raw json.RawMessage, v reflect.Value) error {
 }
 
 func (r plainReader) readInterface(raw json.RawMessage, v reflect.Value) error {
-	if isDocument(v.Type()) {
+	if isDocument(v.Type()) || v.Type() == streamType {
 		tree, err := parseJSON(raw)
 		if err != nil {
 			return err
+		}
+		if v.Type() == streamType {
+			return fillBlob(v, tree)
 		}
 		return r.setDocument(v, tree)
 	}

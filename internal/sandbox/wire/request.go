@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -67,10 +68,15 @@ func Read(h *http.Request) (*Request, error) {
 	return r, nil
 }
 
+// restXMLServices are told apart by their signing name, since nothing else in a request shows that it is REST-XML.
+var restXMLServices = []string{"s3", "route53", "cloudfront"}
+
 func (r *Request) recognise(query url.Values) {
 	h := r.http
 	isForm := query.Has("Action") || strings.HasPrefix(h.Header.Get("Content-Type"), "application/x-www-form-urlencoded")
 	switch target := h.Header.Get("X-Amz-Target"); {
+	case slices.Contains(restXMLServices, r.SigningName): // This is first because an object in S3 may have any content type.
+		r.Protocol = RestXML
 	case h.Header.Get("Smithy-Protocol") == "rpc-v2-cbor":
 		r.Protocol = CBOR
 		_, rest, _ := strings.Cut(h.URL.Path, "/service/")
@@ -82,10 +88,8 @@ func (r *Request) recognise(query url.Values) {
 		_, r.service = cutLastDot(r.service)
 	case isForm && r.SigningName == "ec2":
 		r.Protocol = EC2Query
-	case isForm, r.SigningName == "route53", r.SigningName == "cloudfront": // The last two read awsQuery's errors.
+	case isForm:
 		r.Protocol = Query
-	case r.SigningName == "s3":
-		r.Protocol = restXML
 	default:
 		r.Protocol = RestJSON
 	}
@@ -98,7 +102,7 @@ func cutLastDot(s string) (before, after string) {
 
 func (r *Request) readBody() error {
 	limit := int64(MaxBody)
-	if r.Protocol == RestJSON {
+	if r.Protocol.IsREST() {
 		limit = MaxRESTBody
 	}
 	tooLarge := Errorf("RequestEntityTooLargeException", "The request must be smaller than %d bytes.", limit).
@@ -106,8 +110,12 @@ func (r *Request) readBody() error {
 	if r.http.ContentLength > limit {
 		return tooLarge
 	}
+	if strings.HasPrefix(r.http.Header.Get("X-Amz-Content-Sha256"), "STREAMING-") {
+		return Lacks("bodies in the aws-chunked encoding")
+	}
 	body := http.MaxBytesReader(nil, r.http.Body, limit)
-	if r.http.Header.Get("Content-Encoding") == "gzip" {
+	// In S3 the header describes the object, which is stored as it is.
+	if r.http.Header.Get("Content-Encoding") == "gzip" && r.Protocol != RestXML {
 		unzipped, err := gzip.NewReader(body)
 		if err != nil {
 			return r.malformed("the body is not gzip")
@@ -153,6 +161,8 @@ func (r *Request) malformed(cause string) *Error {
 		code = "InvalidParameterValue"
 	case RestJSON:
 		code = "InvalidRequestContentException"
+	case RestXML:
+		code = "MalformedXML"
 	}
 	return Errorf(code, "Could not read the request: %s.", cause)
 }

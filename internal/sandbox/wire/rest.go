@@ -6,76 +6,45 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/traits"
 )
 
-// Match reports whether a REST request fits an operation's route.
-// Of several routes that fit, the one with the most literal parts is meant.
-func (r *Request) Match(route *smithy.Schema) (literals int, ok bool) {
-	_, literals, ok = r.match(route)
-	return literals, ok
-}
-
-func (r *Request) match(route *smithy.Schema) (labels map[string]string, literals int, ok bool) {
-	binding, ok := smithy.SchemaTrait[*traits.HTTP](route)
-	if !ok || binding.Method != r.http.Method {
-		return nil, 0, false
+// boundValues gives what the request has for a member that lives in the query string or in a header.
+func (r *Request) boundValues(member *smithy.Schema) (values []string, bound bool) {
+	if parameter, ok := smithy.SchemaTrait[*traits.HTTPQuery](member); ok {
+		return r.http.URL.Query()[parameter.Name], true
 	}
-	// Older clients end some paths with a slash.
-	segments := func(path string) []string { return strings.Split(strings.Trim(path, "/"), "/") }
-	path, query, _ := strings.Cut(binding.URI, "?")
-	want, got := segments(path), segments(r.http.URL.EscapedPath())
-	if len(want) != len(got) {
-		return nil, 0, false
+	header, ok := smithy.SchemaTrait[*traits.HTTPHeader](member)
+	if !ok {
+		return nil, false
 	}
-	labels = map[string]string{}
-	for i, part := range want {
-		segment, err := url.PathUnescape(got[i])
-		switch {
-		case err != nil:
-			return nil, 0, false
-		case strings.HasPrefix(part, "{"):
-			labels[strings.Trim(part, "{}")] = segment
-		case part == segment:
-			literals++
-		default:
-			return nil, 0, false
-		}
+	values = r.http.Header.Values(header.Name)
+	if member.ListMember() != nil {
+		values = strings.FieldsFunc(strings.Join(values, ","), func(c rune) bool { return c == ',' || c == ' ' })
 	}
-	for pair := range strings.FieldsFuncSeq(query, func(c rune) bool { return c == '&' }) {
-		name, value, hasValue := strings.Cut(pair, "=")
-		if given := r.http.URL.Query(); !given.Has(name) || hasValue && given.Get(name) != value {
-			return nil, 0, false
-		}
-		literals++
-	}
-	return labels, literals, true
+	return values, true
 }
 
 // restTree gathers an input's members from the body, path, query string and headers.
 func restTree(r *Request, route, schema *smithy.Schema) (any, error) {
-	object, err := restBody(r.body, schema)
+	object, err := restBody(r, schema)
 	if err != nil {
 		return nil, err
 	}
-	labels, _, _ := r.match(route)
-	query := r.http.URL.Query()
+	binding, _ := smithy.SchemaTrait[*traits.HTTP](route) // The request has matched it.
+	labels, _, _ := r.matchPath(binding.URI, schema)
 	for name, member := range members(schema) {
-		var values []string
-		if label, ok := labels[name]; ok {
-			values = []string{label}
-		} else if parameter, ok := smithy.SchemaTrait[*traits.HTTPQuery](member); ok {
-			values = query[parameter.Name]
-		} else if header, ok := smithy.SchemaTrait[*traits.HTTPHeader](member); ok {
-			values = r.http.Header.Values(header.Name)
-		} else {
-			continue
-		}
+		values, bound := r.boundValues(member)
+		prefixed, isPrefixed := smithy.SchemaTrait[*traits.HTTPPrefixHeaders](member)
 		switch {
+		case labels[name] != "":
+			object[name] = text(labels[name])
+		case isPrefixed:
+			object[name] = headersWithPrefix(r.http.Header, prefixed.Prefix)
+		case !bound:
 		case len(values) == 0:
 			delete(object, name)
 		case member.ListMember() == nil:
@@ -91,22 +60,40 @@ func restTree(r *Request, route, schema *smithy.Schema) (any, error) {
 	return object, nil
 }
 
+func headersWithPrefix(header http.Header, prefix string) map[string]any {
+	found := map[string]any{}
+	for name := range header {
+		if key, ok := strings.CutPrefix(strings.ToLower(name), strings.ToLower(prefix)); ok {
+			found[key] = text(header.Get(name))
+		}
+	}
+	return found
+}
+
 // payload is the member that makes up the whole body, if there is one.
 func payload(schema *smithy.Schema) *smithy.Schema {
 	for _, member := range members(schema) {
-		if _, ok := smithy.SchemaTrait[*traits.HTTPPayload](member); ok {
+		if hasTrait[*traits.HTTPPayload](member) {
 			return member
 		}
 	}
 	return nil
 }
 
-func restBody(body []byte, schema *smithy.Schema) (map[string]any, error) {
+func restBody(r *Request, schema *smithy.Schema) (object map[string]any, err error) {
+	var tree any
 	member := payload(schema)
-	if member != nil && member.Type() == smithy.ShapeTypeBlob && len(body) > 0 {
-		return map[string]any{member.MemberName(): body}, nil
+	switch {
+	case len(r.body) == 0:
+	case member != nil && member.Type() == smithy.ShapeTypeBlob:
+		tree = r.body
+	case member != nil && member.Type() == smithy.ShapeTypeString:
+		tree = text(r.body)
+	case r.Protocol == RestXML:
+		tree, err = parseXML(r.body, cmp.Or(member, schema))
+	default:
+		tree, err = parseJSON(r.body)
 	}
-	tree, err := parseJSON(body)
 	if err != nil || tree == nil {
 		return map[string]any{}, err
 	}
@@ -120,33 +107,53 @@ func restBody(body []byte, schema *smithy.Schema) (map[string]any, error) {
 	return object, nil
 }
 
+// bindHeaders moves the members that live in the status or in headers out of the object. It reports whether the schema has any others.
+func bindHeaders(response *Response, schema *smithy.Schema, object map[string]any) (hasBody bool) {
+	for name, member := range members(schema) {
+		value, present := object[name]
+		if header, ok := smithy.SchemaTrait[*traits.HTTPHeader](member); ok {
+			if present {
+				response.Header.Set(header.Name, fmt.Sprint(value))
+			}
+		} else if prefixed, ok := smithy.SchemaTrait[*traits.HTTPPrefixHeaders](member); ok {
+			entries, _ := value.(map[string]any)
+			for key, entry := range entries {
+				response.Header[prefixed.Prefix+key] = []string{fmt.Sprint(entry)} // Set would change the case of the key.
+			}
+		} else if hasTrait[*traits.HTTPResponseCode](member) {
+			status, _ := value.(int32)
+			response.Status = cmp.Or(int(status), response.Status)
+		} else {
+			hasBody = true
+			continue
+		}
+		delete(object, name)
+	}
+	return hasBody
+}
+
 // bindResponse spreads an output's or an error's members over the status, headers and body.
-func bindResponse(response *Response, route, schema *smithy.Schema, object map[string]any) (err error) {
+func bindResponse(r *Request, api API, response *Response, route, schema *smithy.Schema, object map[string]any) (err error) {
 	if binding, ok := smithy.SchemaTrait[*traits.HTTP](route); ok {
 		response.Status = cmp.Or(binding.Code, http.StatusOK)
 	}
-	for name, member := range members(schema) {
-		value, present := object[name]
-		if !present {
-			continue
-		}
-		if header, ok := smithy.SchemaTrait[*traits.HTTPHeader](member); ok {
-			response.Header.Set(header.Name, fmt.Sprint(value))
-			delete(object, name)
-		} else if _, ok := smithy.SchemaTrait[*traits.HTTPResponseCode](member); ok {
-			status, _ := value.(int32)
-			response.Status = cmp.Or(int(status), response.Status)
-			delete(object, name)
-		}
-	}
+	hasBody := bindHeaders(response, schema, object)
 	var body any = object
 	if member := payload(schema); member != nil {
-		body = object[member.MemberName()]
+		body, schema = object[member.MemberName()], member
 	}
-	if blob, ok := body.([]byte); ok {
-		response.Body = append(response.Body, blob...)
-	} else if body != nil && response.Status != http.StatusNoContent {
-		response.Body, err = json.Marshal(body)
+	switch content := body.(type) {
+	case nil:
+	case []byte:
+		response.Body = append(response.Body, content...)
+	case string:
+		response.Body = []byte(content)
+	default:
+		if r.Protocol == RestXML && hasBody {
+			response.Body = documentXML(api, schema, body.(map[string]any))
+		} else if r.Protocol == RestJSON && response.Status != http.StatusNoContent {
+			response.Body, err = json.Marshal(body)
+		}
 	}
 	return err
 }

@@ -38,6 +38,11 @@ func members(schema *smithy.Schema) map[string]*smithy.Schema {
 	return schema.Members()
 }
 
+func hasTrait[T smithy.Trait](schema *smithy.Schema) bool {
+	_, ok := smithy.SchemaTrait[T](schema)
+	return ok
+}
+
 // fold hides how the SDK respells a member as a field: a capital, and underscores around reserved words.
 func fold(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/xml"
 	"fmt"
+	"html"
 	"maps"
 	"slices"
 	"strconv"
@@ -18,6 +19,14 @@ func xmlName(member *smithy.Schema, otherwise string) string {
 		return name.Name
 	}
 	return otherwise
+}
+
+// itemName is the element around each item of a list or entry of a map, unless that is flattened.
+func itemName(schema *smithy.Schema) string {
+	if schema.Type() == smithy.ShapeTypeMap {
+		return "entry"
+	}
+	return xmlName(schema.ListMember(), "member")
 }
 
 // xmlWriter escapes text. Element names come from schemas, and need no escaping.
@@ -46,28 +55,42 @@ func (w *xmlWriter) leaf(name, content string) {
 
 func (w *xmlWriter) members(schema *smithy.Schema, object map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		member := schema.Member(name)
-		w.value(xmlName(member, name), member, object[name])
+		switch member := schema.Member(name); {
+		case hasTrait[*traits.XMLAttribute](member): // The start tag has it.
+		case hasTrait[*traits.XMLFlattened](member):
+			w.items(xmlName(member, name), member, object[name])
+		default:
+			w.value(xmlName(member, name), member, object[name])
+		}
 	}
+}
+
+func (w *xmlWriter) structure(name string, schema *smithy.Schema, object map[string]any) {
+	w.WriteString("<" + name)
+	if ns, ok := smithy.SchemaTrait[*traits.XMLNamespace](schema); ok && ns.Prefix != "" {
+		w.WriteString(" xmlns:" + ns.Prefix + `="` + ns.URI + `"`)
+	}
+	for key, value := range object {
+		if member := schema.Member(key); hasTrait[*traits.XMLAttribute](member) {
+			w.WriteString(" " + xmlName(member, key) + `="` + html.EscapeString(fmt.Sprint(value)) + `"`)
+		}
+	}
+	w.WriteString(">")
+	w.members(schema, object)
+	w.WriteString("</" + name + ">")
 }
 
 func (w *xmlWriter) value(name string, schema *smithy.Schema, tree any) {
 	switch node := tree.(type) {
 	case nil:
 	case []any:
-		w.element(name, func() {
-			for _, item := range node {
-				w.value(xmlName(schema.ListMember(), "member"), schema.ListMember(), item)
-			}
-		})
+		w.element(name, func() { w.items(itemName(schema), schema, node) })
 	case map[string]any:
-		w.element(name, func() {
-			if schema.Type() == smithy.ShapeTypeMap {
-				w.entries(schema, node)
-			} else {
-				w.members(schema, node)
-			}
-		})
+		if schema.Type() == smithy.ShapeTypeMap {
+			w.element(name, func() { w.items(itemName(schema), schema, node) })
+		} else {
+			w.structure(name, schema, node)
+		}
 	case []byte:
 		w.leaf(name, base64.StdEncoding.EncodeToString(node))
 	case float64:
@@ -77,13 +100,31 @@ func (w *xmlWriter) value(name string, schema *smithy.Schema, tree any) {
 	}
 }
 
-func (w *xmlWriter) entries(schema *smithy.Schema, object map[string]any) {
-	for _, key := range slices.Sorted(maps.Keys(object)) {
-		w.element("entry", func() {
+// items writes an element of that name for each item of a list, or for each entry of a map.
+func (w *xmlWriter) items(name string, schema *smithy.Schema, tree any) {
+	list, _ := tree.([]any)
+	for _, item := range list {
+		w.value(name, schema.ListMember(), item)
+	}
+	entries, _ := tree.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		w.element(name, func() {
 			w.leaf(xmlName(schema.MapKey(), "key"), key)
-			w.value(xmlName(schema.MapValue(), "value"), schema.MapValue(), object[key])
+			w.value(xmlName(schema.MapValue(), "value"), schema.MapValue(), entries[key])
 		})
 	}
+}
+
+// documentXML is the body of a REST-XML answer. The schema is the output's, or that of its payload.
+func documentXML(api API, schema *smithy.Schema, object map[string]any) []byte {
+	name := schema.ID().Name
+	if own, ok := smithy.SchemaTrait[*traits.XMLName](schema); ok {
+		name = own.Name
+	} else if schema.MemberName() != "" {
+		name = schema.TargetID().Name
+	}
+	var w xmlWriter
+	return w.root(name, api.namespace(), func() { w.members(schema, object) })
 }
 
 func resultXML(r *Request, api API, schema *smithy.Schema, object map[string]any) []byte {
@@ -106,8 +147,9 @@ func resultXML(r *Request, api API, schema *smithy.Schema, object map[string]any
 
 func errorXML(r *Request, api API, e *Error, schema *smithy.Schema, details map[string]any) []byte {
 	var w xmlWriter
+	bare := r.SigningName == "s3" // The other REST-XML services wrap an error as awsQuery does.
 	content := func() {
-		if r.Protocol == Query {
+		if r.Protocol != EC2Query && !bare {
 			w.leaf("Type", e.party())
 		}
 		w.leaf("Code", e.Code)
@@ -117,13 +159,13 @@ func errorXML(r *Request, api API, e *Error, schema *smithy.Schema, details map[
 		})
 		w.members(schema, details)
 	}
-	switch r.Protocol {
-	case EC2Query:
+	switch {
+	case r.Protocol == EC2Query:
 		return w.root("Response", "", func() {
 			w.element("Errors", func() { w.element("Error", content) })
 			w.leaf("RequestID", r.ID)
 		})
-	case restXML:
+	case bare:
 		return w.root("Error", "", content)
 	default:
 		return w.root("ErrorResponse", api.namespace(), func() {

@@ -16,15 +16,15 @@ import (
 
 func attachmentOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(attachLoadBalancers, groupName, "LoadBalancerNames"),
-		cloud.Op(detachLoadBalancers, groupName, "LoadBalancerNames"),
-		cloud.Op(describeLoadBalancers, groupName),
-		cloud.Op(attachTargetGroups, groupName, "TargetGroupARNs"),
-		cloud.Op(detachTargetGroups, groupName, "TargetGroupARNs"),
-		cloud.Op(describeTargetGroups, groupName),
-		cloud.Op(attachTrafficSources, groupName, "TrafficSources"),
-		cloud.Op(detachTrafficSources, groupName, "TrafficSources"),
-		cloud.Op(describeTrafficSources, groupName),
+		cloud.Write(attachLoadBalancers, groupName, "LoadBalancerNames"),
+		cloud.Write(detachLoadBalancers, groupName, "LoadBalancerNames"),
+		cloud.Read(describeLoadBalancers, groupName),
+		cloud.Write(attachTargetGroups, groupName, "TargetGroupARNs"),
+		cloud.Write(detachTargetGroups, groupName, "TargetGroupARNs"),
+		cloud.Read(describeTargetGroups, groupName),
+		cloud.Write(attachTrafficSources, groupName, "TrafficSources"),
+		cloud.Write(detachTrafficSources, groupName, "TrafficSources"),
+		cloud.Read(describeTrafficSources, groupName),
 	}
 }
 

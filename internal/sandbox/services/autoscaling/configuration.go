@@ -15,9 +15,9 @@ import (
 
 func configurationOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createLaunchConfiguration, "LaunchConfigurationName", "ImageId", "InstanceType"),
-		cloud.Op(describeLaunchConfigurations),
-		cloud.Op(deleteLaunchConfiguration, "LaunchConfigurationName"),
+		cloud.Write(createLaunchConfiguration, "LaunchConfigurationName", "ImageId", "InstanceType"),
+		cloud.Read(describeLaunchConfigurations),
+		cloud.Write(deleteLaunchConfiguration, "LaunchConfigurationName"),
 	}
 }
 

@@ -19,11 +19,11 @@ const groupName = "AutoScalingGroupName"
 
 func groupOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createAutoScalingGroup, groupName, "MinSize", "MaxSize"),
-		cloud.Op(updateAutoScalingGroup, groupName),
-		cloud.Op(setDesiredCapacity, groupName, "DesiredCapacity"),
-		cloud.Op(describeAutoScalingGroups),
-		cloud.Op(deleteAutoScalingGroup, groupName),
+		cloud.Write(createAutoScalingGroup, groupName, "MinSize", "MaxSize"),
+		cloud.Write(updateAutoScalingGroup, groupName),
+		cloud.Write(setDesiredCapacity, groupName, "DesiredCapacity"),
+		cloud.Read(describeAutoScalingGroups),
+		cloud.Write(deleteAutoScalingGroup, groupName),
 	}
 }
 

@@ -14,12 +14,12 @@ import (
 
 func instanceOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(setInstanceProtection, groupName, "InstanceIds", "ProtectedFromScaleIn"),
-		cloud.Op(describeScalingActivities, groupName),
-		cloud.Op(describeWarmPool, groupName),
-		cloud.Op(startInstanceRefresh, groupName),
-		cloud.Op(cancelInstanceRefresh, groupName),
-		cloud.Op(describeInstanceRefreshes, groupName),
+		cloud.Write(setInstanceProtection, groupName, "InstanceIds", "ProtectedFromScaleIn"),
+		cloud.Read(describeScalingActivities, groupName),
+		cloud.Read(describeWarmPool, groupName),
+		cloud.Write(startInstanceRefresh, groupName),
+		cloud.Write(cancelInstanceRefresh, groupName),
+		cloud.Read(describeInstanceRefreshes, groupName),
 	}
 }
 

@@ -14,15 +14,15 @@ import (
 
 func settingOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createOrUpdateTags, "Tags"),
-		cloud.Op(deleteTags, "Tags"),
-		cloud.Op(suspendProcesses, groupName),
-		cloud.Op(resumeProcesses, groupName),
-		cloud.Op(enableMetricsCollection, groupName, "Granularity"),
-		cloud.Op(disableMetricsCollection, groupName),
-		cloud.Op(putLifecycleHook, groupName, "LifecycleHookName"),
-		cloud.Op(describeLifecycleHooks, groupName),
-		cloud.Op(deleteLifecycleHook, groupName, "LifecycleHookName"),
+		cloud.Write(createOrUpdateTags, "Tags"),
+		cloud.Write(deleteTags, "Tags"),
+		cloud.Write(suspendProcesses, groupName),
+		cloud.Write(resumeProcesses, groupName),
+		cloud.Write(enableMetricsCollection, groupName, "Granularity"),
+		cloud.Write(disableMetricsCollection, groupName),
+		cloud.Write(putLifecycleHook, groupName, "LifecycleHookName"),
+		cloud.Read(describeLifecycleHooks, groupName),
+		cloud.Write(deleteLifecycleHook, groupName, "LifecycleHookName"),
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 func aclOperations() []cloud.Operation {
 	entry := []string{"NetworkAclId", "Egress", "RuleNumber", "Protocol", "RuleAction"}
 	return []cloud.Operation{
-		op(createACL, "VpcId"), op(describeACLs), op(deleteACL, "NetworkAclId"), op(replaceACLAssociation, "AssociationId", "NetworkAclId"),
-		op(createACLEntry, entry...), op(replaceACLEntry, entry...), op(deleteACLEntry, entry[:3]...),
+		cloud.Write(createACL, "VpcId"), cloud.Read(describeACLs), cloud.Write(deleteACL, "NetworkAclId"), cloud.Write(replaceACLAssociation, "AssociationId", "NetworkAclId"),
+		cloud.Write(createACLEntry, entry...), cloud.Write(replaceACLEntry, entry...), cloud.Write(deleteACLEntry, entry[:3]...),
 	}
 }
 

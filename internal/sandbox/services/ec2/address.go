@@ -12,8 +12,8 @@ import (
 
 func addressOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(allocateAddress), op(describeAddresses), op(describeAddressesAttribute), op(releaseAddress, "AllocationId"),
-		op(associateAddress, "AllocationId"), op(disassociateAddress, "AssociationId"),
+		cloud.Write(allocateAddress), cloud.Read(describeAddresses), cloud.Read(describeAddressesAttribute), cloud.Write(releaseAddress, "AllocationId"),
+		cloud.Write(associateAddress, "AllocationId"), cloud.Write(disassociateAddress, "AssociationId"),
 	}
 }
 

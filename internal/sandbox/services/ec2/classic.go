@@ -9,7 +9,7 @@ import (
 
 // classicOperations are what AWS providers before version 5 ask of every VPC. ClassicLink is retired, so it is off.
 func classicOperations() []cloud.Operation {
-	return []cloud.Operation{op(describeClassicLink), op(describeClassicLinkDNS)}
+	return []cloud.Operation{cloud.Read(describeClassicLink), cloud.Read(describeClassicLinkDNS)}
 }
 
 func describeClassicLink(c *cloud.Call, in *ec2.DescribeVpcClassicLinkInput) (*ec2.DescribeVpcClassicLinkOutput, error) {

@@ -14,8 +14,8 @@ import (
 
 func dhcpOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(createDHCPOptions, "DhcpConfigurations"), op(describeDHCPOptions),
-		op(associateDHCPOptions, "DhcpOptionsId", "VpcId"), op(deleteDHCPOptions, "DhcpOptionsId"),
+		cloud.Write(createDHCPOptions, "DhcpConfigurations"), cloud.Read(describeDHCPOptions),
+		cloud.Write(associateDHCPOptions, "DhcpOptionsId", "VpcId"), cloud.Write(deleteDHCPOptions, "DhcpOptionsId"),
 	}
 }
 

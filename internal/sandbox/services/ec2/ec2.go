@@ -20,8 +20,9 @@ import (
 // Service declares the model.
 func Service() cloud.Service {
 	return cloud.Service{
-		Name: "ec2",
-		API:  wire.API{Protocol: wire.EC2Query, Schema: schemas.AmazonEC2},
+		Name:  "ec2",
+		API:   wire.API{Protocol: wire.EC2Query, Schema: schemas.AmazonEC2},
+		Guard: answerDryRun,
 		Operations: slices.Concat(
 			zoneOperations(),
 			imageOperations(),
@@ -50,19 +51,12 @@ func Service() cloud.Service {
 	}
 }
 
-type shape[T any] interface {
-	*T
-	smithy.Serializable
-}
-
-// op is cloud.Op with EC2's DryRun, which every caller is authorized for.
-func op[In, Out any, PIn shape[In], POut shape[Out]](run func(*cloud.Call, PIn) (POut, error), required ...string) cloud.Operation {
-	return cloud.Op(func(c *cloud.Call, in PIn) (POut, error) {
-		if flag := reflect.ValueOf(in).Elem().FieldByName("DryRun"); flag.IsValid() && !flag.IsNil() && flag.Elem().Bool() {
-			return nil, c.Error("DryRunOperation", "Request would have succeeded, but DryRun flag is set.").WithStatus(http.StatusPreconditionFailed)
-		}
-		return run(c, in)
-	}, required...)
+// answerDryRun ends a call that sets DryRun. Every caller is authorized for everything.
+func answerDryRun(c *cloud.Call, in smithy.Serializable) error {
+	if flag := reflect.ValueOf(in).Elem().FieldByName("DryRun"); flag.IsValid() && !flag.IsNil() && flag.Elem().Bool() {
+		return c.Error("DryRunOperation", "Request would have succeeded, but DryRun flag is set.").WithStatus(http.StatusPreconditionFailed)
+	}
+	return nil
 }
 
 // lacks refuses an input that sets any of the parameters, which the sandbox does not model.

@@ -14,7 +14,7 @@ import (
 )
 
 func groupOperations() []cloud.Operation {
-	return []cloud.Operation{op(createGroup, "GroupName", "Description"), op(describeGroups), op(deleteGroup)}
+	return []cloud.Operation{cloud.Write(createGroup, "GroupName", "Description"), cloud.Read(describeGroups), cloud.Write(deleteGroup)}
 }
 
 const (
@@ -48,8 +48,8 @@ func allEgress(groupID string, ipv6 bool) types.SecurityGroupRule {
 }
 
 func (n *network) allowIPv6Egress(c *cloud.Call, vpcID string) {
-	for id, g := range n.Groups {
-		if *g.VpcId == vpcID && n.ruleLike(allEgress(id, false)) != nil && n.ruleLike(allEgress(id, true)) == nil {
+	for _, g := range n.Groups.sorted() {
+		if id := *g.GroupId; *g.VpcId == vpcID && n.ruleLike(allEgress(id, false)) != nil && n.ruleLike(allEgress(id, true)) == nil {
 			n.addRule(c, allEgress(id, true), nil)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"berth/internal/sandbox/cloud"
 )
 
-func imageOperations() []cloud.Operation { return []cloud.Operation{op(describeImages)} }
+func imageOperations() []cloud.Operation { return []cloud.Operation{cloud.Read(describeImages)} }
 
 // The accounts that publish the images.
 const (

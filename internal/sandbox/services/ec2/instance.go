@@ -12,10 +12,10 @@ import (
 
 func instanceOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(runInstances, "MinCount", "MaxCount"), op(describeInstances), op(terminateInstances, "InstanceIds"),
-		op(describeInstanceAttribute, "InstanceId", "Attribute"), op(modifyInstanceAttribute, "InstanceId"),
-		op(monitorInstances, "InstanceIds"), op(unmonitorInstances, "InstanceIds"),
-		op(describeInstanceTypes), op(describeCreditSpecifications), op(describeVolumes),
+		cloud.Write(runInstances, "MinCount", "MaxCount"), cloud.Read(describeInstances), cloud.Write(terminateInstances, "InstanceIds"),
+		cloud.Read(describeInstanceAttribute, "InstanceId", "Attribute"), cloud.Write(modifyInstanceAttribute, "InstanceId"),
+		cloud.Write(monitorInstances, "InstanceIds"), cloud.Write(unmonitorInstances, "InstanceIds"),
+		cloud.Read(describeInstanceTypes), cloud.Read(describeCreditSpecifications), cloud.Read(describeVolumes),
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 
 func interfaceOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(createInterface, "SubnetId"), op(describeInterfaces), op(modifyInterfaceAttribute, "NetworkInterfaceId"),
-		op(detachInterface, "AttachmentId"), op(deleteInterface, "NetworkInterfaceId"),
+		cloud.Write(createInterface, "SubnetId"), cloud.Read(describeInterfaces), cloud.Write(modifyInterfaceAttribute, "NetworkInterfaceId"),
+		cloud.Write(detachInterface, "AttachmentId"), cloud.Write(deleteInterface, "NetworkInterfaceId"),
 	}
 }
 

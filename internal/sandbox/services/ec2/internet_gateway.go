@@ -11,8 +11,8 @@ import (
 
 func internetGatewayOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(createInternetGateway), op(describeInternetGateways), op(deleteInternetGateway, "InternetGatewayId"),
-		op(attachInternetGateway, "InternetGatewayId", "VpcId"), op(detachInternetGateway, "InternetGatewayId", "VpcId"),
+		cloud.Write(createInternetGateway), cloud.Read(describeInternetGateways), cloud.Write(deleteInternetGateway, "InternetGatewayId"),
+		cloud.Write(attachInternetGateway, "InternetGatewayId", "VpcId"), cloud.Write(detachInternetGateway, "InternetGatewayId", "VpcId"),
 	}
 }
 

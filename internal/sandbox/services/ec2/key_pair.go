@@ -18,7 +18,7 @@ import (
 )
 
 func keyPairOperations() []cloud.Operation {
-	return []cloud.Operation{op(importKeyPair, "KeyName", "PublicKeyMaterial"), op(describeKeyPairs), op(deleteKeyPair)}
+	return []cloud.Operation{cloud.Write(importKeyPair, "KeyName", "PublicKeyMaterial"), cloud.Read(describeKeyPairs), cloud.Write(deleteKeyPair)}
 }
 
 // KeyPair looks a key pair up by its name, for reading only, or gives nil.

@@ -15,8 +15,8 @@ import (
 
 func templateOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(createLaunchTemplate, "LaunchTemplateName", "LaunchTemplateData"), op(describeLaunchTemplates), op(modifyLaunchTemplate), op(deleteLaunchTemplate),
-		op(createLaunchTemplateVersion, "LaunchTemplateData"), op(describeLaunchTemplateVersions),
+		cloud.Write(createLaunchTemplate, "LaunchTemplateName", "LaunchTemplateData"), cloud.Read(describeLaunchTemplates), cloud.Write(modifyLaunchTemplate), cloud.Write(deleteLaunchTemplate),
+		cloud.Write(createLaunchTemplateVersion, "LaunchTemplateData"), cloud.Read(describeLaunchTemplateVersions),
 	}
 }
 

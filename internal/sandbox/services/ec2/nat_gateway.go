@@ -13,7 +13,7 @@ import (
 )
 
 func natGatewayOperations() []cloud.Operation {
-	return []cloud.Operation{op(createNATGateway), op(describeNATGateways), op(deleteNATGateway, "NatGatewayId")}
+	return []cloud.Operation{cloud.Write(createNATGateway), cloud.Read(describeNATGateways), cloud.Write(deleteNATGateway, "NatGatewayId")}
 }
 
 type natGateway struct {

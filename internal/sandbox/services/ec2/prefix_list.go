@@ -15,8 +15,8 @@ import (
 
 func prefixListOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(createPrefixList, "PrefixListName", "AddressFamily", "MaxEntries"), op(describeManagedPrefixLists), op(describePrefixLists),
-		op(getPrefixListEntries, "PrefixListId"), op(modifyPrefixList, "PrefixListId"), op(deletePrefixList, "PrefixListId"),
+		cloud.Write(createPrefixList, "PrefixListName", "AddressFamily", "MaxEntries"), cloud.Read(describeManagedPrefixLists), cloud.Read(describePrefixLists),
+		cloud.Read(getPrefixListEntries, "PrefixListId"), cloud.Write(modifyPrefixList, "PrefixListId"), cloud.Write(deletePrefixList, "PrefixListId"),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 func routeOperations() []cloud.Operation {
-	return []cloud.Operation{op(createRoute, "RouteTableId"), op(replaceRoute, "RouteTableId"), op(deleteRoute, "RouteTableId")}
+	return []cloud.Operation{cloud.Write(createRoute, "RouteTableId"), cloud.Write(replaceRoute, "RouteTableId"), cloud.Write(deleteRoute, "RouteTableId")}
 }
 
 const localGateway = "local"

@@ -12,9 +12,9 @@ import (
 
 func routeTableOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(createRouteTable, "VpcId"), op(describeRouteTables), op(deleteRouteTable, "RouteTableId"),
-		op(associateRouteTable, "RouteTableId"), op(disassociateRouteTable, "AssociationId"),
-		op(replaceRouteTableAssociation, "AssociationId", "RouteTableId"),
+		cloud.Write(createRouteTable, "VpcId"), cloud.Read(describeRouteTables), cloud.Write(deleteRouteTable, "RouteTableId"),
+		cloud.Write(associateRouteTable, "RouteTableId"), cloud.Write(disassociateRouteTable, "AssociationId"),
+		cloud.Write(replaceRouteTableAssociation, "AssociationId", "RouteTableId"),
 	}
 }
 

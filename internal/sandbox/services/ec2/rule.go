@@ -16,8 +16,8 @@ import (
 
 func ruleOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(authorizeIngress), op(authorizeEgress, "GroupId"), op(revokeIngress), op(revokeEgress, "GroupId"),
-		op(describeRules), op(modifyRules, "GroupId", "SecurityGroupRules"), op(updateIngressDescriptions), op(updateEgressDescriptions),
+		cloud.Write(authorizeIngress), cloud.Write(authorizeEgress, "GroupId"), cloud.Write(revokeIngress), cloud.Write(revokeEgress, "GroupId"),
+		cloud.Read(describeRules), cloud.Write(modifyRules, "GroupId", "SecurityGroupRules"), cloud.Write(updateIngressDescriptions), cloud.Write(updateEgressDescriptions),
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 
 func subnetOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(createSubnet, "VpcId"), op(describeSubnets), op(modifySubnetAttribute, "SubnetId"), op(deleteSubnet, "SubnetId"),
-		op(associateSubnetBlock, "SubnetId", "Ipv6CidrBlock"), op(disassociateSubnetBlock, "AssociationId"),
+		cloud.Write(createSubnet, "VpcId"), cloud.Read(describeSubnets), cloud.Write(modifySubnetAttribute, "SubnetId"), cloud.Write(deleteSubnet, "SubnetId"),
+		cloud.Write(associateSubnetBlock, "SubnetId", "Ipv6CidrBlock"), cloud.Write(disassociateSubnetBlock, "AssociationId"),
 	}
 }
 

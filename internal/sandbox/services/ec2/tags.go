@@ -14,7 +14,7 @@ import (
 )
 
 func tagOperations() []cloud.Operation {
-	return []cloud.Operation{op(createTags, "Resources", "Tags"), op(deleteTags, "Resources"), op(describeTags)}
+	return []cloud.Operation{cloud.Write(createTags, "Resources", "Tags"), cloud.Write(deleteTags, "Resources"), cloud.Read(describeTags)}
 }
 
 const maxTags = 50

@@ -15,9 +15,9 @@ import (
 
 func vpcOperations() []cloud.Operation {
 	return []cloud.Operation{
-		op(createVPC), op(describeVPCs), op(deleteVPC, "VpcId"),
-		op(describeVPCAttribute, "VpcId", "Attribute"), op(modifyVPCAttribute, "VpcId"), op(modifyVPCTenancy, "VpcId", "InstanceTenancy"),
-		op(associateVPCBlock, "VpcId"), op(disassociateVPCBlock, "AssociationId"),
+		cloud.Write(createVPC), cloud.Read(describeVPCs), cloud.Write(deleteVPC, "VpcId"),
+		cloud.Read(describeVPCAttribute, "VpcId", "Attribute"), cloud.Write(modifyVPCAttribute, "VpcId"), cloud.Write(modifyVPCTenancy, "VpcId", "InstanceTenancy"),
+		cloud.Write(associateVPCBlock, "VpcId"), cloud.Write(disassociateVPCBlock, "AssociationId"),
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func zoneOperations() []cloud.Operation {
-	return []cloud.Operation{op(describeAvailabilityZones), op(describeRegions)}
+	return []cloud.Operation{cloud.Read(describeAvailabilityZones), cloud.Read(describeRegions)}
 }
 
 // zoneLetters lists the regions whose zones are not a, b and c.

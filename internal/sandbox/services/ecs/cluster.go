@@ -16,13 +16,13 @@ import (
 
 func clusterOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createCluster),
-		cloud.Op(describeClusters),
-		cloud.Op(listClusters),
-		cloud.Op(updateCluster, "Cluster"),
-		cloud.Op(updateClusterSettings, "Cluster", "Settings"),
-		cloud.Op(putClusterCapacityProviders, "Cluster", "CapacityProviders", "DefaultCapacityProviderStrategy"),
-		cloud.Op(deleteCluster, "Cluster"),
+		cloud.Write(createCluster),
+		cloud.Read(describeClusters),
+		cloud.Read(listClusters),
+		cloud.Write(updateCluster, "Cluster"),
+		cloud.Write(updateClusterSettings, "Cluster", "Settings"),
+		cloud.Write(putClusterCapacityProviders, "Cluster", "CapacityProviders", "DefaultCapacityProviderStrategy"),
+		cloud.Write(deleteCluster, "Cluster"),
 	}
 }
 

@@ -17,12 +17,12 @@ import (
 
 func definitionOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(registerTaskDefinition, "Family", "ContainerDefinitions"),
-		cloud.Op(describeTaskDefinition, "TaskDefinition"),
-		cloud.Op(listTaskDefinitions),
-		cloud.Op(listTaskDefinitionFamilies),
-		cloud.Op(deregisterTaskDefinition, "TaskDefinition"),
-		cloud.Op(deleteTaskDefinitions, "TaskDefinitions"),
+		cloud.Write(registerTaskDefinition, "Family", "ContainerDefinitions"),
+		cloud.Read(describeTaskDefinition, "TaskDefinition"),
+		cloud.Read(listTaskDefinitions),
+		cloud.Read(listTaskDefinitionFamilies),
+		cloud.Write(deregisterTaskDefinition, "TaskDefinition"),
+		cloud.Write(deleteTaskDefinitions, "TaskDefinitions"),
 	}
 }
 

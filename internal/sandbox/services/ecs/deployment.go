@@ -14,10 +14,10 @@ import (
 
 func deploymentOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(listServiceDeployments, "Service"),
-		cloud.Op(describeServiceDeployments, "ServiceDeploymentArns"),
-		cloud.Op(describeServiceRevisions, "ServiceRevisionArns"),
-		cloud.Op(stopServiceDeployment, "ServiceDeploymentArn"),
+		cloud.Read(listServiceDeployments, "Service"),
+		cloud.Read(describeServiceDeployments, "ServiceDeploymentArns"),
+		cloud.Read(describeServiceRevisions, "ServiceRevisionArns"),
+		cloud.Write(stopServiceDeployment, "ServiceDeploymentArn"),
 	}
 }
 

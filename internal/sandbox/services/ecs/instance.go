@@ -19,9 +19,9 @@ import (
 
 func instanceOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(listContainerInstances),
-		cloud.Op(describeContainerInstances, "ContainerInstances"),
-		cloud.Op(deregisterContainerInstance, "ContainerInstance"),
+		cloud.Read(listContainerInstances),
+		cloud.Read(describeContainerInstances, "ContainerInstances"),
+		cloud.Write(deregisterContainerInstance, "ContainerInstance"),
 	}
 }
 

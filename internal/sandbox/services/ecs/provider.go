@@ -14,10 +14,10 @@ import (
 
 func providerOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createCapacityProvider, "Name"),
-		cloud.Op(describeCapacityProviders),
-		cloud.Op(updateCapacityProvider, "Name"),
-		cloud.Op(deleteCapacityProvider, "CapacityProvider"),
+		cloud.Write(createCapacityProvider, "Name"),
+		cloud.Read(describeCapacityProviders),
+		cloud.Write(updateCapacityProvider, "Name"),
+		cloud.Write(deleteCapacityProvider, "CapacityProvider"),
 	}
 }
 

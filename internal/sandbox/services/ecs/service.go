@@ -16,11 +16,11 @@ import (
 
 func serviceOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createService, "ServiceName"),
-		cloud.Op(describeServices, "Services"),
-		cloud.Op(listServices),
-		cloud.Op(updateService, "Service"),
-		cloud.Op(deleteService, "Service"),
+		cloud.Write(createService, "ServiceName"),
+		cloud.Read(describeServices, "Services"),
+		cloud.Read(listServices),
+		cloud.Write(updateService, "Service"),
+		cloud.Write(deleteService, "Service"),
 	}
 }
 

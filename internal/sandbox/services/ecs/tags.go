@@ -13,9 +13,9 @@ import (
 
 func tagOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(tagResource, "ResourceArn", "Tags"),
-		cloud.Op(untagResource, "ResourceArn", "TagKeys"),
-		cloud.Op(listTagsForResource, "ResourceArn"),
+		cloud.Write(tagResource, "ResourceArn", "Tags"),
+		cloud.Write(untagResource, "ResourceArn", "TagKeys"),
+		cloud.Read(listTagsForResource, "ResourceArn"),
 	}
 }
 

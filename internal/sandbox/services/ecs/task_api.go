@@ -13,10 +13,10 @@ import (
 
 func taskOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(runTask, "TaskDefinition"),
-		cloud.Op(listTasks),
-		cloud.Op(describeTasks, "Tasks"),
-		cloud.Op(stopTask, "Task"),
+		cloud.Write(runTask, "TaskDefinition"),
+		cloud.Read(listTasks),
+		cloud.Read(describeTasks, "Tasks"),
+		cloud.Write(stopTask, "Task"),
 	}
 }
 

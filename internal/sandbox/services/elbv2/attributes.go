@@ -15,9 +15,9 @@ import (
 
 func attributeOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(describeBalancerAttributes, "LoadBalancerArn"), cloud.Op(modifyBalancerAttributes, "LoadBalancerArn", "Attributes"),
-		cloud.Op(describeListenerAttributes, "ListenerArn"), cloud.Op(modifyListenerAttributes, "ListenerArn", "Attributes"),
-		cloud.Op(describeGroupAttributes, "TargetGroupArn"), cloud.Op(modifyGroupAttributes, "TargetGroupArn", "Attributes"),
+		cloud.Read(describeBalancerAttributes, "LoadBalancerArn"), cloud.Write(modifyBalancerAttributes, "LoadBalancerArn", "Attributes"),
+		cloud.Read(describeListenerAttributes, "ListenerArn"), cloud.Write(modifyListenerAttributes, "ListenerArn", "Attributes"),
+		cloud.Read(describeGroupAttributes, "TargetGroupArn"), cloud.Write(modifyGroupAttributes, "TargetGroupArn", "Attributes"),
 	}
 }
 

@@ -18,9 +18,9 @@ import (
 
 func balancerOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createBalancer, "Name"), cloud.Op(describeBalancers), cloud.Op(deleteBalancer, "LoadBalancerArn"),
-		cloud.Op(setSecurityGroups, "LoadBalancerArn", "SecurityGroups"), cloud.Op(setSubnets, "LoadBalancerArn"),
-		cloud.Op(setAddressType, "LoadBalancerArn", "IpAddressType"), cloud.Op(describeCapacityReservation, "LoadBalancerArn"),
+		cloud.Write(createBalancer, "Name"), cloud.Read(describeBalancers), cloud.Write(deleteBalancer, "LoadBalancerArn"),
+		cloud.Write(setSecurityGroups, "LoadBalancerArn", "SecurityGroups"), cloud.Write(setSubnets, "LoadBalancerArn"),
+		cloud.Write(setAddressType, "LoadBalancerArn", "IpAddressType"), cloud.Read(describeCapacityReservation, "LoadBalancerArn"),
 	}
 }
 

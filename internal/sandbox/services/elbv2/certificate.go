@@ -14,8 +14,8 @@ import (
 
 func certificateOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(addCertificates, "ListenerArn", "Certificates"), cloud.Op(removeCertificates, "ListenerArn", "Certificates"),
-		cloud.Op(describeCertificates, "ListenerArn"),
+		cloud.Write(addCertificates, "ListenerArn", "Certificates"), cloud.Write(removeCertificates, "ListenerArn", "Certificates"),
+		cloud.Read(describeCertificates, "ListenerArn"),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 
 func groupOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createGroup, "Name"), cloud.Op(describeGroups), cloud.Op(modifyGroup, "TargetGroupArn"), cloud.Op(deleteGroup, "TargetGroupArn"),
+		cloud.Write(createGroup, "Name"), cloud.Read(describeGroups), cloud.Write(modifyGroup, "TargetGroupArn"), cloud.Write(deleteGroup, "TargetGroupArn"),
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 
 func listenerOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createListener, "LoadBalancerArn", "DefaultActions"), cloud.Op(describeListeners),
-		cloud.Op(modifyListener, "ListenerArn"), cloud.Op(deleteListener, "ListenerArn"),
+		cloud.Write(createListener, "LoadBalancerArn", "DefaultActions"), cloud.Read(describeListeners),
+		cloud.Write(modifyListener, "ListenerArn"), cloud.Write(deleteListener, "ListenerArn"),
 	}
 }
 

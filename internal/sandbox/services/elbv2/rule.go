@@ -15,8 +15,8 @@ import (
 
 func ruleOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createRule, "ListenerArn", "Priority", "Actions", "Conditions"), cloud.Op(describeRules),
-		cloud.Op(modifyRule, "RuleArn"), cloud.Op(setRulePriorities, "RulePriorities"), cloud.Op(deleteRule, "RuleArn"),
+		cloud.Write(createRule, "ListenerArn", "Priority", "Actions", "Conditions"), cloud.Read(describeRules),
+		cloud.Write(modifyRule, "RuleArn"), cloud.Write(setRulePriorities, "RulePriorities"), cloud.Write(deleteRule, "RuleArn"),
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 
 func tagOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(addTags, "ResourceArns", "Tags"), cloud.Op(removeTags, "ResourceArns", "TagKeys"), cloud.Op(describeTags, "ResourceArns"),
+		cloud.Write(addTags, "ResourceArns", "Tags"), cloud.Write(removeTags, "ResourceArns", "TagKeys"), cloud.Read(describeTags, "ResourceArns"),
 	}
 }
 

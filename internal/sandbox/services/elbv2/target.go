@@ -18,8 +18,8 @@ import (
 
 func targetOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(registerTargets, "TargetGroupArn", "Targets"), cloud.Op(deregisterTargets, "TargetGroupArn", "Targets"),
-		cloud.Op(describeTargetHealth, "TargetGroupArn"),
+		cloud.Write(registerTargets, "TargetGroupArn", "Targets"), cloud.Write(deregisterTargets, "TargetGroupArn", "Targets"),
+		cloud.Read(describeTargetHealth, "TargetGroupArn"),
 	}
 }
 

@@ -18,16 +18,16 @@ import (
 
 func policyOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createPolicy, "PolicyName", "PolicyDocument"),
-		cloud.Op(getPolicy, "PolicyArn"),
-		cloud.Op(listPolicies),
-		cloud.Op(listEntitiesForPolicy, "PolicyArn"),
-		cloud.Op(deletePolicy, "PolicyArn"),
-		cloud.Op(createPolicyVersion, "PolicyArn", "PolicyDocument"),
-		cloud.Op(getPolicyVersion, "PolicyArn", "VersionId"),
-		cloud.Op(listPolicyVersions, "PolicyArn"),
-		cloud.Op(setDefaultPolicyVersion, "PolicyArn", "VersionId"),
-		cloud.Op(deletePolicyVersion, "PolicyArn", "VersionId"),
+		cloud.Write(createPolicy, "PolicyName", "PolicyDocument"),
+		cloud.Read(getPolicy, "PolicyArn"),
+		cloud.Read(listPolicies),
+		cloud.Read(listEntitiesForPolicy, "PolicyArn"),
+		cloud.Write(deletePolicy, "PolicyArn"),
+		cloud.Write(createPolicyVersion, "PolicyArn", "PolicyDocument"),
+		cloud.Read(getPolicyVersion, "PolicyArn", "VersionId"),
+		cloud.Read(listPolicyVersions, "PolicyArn"),
+		cloud.Write(setDefaultPolicyVersion, "PolicyArn", "VersionId"),
+		cloud.Write(deletePolicyVersion, "PolicyArn", "VersionId"),
 	}
 }
 

@@ -13,13 +13,13 @@ import (
 
 func profileOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createInstanceProfile, "InstanceProfileName"),
-		cloud.Op(getInstanceProfile, "InstanceProfileName"),
-		cloud.Op(listInstanceProfiles),
-		cloud.Op(listInstanceProfilesForRole, "RoleName"),
-		cloud.Op(addRoleToInstanceProfile, "InstanceProfileName", "RoleName"),
-		cloud.Op(removeRoleFromInstanceProfile, "InstanceProfileName", "RoleName"),
-		cloud.Op(deleteInstanceProfile, "InstanceProfileName"),
+		cloud.Write(createInstanceProfile, "InstanceProfileName"),
+		cloud.Read(getInstanceProfile, "InstanceProfileName"),
+		cloud.Read(listInstanceProfiles),
+		cloud.Read(listInstanceProfilesForRole, "RoleName"),
+		cloud.Write(addRoleToInstanceProfile, "InstanceProfileName", "RoleName"),
+		cloud.Write(removeRoleFromInstanceProfile, "InstanceProfileName", "RoleName"),
+		cloud.Write(deleteInstanceProfile, "InstanceProfileName"),
 	}
 }
 

@@ -15,19 +15,19 @@ import (
 
 func roleOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createRole, "RoleName", "AssumeRolePolicyDocument"),
-		cloud.Op(getRole, "RoleName"),
-		cloud.Op(listRoles),
-		cloud.Op(updateRole, "RoleName"),
-		cloud.Op(updateRoleDescription, "RoleName", "Description"),
-		cloud.Op(updateAssumeRolePolicy, "RoleName", "PolicyDocument"),
-		cloud.Op(putRolePermissionsBoundary, "RoleName", "PermissionsBoundary"),
-		cloud.Op(deleteRolePermissionsBoundary, "RoleName"),
-		cloud.Op(deleteRole, "RoleName"),
-		cloud.Op(createServiceLinkedRole, "AWSServiceName"),
-		cloud.Op(deleteServiceLinkedRole, "RoleName"),
-		cloud.Op(getServiceLinkedRoleDeletionStatus, "DeletionTaskId"),
-		cloud.Op(getAccountAuthorizationDetails),
+		cloud.Write(createRole, "RoleName", "AssumeRolePolicyDocument"),
+		cloud.Read(getRole, "RoleName"),
+		cloud.Read(listRoles),
+		cloud.Write(updateRole, "RoleName"),
+		cloud.Write(updateRoleDescription, "RoleName", "Description"),
+		cloud.Write(updateAssumeRolePolicy, "RoleName", "PolicyDocument"),
+		cloud.Write(putRolePermissionsBoundary, "RoleName", "PermissionsBoundary"),
+		cloud.Write(deleteRolePermissionsBoundary, "RoleName"),
+		cloud.Write(deleteRole, "RoleName"),
+		cloud.Write(createServiceLinkedRole, "AWSServiceName"),
+		cloud.Write(deleteServiceLinkedRole, "RoleName"),
+		cloud.Read(getServiceLinkedRoleDeletionStatus, "DeletionTaskId"),
+		cloud.Read(getAccountAuthorizationDetails),
 	}
 }
 

@@ -12,13 +12,13 @@ import (
 
 func rolePolicyOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(putRolePolicy, "RoleName", "PolicyName", "PolicyDocument"),
-		cloud.Op(getRolePolicy, "RoleName", "PolicyName"),
-		cloud.Op(listRolePolicies, "RoleName"),
-		cloud.Op(deleteRolePolicy, "RoleName", "PolicyName"),
-		cloud.Op(attachRolePolicy, "RoleName", "PolicyArn"),
-		cloud.Op(listAttachedRolePolicies, "RoleName"),
-		cloud.Op(detachRolePolicy, "RoleName", "PolicyArn"),
+		cloud.Write(putRolePolicy, "RoleName", "PolicyName", "PolicyDocument"),
+		cloud.Read(getRolePolicy, "RoleName", "PolicyName"),
+		cloud.Read(listRolePolicies, "RoleName"),
+		cloud.Write(deleteRolePolicy, "RoleName", "PolicyName"),
+		cloud.Write(attachRolePolicy, "RoleName", "PolicyArn"),
+		cloud.Read(listAttachedRolePolicies, "RoleName"),
+		cloud.Write(detachRolePolicy, "RoleName", "PolicyArn"),
 	}
 }
 

@@ -12,15 +12,15 @@ import (
 
 func tagOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(tagRole, "RoleName", "Tags"),
-		cloud.Op(untagRole, "RoleName", "TagKeys"),
-		cloud.Op(listRoleTags, "RoleName"),
-		cloud.Op(tagPolicy, "PolicyArn", "Tags"),
-		cloud.Op(untagPolicy, "PolicyArn", "TagKeys"),
-		cloud.Op(listPolicyTags, "PolicyArn"),
-		cloud.Op(tagInstanceProfile, "InstanceProfileName", "Tags"),
-		cloud.Op(untagInstanceProfile, "InstanceProfileName", "TagKeys"),
-		cloud.Op(listInstanceProfileTags, "InstanceProfileName"),
+		cloud.Write(tagRole, "RoleName", "Tags"),
+		cloud.Write(untagRole, "RoleName", "TagKeys"),
+		cloud.Read(listRoleTags, "RoleName"),
+		cloud.Write(tagPolicy, "PolicyArn", "Tags"),
+		cloud.Write(untagPolicy, "PolicyArn", "TagKeys"),
+		cloud.Read(listPolicyTags, "PolicyArn"),
+		cloud.Write(tagInstanceProfile, "InstanceProfileName", "Tags"),
+		cloud.Write(untagInstanceProfile, "InstanceProfileName", "TagKeys"),
+		cloud.Read(listInstanceProfileTags, "InstanceProfileName"),
 	}
 }
 

@@ -13,12 +13,12 @@ import (
 
 func userOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Op(createUser, "UserName"), cloud.Op(getUser), cloud.Op(deleteUser, "UserName"), cloud.Op(listGroupsForUser, "UserName"),
-		cloud.Op(tagUser, "UserName", "Tags"), cloud.Op(untagUser, "UserName", "TagKeys"), cloud.Op(listUserTags, "UserName"),
-		cloud.Op(putUserPolicy, "UserName", "PolicyName", "PolicyDocument"), cloud.Op(getUserPolicy, "UserName", "PolicyName"),
-		cloud.Op(listUserPolicies, "UserName"), cloud.Op(deleteUserPolicy, "UserName", "PolicyName"),
-		cloud.Op(attachUserPolicy, "UserName", "PolicyArn"), cloud.Op(detachUserPolicy, "UserName", "PolicyArn"), cloud.Op(listAttachedUserPolicies, "UserName"),
-		cloud.Op(createAccessKey), cloud.Op(listAccessKeys), cloud.Op(updateAccessKey, "AccessKeyId", "Status"), cloud.Op(deleteAccessKey, "AccessKeyId"),
+		cloud.Write(createUser, "UserName"), cloud.Read(getUser), cloud.Write(deleteUser, "UserName"), cloud.Read(listGroupsForUser, "UserName"),
+		cloud.Write(tagUser, "UserName", "Tags"), cloud.Write(untagUser, "UserName", "TagKeys"), cloud.Read(listUserTags, "UserName"),
+		cloud.Write(putUserPolicy, "UserName", "PolicyName", "PolicyDocument"), cloud.Read(getUserPolicy, "UserName", "PolicyName"),
+		cloud.Read(listUserPolicies, "UserName"), cloud.Write(deleteUserPolicy, "UserName", "PolicyName"),
+		cloud.Write(attachUserPolicy, "UserName", "PolicyArn"), cloud.Write(detachUserPolicy, "UserName", "PolicyArn"), cloud.Read(listAttachedUserPolicies, "UserName"),
+		cloud.Write(createAccessKey), cloud.Read(listAccessKeys), cloud.Write(updateAccessKey, "AccessKeyId", "Status"), cloud.Write(deleteAccessKey, "AccessKeyId"),
 	}
 }
 

@@ -27,8 +27,8 @@ func Service() cloud.Service {
 		Name: "sts",
 		API:  wire.API{Protocol: wire.Query, Schema: schemas.AWSSecurityTokenServiceV20110615},
 		Operations: []cloud.Operation{
-			cloud.Op(getCallerIdentity),
-			cloud.Op(assumeRole, "RoleArn", "RoleSessionName"),
+			cloud.Read(getCallerIdentity),
+			cloud.Write(assumeRole, "RoleArn", "RoleSessionName"),
 		},
 		Limits: []cloud.Limit{{Operations: []string{"*"}, Burst: 600, PerSecond: 600}},
 	}
