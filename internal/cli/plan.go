@@ -108,7 +108,7 @@ func (a *app) savePlan(made *plan.Plan, p planning, path string) error {
 		return diag.Error("Failed to write plan file", "-out=%s would overwrite a state or a part of the configuration. Name another file.", path)
 	}
 	stored := p.session.Latest()
-	origin := plan.Origin{Config: a.loader.Snapshot(), Lineage: stored.Lineage, Store: p.session.Store.String(), Sandbox: a.sandbox, Plugins: a.pluginVersions()}
+	origin := plan.Origin{Config: a.loader.Snapshot(), Store: p.session.Store.String(), Sandbox: a.sandbox, Plugins: a.pluginVersions()}
 	origin.Files = a.filesOf(made, p.inputs)
 	var data []byte
 	var err error

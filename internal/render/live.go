@@ -56,7 +56,7 @@ func (g *progress) liveLines(room int, now time.Time) (lines []string) {
 	total, done, blockers := 0, 0, map[int]int{}
 	for index, step := range g.plan.Steps {
 		switch {
-		case step.Kind == plan.Join:
+		case step.Kind == plan.StepBarrier:
 			continue
 		case g.ended[index]:
 			done++
@@ -70,7 +70,7 @@ func (g *progress) liveLines(room int, now time.Time) (lines []string) {
 	return append(lines[:min(len(lines), room-1)], g.Color.Dim(fmt.Sprintf("%d of %d steps done, %d running", done, total, len(g.running))))
 }
 
-// blocker finds a running step that a step waits for, directly or through joins; or -1.
+// blocker finds a running step that a step waits for, directly or through barriers. It gives -1 if there is none.
 func (g *progress) blocker(index int, known map[int]int) int {
 	found, seen := known[index]
 	if seen {
@@ -80,7 +80,7 @@ func (g *progress) blocker(index int, known map[int]int) int {
 	for _, other := range g.plan.Steps[index].After {
 		if g.running[other] != nil {
 			found = other
-		} else if g.plan.Steps[other].Kind == plan.Join {
+		} else if g.plan.Steps[other].Kind == plan.StepBarrier {
 			found = g.blocker(other, known)
 		}
 		if found >= 0 {

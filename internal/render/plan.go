@@ -130,7 +130,7 @@ func Symbol(c *plan.Change) (symbol, meaning string) {
 		return "+=", "share an object that another instance holds"
 	case c.Action == plan.Delete && c.KeptBy != nil:
 		return "-=", "release an object that another instance keeps"
-	case c.Action == plan.Replace && c.CreateFirst:
+	case c.CreateFirst:
 		return "+/-", "create replacement and then destroy"
 	}
 	sign := map[plan.Action][2]string{
@@ -229,11 +229,6 @@ func (h *Human) OutputChanges(p *plan.Plan) string {
 		printer.Attribute(output.Name, width, side(output.Before, output.BeforeSensitive), side(output.After, output.AfterSensitive))
 	}
 	return printer.String()
-}
-
-// Destructive reports whether a change destroys a remote object.
-func Destructive(c *plan.Change) bool {
-	return (c.Action == plan.Delete || c.Action == plan.Replace) && c.KeptBy == nil && c.DeletedWith == nil && !c.Retained && !c.Postponed
 }
 
 // Summary sums up a plan in one line, also one that changes no object.

@@ -24,8 +24,8 @@ type progress struct {
 	mu      sync.Mutex
 	running map[int]*runningStep
 	ended   []bool
-	// puts counts the objects of each type that the plan creates or updates.
-	puts       map[string]int
+	// written counts the objects of each type that the plan creates or updates.
+	written    map[string]int
 	summarised time.Time
 }
 
@@ -42,10 +42,10 @@ type runningStep struct {
 // Progress implements View. A terminal gets a live area beneath the finished steps; a pipe gets plain lines.
 func (h *Human) Progress(p *plan.Plan) (observe func(plan.Event), stop func()) {
 	g := &progress{Human: h, plan: p, running: map[int]*runningStep{}, ended: make([]bool, len(p.Steps))}
-	g.puts, g.summarised = map[string]int{}, time.Now()
+	g.written, g.summarised = map[string]int{}, time.Now()
 	for _, c := range p.Changes {
-		if c.Action.Puts() {
-			g.puts[c.Addr.Type]++
+		if c.Action.Writes() {
+			g.written[c.Addr.Type]++
 		}
 	}
 	tick, period := g.remind, time.Second
@@ -139,7 +139,7 @@ func (g *progress) observe(e plan.Event) {
 	case plan.Waiting, plan.Watching:
 		quiet = e.Text == ""
 		if step != nil {
-			step.inCrowd = e.Kind == plan.Watching && g.puts[e.Change.Addr.Type] > fewWatched
+			step.inCrowd = e.Kind == plan.Watching && g.written[e.Change.Addr.Type] > fewWatched
 			quiet = quiet || step.said[e.Text] || step.inCrowd
 			step.Text, step.said[e.Text] = e.Text, true
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheLiveAreaSaysWhatEachStepWaitsFor(t *testing.T) {
-	p := &plan.Plan{Steps: []plan.Step{{Kind: plan.Put}, {Kind: plan.Join, After: []int{0}}, {Kind: plan.Put, Change: 1, After: []int{1}}}}
+	p := &plan.Plan{Steps: []plan.Step{{Kind: plan.StepCreate}, {Kind: plan.StepBarrier, After: []int{0}}, {Kind: plan.StepCreate, Change: 1, After: []int{1}}}}
 	for _, text := range []string{"t.listener", "t.service"} {
 		at, _ := addr.ParseInstance(text)
 		p.Changes = append(p.Changes, &plan.Change{Addr: at.Current(), Action: plan.Create})

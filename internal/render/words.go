@@ -64,9 +64,9 @@ func Remarks(c *plan.Change) (remarks []string) {
 	shown := map[string]int{}
 	for _, wait := range c.Waits {
 		verb := "waits for"
-		if wait.Deleting && c.Action == plan.Update {
+		if wait.Own == plan.Removal && c.Action == plan.Update {
 			verb = "lets go after"
-		} else if wait.Deleting {
+		} else if wait.Own == plan.Removal {
 			verb = "is destroyed after"
 		}
 		shown[wait.Reason]++

@@ -62,7 +62,7 @@ func serviceRole(c *check) {
 			return
 		}
 		others, _ := c.world.Targets(c.Object, link.ServiceLinkedRole)
-		if slices.ContainsFunc(others, func(o *relate.Object) bool { return made(o) || o.Action == relate.Unread }) {
+		if slices.ContainsFunc(others, func(o *relate.Object) bool { return made(o) || o.Action == relate.Read }) {
 			return
 		}
 		c.doubt = c.world.Partial

@@ -20,7 +20,7 @@ var capacityHold = relate.Hold{Types: link.AssociationCluster.From, Reason: leav
 // movingServices gives the services of an association's cluster that use a capacity provider, and change or go.
 func movingServices(before *relate.World, association *relate.Object) objects {
 	return slices.DeleteFunc(before.Fellows(association, link.AssociationCluster, link.ServiceCluster), func(service *relate.Object) bool {
-		return service.Action == relate.Keep || len(attr.Of(service).All("capacity_provider_strategy")) == 0
+		return service.Action == relate.NoOp || len(attr.Of(service).All("capacity_provider_strategy")) == 0
 	})
 }
 

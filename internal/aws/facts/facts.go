@@ -14,7 +14,7 @@ import (
 var All = sync.OnceValue(func() *relate.Facts {
 	return &relate.Facts{
 		Types: types(), Orders: orders(), Holds: []relate.Hold{gatewayHold, capacityHold},
-		Rules: checks.All(), Keep: keepLiveValues, Advise: advise,
+		Rules: checks.All(), Keep: keepLiveValues, Advise: advise, Derived: []string{"tags_all"},
 	}
 })
 

@@ -27,7 +27,7 @@ func grantsIn(o *relate.Object, rule attr.Value) (grants []groupGrant) {
 func (d draft) handOverGrants() {
 	holders := map[groupGrant]*relate.Object{}
 	for _, old := range d.before.OfType(link.RuleFirewall.From...) {
-		if old.Action != relate.Keep {
+		if old.Action != relate.NoOp {
 			for _, g := range grantsIn(old, attr.Of(old)) {
 				holders[g] = old
 			}

@@ -39,7 +39,7 @@ func TestASecretWithNoValueIsLeftToTheUser(t *testing.T) {
 	}{
 		"new and empty":  {objects{secret(relate.Create)}, []provider.Prerequisite{{Kind: ecs.NeedsSecret, Name: "key"}}},
 		"with a version": {objects{secret(relate.Create), version}, nil},
-		"made earlier":   {objects{secret(relate.Keep)}, nil},
+		"made earlier":   {objects{secret(relate.NoOp)}, nil},
 	} {
 		world := relate.NewWorld(append(test.others, service, task), nil)
 		if got := servicePrerequisites(world, service); !slices.Equal(got, test.want) {

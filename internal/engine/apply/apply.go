@@ -1,5 +1,5 @@
 // Package apply carries out a plan. It starts each step when the steps before it have ended,
-// and puts every outcome on record before anything builds on it.
+// and records every outcome before anything builds on it.
 package apply
 
 import (
@@ -23,9 +23,9 @@ import (
 
 // Options describes one apply.
 type Options struct {
-	planner.Inputs
+	Inputs  planner.Inputs
 	Plan    *plan.Plan
-	Stored  *state.State // What the journal's edits are made to.
+	Stored  *state.State // The state as it is stored, which the journal's entries edit.
 	Journal *state.Journal
 	// Unsettled holds the creates of earlier runs that may have left an object which state lacks.
 	Unsettled []state.Intent
@@ -44,60 +44,63 @@ type Options struct {
 type Result struct {
 	State  *state.State
 	Counts plan.Counts
-	// Unsettled is like that of the options, with the creates of this run.
+	// Unsettled holds the creates, of this run and earlier ones, that may have left an object which State lacks.
 	Unsettled []state.Intent
 	Diags     hcl.Diagnostics
 }
 
+// applier holds what all the steps of one apply share.
 type applier struct {
-	Options
+	options     Options
+	plan        *plan.Plan
+	broker      *broker.Broker
 	evaluator   *eval.Evaluator
 	records     *recorder
 	interrupter *interrupter
 	shared      *sharedObjects
 	changes     map[addr.Object]*plan.Change
-	puts        map[addr.Instance]*step
+	writes      map[addr.Instance]*step // Each instance's create, update or read.
 	worlds      map[addr.Provider]func() *relate.World
 
 	mu     sync.Mutex
 	result Result
-	letGo  []*step // The puts whose interim steps have run, in that order.
+	// detachedUpdates holds the updates whose detach steps have begun. Those are undone, in reverse, if the update never runs.
+	detachedUpdates []*step
 }
 
 // step is one step of the plan while it runs.
 type step struct {
-	*applier
-	// Broker is the applier's, but stopped by stop: the first Ctrl-C does not reach every step.
-	Broker *broker.Broker
-	stop   chan struct{}
-	// stopWaiting ends the wait for the object's health.
-	stopWaiting chan struct{}
-
+	applier *applier
 	index   int
-	change  *plan.Change
-	action  plan.Action
-	began   time.Time
-	interim bool // The step is the one of an update's two that is no put.
-	bound   bool // No call was needed, because the object is shared.
+	kind    plan.StepKind
+	change  *plan.Change // Nil for a barrier.
 
-	done      chan struct{}
-	isDone    bool
-	value     cty.Value // What a put left, once done is closed; cty.NilVal if it failed.
-	deposed   addr.DeposedKey
-	detached  *provider.Object // What the interim step left for this put.
-	outcome   cty.Value        // What is on record: value, or what the wait for its health has made of it.
-	release   func()           // Lets the steps go that need only this one's change.
-	lingering cty.Value        // What this put left for the interim step.
+	// broker is stopped by stop, and not by the first Ctrl-C, which must not reach every step.
+	broker      *broker.Broker
+	stop        chan struct{}
+	stopWaiting chan struct{} // Ends the wait for the object's health.
+	unblock     func()        // Starts the steps that need only this one's change, and not its health.
+
+	began      time.Time
+	recordOnly bool // The object is shared, so only its record changed.
+	done       chan struct{}
+
+	// The rest is for writes.
+	value      cty.Value        // What other steps read, once done is closed. It is cty.NilVal after a failure.
+	outcome    cty.Value        // What is on record. The wait for health may have changed it from value.
+	deposed    addr.DeposedKey  // Where the old object of a replacement was set aside.
+	detached   *provider.Object // The object as its detach step left it.
+	unfinished cty.Value        // The object as this update left it for its finish-update step.
 }
 
 // Run applies a plan as far as it can. The result's state is right whatever went wrong.
 func Run(options Options) Result {
 	a := &applier{
-		Options: options, records: newRecorder(options), shared: newSharedObjects(options.Plan),
-		changes: map[addr.Object]*plan.Change{}, puts: map[addr.Instance]*step{}, worlds: map[addr.Provider]func() *relate.World{},
+		options: options, plan: options.Plan, broker: options.Inputs.Broker, records: newRecorder(options), shared: newSharedObjects(options.Plan),
+		changes: map[addr.Object]*plan.Change{}, writes: map[addr.Instance]*step{}, worlds: map[addr.Provider]func() *relate.World{},
 	}
-	a.evaluator = a.Evaluator(eval.Applying, a.Plan.Workspace, a.resolve)
-	for _, c := range a.Plan.Changes {
+	a.evaluator = a.options.Inputs.Evaluator(eval.Applying, a.plan.Workspace, a.resolve)
+	for _, c := range a.plan.Changes {
 		a.changes[c.Addr] = c
 		if c.ImportID != "" {
 			a.result.Counts.Import++
@@ -106,16 +109,17 @@ func Run(options Options) Result {
 			a.worlds[at] = sync.OnceValue(func() *relate.World { return a.newWorld(at) })
 		}
 	}
-	endCheckpoints := a.records.offerCheckpoints(a.Checkpoint)
-	complete := a.drain()
+	endCheckpoints := a.records.offerCheckpoints(a.options.Checkpoint)
+	complete := a.runSteps()
 	endCheckpoints()
-	a.reattach()
+	a.undoDetaches()
 	a.conclude(complete)
 	a.result.Unsettled = a.stillUnsettled(complete)
-	a.report(a.Broker.CloseEphemeral())
+	a.report(a.broker.CloseEphemeral())
 
-	diags := slices.DeleteFunc(slices.Concat(a.result.Diags, a.evaluator.Diagnostics()), func(d *hcl.Diagnostic) bool { return d.Summary == broker.Interrupted })
-	if a.Broker.Stopped() && !complete {
+	diags := slices.Concat(a.result.Diags, a.evaluator.Diagnostics())
+	diags = slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Summary == broker.Interrupted })
+	if a.broker.Stopped() && !complete {
 		diags = append(diags, diag.Error(broker.Interrupted, "The apply was stopped before its end. State records all that was done; apply again to go on.")...)
 	}
 	a.result.State, a.result.Diags = a.records.live, diag.Sorted(diags)
@@ -128,42 +132,48 @@ func (a *applier) report(diags hcl.Diagnostics) {
 	a.result.Diags = append(a.result.Diags, diags...)
 }
 
-// drain runs the steps, and reports whether all succeeded.
-func (a *applier) drain() (complete bool) {
-	type news struct {
+// runSteps runs the steps, and reports whether all succeeded.
+func (a *applier) runSteps() (complete bool) {
+	type milestone struct {
 		index     int
 		ended, ok bool
 	}
-	steps, inbox := make([]*step, len(a.Plan.Steps)), make(chan news, 2*len(a.Plan.Steps))
-	for i, planned := range a.Plan.Steps {
-		s := a.newStep(i, planned)
-		s.release = func() {
+	steps, inbox := make([]*step, len(a.plan.Steps)), make(chan milestone, 2*len(a.plan.Steps))
+	for i, planned := range a.plan.Steps {
+		s := &step{applier: a, index: i, kind: planned.Kind, done: make(chan struct{})}
+		if s.kind != plan.StepBarrier {
+			s.change = a.plan.Changes[planned.Change]
+		}
+		if s.isWrite() {
+			a.writes[s.change.Addr.Instance] = s
+		}
+		s.unblock = func() {
 			s.markDone()
-			inbox <- news{index: i, ok: true}
+			inbox <- milestone{index: i, ok: true}
 		}
 		steps[i] = s
 	}
-	defer a.watchForInterrupt(steps, followersOf(a.Plan.Steps))()
-	order := startSchedule(a.Plan.Steps, func(index int, blocked bool) {
+	defer a.watchForInterrupt(steps, followersOf(a.plan.Steps))()
+	scheduler := startSchedule(a.plan.Steps, func(index int, blocked bool) {
 		switch s := steps[index]; {
 		case blocked || s.stopped() || a.records.halted():
-			s.tell(plan.Skipped, "")
+			s.emit(plan.Skipped, "")
 			s.markDone()
-			inbox <- news{index: index, ended: true}
-		case s.change == nil:
-			inbox <- news{index: index, ended: true, ok: true}
+			inbox <- milestone{index: index, ended: true}
+		case s.kind == plan.StepBarrier:
+			inbox <- milestone{index: index, ended: true, ok: true}
 		default:
-			go func() { inbox <- news{index: index, ended: true, ok: s.run()} }()
+			go func() { inbox <- milestone{index: index, ended: true, ok: s.run()} }()
 		}
 	})
 	complete = true
 	for left := len(steps); left > 0; {
 		latest := <-inbox
 		if !latest.ended {
-			order.release(latest.index, true)
+			scheduler.recorded(latest.index, true)
 			continue
 		}
-		order.end(latest.index, latest.ok)
+		scheduler.end(latest.index, latest.ok)
 		complete = complete && latest.ok
 		left--
 	}
@@ -172,109 +182,87 @@ func (a *applier) drain() (complete bool) {
 
 // markDone hands the step's value to whatever reads it. The value must not change after that.
 func (s *step) markDone() {
-	if !s.isDone {
-		s.isDone = true
+	if !s.isDone() {
 		close(s.done)
 	}
 }
 
-func (a *applier) newStep(index int, planned plan.Step) *step {
-	s := &step{applier: a, index: index, done: make(chan struct{})}
-	if planned.Kind == plan.Join {
-		return s
+func (s *step) isDone() bool {
+	select {
+	case <-s.done:
+		return true
+	default:
+		return false
 	}
-	s.change = a.Plan.Changes[planned.Change]
-	s.action = s.change.Action
-	if s.action == plan.Replace {
-		s.action = map[plan.StepKind]plan.Action{plan.Put: plan.Create, plan.Del: plan.Delete}[planned.Kind]
-	}
-	if planned.Kind == plan.Del && s.change.Retained {
-		s.action = plan.Forget
-	}
-	s.interim = planned.Kind == plan.Del && s.action == plan.Update
-	if planned.Kind == plan.Put {
-		a.puts[s.change.Addr.Instance] = s
-	}
-	return s
 }
+
+func (s *step) isWrite() bool { return s.change != nil && s.kind == s.change.Step(plan.Write) }
 
 func (s *step) run() (ok bool) {
 	defer s.markDone()
 	var diags hcl.Diagnostics
-	do := s.del
-	if s.interim {
-		do = s.detach
-	} else if s.action.Puts() {
-		do = s.put
+	do := s.write
+	switch s.kind {
+	case plan.StepDelete, plan.StepForget:
+		do = s.delete
+	case plan.StepDetach, plan.StepFinishUpdate:
+		do = s.dropDependency
 	}
 	if fault := diag.Guard(func() { ok, diags = do() }); fault != nil {
 		diags = diag.About(s.change.Addr, fault)
 	}
-	s.report(diags)
+	s.applier.report(diags)
 	ok = ok && !diags.HasErrors()
 	switch {
 	case ok:
 		s.begin()
-		s.tell(plan.Finished, "")
-		s.count()
+		s.emit(plan.Finished, "")
+		s.applier.count(s)
 	case s.began.IsZero():
-		s.tell(plan.Skipped, "")
+		s.emit(plan.Skipped, "")
 	default:
-		s.tell(plan.Failed, "")
+		s.emit(plan.Failed, "")
 	}
-	if !ok && !s.isDone {
+	if !ok && !s.isDone() {
 		s.value = cty.NilVal
 	}
 	return ok
 }
 
-// begin announces the step, once. That waits until it has a parallelism slot, so that times mean something.
+// begin announces the step, once. It is called only when the step has a parallelism slot, so that the time shown leaves out the queue.
 func (s *step) begin() {
 	if s.began.IsZero() {
 		s.began = time.Now()
-		s.tell(plan.Started, "")
+		s.emit(plan.Started, "")
 	}
 }
 
-func (s *step) tell(kind plan.EventKind, text string) {
-	if s.Observe == nil || s.change == nil {
+func (s *step) emit(kind plan.EventKind, text string) {
+	if s.applier.options.Observe == nil || s.change == nil {
 		return
 	}
-	event := plan.Event{Kind: kind, Step: s.index, Change: s.change, Action: s.action, Text: s.Broker.Secrets.Scrub(text)}
+	event := plan.Event{Kind: kind, Step: s.index, Change: s.change, Action: s.kind.Action(), Text: s.broker.Secrets.Scrub(text)}
 	if kind != plan.Skipped {
-		event.Shared, event.Elapsed, event.Value = s.bound, time.Since(s.began), s.change.Before
+		event.Shared, event.Elapsed, event.Value = s.recordOnly, time.Since(s.began), s.change.Before
 	}
-	if kind == plan.Finished || kind == plan.Started && s.action == plan.Create {
+	if kind == plan.Finished || kind == plan.Started && s.kind == plan.StepCreate {
 		event.Value = s.value
 	}
-	s.Observe(event)
+	s.applier.options.Observe(event)
 }
 
-func (s *step) count() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch counts := &s.result.Counts; {
-	case s.action == plan.Create && s.bound:
-		counts.Share++
-	case s.action == plan.Create:
-		counts.Add++
-	case s.action == plan.Update && !s.interim:
-		counts.Change++
-	case s.action == plan.Delete && s.bound:
-		counts.Release++
-	case s.action == plan.Delete:
-		counts.Destroy++
-	case s.action == plan.Forget:
-		counts.Forget++
-	}
+func (a *applier) count(s *step) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.result.Counts.Count(s.kind, s.recordOnly)
 }
 
 // resolve gives an instance's value to whatever reads it: the result of its step, or else what the plan found.
 func (a *applier) resolve(instance *eval.Instance) eval.Outcome {
 	if instance.Addr.Mode == addr.Ephemeral {
-		return a.Broker.Ephemeral(instance)
+		return a.broker.Ephemeral(instance)
 	}
-	if s := a.puts[instance.Addr]; s != nil {
+	if s := a.writes[instance.Addr]; s != nil {
 		<-s.done
 		return eval.Outcome{Value: s.value}
 	}
@@ -286,10 +274,10 @@ func (a *applier) resolve(instance *eval.Instance) eval.Outcome {
 			outcome.Value = c.Before
 		}
 	} else {
-		outcome = planner.FromState(a.Broker, a.Plan.Prior, instance)
+		outcome = planner.FromState(a.broker, a.plan.Prior, instance)
 	}
 	// A condition on an object that stays as it is may read one that has changed.
-	if a.Plan.Mode == plan.Normal && instance.HasConditions() && outcome.Value != cty.NilVal && (c != nil || !a.Plan.Partial()) {
+	if a.plan.Mode == plan.Normal && instance.HasConditions() && outcome.Value != cty.NilVal && (c != nil || !a.plan.Partial()) {
 		outcome.Diags = slices.Concat(outcome.Diags, instance.Preconditions(), instance.Postconditions(outcome.Value))
 	}
 	return outcome

@@ -15,7 +15,7 @@ import (
 
 // conclude works out what depends on the apply as a whole: outputs and checks.
 func (a *applier) conclude(complete bool) {
-	live, p := a.records.live, a.Plan
+	live, p := a.records.live, a.plan
 	if complete && p.Mode == plan.Normal && !p.Partial() && len(p.Checks) > 0 && len(p.Steps) > 0 {
 		a.evaluator.Walk(eval.Selection{Values: true, Block: func(block addr.Block) bool { return block.Mode != addr.Ephemeral }})
 		live.Checks = planner.Checks(a.evaluator)
@@ -41,7 +41,7 @@ func (a *applier) conclude(complete bool) {
 				continue // It keeps its last value.
 			}
 		}
-		live.Outputs[output.Name] = (state.Output{Value: value, Sensitive: output.AfterSensitive})
+		live.Outputs[output.Name] = state.Output{Value: value, Sensitive: output.AfterSensitive}
 		if value.IsNull() {
 			delete(live.Outputs, output.Name)
 		}
@@ -56,16 +56,16 @@ func (a *applier) conclude(complete bool) {
 	}
 }
 
-// outputEvaluator gives outputs what is on record. After a release that failed, that is not what the other steps have read.
+// outputEvaluator gives an evaluator that sees what is on record. After a failed deployment, that differs from what the steps have read.
 func (a *applier) outputEvaluator() *eval.Evaluator {
 	evaluator := a.evaluator
-	for _, s := range a.puts {
-		if s.value == cty.NilVal || s.outcome == cty.NilVal || s.lingering != cty.NilVal || s.outcome.RawEquals(s.value) {
+	for _, s := range a.writes {
+		if s.value == cty.NilVal || s.outcome == cty.NilVal || s.unfinished != cty.NilVal || s.outcome.RawEquals(s.value) {
 			continue
 		}
 		s.value = s.outcome
 		if evaluator == a.evaluator {
-			evaluator = a.Evaluator(eval.Applying, a.Plan.Workspace, a.resolve)
+			evaluator = a.options.Inputs.Evaluator(eval.Applying, a.plan.Workspace, a.resolve)
 		}
 	}
 	return evaluator

@@ -13,7 +13,6 @@ import (
 	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
 	"berth/internal/provider"
-	"berth/internal/state"
 )
 
 func withInterim(c *plan.Change, object cty.Value) cty.Value {
@@ -22,46 +21,47 @@ func withInterim(c *plan.Change, object cty.Value) cty.Value {
 	return cty.ObjectVal(attrs)
 }
 
-// linger makes an update but for the interim values. What reads the object sees it as it will be.
-func (p *putting) linger(prior provider.Object, planned provider.Planned) hcl.Diagnostics {
+// updateKeepingOldDependency applies an update, but leaves the Interim arguments for its finish-update step.
+// Steps that read the object see it as it will be in the end.
+func (w *writer) updateKeepingOldDependency(prior provider.Object, planned provider.Planned) hcl.Diagnostics {
 	final := planned.Value
-	planned.Value = p.handle.Marked(withInterim(p.change, final), mark.Sensitive.Paths(final))
-	diags := p.call(prior, planned)
-	p.lingering, p.value = p.value, final
+	planned.Value = w.handle.Marked(withInterim(w.change, final), mark.Sensitive.Paths(final))
+	diags := w.call(prior, planned)
+	w.step.unfinished, w.step.value = w.step.value, final
 	return diags
 }
 
-// detach is an update's second step. It gives an object its interim values, so that what it uses
-// can be deleted before its put, or it takes them away after a put that has lingered.
-func (s *step) detach() (ok bool, diags hcl.Diagnostics) {
-	c, put := s.change, s.puts[s.change.Addr.Instance]
+// dropDependency makes the extra call of an update that takes two. A detach step sets the interim values before the update.
+// A finish-update step replaces them with the final values after it.
+func (s *step) dropDependency() (ok bool, diags hcl.Diagnostics) {
+	c, update := s.change, s.applier.writes[s.change.Addr.Instance]
 	from, to := c.Before, withInterim(c, c.Before)
-	if c.CreateFirst {
-		from, to = put.lingering, put.value
+	if s.kind == plan.StepFinishUpdate {
+		from, to = update.unfinished, update.value
 	}
-	put.detached, diags = s.alter(from, to, func() {
+	update.detached, diags = s.updateDirectly(from, to, func() {
 		s.begin()
-		s.tell(plan.Waiting, "letting go of an object that it no longer uses")
-		if !c.CreateFirst { // From here on it may have let go, whatever the call returns.
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.letGo = append(s.letGo, put)
+		s.emit(plan.Waiting, "letting go of an object that it no longer uses")
+		if s.kind == plan.StepDetach { // From here on the object may be detached, whatever the call returns.
+			s.applier.mu.Lock()
+			defer s.applier.mu.Unlock()
+			s.applier.detachedUpdates = append(s.applier.detachedUpdates, update)
 		}
 	})
-	return put.detached != nil, diag.About(c.Addr, diags)
+	return update.detached != nil, diag.About(c.Addr, diags)
 }
 
-// reattach puts back what has let go for an update that never came, so that an apply which fails or is interrupted
-// does not leave its downtime behind.
-func (a *applier) reattach() {
-	for _, put := range slices.Backward(a.letGo) {
-		c := put.change
-		if put.value != cty.NilVal || !put.began.IsZero() && !a.isDetached(put) {
+// undoDetaches restores each object that was detached for an update that never ran.
+// Otherwise an apply that fails or is interrupted would leave it out of service.
+func (a *applier) undoDetaches() {
+	for _, update := range slices.Backward(a.detachedUpdates) {
+		c := update.change
+		if update.value != cty.NilVal || !update.began.IsZero() && !a.isDetached(update) {
 			continue
 		}
-		put.Broker = a.Broker.Until(nil)
+		update.broker = a.broker.Until(nil)
 		outcome := diag.Warning("An object was put back as it was", "It had let go of another for a replacement that did not finish.")
-		if diags := put.putBack(); diags.HasErrors() {
+		if diags := update.reattach(); diags.HasErrors() {
 			outcome = diag.Warning("An object is left without what it uses",
 				"It let go of another for a replacement that did not finish, and could not be put back, "+
 					"so it may be out of service until an apply succeeds. %s", diags[0].Detail)
@@ -70,48 +70,43 @@ func (a *applier) reattach() {
 	}
 }
 
-// isDetached reports whether a put that failed has left the object as the interim step did.
-func (a *applier) isDetached(put *step) bool {
-	shape, _ := a.Broker.Schema(put.change.Type())
-	now, err := a.records.object(put.change.Addr).Value(shape)
-	if err != nil || put.detached == nil {
+// isDetached reports whether an update that failed has left the object with its interim values.
+func (a *applier) isDetached(update *step) bool {
+	shape, _ := a.broker.Schema(update.change.Type())
+	now, err := a.records.object(update.change.Addr).Value(shape)
+	if err != nil || update.detached == nil {
 		return true
 	}
-	for name := range put.change.Interim {
-		if !plan.Equal(now.GetAttr(name), put.detached.Value.GetAttr(name)) {
+	for name := range update.change.Interim {
+		if !plan.Equal(now.GetAttr(name), update.detached.Value.GetAttr(name)) {
 			return false
 		}
 	}
 	return true
 }
 
-// putBack undoes the interim values. It does not go by what the interim step returned: a call whose answer
-// was lost has taken effect though it failed, and AWS may not show that yet.
-func (s *step) putBack() hcl.Diagnostics {
-	_, diags := s.alter(withInterim(s.change, s.change.Before), s.change.Before, func() {})
-	// The run has said so if the journal is broken, and the state that it saves holds the result anyway.
+// reattach undoes the interim values, whatever the detach step returned. A call whose answer was lost
+// has taken effect though it failed, and AWS may not show that yet.
+func (s *step) reattach() hcl.Diagnostics {
+	_, diags := s.updateDirectly(withInterim(s.change, s.change.Before), s.change.Before, func() {})
+	// A broken journal has been reported already, and the state that is saved holds the result anyway.
 	return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Summary == journalFailure })
 }
 
-// alter updates the step's object with no new plan, and records it. The result is nil if the provider gave none.
-func (s *step) alter(from, to cty.Value, started func()) (*provider.Object, hcl.Diagnostics) {
-	c, stored := s.change, s.records.object(s.change.Addr)
-	h, diags := s.Broker.HandleAt(s.evaluator, c.Provider, c.Addr.Resource)
+// updateDirectly updates the step's object without asking for a plan, and records it. The result is nil if the provider gave none.
+func (s *step) updateDirectly(from, to cty.Value, started func()) (*provider.Object, hcl.Diagnostics) {
+	c, stored := s.change, s.applier.records.object(s.change.Addr)
+	h, diags := s.handle()
 	if h == nil {
 		return nil, diags
 	}
-	h.Status = func(text string) { s.tell(plan.Waiting, text) }
 	result, diags := h.Apply(provider.ApplyRequest{
 		Prior: from, Planned: provider.Object{Value: to, Private: stored.Private}, Config: planner.WithoutResults(h.Schema.Block, mark.Strip(to)),
 		Token: randomHex(16),
 	}, func() hcl.Diagnostics { started(); return nil })
-	if result.Value == cty.NilVal || result.Value.IsNull() {
+	if result.Value.IsNull() {
 		return nil, diags
 	}
 	result.Value = h.Marked(schema.UnknownAsNull(result.Value), mark.Sensitive.Paths(from))
-	record, err := stored.WithValue(h.Schema, result.Value, c.Unrecognized)
-	if err != nil {
-		return &result, append(diags, diag.From("Cannot record the object", err)...)
-	}
-	return &result, append(diags, s.records.commit(state.Entry{Edits: []state.Edit{{At: c.Addr, Object: record}}})...)
+	return &result, append(diags, s.applier.records.setValue(c.Addr, stored, h.Schema, result.Value, c.Unrecognized)...)
 }

@@ -9,19 +9,18 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
-	"berth/internal/engine/planner"
-	"berth/internal/provider/relate"
 )
 
-// interrupter passes the first Ctrl-C on to the steps, but for those that must run so that nothing stays out of service.
+// interrupter passes the first Ctrl-C on to the steps, except those that must run so that nothing stays out of service.
 //
-// Some changes open a gap: a listener or a service lets go of something, that is deleted, its successor is made, and
-// they take that up. Until the delete begins, the way out is back, and reattach takes it. From then on it is forward.
-// A successor that is made first leaves a gap too, from when the first of its users moves to it until the last has.
+// Some changes open a gap in service. For example, a listener is detached from a target group, the group is deleted,
+// its successor is created, and the listener is updated to use that. Until the delete begins, undoDetaches closes the gap.
+// After that, only the remaining steps can. A successor that is created first leaves a gap too,
+// from when the first of its users moves to it until the last one has.
 type interrupter struct {
-	*applier
+	applier            *applier
 	steps              []*step
-	leaders, followers dag.Graph // The steps just before and just after each.
+	earlier, followers dag.Graph // The steps just before and just after each.
 
 	mu         sync.Mutex
 	proceeding []*step // The deletes and updates whose calls have begun.
@@ -30,15 +29,15 @@ type interrupter struct {
 
 // watchForInterrupt gives each step a way of its own to be stopped. end must be called once the steps have ended.
 func (a *applier) watchForInterrupt(steps []*step, followers dag.Graph) (end func()) {
-	a.interrupter = &interrupter{applier: a, steps: steps, leaders: followers.Reversed(), followers: followers}
+	a.interrupter = &interrupter{applier: a, steps: steps, earlier: followers.Reversed(), followers: followers}
 	for _, s := range steps {
 		s.stop, s.stopWaiting = make(chan struct{}), make(chan struct{})
-		s.Broker = a.Broker.Until(s.stop)
+		s.broker = a.broker.Until(s.stop)
 	}
 	ended := make(chan struct{})
 	go func() {
 		select {
-		case <-a.Broker.Stop():
+		case <-a.broker.Stop():
 			a.interrupter.decide()
 		case <-ended:
 		}
@@ -48,15 +47,15 @@ func (a *applier) watchForInterrupt(steps []*step, followers dag.Graph) (end fun
 
 // stopped reports whether the step must not go on.
 func (s *step) stopped() bool {
-	if s.applier.Broker.Stopped() {
-		s.interrupter.decide()
+	if s.applier.broker.Stopped() {
+		s.applier.interrupter.decide()
 	}
-	return s.Broker.Stopped()
+	return s.broker.Stopped()
 }
 
 // proceed is the last moment at which a delete or an update can be held back. It gives an error if it is.
 func (s *step) proceed() hcl.Diagnostics {
-	if s.stopped() || !s.interrupter.admit(s) {
+	if s.stopped() || !s.applier.interrupter.admit(s) {
 		return diag.Error(broker.Interrupted, "berth was asked to stop.")
 	}
 	s.begin()
@@ -67,7 +66,7 @@ func (in *interrupter) admit(s *step) bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.proceeding = append(in.proceeding, s)
-	return !s.Broker.Stopped()
+	return !s.broker.Stopped()
 }
 
 // decide stops every step that is not needed to close a gap.
@@ -90,7 +89,7 @@ func (in *interrupter) decide() {
 	}
 }
 
-// neededSteps marks the puts that close the open gaps, and all that they wait for.
+// neededSteps marks the writes that close the open gaps, and all that they wait for.
 func (in *interrupter) neededSteps() []bool {
 	needed := make([]bool, len(in.steps))
 	var need func(s *step)
@@ -99,8 +98,8 @@ func (in *interrupter) neededSteps() []bool {
 			return
 		}
 		needed[s.index] = true
-		if !s.ended() {
-			for _, earlier := range in.Plan.Steps[s.index].After {
+		if !s.isDone() {
+			for _, earlier := range in.earlier[s.index] {
 				need(in.steps[earlier])
 			}
 		}
@@ -118,88 +117,68 @@ func (in *interrupter) neededSteps() []bool {
 
 // awaitedSteps marks the steps whose health a needed step waits for.
 func (in *interrupter) awaitedSteps(needed []bool) []bool {
-	awaited := make([]bool, len(in.steps))
-	var awaitBefore func(index int)
-	awaitBefore = func(index int) {
-		for _, earlier := range in.Plan.Steps[index].After {
-			if !awaited[earlier] {
-				awaited[earlier] = true
-				awaitBefore(earlier)
-			}
-		}
-	}
-	for index, planned := range in.Plan.Steps {
+	var awaited []int
+	for index, planned := range in.applier.plan.Steps {
 		if needed[index] && planned.NeedsHealth {
-			awaitBefore(index)
+			awaited = append(awaited, planned.After...)
 		}
 	}
-	return awaited
+	return in.earlier.Reach(awaited...)
 }
 
-func (s *step) ended() bool {
-	select {
-	case <-s.done:
-		return true
-	default:
-		return false
-	}
-}
-
-// closers gives the puts that close the gap which a step opens, if it opens one.
-func (in *interrupter) closers(s *step) (puts []*step) {
-	if s.change == nil || s.change.CreateFirst {
+// closers gives the writes that close the gap which a step opens, if it opens one.
+func (in *interrupter) closers(s *step) (writes []*step) {
+	switch {
+	case s.kind == plan.StepBarrier || s.change.RemovesLast():
 		return nil
-	}
-	if s.action == plan.Update && !s.interim {
-		return in.fellowMovers(s)
-	}
-	if s.interim {
-		return []*step{in.puts[s.change.Addr.Instance]}
-	}
-	if s.action != plan.Delete || !s.carriesTraffic() {
+	case s.kind == plan.StepUpdate:
+		return in.usersOfSameSuccessor(s)
+	case s.kind == plan.StepDetach:
+		return []*step{in.applier.writes[s.change.Addr.Instance]}
+	case s.kind != plan.StepDelete || !s.carriesTraffic():
 		return nil
 	}
 	if s.change.Action == plan.Replace {
-		puts = append(puts, in.puts[s.change.Addr.Instance])
+		writes = append(writes, in.applier.writes[s.change.Addr.Instance])
 	}
-	// What used the object is left with nothing until its own put, as is a service with a target group that is gone.
+	// What used the object is left with nothing until its own update, as is a service with a target group that is gone.
 	for _, next := range in.neighbours(s, in.followers) {
-		takesItsName := next.action == plan.Create && next.change.NewIdentity != "" && next.change.NewIdentity == s.change.OldIdentity
-		usedIt := next.action == plan.Update && !next.interim && s.typeFacts().Held && next.carriesTraffic()
+		takesItsName := next.kind == plan.StepCreate && next.change.NewIdentity != "" && next.change.NewIdentity == s.change.OldIdentity
+		usedIt := next.kind == plan.StepUpdate && s.typeFacts().Held && next.carriesTraffic()
 		if takesItsName || usedIt {
-			puts = append(puts, next)
+			writes = append(writes, next)
 		}
 	}
-	return puts
+	return writes
 }
 
-// fellowMovers gives the puts that take up the same new object as an update does. A listener that
+// usersOfSameSuccessor gives the writes that start to use the same new object as an update does. A listener that
 // has moved to a new target group, say, has no targets until the service has moved too.
-func (in *interrupter) fellowMovers(update *step) (puts []*step) {
+func (in *interrupter) usersOfSameSuccessor(update *step) (writes []*step) {
 	if !update.carriesTraffic() {
 		return nil
 	}
-	for _, made := range in.neighbours(update, in.leaders) {
-		if made.action != plan.Create || !made.typeFacts().Held || !made.carriesTraffic() {
+	for _, made := range in.neighbours(update, in.earlier) {
+		if made.kind != plan.StepCreate || !made.typeFacts().Held || !made.carriesTraffic() {
 			continue
 		}
 		for _, user := range in.neighbours(made, in.followers) {
-			if user.action.Puts() && !user.interim && user.carriesTraffic() {
-				puts = append(puts, user)
+			if user.isWrite() && user.carriesTraffic() {
+				writes = append(writes, user)
 			}
 		}
 	}
-	return puts
+	return writes
 }
 
-// neighbours gives the steps that the edges lead to from one, directly or through joins.
+// neighbours gives the steps that the edges lead to from one, directly or through barriers.
 func (in *interrupter) neighbours(s *step, edges dag.Graph) (found []*step) {
 	seen := map[int]bool{}
 	for queue := []int{s.index}; len(queue) > 0; queue = queue[1:] {
 		for _, next := range edges[queue[0]] {
 			switch {
 			case seen[next]:
-			case in.steps[next].change == nil:
+			case in.steps[next].kind == plan.StepBarrier:
 				queue = append(queue, next)
 			default:
 				found = append(found, in.steps[next])
@@ -208,10 +187,6 @@ func (in *interrupter) neighbours(s *step, edges dag.Graph) (found []*step) {
 		}
 	}
 	return found
-}
-
-func (s *step) typeFacts() relate.TypeFacts {
-	return s.facts().Types[planner.FactType(s.change.Addr.Resource)]
 }
 
 func (s *step) carriesTraffic() bool {

@@ -24,11 +24,11 @@ type Provisioning struct {
 func onCreate(provisioner *config.Provisioner) bool { return !provisioner.OnDestroy }
 
 // provision runs the creation-time provisioners, up to the first that fails.
-func (p *putting) provision(self cty.Value) (diags hcl.Diagnostics) {
-	for position, provisioner := range p.instance.Config.Provisioners {
+func (w *writer) provision(self cty.Value) (diags hcl.Diagnostics) {
+	for position, provisioner := range w.instance.Config.Provisioners {
 		if onCreate(provisioner) && !diags.HasErrors() {
-			arguments, argumentDiags := p.instance.Provisioner(position, eval.LocalExecSchema, self)
-			diags = append(diags, p.runProvisioner(provisioner, arguments, argumentDiags)...)
+			arguments, argumentDiags := w.instance.Provisioner(position, eval.LocalExecSchema, self)
+			diags = append(diags, w.step.runProvisioner(provisioner, arguments, argumentDiags)...)
 		}
 	}
 	return diags
@@ -39,14 +39,14 @@ func (s *step) provisionDestroy() (diags hcl.Diagnostics) {
 	at := s.change.Addr
 	var provisioners []*config.Provisioner
 	declaredIn := at.Module.Static()
-	if block := s.Program.Tree.Resource(at.Block); block != nil {
+	if block := s.applier.options.Inputs.Program.Tree.Resource(at.Block); block != nil {
 		provisioners = block.Provisioners
-	} else if removed, module := planner.RemovedBlock(s.Program.Tree, at.Instance); removed != nil {
+	} else if removed, module := planner.RemovedBlock(s.applier.options.Inputs.Program.Tree, at.Instance); removed != nil {
 		provisioners, declaredIn = removed.Provisioners, module
 	}
 	for _, provisioner := range provisioners {
 		if provisioner.OnDestroy && !diags.HasErrors() {
-			arguments, argumentDiags := s.evaluator.DestroyProvisioner(declaredIn, provisioner, at.Key, eval.LocalExecSchema, s.change.Before)
+			arguments, argumentDiags := s.applier.evaluator.DestroyProvisioner(declaredIn, provisioner, at.Key, eval.LocalExecSchema, s.change.Before)
 			diags = append(diags, s.runProvisioner(provisioner, arguments, argumentDiags)...)
 		}
 	}
@@ -57,14 +57,14 @@ func (s *step) runProvisioner(provisioner *config.Provisioner, arguments cty.Val
 	if diags.HasErrors() {
 		return diags
 	}
-	if s.Provisioning.Skip {
+	if s.applier.options.Provisioning.Skip {
 		s.begin()
-		s.tell(plan.Output, "Skipped, because it could change something outside the sandbox.")
+		s.emit(plan.Output, "Skipped, because it could change something outside the sandbox.")
 		return nil
 	}
-	return s.Broker.Command(func(ctx context.Context) hcl.Diagnostics {
+	return s.broker.Command(func(ctx context.Context) hcl.Diagnostics {
 		s.begin()
-		err := provision.Run(ctx, arguments, s.Provisioning.Confine, func(line string) { s.tell(plan.Output, line) })
+		err := provision.Run(ctx, arguments, s.applier.options.Provisioning.Confine, func(line string) { s.emit(plan.Output, line) })
 		failure := diag.At(provisioner.Range, diag.From("local-exec provisioner error", err))
 		if provisioner.Continue {
 			return diag.AsWarnings(failure)

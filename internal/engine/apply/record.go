@@ -8,12 +8,17 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"encoding/json"
+
+	"github.com/zclconf/go-cty/cty"
+
 	"berth/internal/base/diag"
 	"berth/internal/lang/addr"
+	"berth/internal/lang/schema"
 	"berth/internal/state"
 )
 
-// recorder keeps the state in memory and the journal in step.
+// recorder makes each edit both to the state in memory and to the journal.
 type recorder struct {
 	journal *state.Journal
 	broken  atomic.Bool
@@ -30,7 +35,7 @@ func newRecorder(options Options) *recorder {
 	for _, object := range r.live.Objects {
 		r.births.Store(max(r.births.Load(), int64(object.Born)))
 	}
-	for _, intent := range options.Unsettled { // An object is matched with its intent by its birth.
+	for _, intent := range options.Unsettled { // Born matches an object with its intent, so no number may be used twice.
 		r.births.Store(max(r.births.Load(), int64(intent.Object.Born)))
 	}
 	if len(options.Plan.Steps) > 0 {
@@ -74,11 +79,24 @@ func (r *recorder) commit(entry state.Entry) hcl.Diagnostics {
 	return nil
 }
 
+// set commits one edit. A nil object removes the record.
+func (r *recorder) set(at addr.Object, object *state.Object) hcl.Diagnostics {
+	return r.commit(state.Entry{Edits: []state.Edit{{At: at, Object: object}}})
+}
+
+// setValue commits a copy of a record with another value.
+func (r *recorder) setValue(at addr.Object, record *state.Object, shape *schema.Resource, value cty.Value, extra map[string]json.RawMessage) hcl.Diagnostics {
+	edited, err := record.WithValue(shape, value, extra)
+	if err != nil {
+		return diag.From("Cannot record the object", err)
+	}
+	return r.set(at, edited)
+}
+
 func randomHex(bytes int) string {
 	random := make([]byte, bytes)
 	_, _ = rand.Read(random) // It never fails.
 	return hex.EncodeToString(random)
 }
 
-// NewDeposedKey makes a key for an object that is set aside.
-func NewDeposedKey() addr.DeposedKey { return addr.DeposedKey(randomHex(4)) }
+func newDeposedKey() addr.DeposedKey { return addr.DeposedKey(randomHex(4)) }

@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -11,7 +10,6 @@ import (
 	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
-	"berth/internal/lang/mark"
 	"berth/internal/provider"
 	"berth/internal/state"
 )
@@ -24,27 +22,27 @@ type Recovery struct {
 }
 
 type recoverer struct {
-	planner.Inputs
-	Recovery
+	inputs    planner.Inputs
+	result    Recovery
 	evaluator *eval.Evaluator
 	left      *state.Leftover
 	follows   bool // Whether the stored state is the one that the journal was written on.
-	// recorded tells the objects that some record names.
+	// recorded holds the ids of the objects in the recovered state.
 	recorded recordIndex
 }
 
 // Recover takes over what a run that was cut off had done. It only reads. It gives the state to store before
 // anything else happens, with warnings that say what was found. After an error, the journal must stay.
 //
-// If the state has moved since the journal began, its records stand, and it only gains objects where it has none.
+// If the state has been written since the journal began, its records stay, and it only gains objects at addresses that are free.
 func Recover(in planner.Inputs, workspace string, stored *state.State, left *state.Leftover) (Recovery, hcl.Diagnostics) {
 	replayed := left.Replay(stored)
-	r := &recoverer{Inputs: in, evaluator: in.OverState(replayed, workspace), left: left, follows: left.Follows(stored)}
-	r.State = stored.Clone()
+	r := &recoverer{inputs: in, evaluator: in.OverState(replayed, workspace), left: left, follows: left.Follows(stored)}
+	r.result.State = stored.Clone()
 	if r.follows {
-		r.State = replayed.Clone()
+		r.result.State = replayed.Clone()
 	}
-	r.recorded = indexRecords(r.State)
+	r.recorded = indexRecords(r.result.State)
 	outcomes := make([]outcome, len(left.Open))
 	var group sync.WaitGroup
 	for i, intent := range left.Open {
@@ -63,12 +61,12 @@ func Recover(in planner.Inputs, workspace string, stored *state.State, left *sta
 			r.record(intent, outcome.made)
 		case outcome.made != nil:
 			made = append(made, state.Edit{At: intent.At, Object: outcome.made})
-		case len(outcome.suspects) > 0 && r.awaits(intent):
+		case len(outcome.suspects) > 0 && r.stillMissing(intent):
 			intent.Standing, intent.Suspects = state.Suspected, outcome.suspects
-			r.Unsettled = append(r.Unsettled, intent)
-		case !outcome.known && r.awaits(intent):
+			r.result.Unsettled = append(r.result.Unsettled, intent)
+		case !outcome.known && r.stillMissing(intent):
 			intent.Standing = state.Unknowable
-			r.Unsettled = append(r.Unsettled, intent)
+			r.result.Unsettled = append(r.result.Unsettled, intent)
 		}
 	}
 	if !r.follows {
@@ -78,35 +76,35 @@ func Recover(in planner.Inputs, workspace string, stored *state.State, left *sta
 		return Recovery{}, append(diag.Warning("An earlier run was cut off",
 			"berth must find out what became of its last creates before it goes on."), diags...)
 	}
-	return r.Recovery, slices.Concat(describeRecovery(stored, r.State), describeUnsettled(r.Unsettled), diags)
+	return r.result, slices.Concat(describeRecovery(stored, r.result.State), describeUnsettled(r.result.Unsettled), diags)
 }
 
-// awaits reports whether a create's address is still without the object, as it no longer is after an import.
-func (r *recoverer) awaits(intent state.Intent) bool {
+// stillMissing reports whether state still lacks a create's object at its address. After an import, it no longer does.
+func (r *recoverer) stillMissing(intent state.Intent) bool {
 	if intent.Object.Provider.Provider == addr.Builtin { // Its objects exist only as records.
 		return false
 	}
-	occupant := r.State.Objects[intent.At]
+	occupant := r.result.State.Objects[intent.At]
 	if occupant == nil {
 		return true
 	}
-	// It may be the old object of a replacement that is created first. An imported one has no birth.
+	// The occupant may be the old object of a replacement that is created first. An imported object has no Born.
 	untouched := r.follows && (intent.Standing == state.Pending || intent.Standing == state.Refused)
 	return occupant.Born < intent.Object.Born && (untouched || intent.Object.CreateBeforeDestroy && occupant.Born != 0)
 }
 
 // record stores what a create made. The object that it replaces, if that is still there, is set aside.
 func (r *recoverer) record(intent state.Intent, made *state.Object) {
-	if old := r.State.Objects[intent.At]; old != nil && old.Born != intent.Object.Born {
-		r.State.Set(addr.Object{Instance: intent.At.Instance, Deposed: deposedKey(intent.Token)}, old)
+	if old := r.result.State.Objects[intent.At]; old != nil && old.Born != intent.Object.Born {
+		r.result.State.Set(addr.Object{Instance: intent.At.Instance, Deposed: deposedKey(intent.Token)}, old)
 	}
-	r.State.Set(intent.At, made)
+	r.result.State.Set(intent.At, made)
 }
 
-// deposedKey comes from the token, so that a plan that only looks at a journal arrives at the same state as the run that takes it over.
+// deposedKey derives a key from a token, so that a plan which only reads a journal gets the same state as the run that takes it over.
 func deposedKey(token string) addr.DeposedKey {
 	if len(token) < 8 {
-		return NewDeposedKey()
+		return newDeposedKey()
 	}
 	return addr.DeposedKey(token[:8])
 }
@@ -123,7 +121,7 @@ func (r *recoverer) settle(intent state.Intent, recorded *state.Object) (result 
 	if intent.Standing == state.Stray || intent.Standing == state.Unknowable {
 		return outcome{}
 	}
-	h, diags := r.Broker.HandleAt(r.evaluator, intent.Object.Provider, intent.At.Resource)
+	h, diags := r.inputs.Broker.HandleAt(r.evaluator, intent.Object.Provider, intent.At.Resource)
 	if h == nil {
 		return outcome{diags: diags}
 	}
@@ -131,26 +129,20 @@ func (r *recoverer) settle(intent state.Intent, recorded *state.Object) (result 
 	if exists {
 		object = *recorded
 	}
-	recoverer, able := h.Client.(provider.Recoverer)
 	planned, err := object.Value(h.Schema)
-	if !able || err != nil {
+	if err != nil {
 		return outcome{known: exists}
 	}
-	request := provider.RecoverRequest{
-		Type: h.Type.Name, Planned: mark.Strip(planned), Private: object.Private, Token: intent.Token,
+	made, diags := h.Recover(provider.RecoverRequest{
+		Planned: planned, Private: object.Private, Token: intent.Token,
 		Exists: exists, Refused: intent.Standing == state.Refused, Doubtful: intent.Standing == state.Suspected,
 		Recorded: func(id string) bool { return r.recorded.hasID(intent.At.Type, id) },
-	}
-	var made provider.Recovered
-	result.diags = h.Call(func(ctx context.Context) (diags hcl.Diagnostics) {
-		made, diags = recoverer.Recover(ctx, request)
-		return diags
 	})
-	result.known, result.suspects = made.Known || exists, made.Suspects
+	result = outcome{known: made.Known || exists, suspects: made.Suspects, diags: diags}
 	if !made.Known || result.diags.HasErrors() || made.Value.IsNull() {
 		return result
 	}
-	block := r.Program.Tree.Resource(intent.At.Block)
+	block := r.inputs.Program.Tree.Resource(intent.At.Block)
 	object.Tainted = made.Incomplete || block != nil && slices.ContainsFunc(block.Provisioners, onCreate)
 	object.Private = made.Private
 	result.made, err = object.WithValue(h.Schema, h.Marked(made.Value, object.Sensitive), nil)

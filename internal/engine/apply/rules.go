@@ -12,10 +12,10 @@ import (
 	"berth/internal/provider/relate"
 )
 
-// newWorld is a provider's objects as planned. Steps fill in what was unknown.
+// newWorld gives a provider's objects as planned, for its rules to see. Each write fills in what was unknown.
 func (a *applier) newWorld(of addr.Provider) *relate.World {
 	var objects []*relate.Object
-	for _, c := range a.Plan.Changes {
+	for _, c := range a.plan.Changes {
 		if c.Provider.Provider == of && !c.After.IsNull() {
 			objects = append(objects, planner.Describe(c))
 		}
@@ -31,22 +31,27 @@ func (s *step) describe(value cty.Value) *relate.Object {
 	return planner.Describe(&known)
 }
 
-func (s *step) facts() *relate.Facts { return planner.FactsOf(s.Broker, s.change.Provider.Provider) }
+func (s *step) world() *relate.World { return s.applier.worlds[s.change.Provider.Provider]() }
 
+func (s *step) facts() *relate.Facts { return planner.FactsOf(s.broker, s.change.Provider.Provider) }
+
+func (s *step) typeFacts() relate.TypeFacts { return planner.TypeFactsOf(s.broker, s.change) }
+
+// learn tells the rules the value that the step has written.
 func (s *step) learn() {
 	if len(s.facts().Rules) > 0 {
-		s.worlds[s.change.Provider.Provider]().Learn(s.describe(s.value))
+		s.world().Learn(s.describe(s.value))
 	}
 }
 
 // checkRules runs the provider's rules once more, since values that were unknown to the plan are now known.
-func (p *putting) checkRules(planned cty.Value) hcl.Diagnostics {
-	facts := p.step.facts()
+func (w *writer) checkRules(planned cty.Value) hcl.Diagnostics {
+	facts := w.step.facts()
 	if len(facts.Rules) == 0 {
 		return nil
 	}
-	o := p.describe(planned)
-	o.Config = mark.Strip(p.config)
-	diags := planner.CheckRules(p.Program.Tree, facts, p.Plan.SkipRules, p.worlds[p.change.Provider.Provider](), o, true)
+	o := w.step.describe(planned)
+	o.Config = mark.Strip(w.config)
+	diags := planner.CheckRules(w.applier.options.Inputs.Program.Tree, facts, w.applier.plan.SkipRules, w.step.world(), o, true)
 	return slices.DeleteFunc(diags, func(d *hcl.Diagnostic) bool { return d.Severity != hcl.DiagError })
 }

@@ -5,8 +5,8 @@ import (
 	"berth/internal/engine/plan"
 )
 
-// schedule says when each step may start. A step reaches two milestones. It is released when its change is on record,
-// which is enough for most followers. It is proven when it and all the steps before it have ended, health waits included.
+// schedule says when each step may start. Most steps wait only until the changes just before them are on record.
+// A step that needs health waits until every step before it, however far back, has ended, waits for health included.
 type schedule struct {
 	steps     []plan.Step
 	followers dag.Graph
@@ -16,18 +16,18 @@ type schedule struct {
 }
 
 type stepProgress struct {
-	waiting  int // Steps before this one that have yet to reach the milestone that it needs.
-	unproven int // Steps before this one that are not proven, and this one until it ends.
-	blocked  bool
-	released bool
-	spoiled  bool // This step or one before it has failed.
+	waiting    int // How many of the steps just before this one still hold it up.
+	unfinished int // How many of this step and those just before it have not finished.
+	blocked    bool
+	isRecorded bool
+	failed     bool // This step or one before it has failed.
 }
 
 // startSchedule starts the steps that wait for nothing.
 func startSchedule(steps []plan.Step, start func(index int, blocked bool)) *schedule {
 	s := &schedule{steps: steps, progress: make([]stepProgress, len(steps)), start: start, followers: followersOf(steps)}
 	for i, step := range steps {
-		s.progress[i] = stepProgress{waiting: len(step.After), unproven: len(step.After) + 1}
+		s.progress[i] = stepProgress{waiting: len(step.After), unfinished: len(step.After) + 1}
 	}
 	for i, step := range steps {
 		if len(step.After) == 0 {
@@ -45,12 +45,12 @@ func followersOf(steps []plan.Step) dag.Graph {
 	return graph.Reversed()
 }
 
-// release lets go the followers that need only the step's change.
-func (s *schedule) release(index int, ok bool) {
-	if s.progress[index].released {
+// recorded notes that a step's change is on record, and starts the steps that need no more than that.
+func (s *schedule) recorded(index int, ok bool) {
+	if s.progress[index].isRecorded {
 		return
 	}
-	s.progress[index].released = true
+	s.progress[index].isRecorded = true
 	for _, next := range s.followers[index] {
 		if !s.steps[next].NeedsHealth {
 			s.advance(next, ok)
@@ -60,22 +60,23 @@ func (s *schedule) release(index int, ok bool) {
 
 // end notes that a step has nothing more to do or wait for.
 func (s *schedule) end(index int, ok bool) {
-	s.release(index, ok)
-	s.prove(index, ok)
+	s.recorded(index, ok)
+	s.finishOne(index, ok)
 }
 
-func (s *schedule) prove(index int, ok bool) {
+// finishOne notes that a step has ended, or that one just before it has finished. A step has finished when all of those have happened.
+func (s *schedule) finishOne(index int, ok bool) {
 	step := &s.progress[index]
-	step.spoiled = step.spoiled || !ok
-	step.unproven--
-	if step.unproven > 0 {
+	step.failed = step.failed || !ok
+	step.unfinished--
+	if step.unfinished > 0 {
 		return
 	}
 	for _, next := range s.followers[index] {
 		if s.steps[next].NeedsHealth {
-			s.advance(next, !step.spoiled)
+			s.advance(next, !step.failed)
 		}
-		s.prove(next, !step.spoiled)
+		s.finishOne(next, !step.failed)
 	}
 }
 

@@ -14,7 +14,7 @@ func TestOnlyStepsThatNeedHealthWaitForIt(t *testing.T) {
 	for _, healthy := range []bool{true, false} {
 		var started []string
 		order := startSchedule(steps, func(index int, blocked bool) { started = append(started, fmt.Sprint(index, blocked)) })
-		order.release(service, true)
+		order.recorded(service, true)
 		order.end(target, true)
 		if want := []string{"0 false", "1 false"}; !slices.Equal(started, want) {
 			t.Fatalf("before the service is healthy, %q have started, want %q", started, want)

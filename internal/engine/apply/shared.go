@@ -17,7 +17,7 @@ import (
 )
 
 // sharedObjects counts the holders of each shareable object as the apply goes.
-// The first put makes the object and the others bind to it; the last del deletes it.
+// The first write creates the object, and later ones only get a record of it. The last delete deletes it.
 type sharedObjects struct {
 	wasOurs map[string]bool // Every identity that a record had when the plan was made.
 
@@ -63,8 +63,8 @@ func (s *sharedObjects) lock(identity string) *sharedObject {
 	return object
 }
 
-// note counts a put. value is cty.NilVal if it failed; it holds the object even so if it left a new record.
-func (o *sharedObject) note(c *plan.Change, record *state.Object, value cty.Value) {
+// noteWrite counts a write. value is cty.NilVal if it failed. Even then it is a holder, if it left a new record.
+func (o *sharedObject) noteWrite(c *plan.Change, record *state.Object, value cty.Value) {
 	if value != cty.NilVal {
 		o.made = record
 	}
@@ -80,50 +80,52 @@ func (o *sharedObject) release(at addr.Object) {
 	}
 }
 
-// join gives the instance a record of an object that exists. The object is changed only if no holder objects.
-func (p *putting) join(object *sharedObject) hcl.Diagnostics {
-	c, h, other := p.change, p.handle, object.holders[0]
+// join gives the instance a record of an object that exists. It changes the object only if no other holder wants it as it is.
+func (w *writer) join(object *sharedObject) hcl.Diagnostics {
+	c, h, other := w.change, w.handle, object.holders[0]
 	source := other.record
 	if object.made != nil {
 		source = object.made
 	}
 	if source.Tainted && !other.old {
-		return diag.Error("A shared object is not complete", "This is the same object as %s, whose creation failed. Remove the cause of that, then apply again.", other.at)
+		return diag.Error("A shared object is not complete",
+			"This is the same object as %s, whose creation failed. Remove the cause of that, then apply again.", other.at)
 	}
 	upgraded, diags := h.Upgrade(source.Stored)
 	if diags.HasErrors() {
 		return diags
 	}
 	existing := provider.Object{Value: h.Marked(upgraded.Value, source.Sensitive), Private: source.Private}
-	planned, diags := planner.Propose(h, p.instance.Config, c.Advice, existing, p.config)
+	planned, diags := planner.Propose(h, w.instance.Config, c.Advice, existing, w.config)
 	if diags.HasErrors() {
 		return diags
 	}
 	if name := planner.Disagreement(mark.Strip(existing.Value), mark.Strip(planned.Value)); name != "" {
-		content := slices.ContainsFunc(object.holders, func(h holder) bool { return p.changes[h.at] != nil && p.changes[h.at].Action == plan.NoOp })
-		if object.made != nil || content || c.Joins == nil || len(planned.Replace) > 0 {
+		changes := w.applier.changes
+		hasUnchangedHolder := slices.ContainsFunc(object.holders, func(h holder) bool { return changes[h.at] != nil && changes[h.at].Action == plan.NoOp })
+		if object.made != nil || hasUnchangedHolder || c.Joins == nil || len(planned.Replace) > 0 {
 			return diag.AtPath(cty.GetAttrPath(name), diag.Error("Declarations of a shared object differ",
 				"This turns out to be the same object as %s, but they disagree on %s. Make them agree, or give each its own name.", other.at, name))
 		}
-		if diags := p.checkPromise(planned); diags.HasErrors() {
+		if diags := w.checkAgainstPlan(planned); diags.HasErrors() {
 			return diags
 		}
-		return p.call(existing, planned)
+		return w.call(existing, planned)
 	}
-	// Whatever reads this instance was promised its own spelling.
+	// The plan promised this instance's own spelling of each value to whatever reads it.
 	attrs := mark.Strip(existing.Value).AsValueMap()
 	for name, promised := range mark.Strip(c.After).AsValueMap() {
 		if promised.IsWhollyKnown() {
 			attrs[name] = promised
 		}
 	}
-	p.bound, existing.Value = true, h.Marked(cty.ObjectVal(attrs), mark.Sensitive.Paths(planned.Value))
+	w.step.recordOnly, existing.Value = true, h.Marked(cty.ObjectVal(attrs), mark.Sensitive.Paths(planned.Value))
 	// A holder whose provisioner fails gets no record, and joins again next time: tainting it would replace the object for all.
-	if p.action == plan.Create {
-		if diags = p.provision(existing.Value); diags.HasErrors() {
+	if w.step.kind == plan.StepCreate {
+		if diags = w.provision(existing.Value); diags.HasErrors() {
 			return diags
 		}
 	}
-	p.value = existing.Value
-	return append(diags, p.record(existing, false)...)
+	w.step.value = existing.Value
+	return append(diags, w.record(existing, false)...)
 }

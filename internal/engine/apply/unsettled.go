@@ -16,7 +16,8 @@ import (
 	"berth/internal/state"
 )
 
-// An unsettled create may have left an object that state lacks. It stays in the journal, and every run speaks of it,
+// To settle a create is to find out what became of it. An unsettled one may have left an object that state lacks.
+// It stays in the journal, and every run warns of it,
 // until the object is on record or gone, or the user dismisses it.
 
 // recordIndex holds the type and id, and the type and ARN, of each object in a state.
@@ -40,7 +41,7 @@ func uniqueName(object *state.Object) string {
 	return cmp.Or(attributes.ARN, object.ID())
 }
 
-// placeStrays deals with the objects that a journal names and a newer state lacks. found holds those of its open creates.
+// placeStrays deals with the objects that a journal names and a newer state lacks. found holds the objects that its open creates made.
 func (r *recoverer) placeStrays(found []state.Edit) {
 	last := state.New()
 	for _, edit := range slices.Concat(r.left.Edits, found) {
@@ -53,18 +54,18 @@ func (r *recoverer) placeStrays(found []state.Edit) {
 	for _, at := range last.Addresses() {
 		stray := state.Intent{Edit: state.Edit{At: at, Object: last.Objects[at]}, Token: randomHex(16), Standing: state.Stray}
 		// Any other object may have been taken out of this state on purpose, and recording it would get it destroyed.
-		belongs := created[at] && r.left.Lineage == r.State.Lineage && r.Program.Tree.Resource(at.Block) != nil
-		if !belongs || r.State.Objects[at] != nil {
+		belongs := created[at] && r.left.Lineage == r.result.State.Lineage && r.inputs.Program.Tree.Resource(at.Block) != nil
+		if !belongs || r.result.State.Objects[at] != nil {
 			r.keepIfStray(stray)
 		} else if r.isStray(stray.Edit) {
-			r.State.Set(at, stray.Object)
+			r.result.State.Set(at, stray.Object)
 		}
 	}
 }
 
 func (r *recoverer) keepIfStray(intent state.Intent) {
 	if intent.Object.Provider.Provider != addr.Builtin && r.isStray(intent.Edit) {
-		r.Unsettled = append(r.Unsettled, intent)
+		r.result.Unsettled = append(r.result.Unsettled, intent)
 	}
 }
 
@@ -74,7 +75,7 @@ func (r *recoverer) isStray(edit state.Edit) bool {
 	if at.Mode != addr.Managed || r.recorded.hasID(at.Type, uniqueName(object)) {
 		return false
 	}
-	h, _ := r.Broker.HandleAt(r.evaluator, object.Provider, at.Resource)
+	h, _ := r.inputs.Broker.HandleAt(r.evaluator, object.Provider, at.Resource)
 	if h == nil {
 		return true
 	}
@@ -140,10 +141,10 @@ func creates(p *plan.Plan, at addr.Object) bool {
 }
 
 // stillUnsettled gives the creates that must stay in the journal after this apply.
-// Nothing can ever be found out about an unknowable one, so that ends with a whole apply that was approved in spite of it.
+// An unknowable one can never be settled. It is dropped once the user has seen its warning and a whole apply has succeeded.
 func (a *applier) stillUnsettled(complete bool) []state.Intent {
-	whole := complete && !a.Plan.Partial() && a.Plan.Mode != plan.RefreshOnly
-	earlier := slices.DeleteFunc(slices.Clone(a.Unsettled), func(intent state.Intent) bool {
+	whole := complete && !a.plan.Partial() && a.plan.Mode != plan.RefreshOnly
+	earlier := slices.DeleteFunc(slices.Clone(a.options.Unsettled), func(intent state.Intent) bool {
 		return whole && intent.Standing == state.Unknowable
 	})
 	return append(earlier, a.result.Unsettled...)

@@ -16,7 +16,7 @@ import (
 // caller is one of a handle's ways to make a call.
 type caller func(func(context.Context) hcl.Diagnostics) hcl.Diagnostics
 
-// object makes a call that answers with an object, and checks that the answer has the schema's shape.
+// object makes a call that answers with an object, and checks that the answer fits the schema.
 func (h *Handle) object(via caller, call func(context.Context) (provider.Object, hcl.Diagnostics)) (result provider.Object, diags hcl.Diagnostics) {
 	diags = via(func(ctx context.Context) (diags hcl.Diagnostics) {
 		result, diags = call(ctx)
@@ -37,8 +37,8 @@ func (h *Handle) object(via caller, call func(context.Context) (provider.Object,
 	return result, diags
 }
 
-// settled is object for an answer that describes what exists, so that it can have no unknown part.
-func (h *Handle) settled(via caller, call func(context.Context) (provider.Object, hcl.Diagnostics)) (provider.Object, hcl.Diagnostics) {
+// knownObject makes a call that describes an existing object, and also checks that no part of the answer is unknown.
+func (h *Handle) knownObject(via caller, call func(context.Context) (provider.Object, hcl.Diagnostics)) (provider.Object, hcl.Diagnostics) {
 	result, diags := h.object(via, call)
 	if diags.HasErrors() {
 		return result, diags
@@ -54,9 +54,10 @@ func (h *Handle) settled(via caller, call func(context.Context) (provider.Object
 func (h *Handle) Upgrade(stored provider.Stored) (upgraded provider.Upgraded, diags hcl.Diagnostics) {
 	if stored.Version > h.Schema.Version {
 		return upgraded, diag.Error("Resource instance managed by newer provider version",
-			"State has version %d of %s, and this provider knows version %d. Use a newer provider, or a newer berth if the type is native.", stored.Version, h.Type.Name, h.Schema.Version)
+			"State has version %d of %s, and this provider knows version %d. Use a newer provider, or a newer berth if the type is native.",
+			stored.Version, h.Type.Name, h.Schema.Version)
 	}
-	result, diags := h.settled(h.callAtOnce, func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
+	result, diags := h.knownObject(h.callAtOnce, func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
 		upgraded, diags = h.Client.Upgrade(ctx, h.Type.Name, stored)
 		return provider.Object{Value: upgraded.Value}, diags
 	})
@@ -70,7 +71,7 @@ func (h *Handle) Upgrade(stored provider.Stored) (upgraded provider.Upgraded, di
 // Read refreshes an object. Its value is null if it is gone.
 func (h *Handle) Read(prior provider.Object) (provider.Object, hcl.Diagnostics) {
 	prior.Value = mark.Strip(prior.Value)
-	return h.settled(h.callEarly, func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
+	return h.knownObject(h.callEarly, func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
 		return h.Client.Read(ctx, h.Type.Name, prior)
 	})
 }
@@ -90,7 +91,7 @@ func (h *Handle) Import(id string) (provider.Object, hcl.Diagnostics) {
 // Move converts an object of another type.
 func (h *Handle) Move(request provider.MoveRequest) (provider.Object, hcl.Diagnostics) {
 	request.Type = h.Type.Name
-	return h.settled(h.Call, func(ctx context.Context) (provider.Object, hcl.Diagnostics) { return h.Client.Move(ctx, request) })
+	return h.knownObject(h.Call, func(ctx context.Context) (provider.Object, hcl.Diagnostics) { return h.Client.Move(ctx, request) })
 }
 
 // Plan asks what an object will be under a configuration, which is null for a delete.
@@ -115,7 +116,8 @@ func (h *Handle) Plan(prior provider.Object, config cty.Value) (planned provider
 	return planned, diags
 }
 
-// Apply makes a planned change. With an error, a value that is not cty.NilVal or null is what now exists.
+// Apply makes a planned change. It calls started just before the provider, and goes no further if that fails.
+// After an error, a value that is not null is what now exists.
 func (h *Handle) Apply(request provider.ApplyRequest, started func() hcl.Diagnostics) (provider.Object, hcl.Diagnostics) {
 	request.Type = h.Type.Name
 	request.Prior, request.Config, request.Planned.Value = mark.Strip(request.Prior), mark.Strip(request.Config), mark.Strip(request.Planned.Value)
@@ -127,9 +129,21 @@ func (h *Handle) Apply(request provider.ApplyRequest, started func() hcl.Diagnos
 	})
 }
 
+// Recover asks what became of a create whose outcome is not on record. The answer is empty if the provider cannot be asked.
+func (h *Handle) Recover(request provider.RecoverRequest) (made provider.Recovered, diags hcl.Diagnostics) {
+	if recoverer, able := h.Client.(provider.Recoverer); able {
+		request.Type, request.Planned = h.Type.Name, mark.Strip(request.Planned)
+		diags = h.Call(func(ctx context.Context) (diags hcl.Diagnostics) {
+			made, diags = recoverer.Recover(ctx, request)
+			return diags
+		})
+	}
+	return made, diags
+}
+
 // ReadData reads a data source, and marks the result as its configuration was.
 func (h *Handle) ReadData(config cty.Value) (cty.Value, hcl.Diagnostics) {
-	result, diags := h.settled(h.callEarly, func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
+	result, diags := h.knownObject(h.callEarly, func(ctx context.Context) (provider.Object, hcl.Diagnostics) {
 		value, diags := h.Client.ReadData(ctx, h.Type.Name, mark.Strip(config))
 		return provider.Object{Value: value}, diags
 	})
@@ -152,7 +166,7 @@ func (b *Broker) Ephemeral(instance *eval.Instance) (outcome eval.Outcome) {
 	value := h.Schema.Block.DeferredRead(config)
 	if config.IsWhollyKnown() && !instance.Waiting() {
 		var opened provider.Opened
-		result, openDiags := h.settled(h.Call, func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
+		result, openDiags := h.knownObject(h.Call, func(ctx context.Context) (_ provider.Object, diags hcl.Diagnostics) {
 			opened, diags = h.Client.Open(ctx, h.Type.Name, mark.Strip(config))
 			return provider.Object{Value: opened.Value}, diags
 		})

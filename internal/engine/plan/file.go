@@ -14,6 +14,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/msgpack"
 
+	"cmp"
+
 	"berth/internal/engine/broker"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
@@ -29,7 +31,7 @@ const (
 	fileVersion = 2
 )
 
-// Saved is a plan with all that its apply must find unchanged. It needs no provider to be shown.
+// Saved is a plan together with what it was made from, which its apply must find unchanged. It needs no provider to be shown.
 type Saved struct {
 	*Plan
 	Origin
@@ -38,11 +40,10 @@ type Saved struct {
 // Origin is what a plan was made from.
 type Origin struct {
 	Config      config.Snapshot `json:"config"`
-	Lineage     string          `json:"lineage"`
 	StateDigest string          `json:"state_digest"`
 	Store       string          `json:"store"` // Where the state is kept.
 	Sandbox     bool            `json:"sandbox,omitempty"`
-	// Files holds a digest of each file that was read, but for the configuration.
+	// Files holds a digest of each file that was read, other than the configuration itself.
 	Files map[string]string `json:"files,omitempty"`
 	// Plugins holds the version of each plugin that was installed.
 	Plugins map[addr.Provider]string `json:"plugins,omitempty"`
@@ -101,11 +102,7 @@ type valueJSON struct {
 // codec converts values, and keeps the first failure.
 type codec struct{ err error }
 
-func (c *codec) note(err error) {
-	if c.err == nil {
-		c.err = err
-	}
-}
+func (c *codec) note(err error) { c.err = cmp.Or(c.err, err) }
 
 func (c *codec) pack(v cty.Value, ty cty.Type) valueJSON {
 	packed, err := msgpack.Marshal(mark.Strip(v), ty)
@@ -143,7 +140,10 @@ func (s Saved) Encode() ([]byte, error) {
 	var c codec
 	prior, err := s.Prior.Encode()
 	c.note(err)
-	file := fileJSON{Origin: s.Origin, Request: s.Request, Variables: convertAll(s.Variables, c.pack), Prior: prior, Registries: s.Prior.Registries, Steps: s.Steps, Checks: s.Checks, Warnings: s.Warnings, Holders: s.Holders}
+	file := fileJSON{
+		Origin: s.Origin, Request: s.Request, Variables: convertAll(s.Variables, c.pack), Prior: prior, Registries: s.Prior.Registries,
+		Steps: s.Steps, Checks: s.Checks, Warnings: s.Warnings, Holders: s.Holders,
+	}
 	for _, t := range slices.SortedFunc(maps.Keys(s.Schemas), func(a, b broker.Type) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }) {
 		if t.Mode != addr.Ephemeral {
 			file.Schemas = append(file.Schemas, schemaJSON{t.Provider, t.Mode == addr.Data, t.Name, s.Schemas[t]})
@@ -182,7 +182,8 @@ func Decode(data []byte) (*Saved, error) {
 	case !isPlan:
 		return nil, ErrNotAPlan
 	case string(version) != fmt.Sprint(fileVersion) && string(version) != "1":
-		return nil, fmt.Errorf("it has format %.8q, and this berth reads formats 1 to %d; use the berth that saved it, or make the plan again", version, fileVersion)
+		return nil, fmt.Errorf("it has format %.8q, and this berth reads formats 1 to %d; use the berth that saved it, or make the plan again",
+			version, fileVersion)
 	}
 	saved, err := decodeBody(body, string(version) == "1")
 	if err != nil {
@@ -205,7 +206,10 @@ func decodeBody(body []byte, isVersion1 bool) (*Saved, error) {
 		return nil, err
 	}
 	var c codec
-	p := &Plan{Request: file.Request, Variables: convertAll(file.Variables, c.unpack), Steps: file.Steps, Checks: file.Checks, Warnings: file.Warnings, Holders: file.Holders, Schemas: map[broker.Type]*schema.Resource{}}
+	p := &Plan{
+		Request: file.Request, Variables: convertAll(file.Variables, c.unpack), Schemas: map[broker.Type]*schema.Resource{},
+		Steps: file.Steps, Checks: file.Checks, Warnings: file.Warnings, Holders: file.Holders,
+	}
 	if p.Prior, err = state.Decode(file.Prior); err != nil {
 		return nil, err
 	}
@@ -238,11 +242,6 @@ func decodeBody(body []byte, isVersion1 bool) (*Saved, error) {
 			p.Outputs = append(p.Outputs, output)
 		}
 	}
-	for _, step := range p.Steps {
-		if step.Kind != Join && (step.Change < 0 || step.Change >= len(p.Changes)) || slices.ContainsFunc(step.After, func(i int) bool { return i < 0 || i >= len(p.Steps) }) {
-			c.note(errors.New("a step refers to nothing"))
-		}
-	}
 	if isVersion1 && c.err == nil {
 		var old version1
 		if err := json.Unmarshal(text, &old); err != nil {
@@ -250,5 +249,23 @@ func decodeBody(body []byte, isVersion1 bool) (*Saved, error) {
 		}
 		old.migrate(p)
 	}
+	if slices.ContainsFunc(p.Steps, p.isBroken) {
+		c.note(errors.New("a step refers to nothing"))
+	}
 	return &Saved{p, file.Origin}, c.err
+}
+
+// changeOf gives a step's change, or nil if the plan has no such change.
+func (p *Plan) changeOf(step Step) *Change {
+	if step.Change < 0 || step.Change >= len(p.Changes) {
+		return nil
+	}
+	return p.Changes[step.Change]
+}
+
+// isBroken reports whether a step waits for one that the plan lacks, or is no step of its change.
+func (p *Plan) isBroken(step Step) bool {
+	c := p.changeOf(step)
+	fits := step.Kind == StepBarrier || c != nil && step.Kind != "" && (step.Kind == c.Step(Write) || step.Kind == c.Step(Removal))
+	return !fits || slices.ContainsFunc(step.After, func(i int) bool { return i < 0 || i >= len(p.Steps) })
 }

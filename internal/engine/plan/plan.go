@@ -60,7 +60,7 @@ type Plan struct {
 	// Holders lists, for each object that several records name, those records in Prior.
 	Holders map[string][]addr.Object
 	Schemas map[broker.Type]*schema.Resource
-	// Warnings is what was said when the plan was made, for those who read it later.
+	// Warnings holds the warnings that were shown when the plan was made, for those who read it later.
 	Warnings []Warning
 }
 
@@ -71,25 +71,19 @@ type Warning struct {
 	Detail  string `json:"detail,omitempty"`
 }
 
-// Action is what happens to one object.
-type Action string
+// Action is what happens to one object. Providers' facts see the same actions.
+type Action = relate.Action
 
 // The actions.
 const (
-	NoOp    Action = "no-op"
-	Create  Action = "create"
-	Read    Action = "read"
-	Update  Action = "update"
-	Replace Action = "replace"
-	Delete  Action = "delete"
-	Forget  Action = "forget"
+	NoOp    = relate.NoOp
+	Create  = relate.Create
+	Read    = relate.Read
+	Update  = relate.Update
+	Replace = relate.Replace
+	Delete  = relate.Delete
+	Forget  = relate.Forget
 )
-
-// Puts reports whether the action leaves a new value in state.
-func (a Action) Puts() bool { return a == Create || a == Read || a == Update || a == Replace }
-
-// Removes reports whether the action takes a record out of state.
-func (a Action) Removes() bool { return a == Replace || a == Delete || a == Forget }
 
 // Reason says why an action was chosen, in the words of the plan's JSON form.
 type Reason string
@@ -119,8 +113,10 @@ type Change struct {
 	Provider  addr.ProviderConfig `json:"provider"`
 	Action    Action              `json:"action"`
 	Reason    Reason              `json:"reason,omitempty"`
-	// CreateFirst orders a delete after the steps that replace the object or stop using it.
+	// CreateFirst says that a replacement is created before the old object is deleted.
 	CreateFirst bool `json:"create_first,omitempty"`
+	// DeleteLate says that an object with no replacement is deleted after its users have been updated, and not before.
+	DeleteLate bool `json:"delete_late,omitempty"`
 
 	// Before and After are marked where they are sensitive.
 	Before       cty.Value                  `json:"-"`
@@ -139,11 +135,12 @@ type Change struct {
 	Advice
 }
 
-// Sharing is how a change bears on other records of the same remote object.
+// Sharing is how a change affects other records of the same remote object.
 type Sharing struct {
+	// OldIdentity and NewIdentity name the remote object before and after the change, where its provider can.
 	OldIdentity string `json:"old_identity,omitempty"`
 	NewIdentity string `json:"new_identity,omitempty"`
-	// Joins names a holder of the object that this record will share, so that nothing is created for it.
+	// Joins names a holder, which is another record, of the object that this record will share, so that nothing is created for it.
 	Joins *addr.Instance `json:"joins,omitempty"`
 	// KeptBy names a holder that keeps the old object alive, so that only this record goes.
 	KeptBy *addr.Instance `json:"kept_by,omitempty"`
@@ -151,7 +148,7 @@ type Sharing struct {
 	DeletedWith *addr.Instance `json:"deleted_with,omitempty"`
 	// Along lists the updates that trade slots with this change, so that the provider makes all the moves at once.
 	Along []addr.Instance `json:"along,omitempty"`
-	// Searched says that no object stood in the way of this create when it was planned.
+	// Searched says that the planner looked for an existing object of this name, and found none.
 	Searched bool `json:"searched,omitempty"`
 }
 
@@ -165,21 +162,22 @@ type Advice struct {
 	Retained bool `json:"retained,omitempty"`
 	// Postponed says that the old object of a replacement stays deposed, for a later plan to delete.
 	Postponed bool `json:"postponed,omitempty"`
-	// Keeps says which live values stay. Overrides holds the arguments that follow from it, and Kept tells the user.
+	// Keeps says which live values stay. Overrides holds the arguments that result, and Kept explains them to the user.
 	Keeps     map[string]relate.Movement `json:"-"`
 	Overrides map[string]cty.Value       `json:"-"`
 	Kept      []string                   `json:"kept,omitempty"`
 	// Baseline holds attributes that the change is shown against, in place of those of Before.
 	Baseline map[string]cty.Value `json:"-"`
-	// Interim holds arguments that an updated object is given first, in a del step, so that it lets go of something.
-	// With CreateFirst the put gives them, and the del step completes the update.
-	Interim  map[string]cty.Value `json:"-"`
-	Waits    []Wait               `json:"waits,omitempty"`
-	Notes    []string             `json:"notes,omitempty"`
-	Downtime []string             `json:"downtime,omitempty"`
+	// Interim holds the values that some arguments have between the two steps of an update. A detach step sets them
+	// before the update, unless FinishLater is set. Then the update sets them, and a finish-update step ends them.
+	Interim     map[string]cty.Value `json:"-"`
+	FinishLater bool                 `json:"finish_later,omitempty"`
+	Waits       []Wait               `json:"waits,omitempty"`
+	Notes       []string             `json:"notes,omitempty"`
+	Downtime    []string             `json:"downtime,omitempty"`
 }
 
-// KeepLiveValues works out the overrides that the keeps ask for. Apply does so again, since an argument may have been unknown to the plan.
+// KeepLiveValues works out Overrides from Keeps. Apply does so again, since an argument may have been unknown to the plan.
 func (a *Advice) KeepLiveValues(facts relate.TypeFacts, written cty.Value) {
 	if len(a.Keeps) == 0 {
 		return
@@ -192,14 +190,20 @@ func (a *Advice) KeepLiveValues(facts relate.TypeFacts, written cty.Value) {
 	}
 }
 
-// Wait is an inferred edge.
+// Wait is an inferred edge: this change's step of the class Own waits for the other's step of the class Theirs.
 type Wait struct {
 	For    addr.Instance `json:"for"`
 	Reason string        `json:"reason"`
-	// Deleting says that this change's delete waits for the other's.
-	Deleting bool `json:"deleting,omitempty"`
-	// Across says that the other's step is of the opposite kind: a put waits for a delete, or a delete for a put.
-	Across bool `json:"across,omitempty"`
+	Own    StepClass     `json:"own"`
+	Theirs StepClass     `json:"theirs"`
+}
+
+// RemovesLast reports whether the change's removal comes after the writes around it. By default it comes before them.
+func (c *Change) RemovesLast() bool { return c.CreateFirst || c.DeleteLate || c.FinishLater }
+
+// Destroys reports whether the change deletes a remote object. A shared one is deleted by only one of its holders.
+func (c *Change) Destroys() bool {
+	return c.Step(Removal) == StepDelete && c.KeptBy == nil && c.DeletedWith == nil
 }
 
 // Type is the changed object's type.
@@ -218,61 +222,11 @@ type OutputChange struct {
 	AfterSensitive  bool      `json:"after_sensitive,omitempty"`
 }
 
-// StepKind is what a step does.
-type StepKind string
-
-// A join does nothing: it lets many steps wait for many with few edges.
-const (
-	Put  StepKind = "put"
-	Del  StepKind = "del"
-	Join StepKind = "join"
-)
-
-// Step is one node of the order.
-type Step struct {
-	Kind   StepKind `json:"kind"`
-	Change int      `json:"change"` // A position in Changes, unless the step is a join.
-	After  []int    `json:"after,omitempty"`
-	// NeedsHealth says that the step also waits until all that the steps before it have put is healthy.
-	NeedsHealth bool `json:"needs_health,omitempty"`
-}
-
 // Empty reports whether applying the plan would change nothing that the user must agree to.
 func (p *Plan) Empty() bool {
 	return !slices.ContainsFunc(p.Changes, func(c *Change) bool { return !c.Idle() }) &&
 		!slices.ContainsFunc(p.Outputs, func(o *OutputChange) bool { return o.Action != NoOp }) &&
 		(p.Mode != RefreshOnly || len(p.Drift) == 0)
-}
-
-// Counts sums up changes. A shared object counts once, however many records name it.
-type Counts struct{ Import, Add, Change, Destroy, Forget, Share, Release int }
-
-// Counts sums up the plan.
-func (p *Plan) Counts() (counts Counts) {
-	for _, c := range p.Changes {
-		if c.ImportID != "" {
-			counts.Import++
-		}
-		switch {
-		case c.Action == Update:
-			counts.Change++
-		case c.Action != Create && c.Action != Replace:
-		case c.Joins != nil:
-			counts.Share++
-		default:
-			counts.Add++
-		}
-		switch {
-		case c.Action == Forget || c.Retained:
-			counts.Forget++
-		case !c.Action.Removes() || c.Postponed:
-		case c.KeptBy != nil || c.DeletedWith != nil:
-			counts.Release++
-		default:
-			counts.Destroy++
-		}
-	}
-	return counts
 }
 
 // Equal reports whether two values are certainly the same, whatever their marks.

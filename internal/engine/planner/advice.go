@@ -76,9 +76,9 @@ func (a advisor) Recreate(o *relate.Object, reason string) {
 	}
 }
 
-func waitsFor(after []*relate.Object, reason string) (waits []plan.Wait) {
+func writeWaitsFor(after []*relate.Object, reason string) (waits []plan.Wait) {
 	for _, other := range after {
-		waits = append(waits, plan.Wait{For: other.Addr, Reason: reason})
+		waits = append(waits, plan.Wait{For: other.Addr, Reason: reason, Own: plan.Write, Theirs: plan.Write})
 	}
 	return waits
 }
@@ -89,7 +89,7 @@ func (a advisor) Defer(o *relate.Object, after []*relate.Object, reason string) 
 		return slices.Contains(a.Program.Dependencies(other.Addr.Block), o.Addr.Static())
 	})
 	if e := a.planned(o); e != nil && o.Addr.Mode == addr.Data && len(after) > 0 {
-		e.Waits = append(e.Waits, waitsFor(after, "which it reads")...)
+		e.Waits = append(e.Waits, writeWaitsFor(after, "which it reads")...)
 		if e.Action != plan.Read && !a.hint(o.Addr).deferred {
 			a.revise(o.Addr, reason).deferred = true
 		}
@@ -98,7 +98,7 @@ func (a advisor) Defer(o *relate.Object, after []*relate.Object, reason string) 
 
 func (a advisor) Touch(o *relate.Object, argument string, after []*relate.Object, reason string) {
 	if e := a.planned(o); e != nil && e.instance != nil && !ignores(e.instance.Config, argument) && len(after) > 0 {
-		e.Waits = append(e.Waits, waitsFor(after, "which it follows")...)
+		e.Waits = append(e.Waits, writeWaitsFor(after, "which it follows")...)
 		if !e.Touched && (e.Action == plan.NoOp || e.Action == plan.Update) {
 			a.revise(o.Addr, reason).Touched = true
 		}
@@ -119,7 +119,7 @@ func (a advisor) CreateFirst(o *relate.Object, reason string) bool {
 		return false
 	}
 	if e.Action == plan.Delete {
-		e.CreateFirst = true
+		e.DeleteLate = true
 	} else if !e.CreateFirst {
 		a.revise(o.Addr, reason).createFirst = true
 	}
@@ -128,8 +128,8 @@ func (a advisor) CreateFirst(o *relate.Object, reason string) bool {
 
 func (a advisor) DeleteFirst(o, heir *relate.Object) {
 	if old, next := a.planned(o), a.planned(heir); old != nil && next != nil && old != next {
-		old.CreateFirst = old.CreateFirst && old.Action != plan.Delete
-		next.Waits = append(next.Waits, plan.Wait{For: o.Addr, Reason: "which has its name until it is destroyed", Across: true})
+		old.DeleteLate = false
+		next.Waits = append(next.Waits, plan.Wait{For: o.Addr, Reason: "which has its name until it is destroyed", Own: plan.Write, Theirs: plan.Removal})
 	}
 }
 
@@ -186,7 +186,7 @@ func (a advisor) Postpone(o *relate.Object, reason string) {
 
 func (a advisor) Outlast(o, user *relate.Object, reason string) {
 	if e := a.planned(o); e != nil {
-		e.Waits = append(e.Waits, deleteWaitsFor([]*relate.Object{user}, reason)...)
+		e.Waits = append(e.Waits, removalWaitsFor([]*relate.Object{user}, reason)...)
 	}
 }
 
@@ -223,13 +223,18 @@ func (a advisor) Detach(o *relate.Object, argument string, interim cty.Value) bo
 
 func (a advisor) Linger(o *relate.Object, argument string, interim cty.Value, until []*relate.Object, reason string) {
 	if e := a.planned(o); a.Detach(o, argument, interim) {
-		e.CreateFirst, e.Waits = true, append(e.Waits, deleteWaitsFor(until, reason)...)
+		e.FinishLater, e.Waits = true, append(e.Waits, removalWaitsFor(until, reason)...)
 	}
 }
 
-func deleteWaitsFor(holders []*relate.Object, reason string) (waits []plan.Wait) {
-	for _, holder := range holders {
-		waits = append(waits, plan.Wait{For: holder.Addr, Reason: reason, Deleting: true, Across: holder.Action == relate.Update})
+// removalWaitsFor makes a removal wait until each user has been updated or deleted.
+func removalWaitsFor(users []*relate.Object, reason string) (waits []plan.Wait) {
+	for _, user := range users {
+		wait := plan.Wait{For: user.Addr, Reason: reason, Own: plan.Removal, Theirs: plan.Removal}
+		if user.Action == plan.Update {
+			wait.Theirs = plan.Write
+		}
+		waits = append(waits, wait)
 	}
 	return waits
 }

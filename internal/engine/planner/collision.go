@@ -97,12 +97,12 @@ func (r *round) lookForCollisions() {
 
 // collisionError lists all that has been found in the way, in any round.
 func (p *planner) collisionError() hcl.Diagnostics {
-	addresses := slices.SortedFunc(maps.Keys(p.collisions), addr.Instance.Compare)
-	lines := make([]string, len(addresses))
-	for i, at := range addresses {
+	colliding := slices.SortedFunc(maps.Keys(p.collisions), addr.Instance.Compare)
+	lines := make([]string, len(colliding))
+	for i, at := range colliding {
 		lines[i] = fmt.Sprintf("  - %s (%s)", at, p.collisions[at])
 	}
-	return diag.At(p.Program.Tree.Resource(addresses[0].Block).Range, Collision(lines))
+	return diag.At(p.Program.Tree.Resource(colliding[0].Block).Range, Collision(lines))
 }
 
 // Collision is the error for objects that exist outside the state, given a line for each.

@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/engine/order"
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
@@ -28,7 +29,7 @@ func (r *round) finish() (*plan.Plan, hcl.Diagnostics) {
 	r.dropUnreadData(p.Prior)
 	busy := slices.ContainsFunc(r.sorted, func(e *entry) bool { return !e.unlisted && e.Action != plan.NoOp })
 	var diags hcl.Diagnostics
-	var listed []*entry
+	var listed []order.Change
 	for _, e := range r.sorted {
 		if e.bystander {
 			continue
@@ -46,11 +47,11 @@ func (r *round) finish() (*plan.Plan, hcl.Diagnostics) {
 			e.Action, e.unlisted = plan.Read, false
 		}
 		if !e.unlisted {
-			listed, p.Changes = append(listed, e), append(p.Changes, e.Change)
+			listed = append(listed, r.forOrder(e))
 		}
 	}
-	steps, orderDiags := r.order(listed)
-	p.Steps = steps
+	var orderDiags hcl.Diagnostics
+	p.Steps, p.Changes, orderDiags = order.Steps(listed, r.groupsForOrder())
 	return p, slices.Concat(diags, orderDiags, r.warnings())
 }
 

@@ -18,19 +18,20 @@ import (
 // Then it asks the provider, and puts back each one whose omission would change the object, as a default does.
 func describingArguments(b *broker.Broker, h *broker.Handle, object provider.Object) cty.Value {
 	shape, value := h.Schema.Block, mark.Strip(object.Value)
-	sparse := withoutRefused(b, h, argumentsOf(shape, value, func(cty.Path, cty.Value) bool { return false }))
+	derived := append([]string{"id"}, FactsOf(b, h.Type.Provider).Derived...)
+	sparse := withoutRefused(b, h, argumentsOf(shape, value, derived, func(cty.Path, cty.Value) bool { return false }))
 	planned, diags := h.Plan(object, sparse)
 	if diags.HasErrors() { // The next plan says what is wrong, with its place in the file.
 		return sparse
 	}
-	return withoutRefused(b, h, argumentsOf(shape, value, func(path cty.Path, empty cty.Value) bool {
+	return withoutRefused(b, h, argumentsOf(shape, value, derived, func(path cty.Path, empty cty.Value) bool {
 		instead, err := path.Apply(planned.Value)
 		return err == nil && instead.IsKnown() && !plan.Equal(empty, instead) && (!planned.Legacy || !schema.Empty(instead))
 	}))
 }
 
 // argumentsOf clears all of an object that a block would not set.
-func argumentsOf(shape *schema.Block, object cty.Value, keepEmpty func(cty.Path, cty.Value) bool) cty.Value {
+func argumentsOf(shape *schema.Block, object cty.Value, derived []string, keepEmpty func(cty.Path, cty.Value) bool) cty.Value {
 	arguments, _ := cty.Transform(object, func(path cty.Path, v cty.Value) (cty.Value, error) { // The callback returns no error.
 		attr := shape.AttributeAt(path)
 		if attr == nil || attr.Required || v.IsNull() {
@@ -39,8 +40,8 @@ func argumentsOf(shape *schema.Block, object cty.Value, keepEmpty func(cty.Path,
 		if inside := shape.AttributeAt(path[:len(path)-1]) == attr; inside {
 			return v, nil
 		}
-		derived := path.Equals(cty.GetAttrPath("id")) || path.Equals(cty.GetAttrPath("tags_all"))
-		if !attr.Optional || attr.Deprecated || derived || v.Type() != cty.Bool && schema.Empty(v) && !keepEmpty(path, v) {
+		isDerived := len(path) == 1 && slices.Contains(derived, mark.PathString(path))
+		if !attr.Optional || attr.Deprecated || isDerived || v.Type() != cty.Bool && schema.Empty(v) && !keepEmpty(path, v) {
 			return cty.NullVal(v.Type()), nil
 		}
 		return v, nil

@@ -36,7 +36,7 @@ func (in Inputs) overPlan(p *plan.Plan) *eval.Evaluator {
 func Reread(in Inputs, p *plan.Plan) {
 	e := in.overPlan(p)
 	for _, c := range p.Changes {
-		if !c.Action.Puts() {
+		if !c.Action.Writes() {
 			continue
 		}
 		if instance := e.Find(c.Addr.Instance); instance != nil {
@@ -53,8 +53,8 @@ func Reread(in Inputs, p *plan.Plan) {
 // Uploads lists the local files that providers will read by themselves when a plan is applied.
 func Uploads(in Inputs, p *plan.Plan) (paths []string) {
 	for _, c := range p.Changes {
-		argument := FactsOf(in.Broker, c.Provider.Provider).Types[FactType(c.Addr.Resource)].Upload
-		if !c.Action.Puts() || !c.After.Type().HasAttribute(argument) {
+		argument := TypeFactsOf(in.Broker, c).Upload
+		if !c.Action.Writes() || !c.After.Type().HasAttribute(argument) {
 			continue
 		}
 		if path := mark.Strip(c.After).GetAttr(argument); path.IsKnown() && !path.IsNull() {

@@ -64,7 +64,7 @@ func (r *round) planLeftover(at addr.Object) hcl.Diagnostics {
 		return diags
 	}
 	e.Action, e.After, e.Private, e.provider = plan.Delete, h.Schema.Block.Null(), planned.Private, block.Node
-	e.CreateFirst = at.Deposed != "" || prior.stored.CreateBeforeDestroy || r.createFirst[at.Static()] || r.factsOf(e).Held
+	e.DeleteLate = at.Deposed != "" || prior.stored.CreateBeforeDestroy || r.createFirst[at.Static()] || r.factsOf(e).Held
 	if at.Deposed == "" {
 		if written := r.Program.Tree.Resource(at.Block); written != nil && written.PreventDestroy {
 			diags = append(diags, cannotDestroy(at.Instance)...)

@@ -32,9 +32,12 @@ func FactType(resource addr.Resource) string {
 	return resource.Type
 }
 
-func (p *planner) factsOf(e *entry) relate.TypeFacts {
-	return FactsOf(p.Broker, e.Provider.Provider).Types[FactType(e.Addr.Resource)]
+// TypeFactsOf gives what a provider knows about the type of a changed object.
+func TypeFactsOf(b *broker.Broker, c *plan.Change) relate.TypeFacts {
+	return FactsOf(b, c.Provider.Provider).Types[FactType(c.Addr.Resource)]
 }
+
+func (r *round) factsOf(e *entry) relate.TypeFacts { return TypeFactsOf(r.Broker, e.Change) }
 
 // review looks at the draft as a whole, with what providers know. It reports whether to draft again.
 func (r *round) review() (again bool) {
@@ -85,9 +88,8 @@ func (r *round) review() (again bool) {
 // Describe gives a change as facts see it, in the world after the plan.
 func Describe(c *plan.Change) *relate.Object {
 	o := &relate.Object{
-		Addr: c.Addr.Instance, Deposed: c.Addr.Deposed, Type: FactType(c.Addr.Resource), Place: c.Place, CreateFirst: c.CreateFirst,
+		Addr: c.Addr.Instance, Deposed: c.Addr.Deposed, Type: FactType(c.Addr.Resource), Place: c.Place, Action: c.Action, CreateFirst: c.RemovesLast(),
 		Value: mark.Strip(c.After), Before: mark.Strip(c.Before), Sensitive: mark.Sensitive.Paths(c.After),
-		Action:  map[plan.Action]relate.Action{plan.Create: relate.Create, plan.Update: relate.Update, plan.Replace: relate.Replace, plan.Delete: relate.Delete, plan.Read: relate.Unread}[c.Action],
 		Fetch:   func(string, string) cty.Value { return cty.DynamicVal },
 		Query:   func(string, map[string]string) cty.Value { return cty.DynamicVal },
 		Ignores: func(string) bool { return false },
@@ -99,8 +101,8 @@ func Describe(c *plan.Change) *relate.Object {
 		}
 	}
 	o.Stored = o.Before
-	if c.Addr.Mode == addr.Data && c.Action == plan.NoOp {
-		o.Action = relate.Read
+	if c.Action == plan.Forget { // Nothing happens to the remote object.
+		o.Action = plan.NoOp
 	}
 	return o
 }
@@ -118,7 +120,7 @@ func (r *round) describe(e *entry) *relate.Object {
 		}
 	}
 	if e.Joins != nil && r.hint(o.Addr).join != nil {
-		o.Action = relate.Keep
+		o.Action = plan.NoOp
 	}
 	o.Fetch = func(typeName, id string) cty.Value {
 		if h, _ := r.Broker.Handle(e.handle.Block, addr.Resource{Mode: addr.Managed, Type: typeName}); h != nil {
@@ -163,9 +165,9 @@ func (r *round) worlds(entries []*entry) (before, after *relate.World) {
 			was := *o
 			was.Value, was.Sensitive = o.Before, mark.Sensitive.Paths(e.Before)
 			if e.KeptBy != nil {
-				was.Action = relate.Keep
+				was.Action = plan.NoOp
 			} else if e.Action == plan.Replace {
-				was.Action = relate.Replace
+				was.Action = plan.Replace
 			}
 			old = append(old, &was)
 		}
@@ -190,17 +192,17 @@ func tracer(find func(addr.Instance) *eval.Instance) relate.Tracer {
 func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 	for _, order := range facts.Orders {
 		for _, o := range after.OfType(order.Types...) {
-			if e := r.entries[o.Addr.Current()]; e.Action.Puts() {
-				e.Waits = append(e.Waits, waitsFor(order.Needs(after, o), order.Reason)...)
+			if e := r.entries[o.Addr.Current()]; e.Action.Writes() {
+				e.Waits = append(e.Waits, writeWaitsFor(order.Needs(after, o), order.Reason)...)
 			}
 		}
 		for _, o := range before.OfType(order.Types...) {
-			if o.Action != relate.Delete && o.Action != relate.Replace && len(r.entries[o.Addr.Current()].Interim) == 0 {
+			if o.Action != plan.Delete && o.Action != plan.Replace && len(r.entries[o.Addr.Current()].Interim) == 0 {
 				continue
 			}
 			for _, needed := range order.Needs(before, o) {
 				if e := r.entries[needed.Addr.Current()]; e.Action.Removes() || len(e.Interim) > 0 {
-					e.Waits = append(e.Waits, plan.Wait{For: o.Addr, Reason: "which needs it until it is gone", Deleting: true})
+					e.Waits = append(e.Waits, plan.Wait{For: o.Addr, Reason: "which needs it until it is gone", Own: plan.Removal, Theirs: plan.Removal})
 				}
 			}
 		}
@@ -208,7 +210,7 @@ func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 	for _, hold := range facts.Holds {
 		for _, o := range before.OfType(hold.Types...) {
 			if e := r.entryOf(o); e.Action.Removes() && e.Action != plan.Forget {
-				e.Waits = append(e.Waits, deleteWaitsFor(hold.By(before, o), hold.Reason)...)
+				e.Waits = append(e.Waits, removalWaitsFor(hold.By(before, o), hold.Reason)...)
 			}
 		}
 	}

@@ -52,10 +52,10 @@ func Revive(in Inputs, saved *plan.Plan) (*plan.Plan, []addr.Instance, hcl.Diagn
 			continue
 		case was == nil:
 			return nil, vanished, staleRevival(vanished[0], c)
-		case was.Action == c.Action && (follows && !c.Action.Puts() || !follows && fulfils(revised, c.After, was)):
+		case was.Action == c.Action && (follows && !c.Action.Writes() || !follows && fulfils(revised, c.After, was)):
 		case !follows || c.Action != was.Action && c.Action.Removes() && (c.Reason != plan.BecauseTriggered || len(c.Notes) == 0):
 			return nil, vanished, staleRevival(vanished[0], c)
-		case c.Addr.Mode == addr.Managed && c.Action.Puts() && !keepsSavedValues(in, e, saved, was, c):
+		case c.Addr.Mode == addr.Managed && c.Action.Writes() && !keepsSavedValues(in, e, saved, was, c):
 			return nil, vanished, diag.Error(Stale,
 				"%s was deleted after the plan was saved. If it were created again, %s would not get the values that the plan showed. "+
 					"Make a new plan.",
@@ -123,7 +123,7 @@ func findVanished(in Inputs, saved *plan.Plan) (vanished []addr.Instance) {
 	var mu sync.Mutex
 	var reads sync.WaitGroup
 	for _, c := range saved.Changes {
-		if c.Action != plan.NoOp && c.Action != plan.Update || !FactsOf(in.Broker, c.Provider.Provider).Types[FactType(c.Addr.Resource)].Revivable {
+		if c.Action != plan.NoOp && c.Action != plan.Update || !TypeFactsOf(in.Broker, c).Revivable {
 			continue
 		}
 		reads.Go(func() {

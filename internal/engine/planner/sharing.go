@@ -188,10 +188,8 @@ func (r *round) settleGroup(g *group) {
 func (r *round) holders() map[string][]addr.Object {
 	holders := map[string][]addr.Object{}
 	for identity, g := range r.groups {
-		for _, e := range slices.Concat(g.staying, g.leaving) {
-			if g.shareable {
-				holders[identity] = append(holders[identity], e.Addr)
-			}
+		if held := slices.Concat(g.staying, g.leaving); g.shareable && len(held) > 0 {
+			holders[identity] = addresses(held)
 		}
 	}
 	return holders

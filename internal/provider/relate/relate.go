@@ -33,18 +33,25 @@ type Place struct {
 }
 
 // Action is what is about to happen to an object.
-type Action uint8
+type Action string
 
-// The actions. In validation, every object is a Create.
+// The actions. In validation, every object is a Create. Facts see what happens to the remote object:
+// one that is forgotten, or lives on for another holder, is a NoOp to them.
 const (
-	Keep Action = iota
-	Create
-	Update
-	Replace
-	Delete // Never for a holder of a shared object that lives on: that is a Keep.
-	Read   // A data source that has been read, or whose read failed.
-	Unread // A data source that is read at apply.
+	NoOp    Action = "no-op"
+	Create  Action = "create"
+	Read    Action = "read" // A data source that is read at apply. One that the plan has read is a NoOp.
+	Update  Action = "update"
+	Replace Action = "replace"
+	Delete  Action = "delete"
+	Forget  Action = "forget"
 )
+
+// Writes reports whether the action leaves a new value in state.
+func (a Action) Writes() bool { return a == Create || a == Read || a == Update || a == Replace }
+
+// Removes reports whether the action takes a record out of state.
+func (a Action) Removes() bool { return a == Replace || a == Delete || a == Forget }
 
 // Object is one resource instance as facts see it. Values have no marks, may be unknown in any part,
 // and must never be put into a message unless Sensitive says that they may.
@@ -95,6 +102,8 @@ type Facts struct {
 	Orders []Order
 	Holds  []Hold
 	Rules  []Rule
+	// Derived names the attributes, of any type, that can be set but only repeat others. Generated configuration leaves them out.
+	Derived []string
 	// Keep says which live values stay. Other advice is asked for only once the draft follows that.
 	Keep func(before, after *World, advice Advisor)
 	// Advise looks at a draft plan, in the worlds before and after it, and may ask for another.

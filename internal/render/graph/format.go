@@ -26,7 +26,7 @@ func nodeLabel(c *plan.Change) string {
 
 func edgeLabel(wait *plan.Wait, secrets *mark.Secrets) string {
 	kind := "inferred: "
-	if wait.Deleting {
+	if wait.Own == plan.Removal {
 		kind = "inferred, on destroy: "
 	}
 	return kind + term.Line(secrets.ScrubValue(wait.Reason))

@@ -99,7 +99,7 @@ func Write(out io.Writer, p *plan.Plan, view *render.Human) error {
 		for _, line := range slices.Concat(c.Kept, c.Notes) {
 			notes = append(notes, alert{o, safe(line)})
 		}
-		if render.Destructive(c) {
+		if c.Destroys() {
 			destroyed = append(destroyed, alert{o, o.Headline})
 		}
 		byAddress[c.Addr.String()], content.Objects = i, append(content.Objects, o)

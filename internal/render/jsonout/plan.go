@@ -46,10 +46,17 @@ type own struct {
 	Shares   *addr.Instance `json:"shares,omitempty"`
 	KeptBy   *addr.Instance `json:"kept_by,omitempty"`
 	Adopted  bool           `json:"adopted,omitempty"`
-	Waits    []plan.Wait    `json:"waits,omitempty"`
+	Waits    []wait         `json:"waits,omitempty"`
 	Notes    []string       `json:"notes,omitempty"`
 	Kept     []string       `json:"kept,omitempty"`
 	Downtime []string       `json:"downtime,omitempty"`
+}
+
+type wait struct {
+	For      addr.Instance `json:"for"`
+	Reason   string        `json:"reason"`
+	Deleting bool          `json:"deleting,omitempty"` // The step that waits is a removal.
+	Across   bool          `json:"across,omitempty"`   // A removal waits for a write, or a write for a removal.
 }
 
 type change struct {
@@ -69,17 +76,13 @@ type importing struct {
 }
 
 func actionsOf(c *plan.Change) []plan.Action {
-	removal := plan.Delete
-	if c.KeptBy != nil {
-		removal = plan.Forget
-	}
 	switch {
-	case c.Action == plan.Replace && c.CreateFirst:
+	case c.CreateFirst:
 		return []plan.Action{plan.Create, plan.Delete}
 	case c.Action == plan.Replace:
 		return []plan.Action{plan.Delete, plan.Create}
-	case c.Action == plan.Delete:
-		return []plan.Action{removal}
+	case c.Action == plan.Delete && c.KeptBy != nil:
+		return []plan.Action{plan.Forget}
 	default:
 		return []plan.Action{c.Action}
 	}
@@ -90,12 +93,15 @@ func changesOf(changes []*plan.Change, registries addr.Registries) (encoded []re
 		one := resourceChange{
 			identity: identify(c.Addr.Instance, c.Provider.Provider, registries), PreviousAddress: c.MovedFrom,
 			ModuleAddress: c.Addr.Module.String(), Deposed: c.Addr.Deposed, ActionReason: c.Reason,
-			Berth: own{c.Joins, c.KeptBy, c.Adopted, c.Waits, c.Notes, c.Kept, c.Downtime},
+			Berth: own{Shares: c.Joins, KeptBy: c.KeptBy, Adopted: c.Adopted, Notes: c.Notes, Kept: c.Kept, Downtime: c.Downtime},
 			Change: change{
 				Actions: actionsOf(c), Before: known(c.Before), After: present(c.After), AfterUnknown: struct{}{},
 				BeforeSensitive: sensitiveParts(c.Before), AfterSensitive: sensitiveParts(c.After),
 				ReplacePaths: pathsOf(c.ReplacePaths), GeneratedConfig: c.Generated,
 			},
+		}
+		for _, w := range c.Waits {
+			one.Berth.Waits = append(one.Berth.Waits, wait{w.For, w.Reason, w.Own == plan.Removal, w.Own != w.Theirs})
 		}
 		if !c.After.IsWhollyKnown() {
 			one.Change.AfterUnknown = unknownParts(c.After)

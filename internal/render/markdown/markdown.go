@@ -39,7 +39,7 @@ func Plan(p *plan.Plan, view *render.Human) string {
 		}
 		symbol, _ := render.Symbol(c)
 		entry := folded("<code>"+html.EscapeString(term.Line(strings.TrimSpace(symbol+" "+c.Addr.String())))+"</code>", view.Change(p, c))
-		if render.Destructive(c) {
+		if c.Destroys() {
 			destroyed, details = append(destroyed, at+" "+render.Headline(c)+"\n"), append(details, entry)
 		} else {
 			gentle = append(gentle, entry)

@@ -1,0 +1,66 @@
+package planner
+
+import (
+	"slices"
+
+	"berth/internal/engine/order"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/addr"
+)
+
+// forOrder gathers all that package order needs to know about a change.
+func (r *round) forOrder(e *entry) order.Change {
+	c := order.Change{Change: e.Change, ProviderNode: e.provider}
+	if e.Action.Writes() {
+		c.Node, c.InCheck, c.NeedsHealth = e.instance.Node, e.instance.Config.Check != nil, r.needsHealth(e)
+		c.Trades = r.factsOf(e).Trades && e.NewIdentity != ""
+	}
+	if !e.record.exists() || e.Action == plan.NoOp || e.Action == plan.Forget {
+		return c
+	}
+	stored := e.record.stored
+	c.Prior, c.PriorInstances, c.Born = stored.Dependencies, stored.After, stored.Born
+	if r.Mode == plan.Destroy { // The block may name dependencies that the record lacks.
+		c.Prior = slices.Concat(c.Prior, r.Program.Dependencies(e.Addr.Block))
+	}
+	if e.Action.Removes() {
+		c.Prior = slices.Concat(c.Prior, r.Program.ProviderDependencies(e.Provider))
+	}
+	for _, named := range stored.After {
+		if r.moved.Objects[named.Current()] == nil { // It may live on under another key, so all of its block counts.
+			c.PriorInstances = slices.DeleteFunc(slices.Clone(c.PriorInstances), func(at addr.Instance) bool { return at.Static() == named.Static() })
+		}
+	}
+	return c
+}
+
+// needsHealth reports whether a write must wait until earlier objects are healthy, and not only until they exist.
+// A data source, a provisioner or anything with depends_on may talk to the new tasks.
+func (r *round) needsHealth(e *entry) bool {
+	if e.Addr.Mode == addr.Data || len(e.instance.Config.Provisioners) > 0 {
+		return true
+	}
+	dependsOn := len(e.instance.Config.DependsOn) > 0
+	for tree := r.Program.Tree.Descend(e.Addr.Module); tree.Parent != nil; tree = tree.Parent {
+		dependsOn = dependsOn || len(tree.Parent.Module.Calls[tree.Path.Name()].DependsOn) > 0
+	}
+	return dependsOn && !r.factsOf(e).NeedsNoHealth
+}
+
+func (r *round) groupsForOrder() map[string]order.Group {
+	groups := map[string]order.Group{}
+	for identity, g := range r.groups {
+		groups[identity] = order.Group{
+			Leaving: addresses(g.leaving), Coming: addresses(g.coming), Vacating: addresses(g.vacating), Claiming: addresses(g.claiming),
+			LivesOn: g.source != nil, HolderStays: len(g.staying) > 0,
+		}
+	}
+	return groups
+}
+
+func addresses(entries []*entry) (objects []addr.Object) {
+	for _, e := range entries {
+		objects = append(objects, e.Addr)
+	}
+	return objects
+}
