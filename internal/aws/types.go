@@ -7,7 +7,6 @@ import (
 	"berth/internal/aws/services/appautoscaling"
 	"berth/internal/aws/services/autoscaling"
 	"berth/internal/aws/services/cloudwatch"
-	"berth/internal/aws/services/compute"
 	"berth/internal/aws/services/ec2"
 	"berth/internal/aws/services/ecr"
 	"berth/internal/aws/services/ecs"
@@ -26,7 +25,6 @@ func NativeTypes() []native.Type {
 		appautoscaling.Types(),
 		autoscaling.Types(),
 		cloudwatch.Types(),
-		compute.Types(),
 		ecr.Types(),
 		ecs.Types(),
 		ec2.Types(),

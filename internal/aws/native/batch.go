@@ -3,14 +3,16 @@ package native
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"berth/internal/aws/retry"
 	"berth/internal/aws/session"
+	"berth/internal/base/diag"
 	"berth/internal/provider"
 )
 
@@ -28,6 +30,18 @@ type Batch[V any] struct {
 	// do not exist, and fails rather than guess. Where one missing id fails the whole call,
 	// it returns ErrGone, and the batch is split until that id is found.
 	Fetch func(c *Call, scope string, ids []string) (map[string]V, error)
+}
+
+// BatchOf is a Batch whose call answers with a list. idOf gives the id that each element is asked for by.
+func BatchOf[V any](most int, list func(c *Call, scope string, ids []string) ([]V, error), idOf func(V) *string) *Batch[V] {
+	return &Batch[V]{Max: most, Fetch: func(c *Call, scope string, ids []string) (map[string]V, error) {
+		all, err := list(c, scope, ids)
+		found := make(map[string]V, len(all))
+		for _, one := range all {
+			found[aws.ToString(idOf(one))] = one
+		}
+		return found, err
+	}}
 }
 
 type batchKey[V any] struct {
@@ -161,10 +175,8 @@ func (b *Batch[V]) fetchParts(c *Call, scope string, ids []string, size int) map
 
 // guard turns a panic into an error: a bug in one type must not lose the record of the others.
 func guard(operation func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("berth failed on an answer that it did not expect, which is a bug in berth: %v, in %s", cause, panicSite())
-		}
-	}()
-	return operation()
+	if diags := diag.Guard(func() { err = operation() }); diags.HasErrors() {
+		return errors.New(diags[0].Detail)
+	}
+	return err
 }

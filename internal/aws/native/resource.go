@@ -100,6 +100,13 @@ type Resource[T any] struct {
 	Upgrade func(from int64, attributes map[string]any)
 }
 
+// TagByID is the Tag function of a type whose service changes tags by the object's id.
+func TagByID[T any](retag func(*Call, string, map[string]string, []string) error) func(*Call, *T, map[string]string, []string) error {
+	return func(c *Call, m *T, set map[string]string, remove []string) error {
+		return retag(c, globalPart(m).ID, set, remove)
+	}
+}
+
 // Data defines a data source whose struct is T.
 type Data[T any] struct {
 	Name       string

@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"reflect"
-	"runtime"
-	"strings"
 	"sync"
 	"time"
 
@@ -200,18 +197,4 @@ func taggedPart(m any) *Tagged {
 		return holder.tagged()
 	}
 	return nil
-}
-
-// panicSite names the innermost line of a service package on the panicking stack.
-// A whole stack trace would show argument values.
-func panicSite() string {
-	callers := make([]uintptr, 64)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
-	for more := true; more; {
-		var frame runtime.Frame
-		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "berth/") {
-			return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
-		}
-	}
-	return "a library"
 }

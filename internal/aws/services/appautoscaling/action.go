@@ -1,7 +1,6 @@
 package appautoscaling
 
 import (
-	"github.com/aws/aws-sdk-go-v2/aws"
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
@@ -60,18 +59,8 @@ func putAction(c *native.Call, a *action) error {
 	return err
 }
 
-var actions = &native.Batch[types.ScheduledAction]{Max: 50, Fetch: func(c *native.Call, scope string, names []string) (map[string]types.ScheduledAction, error) {
+var actions = native.BatchOf(50, func(c *native.Call, scope string, names []string) ([]types.ScheduledAction, error) {
 	in := model.ToAPI[scaling.DescribeScheduledActionsInput](new(unscope(scope)))
 	in.ScheduledActionNames = names
-	found := map[string]types.ScheduledAction{}
-	for pages := native.Pages(Client(c).DescribeScheduledActions, in); pages.HasMorePages(); {
-		page, err := pages.NextPage(c)
-		if err != nil {
-			return nil, err
-		}
-		for _, a := range page.ScheduledActions {
-			found[aws.ToString(a.ScheduledActionName)] = a
-		}
-	}
-	return found, nil
-}}
+	return native.List[types.ScheduledAction](c, Client(c).DescribeScheduledActions, in)
+}, func(found types.ScheduledAction) *string { return found.ScheduledActionName })

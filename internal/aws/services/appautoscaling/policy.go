@@ -150,18 +150,8 @@ func putPolicy(c *native.Call, p *policy) error {
 	return err
 }
 
-var policies = &native.Batch[types.ScalingPolicy]{Max: 50, Fetch: func(c *native.Call, scope string, names []string) (map[string]types.ScalingPolicy, error) {
+var policies = native.BatchOf(50, func(c *native.Call, scope string, names []string) ([]types.ScalingPolicy, error) {
 	in := model.ToAPI[scaling.DescribeScalingPoliciesInput](new(unscope(scope)))
 	in.PolicyNames = names
-	found := map[string]types.ScalingPolicy{}
-	for pages := native.Pages(Client(c).DescribeScalingPolicies, in); pages.HasMorePages(); {
-		page, err := pages.NextPage(c)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range page.ScalingPolicies {
-			found[aws.ToString(p.PolicyName)] = p
-		}
-	}
-	return found, nil
-}}
+	return native.List[types.ScalingPolicy](c, Client(c).DescribeScalingPolicies, in)
+}, func(found types.ScalingPolicy) *string { return found.PolicyName })

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
@@ -134,10 +133,7 @@ func ScheduledLimits(private []byte) []string {
 
 // noteScheduled finds the actions that no configuration at hand has. Where that is denied, the limits count as drift.
 func (t *target) noteScheduled(c *native.Call) error {
-	pages := native.Pages(Client(c).DescribeScheduledActions, model.ToAPI[scaling.DescribeScheduledActionsInput](&t.scaled))
-	found, err := native.Collect(c, pages, func(page *scaling.DescribeScheduledActionsOutput) []types.ScheduledAction {
-		return page.ScheduledActions
-	})
+	found, err := native.List[types.ScheduledAction](c, Client(c).DescribeScheduledActions, model.ToAPI[scaling.DescribeScheduledActionsInput](&t.scaled))
 	if err != nil && !retry.Withheld(err) {
 		return err
 	}
@@ -169,18 +165,8 @@ func (t *target) register(c *native.Call, in *scaling.RegisterScalableTargetInpu
 	return err
 }
 
-var targets = &native.Batch[types.ScalableTarget]{Max: 50, Fetch: func(c *native.Call, scope string, ids []string) (map[string]types.ScalableTarget, error) {
+var targets = native.BatchOf(50, func(c *native.Call, scope string, ids []string) ([]types.ScalableTarget, error) {
 	in := model.ToAPI[scaling.DescribeScalableTargetsInput](new(unscope(scope)))
 	in.ResourceIds = ids
-	found := map[string]types.ScalableTarget{}
-	for pages := native.Pages(Client(c).DescribeScalableTargets, in); pages.HasMorePages(); {
-		page, err := pages.NextPage(c)
-		if err != nil {
-			return nil, err
-		}
-		for _, t := range page.ScalableTargets {
-			found[aws.ToString(t.ResourceId)] = t
-		}
-	}
-	return found, nil
-}}
+	return native.List[types.ScalableTarget](c, Client(c).DescribeScalableTargets, in)
+}, func(found types.ScalableTarget) *string { return found.ResourceId })

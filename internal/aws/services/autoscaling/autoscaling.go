@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 
 	"berth/internal/aws/native"
@@ -32,14 +31,6 @@ func goneIfNotFound(err error) error {
 }
 
 var contended = retry.Rule{Code: "ResourceContention", Because: "another change to the group is under way", For: 2 * time.Minute}
-
-func byName[T any](all []T, name func(T) *string) map[string]T {
-	found := make(map[string]T, len(all))
-	for _, one := range all {
-		found[aws.ToString(name(one))] = one
-	}
-	return found
-}
 
 func without[T comparable](list, gone []T) []T {
 	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return slices.Contains(gone, item) })

@@ -16,7 +16,6 @@ import (
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
-	"berth/internal/aws/services/compute"
 	network "berth/internal/aws/services/ec2"
 	"berth/internal/aws/services/iam"
 )
@@ -37,7 +36,7 @@ type configuration struct {
 	PlacementTenancy         string         `tf:"placement_tenancy,replace"`
 	SpotPrice                model.Decimal  `tf:"spot_price,replace"`
 	UserData                 userData       `tf:"user_data,replace" api:"-" conflicts:"user_data_base64"`
-	UserDataBase64           compute.Base64 `tf:"user_data_base64,replace" api:"UserData"`
+	UserDataBase64           network.Base64 `tf:"user_data_base64,replace" api:"UserData"`
 
 	RootBlockDevice      *volume           `tf:"root_block_device,computed,replace"`
 	EBSBlockDevices      []ebsDevice       `tf:"ebs_block_device,set,computed,replace"`
@@ -161,7 +160,7 @@ func (l *configuration) lagRules(c *native.Call) []retry.Rule {
 		{Code: invalid, Contains: "Invalid IamInstanceProfile", Because: profileLag, For: patience},
 		{Code: invalid, Contains: "You are not authorized to perform this operation", Because: profileLag, For: patience},
 	}
-	if network.IsNew(c, l.SecurityGroups...) || c.Touched(compute.NewKeyPair(l.KeyName)) {
+	if network.IsNew(c, l.SecurityGroups...) || c.Touched(network.NewKeyPair(l.KeyName)) {
 		rules = append(rules, retry.Rule{Code: invalid, Contains: "does not exist", Because: "Auto Scaling does not see the new security group or key pair yet", For: 30 * time.Second})
 	}
 	return rules
@@ -231,10 +230,7 @@ func (l *configuration) readDevices(c *native.Call, found types.LaunchConfigurat
 	return nil
 }
 
-var configurations = &native.Batch[types.LaunchConfiguration]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.LaunchConfiguration, error) {
-	pages := native.Pages(Client(c).DescribeLaunchConfigurations, &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: names})
-	all, err := native.Collect(c, pages, func(page *autoscaling.DescribeLaunchConfigurationsOutput) []types.LaunchConfiguration {
-		return page.LaunchConfigurations
-	})
-	return byName(all, func(l types.LaunchConfiguration) *string { return l.LaunchConfigurationName }), err
-}}
+var configurations = native.BatchOf(50, func(c *native.Call, _ string, names []string) ([]types.LaunchConfiguration, error) {
+	in := &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: names}
+	return native.List[types.LaunchConfiguration](c, Client(c).DescribeLaunchConfigurations, in)
+}, func(found types.LaunchConfiguration) *string { return found.LaunchConfigurationName })

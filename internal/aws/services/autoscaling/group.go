@@ -151,10 +151,7 @@ func deleteGroup(c *native.Call, g *group) error {
 	})
 }
 
-var groups = &native.Batch[types.AutoScalingGroup]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.AutoScalingGroup, error) {
-	pages := native.Pages(Client(c).DescribeAutoScalingGroups, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: names})
-	all, err := native.Collect(c, pages, func(page *autoscaling.DescribeAutoScalingGroupsOutput) []types.AutoScalingGroup {
-		return page.AutoScalingGroups
-	})
-	return byName(all, func(g types.AutoScalingGroup) *string { return g.AutoScalingGroupName }), err
-}}
+var groups = native.BatchOf(50, func(c *native.Call, _ string, names []string) ([]types.AutoScalingGroup, error) {
+	in := &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: names}
+	return native.List[types.AutoScalingGroup](c, Client(c).DescribeAutoScalingGroups, in)
+}, func(found types.AutoScalingGroup) *string { return found.AutoScalingGroupName })

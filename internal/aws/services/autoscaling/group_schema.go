@@ -8,7 +8,7 @@ import (
 
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
-	"berth/internal/aws/services/compute"
+	network "berth/internal/aws/services/ec2"
 	"berth/internal/aws/session"
 	"berth/internal/lang/schema"
 )
@@ -123,9 +123,9 @@ type mix struct {
 			WeightedCapacity            model.Whole    `tf:"weighted_capacity"`
 			LaunchTemplateSpecification *mixedTemplate `tf:"launch_template_specification"`
 			InstanceRequirements        *struct {
-				compute.Requirements
-				MemoryMiB *compute.Range[int32] `tf:"memory_mib"`
-				VCPUCount *compute.Range[int32] `tf:"vcpu_count"`
+				network.Requirements
+				MemoryMiB *network.Range[int32] `tf:"memory_mib"`
+				VCPUCount *network.Range[int32] `tf:"vcpu_count"`
 			} `tf:"instance_requirements"`
 		} `tf:"override"`
 	} `tf:"launch_template,required"`

@@ -178,8 +178,8 @@ func putPolicy(c *native.Call, p *policy) error {
 	return err
 }
 
-var policies = &native.Batch[types.ScalingPolicy]{Max: 50, Fetch: func(c *native.Call, group string, names []string) (map[string]types.ScalingPolicy, error) {
-	pages := native.Pages(Client(c).DescribePolicies, &autoscaling.DescribePoliciesInput{AutoScalingGroupName: &group, PolicyNames: names})
-	all, err := native.Collect(c, pages, func(page *autoscaling.DescribePoliciesOutput) []types.ScalingPolicy { return page.ScalingPolicies })
-	return byName(all, func(p types.ScalingPolicy) *string { return p.PolicyName }), goneIfNotFound(err)
-}}
+var policies = native.BatchOf(50, func(c *native.Call, group string, names []string) ([]types.ScalingPolicy, error) {
+	in := &autoscaling.DescribePoliciesInput{AutoScalingGroupName: &group, PolicyNames: names}
+	all, err := native.List[types.ScalingPolicy](c, Client(c).DescribePolicies, in)
+	return all, goneIfNotFound(err)
+}, func(found types.ScalingPolicy) *string { return found.PolicyName })

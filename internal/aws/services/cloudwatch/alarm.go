@@ -1,9 +1,6 @@
 package cloudwatch
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
@@ -94,7 +91,7 @@ var alarmResource = native.Resource[alarm]{
 
 	Create: func(c *native.Call, a *alarm) error {
 		in := a.request()
-		in.Tags = tagList(a.TagsAll)
+		in.Tags = model.ToPairs[types.Tag](a.TagsAll)
 		_, err := Client(c).PutMetricAlarm(c, in)
 		a.ID, a.ARN = a.AlarmName, c.ARN("cloudwatch", "alarm:"+a.AlarmName)
 		return err
@@ -106,12 +103,12 @@ var alarmResource = native.Resource[alarm]{
 			return err
 		}
 		model.FromAPI(a, &found)
-		a.Dimensions, a.Queries = dimensionMap(found.Dimensions), model.FromAPIList[query](found.Metrics)
+		a.Dimensions, a.Queries = model.FromPairs(found.Dimensions), model.FromAPIList[query](found.Metrics)
 		for i, q := range found.Metrics {
 			if q.MetricStat != nil && q.MetricStat.Metric != nil {
 				m := model.NewFromAPI[metric](q.MetricStat)
 				model.FromAPI(m, q.MetricStat.Metric)
-				m.Dimensions, a.Queries[i].Metric = dimensionMap(q.MetricStat.Metric.Dimensions), m
+				m.Dimensions, a.Queries[i].Metric = model.FromPairs(q.MetricStat.Metric.Dimensions), m
 			}
 		}
 		tags, err := Client(c).ListTagsForResource(c, &cloudwatch.ListTagsForResourceInput{ResourceARN: &a.ARN})
@@ -120,10 +117,7 @@ var alarmResource = native.Resource[alarm]{
 		} else if err != nil {
 			return native.GoneIf(err, notFound...)
 		}
-		a.TagsAll = map[string]string{}
-		for _, tag := range tags.Tags {
-			a.TagsAll[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
-		}
+		a.TagsAll = model.FromPairs(tags.Tags)
 		return nil
 	},
 
@@ -146,7 +140,7 @@ var alarmResource = native.Resource[alarm]{
 			_, err = Client(c).UntagResource(c, &cloudwatch.UntagResourceInput{ResourceARN: &a.ARN, TagKeys: remove})
 		}
 		if err == nil && len(set) > 0 {
-			_, err = Client(c).TagResource(c, &cloudwatch.TagResourceInput{ResourceARN: &a.ARN, Tags: tagList(set)})
+			_, err = Client(c).TagResource(c, &cloudwatch.TagResourceInput{ResourceARN: &a.ARN, Tags: model.ToPairs[types.Tag](set)})
 		}
 		return err
 	},
@@ -156,7 +150,7 @@ var notFound = []string{"ResourceNotFound", "ResourceNotFoundException"}
 
 func (a *alarm) request() *cloudwatch.PutMetricAlarmInput {
 	in := model.ToAPI[cloudwatch.PutMetricAlarmInput](a)
-	in.Dimensions = dimensionList(a.Dimensions)
+	in.Dimensions = model.ToPairs[types.Dimension](a.Dimensions)
 	if a.ThresholdMetricID == "" {
 		in.Threshold = &a.Threshold
 	}
@@ -165,41 +159,14 @@ func (a *alarm) request() *cloudwatch.PutMetricAlarmInput {
 		sent.MetricStat = model.ToAPI[types.MetricStat](q.Metric)
 		if q.Metric != nil {
 			sent.MetricStat.Metric = model.ToAPI[types.Metric](q.Metric)
-			sent.MetricStat.Metric.Dimensions = dimensionList(q.Metric.Dimensions)
+			sent.MetricStat.Metric.Dimensions = model.ToPairs[types.Dimension](q.Metric.Dimensions)
 		}
 		in.Metrics = append(in.Metrics, *sent)
 	}
 	return in
 }
 
-func dimensionList(dimensions map[string]string) (list []types.Dimension) {
-	for _, name := range slices.Sorted(maps.Keys(dimensions)) {
-		list = append(list, types.Dimension{Name: &name, Value: new(dimensions[name])})
-	}
-	return list
-}
-
-func dimensionMap(list []types.Dimension) map[string]string {
-	dimensions := map[string]string{}
-	for _, dimension := range list {
-		dimensions[aws.ToString(dimension.Name)] = aws.ToString(dimension.Value)
-	}
-	return dimensions
-}
-
-func tagList(tags map[string]string) (list []types.Tag) {
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
-	}
-	return list
-}
-
-var alarms = &native.Batch[types.MetricAlarm]{Max: 100, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.MetricAlarm, error) {
-	pages := native.Pages(Client(c).DescribeAlarms, &cloudwatch.DescribeAlarmsInput{AlarmNames: names, MaxRecords: aws.Int32(100)})
-	all, err := native.Collect(c, pages, func(page *cloudwatch.DescribeAlarmsOutput) []types.MetricAlarm { return page.MetricAlarms })
-	found := map[string]types.MetricAlarm{}
-	for _, a := range all {
-		found[aws.ToString(a.AlarmName)] = a
-	}
-	return found, err
-}}
+var alarms = native.BatchOf(100, func(c *native.Call, _ string, names []string) ([]types.MetricAlarm, error) {
+	in := &cloudwatch.DescribeAlarmsInput{AlarmNames: names, MaxRecords: aws.Int32(100)}
+	return native.List[types.MetricAlarm](c, Client(c).DescribeAlarms, in)
+}, func(found types.MetricAlarm) *string { return found.AlarmName })

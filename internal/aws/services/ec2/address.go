@@ -67,7 +67,7 @@ var addressResource = native.Resource[address]{
 		if _, err := netip.ParseAddr(a.ID); err != nil {
 			return nil
 		}
-		found, err := first(listAddresses(c, filter("public-ip", a.ID)))
+		found, err := native.First(listAddresses(c, filter("public-ip", a.ID)))
 		a.ID = aws.ToString(found.AllocationId)
 		return err
 	},
@@ -105,9 +105,7 @@ var addressResource = native.Resource[address]{
 	Lookalikes: func(c *native.Call, _ *address) ([]string, error) {
 		return idsOf(c, listAddresses, func(found types.Address) *string { return found.AllocationId })
 	},
-	Tag: func(c *native.Call, a *address, set map[string]string, remove []string) error {
-		return retag(c, a.ID, set, remove)
-	},
+	Tag: native.TagByID[address](retag),
 }
 
 func readAddress(c *native.Call, a *address) error {
@@ -116,7 +114,7 @@ func readAddress(c *native.Call, a *address) error {
 		return err
 	}
 	model.FromAPI(a, &found)
-	a.TagsAll, a.ARN = tagMap(found.Tags), c.ARN("ec2", "elastic-ip/"+a.ID)
+	a.TagsAll, a.ARN = model.FromPairs(found.Tags), c.ARN("ec2", "elastic-ip/"+a.ID)
 	public, private := c.Region+".compute", c.Region+".compute"
 	if c.Region == "us-east-1" {
 		public, private = "compute-1", "ec2"
@@ -142,7 +140,7 @@ func readAddress(c *native.Call, a *address) error {
 }
 
 func associateAddress(c *native.Call, a *address) error {
-	in := &ec2.AssociateAddressInput{AllocationId: &a.ID, PrivateIpAddress: optional(a.WithPrivateIP)}
+	in := &ec2.AssociateAddressInput{AllocationId: &a.ID, PrivateIpAddress: model.Optional(a.WithPrivateIP)}
 	switch {
 	case c.Configured("network_interface"):
 		in.NetworkInterfaceId = &a.NetworkInterface
@@ -173,6 +171,6 @@ func releaseAddress(c *native.Call, a *address) error {
 			return err
 		}
 	}
-	_, err := Client(c).ReleaseAddress(c, &ec2.ReleaseAddressInput{AllocationId: &a.ID, NetworkBorderGroup: optional(a.NetworkBorderGroup)})
+	_, err := Client(c).ReleaseAddress(c, &ec2.ReleaseAddressInput{AllocationId: &a.ID, NetworkBorderGroup: model.Optional(a.NetworkBorderGroup)})
 	return native.GoneIf(err, notFound["eipalloc"])
 }

@@ -24,14 +24,9 @@ type association struct {
 }
 
 // associations finds one by its id alone, whichever table it has moved to.
-var associations = &native.Batch[types.RouteTableAssociation]{Max: 1, Fetch: func(c *native.Call, _ string, ids []string) (map[string]types.RouteTableAssociation, error) {
-	all, err := listAssociations(c, func(types.RouteTableAssociation) bool { return true }, filter("association.route-table-association-id", ids...))
-	found := map[string]types.RouteTableAssociation{}
-	for _, a := range all {
-		found[aws.ToString(a.RouteTableAssociationId)] = a
-	}
-	return found, err
-}}
+var associations = native.BatchOf(1, func(c *native.Call, _ string, ids []string) ([]types.RouteTableAssociation, error) {
+	return listAssociations(c, func(types.RouteTableAssociation) bool { return true }, filter("association.route-table-association-id", ids...))
+}, func(found types.RouteTableAssociation) *string { return found.RouteTableAssociationId })
 
 // listAssociations gives the matching associations of the tables that pass the filters, but for those that have ended.
 func listAssociations(c *native.Call, match func(types.RouteTableAssociation) bool, filters ...types.Filter) (found []types.RouteTableAssociation, _ error) {
@@ -56,7 +51,7 @@ func stateOf(a types.RouteTableAssociation) types.RouteTableAssociationStateCode
 func isMain(a types.RouteTableAssociation) bool { return aws.ToBool(a.Main) }
 
 func mainAssociationOf(c *native.Call, vpcID string) (types.RouteTableAssociation, error) {
-	return first(listAssociations(c, isMain, filter("vpc-id", vpcID), filter("association.main", "true")))
+	return native.First(listAssociations(c, isMain, filter("vpc-id", vpcID), filter("association.main", "true")))
 }
 
 func associationOf(member string) func(types.RouteTableAssociation) bool {
@@ -82,7 +77,7 @@ var associationResource = native.Resource[association]{
 		} else if a.SubnetID == "" {
 			return "", native.ErrGone
 		}
-		found, err := first(listAssociations(c, associationOf(a.SubnetID), filter("association.subnet-id", a.SubnetID)))
+		found, err := native.First(listAssociations(c, associationOf(a.SubnetID), filter("association.subnet-id", a.SubnetID)))
 		return a.SubnetID + "/" + aws.ToString(found.RouteTableId), err
 	},
 
@@ -141,7 +136,7 @@ func (a *association) holds() func(types.RouteTableAssociation) bool {
 }
 
 func associationIn(c *native.Call, tableID string, match func(types.RouteTableAssociation) bool) (types.RouteTableAssociation, error) {
-	return first(listAssociations(c, match, filter("route-table-id", tableID)))
+	return native.First(listAssociations(c, match, filter("route-table-id", tableID)))
 }
 
 // find looks in the table on record first, since that read is shared with the table and its routes.

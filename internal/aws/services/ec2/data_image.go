@@ -112,7 +112,7 @@ func (l *imageLookup) list(c *native.Call, filters ...types.Filter) ([]types.Ima
 		return nil, l.NameRegex.Check(string(l.NameRegex))
 	}
 	in := &ec2.DescribeImagesInput{Filters: filters, Owners: l.Owners, ExecutableUsers: l.ExecutableUsers, IncludeDeprecated: &l.IncludeDeprecated}
-	images, err := native.Collect(c, native.Pages(Client(c).DescribeImages, in), func(page *ec2.DescribeImagesOutput) []types.Image { return page.Images })
+	images, err := native.List[types.Image](c, Client(c).DescribeImages, in)
 	images = slices.DeleteFunc(images, func(image types.Image) bool { return !name.MatchString(aws.ToString(image.Name)) })
 	if l.MostRecent && len(images) > 1 {
 		images = []types.Image{slices.MaxFunc(images, func(a, b types.Image) int {
@@ -124,7 +124,7 @@ func (l *imageLookup) list(c *native.Call, filters ...types.Filter) ([]types.Ima
 
 func (l *imageLookup) fill(c *native.Call, found types.Image) {
 	model.FromAPI(l, &found)
-	l.ID, l.ARN, l.Tags = l.ImageID, ownedARN(c, "", "image/"+l.ImageID), c.Session.Tags.Visible(tagMap(found.Tags))
+	l.ID, l.ARN, l.Tags = l.ImageID, ownedARN(c, "", "image/"+l.ImageID), c.Session.Tags.Visible(model.FromPairs(found.Tags))
 	l.StateReason = map[string]string{"code": "UNSET", "message": "UNSET"}
 	if reason := found.StateReason; reason != nil {
 		l.StateReason = map[string]string{"code": aws.ToString(reason.Code), "message": aws.ToString(reason.Message)}

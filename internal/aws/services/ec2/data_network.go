@@ -42,7 +42,7 @@ var vpcData = native.Data[vpcLookup]{
 			return err
 		}
 		model.FromAPI(l, &found)
-		l.ID, l.Tags = aws.ToString(found.VpcId), c.Session.Tags.Visible(tagMap(found.Tags))
+		l.ID, l.Tags = aws.ToString(found.VpcId), c.Session.Tags.Visible(model.FromPairs(found.Tags))
 		l.ARN = ownedARN(c, l.OwnerID, "vpc/"+l.ID)
 		l.IPv6AssociationID, l.IPv6CIDRBlock = aws.ToString(ipv6Of(found).AssociationId), aws.ToString(ipv6Of(found).Ipv6CidrBlock)
 		l.Associations = model.FromAPIList[blockAssociation](found.CidrBlockAssociationSet)
@@ -94,7 +94,7 @@ var subnetData = native.Data[subnetLookup]{
 		}
 		model.FromAPI(l, &found)
 		model.FromAPI(l, found.PrivateDnsNameOptionsOnLaunch)
-		l.ID, l.Tags = aws.ToString(found.SubnetId), c.Session.Tags.Visible(tagMap(found.Tags))
+		l.ID, l.Tags = aws.ToString(found.SubnetId), c.Session.Tags.Visible(model.FromPairs(found.Tags))
 		l.IPv6AssociationID, l.IPv6CIDRBlock = subnetIPv6(found)
 		return nil
 	},
@@ -143,7 +143,7 @@ var groupData = native.Data[groupLookup]{
 			return err
 		}
 		model.FromAPI(l, &found)
-		l.ID, l.Tags = aws.ToString(found.GroupId), c.Session.Tags.Visible(tagMap(found.Tags))
+		l.ID, l.Tags = aws.ToString(found.GroupId), c.Session.Tags.Visible(model.FromPairs(found.Tags))
 		l.ARN = ownedARN(c, aws.ToString(found.OwnerId), "security-group/"+l.ID)
 		return nil
 	},

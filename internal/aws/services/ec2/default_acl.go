@@ -45,19 +45,13 @@ type aclEntry struct {
 const lastOwnEntry = 32766
 
 func listACLs(c *native.Call, filters ...types.Filter) ([]types.NetworkAcl, error) {
-	pages := native.Pages(Client(c).DescribeNetworkAcls, &ec2.DescribeNetworkAclsInput{Filters: filters})
-	return native.Collect(c, pages, func(page *ec2.DescribeNetworkAclsOutput) []types.NetworkAcl { return page.NetworkAcls })
+	return native.List[types.NetworkAcl](c, Client(c).DescribeNetworkAcls, &ec2.DescribeNetworkAclsInput{Filters: filters})
 }
 
 // defaultACLs reads them all at once, since a region has only one for each VPC.
-var defaultACLs = &native.Batch[types.NetworkAcl]{Max: math.MaxInt, Fetch: func(c *native.Call, _ string, _ []string) (map[string]types.NetworkAcl, error) {
-	all, err := listACLs(c, filter("default", "true"))
-	found := map[string]types.NetworkAcl{}
-	for _, acl := range all {
-		found[aws.ToString(acl.NetworkAclId)] = acl
-	}
-	return found, err
-}}
+var defaultACLs = native.BatchOf(math.MaxInt, func(c *native.Call, _ string, _ []string) ([]types.NetworkAcl, error) {
+	return listACLs(c, filter("default", "true"))
+}, func(found types.NetworkAcl) *string { return found.NetworkAclId })
 
 // defaultACLResource takes over an ACL that AWS made, and leaves it as it is when destroyed.
 var defaultACLResource = native.Resource[defaultACL]{
@@ -92,7 +86,7 @@ var defaultACLResource = native.Resource[defaultACL]{
 		// Every new subnet joins the default ACL and none can be taken out, so only those on record count.
 		imported := a.DefaultNetworkACLID == ""
 		a.SubnetIDs = slices.DeleteFunc(subnetsIn(found), func(id string) bool { return !imported && !slices.Contains(a.SubnetIDs, id) })
-		a.DefaultNetworkACLID, a.OwnerID, a.VPCID, a.TagsAll = a.ID, aws.ToString(found.OwnerId), aws.ToString(found.VpcId), tagMap(found.Tags)
+		a.DefaultNetworkACLID, a.OwnerID, a.VPCID, a.TagsAll = a.ID, aws.ToString(found.OwnerId), aws.ToString(found.VpcId), model.FromPairs(found.Tags)
 		a.ARN, a.Ingress, a.Egress = ownedARN(c, a.OwnerID, "network-acl/"+a.ID), entriesOf(found, ingress, a.Ingress), entriesOf(found, egress, a.Egress)
 		return nil
 	},
@@ -107,9 +101,7 @@ var defaultACLResource = native.Resource[defaultACL]{
 
 	Delete: func(*native.Call, *defaultACL) error { return nil },
 
-	Tag: func(c *native.Call, a *defaultACL, set map[string]string, remove []string) error {
-		return retag(c, a.ID, set, remove)
-	},
+	Tag: native.TagByID[defaultACL](retag),
 }
 
 func validateEntries(v *native.Validation, way direction, entries []aclEntry) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
 
@@ -53,7 +54,7 @@ var defaultGroupResource = native.Resource[defaultGroup]{
 			return err
 		}
 		g.fill(c, found)
-		g.Name, g.Description, g.TagsAll = aws.ToString(found.GroupName), aws.ToString(found.Description), tagMap(found.Tags)
+		g.Name, g.Description, g.TagsAll = aws.ToString(found.GroupName), aws.ToString(found.Description), model.FromPairs(found.Tags)
 		g.NamePrefix = native.PrefixOf(g.Name)
 		return nil
 	},
@@ -62,7 +63,5 @@ var defaultGroupResource = native.Resource[defaultGroup]{
 
 	Delete: func(*native.Call, *defaultGroup) error { return nil },
 
-	Tag: func(c *native.Call, g *defaultGroup, set map[string]string, remove []string) error {
-		return retag(c, g.ID, set, remove)
-	},
+	Tag: native.TagByID[defaultGroup](retag),
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
 
@@ -72,7 +73,7 @@ var defaultRouteTableResource = native.Resource[defaultRouteTable]{
 		if err != nil {
 			return err
 		}
-		t.DefaultRouteTableID, t.OwnerID, t.VPCID, t.TagsAll = t.ID, aws.ToString(found.OwnerId), aws.ToString(found.VpcId), tagMap(found.Tags)
+		t.DefaultRouteTableID, t.OwnerID, t.VPCID, t.TagsAll = t.ID, aws.ToString(found.OwnerId), aws.ToString(found.VpcId), model.FromPairs(found.Tags)
 		t.ARN = ownedARN(c, t.OwnerID, "route-table/"+t.ID)
 		t.Routes, err = inlineRoutes(c, found, t.Routes)
 		return err
@@ -84,7 +85,5 @@ var defaultRouteTableResource = native.Resource[defaultRouteTable]{
 
 	Delete: func(*native.Call, *defaultRouteTable) error { return nil },
 
-	Tag: func(c *native.Call, t *defaultRouteTable, set map[string]string, remove []string) error {
-		return retag(c, t.ID, set, remove)
-	},
+	Tag: native.TagByID[defaultRouteTable](retag),
 }

@@ -2,7 +2,6 @@
 package ec2
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ func Types() []native.Type {
 		vpcResource.Build(), subnetResource.Build(), internetGatewayResource.Build(), natGatewayResource.Build(), addressResource.Build(),
 		routeTableResource.Build(), defaultRouteTableResource.Build(), routeResource.Build(), associationResource.Build(), mainAssociationResource.Build(),
 		groupResource.Build(), defaultGroupResource.Build(), permissionResource.Build(), ruleResource(ingress).Build(), ruleResource(egress).Build(),
-		defaultACLResource.Build(),
+		defaultACLResource.Build(), keyPairResource.Build(), templateResource.Build(),
 		zonesData.Build(), imageData.Build(), vpcData.Build(), subnetData.Build(), subnetsData.Build(), subnetIDsData.Build(), groupData.Build(),
 	}
 }
@@ -41,29 +40,7 @@ type lister[T any] func(c *native.Call, filters ...types.Filter) ([]T, error)
 
 // byID batches reads through a filter which, unlike a list of ids, does not fail when one is missing.
 func byID[T any](list lister[T], filterName string, id func(T) *string) *native.Batch[T] {
-	return &native.Batch[T]{Max: 200, Fetch: func(c *native.Call, _ string, ids []string) (map[string]T, error) {
-		all, err := list(c, filter(filterName, ids...))
-		found := make(map[string]T, len(all))
-		for _, one := range all {
-			found[aws.ToString(id(one))] = one
-		}
-		return found, err
-	}}
-}
-
-// first gives the first of a list, or ErrGone.
-func first[T any](list []T, err error) (none T, _ error) {
-	if err != nil || len(list) == 0 {
-		return none, cmp.Or(err, native.ErrGone)
-	}
-	return list[0], nil
-}
-
-func optional(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
+	return native.BatchOf(200, func(c *native.Call, _ string, ids []string) ([]T, error) { return list(c, filter(filterName, ids...)) }, id)
 }
 
 func boolean(value bool) *types.AttributeBooleanValue {

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 )
@@ -198,7 +199,7 @@ func (all grants) peers() (peers []string) {
 
 func (all grants) permissions() (permissions []types.IpPermission) {
 	for _, g := range all.sorted() {
-		p, description := types.IpPermission{IpProtocol: &g.protocol}, optional(all[g].description)
+		p, description := types.IpPermission{IpProtocol: &g.protocol}, model.Optional(all[g].description)
 		if protocol(g.protocol).hasPorts() {
 			p.FromPort, p.ToPort = &g.from, &g.to
 		}
@@ -210,7 +211,7 @@ func (all grants) permissions() (permissions []types.IpPermission) {
 		case prefixListPeer:
 			p.PrefixListIds = []types.PrefixListId{{PrefixListId: &g.peer, Description: description}}
 		case groupPeer:
-			p.UserIdGroupPairs = []types.UserIdGroupPair{{GroupId: &g.peer, UserId: optional(all[g].account), Description: description}}
+			p.UserIdGroupPairs = []types.UserIdGroupPair{{GroupId: &g.peer, UserId: model.Optional(all[g].account), Description: description}}
 		}
 		permissions = append(permissions, p)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 )
@@ -27,8 +28,7 @@ type group struct {
 const defaultGroupName = "default"
 
 func listGroups(c *native.Call, filters ...types.Filter) ([]types.SecurityGroup, error) {
-	pages := native.Pages(Client(c).DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{Filters: filters})
-	return native.Collect(c, pages, func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
+	return native.List[types.SecurityGroup](c, Client(c).DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{Filters: filters})
 }
 
 var groups = byID(listGroups, "group-id", func(g types.SecurityGroup) *string { return g.GroupId })
@@ -36,7 +36,7 @@ var groups = byID(listGroups, "group-id", func(g types.SecurityGroup) *string { 
 // groupNamed looks in the default VPC if it is given none.
 func groupNamed(c *native.Call, vpcID, name string) (types.SecurityGroup, error) {
 	if vpcID == "" {
-		found, err := first(listVPCs(c, filter("is-default", "true")))
+		found, err := native.First(listVPCs(c, filter("is-default", "true")))
 		if err != nil {
 			return types.SecurityGroup{}, err
 		}
@@ -44,7 +44,7 @@ func groupNamed(c *native.Call, vpcID, name string) (types.SecurityGroup, error)
 	}
 	all, err := listGroups(c, filter("vpc-id", vpcID), filter("group-name", name))
 	// A * in the name matches others too.
-	return first(slices.DeleteFunc(all, func(g types.SecurityGroup) bool { return aws.ToString(g.GroupName) != name }), err)
+	return native.First(slices.DeleteFunc(all, func(g types.SecurityGroup) bool { return aws.ToString(g.GroupName) != name }), err)
 }
 
 // GroupID gives the id of the group with the name in a VPC, or ErrGone.
@@ -76,7 +76,7 @@ var groupResource = native.Resource[group]{
 	Create: func(c *native.Call, g *group) error {
 		g.Name = c.Name(g.Name, g.NamePrefix)
 		out, err := retry.Call(c, Client(c).CreateSecurityGroup, &ec2.CreateSecurityGroupInput{
-			GroupName: &g.Name, Description: &g.Description, VpcId: optional(g.VPCID),
+			GroupName: &g.Name, Description: &g.Description, VpcId: model.Optional(g.VPCID),
 			TagSpecifications: tagSpecifications(types.ResourceTypeSecurityGroup, g.TagsAll),
 		}, whileNew(c, g.VPCID)...)
 		if err != nil {
@@ -98,7 +98,7 @@ var groupResource = native.Resource[group]{
 			return err
 		}
 		g.fill(c, found)
-		g.Name, g.Description, g.TagsAll = aws.ToString(found.GroupName), aws.ToString(found.Description), tagMap(found.Tags)
+		g.Name, g.Description, g.TagsAll = aws.ToString(found.GroupName), aws.ToString(found.Description), model.FromPairs(found.Tags)
 		g.NamePrefix = native.PrefixOf(g.Name)
 		return nil
 	},
@@ -118,9 +118,7 @@ var groupResource = native.Resource[group]{
 	},
 
 	Fragile: true, // Until its create has ended, it has AWS's rule that allows all egress.
-	Tag: func(c *native.Call, g *group, set map[string]string, remove []string) error {
-		return retag(c, g.ID, set, remove)
-	},
+	Tag:     native.TagByID[group](retag),
 }
 
 // referrers lists the other groups that have a rule with the group as its peer.

@@ -17,10 +17,7 @@ import (
 )
 
 func listInterfaces(c *native.Call, filters ...types.Filter) ([]types.NetworkInterface, error) {
-	pages := native.Pages(Client(c).DescribeNetworkInterfaces, &ec2.DescribeNetworkInterfacesInput{Filters: filters})
-	return native.Collect(c, pages, func(page *ec2.DescribeNetworkInterfacesOutput) []types.NetworkInterface {
-		return page.NetworkInterfaces
-	})
+	return native.List[types.NetworkInterface](c, Client(c).DescribeNetworkInterfaces, &ec2.DescribeNetworkInterfacesInput{Filters: filters})
 }
 
 var interfacesByID = byID(listInterfaces, "network-interface-id", func(nic types.NetworkInterface) *string { return nic.NetworkInterfaceId })

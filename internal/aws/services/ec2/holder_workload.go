@@ -67,8 +67,7 @@ func ecsUsers(c *native.Call, u use) []string {
 }
 
 func listWorkloads(c *native.Call) (all workloads) {
-	pages := native.Pages(sdk.ECS(c).ListClusters, &ecs.ListClustersInput{})
-	clusters, _ := native.Collect(c, pages, func(page *ecs.ListClustersOutput) []string { return page.ClusterArns })
+	clusters, _ := native.List[string](c, sdk.ECS(c).ListClusters, &ecs.ListClustersInput{})
 	for _, cluster := range clusters {
 		all.services = append(all.services, servicesIn(c, cluster)...)
 		all.tasks = append(all.tasks, oneOffTasksIn(c, cluster)...)
@@ -77,8 +76,7 @@ func listWorkloads(c *native.Call) (all workloads) {
 }
 
 func servicesIn(c *native.Call, cluster string) (services []ecstypes.Service) {
-	pages := native.Pages(sdk.ECS(c).ListServices, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
-	arns, _ := native.Collect(c, pages, func(page *ecs.ListServicesOutput) []string { return page.ServiceArns })
+	arns, _ := native.List[string](c, sdk.ECS(c).ListServices, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
 	for batch := range slices.Chunk(arns, 10) {
 		out, err := sdk.ECS(c).DescribeServices(c, &ecs.DescribeServicesInput{Cluster: &cluster, Services: batch})
 		if err != nil {
@@ -104,8 +102,7 @@ func (u use) byService(service ecstypes.Service) bool {
 }
 
 func oneOffTasksIn(c *native.Call, cluster string) (tasks []ecstypes.Task) {
-	pages := native.Pages(sdk.ECS(c).ListTasks, &ecs.ListTasksInput{Cluster: &cluster, DesiredStatus: ecstypes.DesiredStatusRunning})
-	arns, _ := native.Collect(c, pages, func(page *ecs.ListTasksOutput) []string { return page.TaskArns })
+	arns, _ := native.List[string](c, sdk.ECS(c).ListTasks, &ecs.ListTasksInput{Cluster: &cluster, DesiredStatus: ecstypes.DesiredStatusRunning})
 	for batch := range slices.Chunk(arns, 100) {
 		out, err := sdk.ECS(c).DescribeTasks(c, &ecs.DescribeTasksInput{Cluster: &cluster, Tasks: batch})
 		if err != nil {
@@ -143,7 +140,6 @@ func functionsUsing(c *native.Call, id string) []string {
 }
 
 func listFunctions(c *native.Call) []lambdatypes.FunctionConfiguration {
-	pages := native.Pages(sdk.Lambda(c).ListFunctions, &lambda.ListFunctionsInput{})
-	functions, _ := native.Collect(c, pages, func(page *lambda.ListFunctionsOutput) []lambdatypes.FunctionConfiguration { return page.Functions })
+	functions, _ := native.List[lambdatypes.FunctionConfiguration](c, sdk.Lambda(c).ListFunctions, &lambda.ListFunctionsInput{})
 	return functions
 }

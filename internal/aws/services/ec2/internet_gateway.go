@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 )
@@ -20,8 +21,7 @@ type internetGateway struct {
 }
 
 func listInternetGateways(c *native.Call, filters ...types.Filter) ([]types.InternetGateway, error) {
-	pages := native.Pages(Client(c).DescribeInternetGateways, &ec2.DescribeInternetGatewaysInput{Filters: filters})
-	return native.Collect(c, pages, func(page *ec2.DescribeInternetGatewaysOutput) []types.InternetGateway { return page.InternetGateways })
+	return native.List[types.InternetGateway](c, Client(c).DescribeInternetGateways, &ec2.DescribeInternetGatewaysInput{Filters: filters})
 }
 
 var internetGateways = byID(listInternetGateways, "internet-gateway-id", func(g types.InternetGateway) *string { return g.InternetGatewayId })
@@ -34,7 +34,7 @@ var internetGatewayResource = native.Resource[internetGateway]{
 		if g.VPCID == "" {
 			return "", native.ErrGone
 		}
-		found, err := first(listInternetGateways(c, filter("attachment.vpc-id", g.VPCID)))
+		found, err := native.First(listInternetGateways(c, filter("attachment.vpc-id", g.VPCID)))
 		return aws.ToString(found.InternetGatewayId), err
 	},
 
@@ -87,9 +87,7 @@ var internetGatewayResource = native.Resource[internetGateway]{
 			return found.InternetGatewayId
 		})
 	},
-	Tag: func(c *native.Call, g *internetGateway, set map[string]string, remove []string) error {
-		return retag(c, g.ID, set, remove)
-	},
+	Tag: native.TagByID[internetGateway](retag),
 }
 
 func attachedVPC(g types.InternetGateway) string {
@@ -100,7 +98,7 @@ func attachedVPC(g types.InternetGateway) string {
 }
 
 func (g *internetGateway) fill(c *native.Call, found types.InternetGateway) {
-	g.OwnerID, g.VPCID, g.TagsAll = aws.ToString(found.OwnerId), attachedVPC(found), tagMap(found.Tags)
+	g.OwnerID, g.VPCID, g.TagsAll = aws.ToString(found.OwnerId), attachedVPC(found), model.FromPairs(found.Tags)
 	g.ARN = ownedARN(c, g.OwnerID, "internet-gateway/"+g.ID)
 }
 
@@ -112,7 +110,7 @@ func attachGateway(c *native.Call, g *internetGateway) error {
 	_, err := retry.Call(c, Client(c).AttachInternetGateway, in, whileNew(c, g.ID, g.VPCID)...)
 	if retry.Repeated(err) && retry.Is(err, "Resource.AlreadyAssociated") {
 		// EC2 says the same if the VPC has another gateway, and then this one would be waited for in vain.
-		other, lookErr := first(listInternetGateways(c, filter("attachment.vpc-id", g.VPCID)))
+		other, lookErr := native.First(listInternetGateways(c, filter("attachment.vpc-id", g.VPCID)))
 		if lookErr != nil || aws.ToString(other.InternetGatewayId) == g.ID {
 			err = nil
 		}

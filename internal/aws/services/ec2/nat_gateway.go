@@ -58,8 +58,7 @@ type natRegionalAddress struct {
 }
 
 func listNATGateways(c *native.Call, filters ...types.Filter) ([]types.NatGateway, error) {
-	pages := native.Pages(Client(c).DescribeNatGateways, &ec2.DescribeNatGatewaysInput{Filter: filters})
-	return native.Collect(c, pages, func(page *ec2.DescribeNatGatewaysOutput) []types.NatGateway { return page.NatGateways })
+	return native.List[types.NatGateway](c, Client(c).DescribeNatGateways, &ec2.DescribeNatGatewaysInput{Filter: filters})
 }
 
 var natGateways = byID(listNATGateways, "nat-gateway-id", func(g types.NatGateway) *string { return g.NatGatewayId })
@@ -77,7 +76,7 @@ var natGatewayResource = native.Resource[natGateway]{
 			return "", native.ErrGone
 		}
 		all, err := listNATGateways(c, filter("subnet-id", g.SubnetID), filter("state", "pending", "available"))
-		found, err := first(slices.DeleteFunc(all, func(other types.NatGateway) bool {
+		found, err := native.First(slices.DeleteFunc(all, func(other types.NatGateway) bool {
 			return !slices.ContainsFunc(other.NatGatewayAddresses, func(a types.NatGatewayAddress) bool { return aws.ToString(a.AllocationId) == g.AllocationID })
 		}), err)
 		return aws.ToString(found.NatGatewayId), err
@@ -130,14 +129,12 @@ var natGatewayResource = native.Resource[natGateway]{
 	Lookalikes: func(c *native.Call, g *natGateway) ([]string, error) {
 		return idsOf(c, listNATGateways, func(found types.NatGateway) *string { return found.NatGatewayId }, filter("subnet-id", g.SubnetID))
 	},
-	Tag: func(c *native.Call, g *natGateway, set map[string]string, remove []string) error {
-		return retag(c, g.ID, set, remove)
-	},
+	Tag: native.TagByID[natGateway](retag),
 }
 
 func (g *natGateway) fill(found types.NatGateway) {
 	model.FromAPI(g, &found)
-	g.TagsAll, g.AvailabilityMode = tagMap(found.Tags), cmp.Or(g.AvailabilityMode, string(types.AvailabilityModeZonal))
+	g.TagsAll, g.AvailabilityMode = model.FromPairs(found.Tags), cmp.Or(g.AvailabilityMode, string(types.AvailabilityModeZonal))
 	if found.AvailabilityMode == types.AvailabilityModeRegional {
 		g.RegionalAddresses, g.AutoMode = model.FromAPIList[natRegionalAddress](found.NatGatewayAddresses), g.AutoProvisionZones
 		return

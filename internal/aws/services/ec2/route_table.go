@@ -40,8 +40,7 @@ type tableRoute struct {
 }
 
 func listRouteTables(c *native.Call, filters ...types.Filter) ([]types.RouteTable, error) {
-	pages := native.Pages(Client(c).DescribeRouteTables, &ec2.DescribeRouteTablesInput{Filters: filters})
-	return native.Collect(c, pages, func(page *ec2.DescribeRouteTablesOutput) []types.RouteTable { return page.RouteTables })
+	return native.List[types.RouteTable](c, Client(c).DescribeRouteTables, &ec2.DescribeRouteTablesInput{Filters: filters})
 }
 
 var routeTables = byID(listRouteTables, "route-table-id", func(t types.RouteTable) *string { return t.RouteTableId })
@@ -69,7 +68,7 @@ var routeTableResource = native.Resource[routeTable]{
 		if err != nil {
 			return err
 		}
-		t.OwnerID, t.VPCID, t.TagsAll = aws.ToString(found.OwnerId), aws.ToString(found.VpcId), tagMap(found.Tags)
+		t.OwnerID, t.VPCID, t.TagsAll = aws.ToString(found.OwnerId), aws.ToString(found.VpcId), model.FromPairs(found.Tags)
 		t.ARN, t.PropagatingVGWs = ownedARN(c, t.OwnerID, "route-table/"+t.ID), nil
 		for _, gateway := range found.PropagatingVgws {
 			t.PropagatingVGWs = append(t.PropagatingVGWs, aws.ToString(gateway.GatewayId))
@@ -86,9 +85,7 @@ var routeTableResource = native.Resource[routeTable]{
 	Lookalikes: func(c *native.Call, t *routeTable) ([]string, error) {
 		return idsOf(c, listRouteTables, func(found types.RouteTable) *string { return found.RouteTableId }, filter("vpc-id", t.VPCID))
 	},
-	Tag: func(c *native.Call, t *routeTable, set map[string]string, remove []string) error {
-		return retag(c, t.ID, set, remove)
-	},
+	Tag: native.TagByID[routeTable](retag),
 }
 
 // deleteRouteTable sends the table's subnets back to the main one first, as the official provider does.

@@ -33,10 +33,7 @@ type rule struct {
 }
 
 func listRules(c *native.Call, filters ...types.Filter) ([]types.SecurityGroupRule, error) {
-	pages := native.Pages(Client(c).DescribeSecurityGroupRules, &ec2.DescribeSecurityGroupRulesInput{Filters: filters})
-	return native.Collect(c, pages, func(page *ec2.DescribeSecurityGroupRulesOutput) []types.SecurityGroupRule {
-		return page.SecurityGroupRules
-	})
+	return native.List[types.SecurityGroupRule](c, Client(c).DescribeSecurityGroupRules, &ec2.DescribeSecurityGroupRulesInput{Filters: filters})
 }
 
 var peerArguments = []string{"cidr_ipv4", "cidr_ipv6", "prefix_list_id", "referenced_security_group_id"}
@@ -71,7 +68,7 @@ func ruleResource(way direction) native.Resource[rule] {
 			if r.SecurityGroupID == "" {
 				return "", native.ErrGone
 			}
-			found, err := first(rulesGranting(c, r.SecurityGroupID, way, r.grants()))
+			found, err := native.First(rulesGranting(c, r.SecurityGroupID, way, r.grants()))
 			return aws.ToString(found.SecurityGroupRuleId), err
 		},
 
@@ -80,7 +77,7 @@ func ruleResource(way direction) native.Resource[rule] {
 			if err != nil {
 				return native.GoneIf(err, notFound["sgr"])
 			}
-			found, err := first(out.SecurityGroupRules, nil)
+			found, err := native.First(out.SecurityGroupRules, nil)
 			if err == nil && aws.ToBool(found.IsEgress) != (way == egress) {
 				return fmt.Errorf("%s is not an %s rule. Import it as the type for the other direction", r.ID, way)
 			}
@@ -89,7 +86,7 @@ func ruleResource(way direction) native.Resource[rule] {
 		},
 
 		Create: func(c *native.Call, r *rule) error {
-			made, err := first(authorize(c, r.SecurityGroupID, way, r.grants(), r.TagsAll))
+			made, err := native.First(authorize(c, r.SecurityGroupID, way, r.grants(), r.TagsAll))
 			if err != nil {
 				return err
 			}
@@ -107,9 +104,7 @@ func ruleResource(way direction) native.Resource[rule] {
 		},
 
 		Candidates: marked[rule],
-		Tag: func(c *native.Call, r *rule, set map[string]string, remove []string) error {
-			return retag(c, r.ID, set, remove)
-		},
+		Tag:        native.TagByID[rule](retag),
 	}
 }
 
@@ -139,7 +134,7 @@ func readRule(c *native.Call, r *rule) error {
 	found, prior := all[at], *r
 	actual, before := grantOfRule(found), prior.grant()
 	model.FromAPI(r, &found)
-	r.TagsAll, r.ARN, r.ReferencedGroup = tagMap(found.Tags), c.ARN("ec2", "security-group-rule/"+r.ID), nil
+	r.TagsAll, r.ARN, r.ReferencedGroup = model.FromPairs(found.Tags), c.ARN("ec2", "security-group-rule/"+r.ID), nil
 	switch {
 	case actual.peer == before.peer:
 		r.CIDRIPv4, r.CIDRIPv6, r.ReferencedGroup = prior.CIDRIPv4, prior.CIDRIPv6, prior.ReferencedGroup

@@ -45,8 +45,7 @@ type subnet struct {
 }
 
 func listSubnets(c *native.Call, filters ...types.Filter) ([]types.Subnet, error) {
-	pages := native.Pages(Client(c).DescribeSubnets, &ec2.DescribeSubnetsInput{Filters: filters})
-	return native.Collect(c, pages, func(page *ec2.DescribeSubnetsOutput) []types.Subnet { return page.Subnets })
+	return native.List[types.Subnet](c, Client(c).DescribeSubnets, &ec2.DescribeSubnetsInput{Filters: filters})
 }
 
 var subnets = byID(listSubnets, "subnet-id", func(s types.Subnet) *string { return s.SubnetId })
@@ -67,7 +66,7 @@ var subnetResource = native.Resource[subnet]{
 		if s.VPCID == "" || s.CIDRBlock == "" {
 			return "", native.ErrGone
 		}
-		found, err := first(listSubnets(c, filter("vpc-id", s.VPCID), filter("cidr-block", string(s.CIDRBlock))))
+		found, err := native.First(listSubnets(c, filter("vpc-id", s.VPCID), filter("cidr-block", string(s.CIDRBlock))))
 		return aws.ToString(found.SubnetId), err
 	},
 
@@ -130,16 +129,14 @@ var subnetResource = native.Resource[subnet]{
 	Lookalikes: func(c *native.Call, s *subnet) ([]string, error) {
 		return idsOf(c, listSubnets, func(found types.Subnet) *string { return found.SubnetId }, filter("vpc-id", s.VPCID))
 	},
-	Tag: func(c *native.Call, s *subnet, set map[string]string, remove []string) error {
-		return retag(c, s.ID, set, remove)
-	},
+	Tag: native.TagByID[subnet](retag),
 }
 
 func (s *subnet) fill(found types.Subnet) {
 	model.FromAPI(s, &found)
 	model.FromAPI(s, found.PrivateDnsNameOptionsOnLaunch)
 	id, block := subnetIPv6(found)
-	s.TagsAll, s.IPv6AssociationID, s.IPv6CIDRBlock = tagMap(found.Tags), id, same.CIDR(block)
+	s.TagsAll, s.IPv6AssociationID, s.IPv6CIDRBlock = model.FromPairs(found.Tags), id, same.CIDR(block)
 }
 
 func subnetIPv6(found types.Subnet) (associationID, block string) {

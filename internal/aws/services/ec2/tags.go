@@ -8,29 +8,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
-
-func tagList(tags map[string]string) (list []types.Tag) {
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
-	}
-	return list
-}
-
-func tagMap(list []types.Tag) map[string]string {
-	tags := make(map[string]string, len(list))
-	for _, tag := range list {
-		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
-	}
-	return tags
-}
 
 func tagSpecifications(resource types.ResourceType, tags map[string]string) []types.TagSpecification {
 	if len(tags) == 0 {
 		return nil
 	}
-	return []types.TagSpecification{{ResourceType: resource, Tags: tagList(tags)}}
+	return []types.TagSpecification{{ResourceType: resource, Tags: model.ToPairs[types.Tag](tags)}}
 }
 
 func retag(c *native.Call, id string, set map[string]string, remove []string) (err error) {
@@ -42,14 +28,14 @@ func retag(c *native.Call, id string, set map[string]string, remove []string) (e
 		_, err = Client(c).DeleteTags(c, in)
 	}
 	if err == nil && len(set) > 0 {
-		_, err = Client(c).CreateTags(c, &ec2.CreateTagsInput{Resources: []string{id}, Tags: tagList(set)})
+		_, err = Client(c).CreateTags(c, &ec2.CreateTagsInput{Resources: []string{id}, Tags: model.ToPairs[types.Tag](set)})
 	}
 	return err
 }
 
 // adoptTags gives an object that AWS made the wanted tags in place of those that it has.
 func adoptTags(c *native.Call, id string, has []types.Tag, wanted map[string]string) error {
-	remove := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Session.Tags.Visible(tagMap(has)))), func(key string) bool {
+	remove := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Session.Tags.Visible(model.FromPairs(has)))), func(key string) bool {
 		_, kept := wanted[key]
 		return kept
 	})

@@ -49,8 +49,7 @@ type vpcFacts struct {
 }
 
 func listVPCs(c *native.Call, filters ...types.Filter) ([]types.Vpc, error) {
-	pages := native.Pages(Client(c).DescribeVpcs, &ec2.DescribeVpcsInput{Filters: filters})
-	return native.Collect(c, pages, func(page *ec2.DescribeVpcsOutput) []types.Vpc { return page.Vpcs })
+	return native.List[types.Vpc](c, Client(c).DescribeVpcs, &ec2.DescribeVpcsInput{Filters: filters})
 }
 
 var vpcs = byID(listVPCs, "vpc-id", func(v types.Vpc) *string { return v.VpcId })
@@ -126,9 +125,7 @@ var vpcResource = native.Resource[vpc]{
 		return idsOf(c, listVPCs, func(found types.Vpc) *string { return found.VpcId }, filters...)
 	},
 	Distinctive: true,
-	Tag: func(c *native.Call, v *vpc, set map[string]string, remove []string) error {
-		return retag(c, v.ID, set, remove)
-	},
+	Tag:         native.TagByID[vpc](retag),
 }
 
 // ipv6Of gives the VPC's first IPv6 range that is in force, or the zero value.
@@ -160,7 +157,7 @@ func readVPC(c *native.Call, v *vpc) error {
 	}
 	model.FromAPI(v, &found)
 	ipv6 := ipv6Of(found)
-	v.TagsAll, v.ARN = tagMap(found.Tags), ownedARN(c, v.OwnerID, "vpc/"+v.ID)
+	v.TagsAll, v.ARN = model.FromPairs(found.Tags), ownedARN(c, v.OwnerID, "vpc/"+v.ID)
 	v.IPv6AssociationID, v.IPv6CIDRBlock = aws.ToString(ipv6.AssociationId), aws.ToString(ipv6.Ipv6CidrBlock)
 	v.IPv6BorderGroup, v.AssignIPv6 = aws.ToString(ipv6.NetworkBorderGroup), aws.ToString(ipv6.Ipv6Pool) == "Amazon"
 
@@ -168,7 +165,7 @@ func readVPC(c *native.Call, v *vpc) error {
 	// These two stay for the VPC's whole life. An account that the VPC is shared with sees neither.
 	if v.DefaultNetworkACLID == "" || v.DefaultSecurityGroupID == "" {
 		reads = append(reads, func() error {
-			acl, err := first(listACLs(c, filter("vpc-id", v.ID), filter("default", "true")))
+			acl, err := native.First(listACLs(c, filter("vpc-id", v.ID), filter("default", "true")))
 			return notePart(c, v.ID, &v.DefaultNetworkACLID, acl.NetworkAclId, err)
 		}, func() error {
 			group, err := groupNamed(c, v.ID, defaultGroupName)

@@ -45,8 +45,7 @@ var repositoryData = native.Data[repositoryLookup]{
 			return err
 		}
 		l.ID, l.Tags = l.Name, c.Session.Tags.Visible(tags)
-		pages := native.Pages(Client(c).DescribeImages, &ecr.DescribeImagesInput{RepositoryName: &l.Name, RegistryId: found.RegistryId, MaxResults: aws.Int32(1000)})
-		images, err := native.Collect(c, pages, func(page *ecr.DescribeImagesOutput) []types.ImageDetail { return page.ImageDetails })
+		images, err := native.List[types.ImageDetail](c, Client(c).DescribeImages, &ecr.DescribeImagesInput{RepositoryName: &l.Name, RegistryId: found.RegistryId, MaxResults: aws.Int32(1000)})
 		if len(images) > 0 {
 			l.MostRecentImageTags = slices.MaxFunc(images, func(a, b types.ImageDetail) int {
 				return aws.ToTime(a.ImagePushedAt).Compare(aws.ToTime(b.ImagePushedAt))

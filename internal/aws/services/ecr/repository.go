@@ -3,11 +3,8 @@ package ecr
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecr"
 	"github.com/aws/aws-sdk-go-v2/service/ecr/types"
 
@@ -59,7 +56,7 @@ var repositoryResource = native.Resource[repository]{
 
 	Create: func(c *native.Call, r *repository) error {
 		in := model.ToAPI[ecr.CreateRepositoryInput](r)
-		in.Tags = tagList(r.TagsAll)
+		in.Tags = model.ToPairs[types.Tag](r.TagsAll)
 		_, err := Client(c).CreateRepository(c, in)
 		r.ID, r.ARN = r.Name, c.ARN("ecr", "repository/"+r.Name)
 		return err
@@ -107,17 +104,10 @@ var repositoryResource = native.Resource[repository]{
 			_, err = Client(c).UntagResource(c, &ecr.UntagResourceInput{ResourceArn: &r.ARN, TagKeys: remove})
 		}
 		if err == nil && len(set) > 0 {
-			_, err = Client(c).TagResource(c, &ecr.TagResourceInput{ResourceArn: &r.ARN, Tags: tagList(set)})
+			_, err = Client(c).TagResource(c, &ecr.TagResourceInput{ResourceArn: &r.ARN, Tags: model.ToPairs[types.Tag](set)})
 		}
 		return err
 	},
-}
-
-func tagList(tags map[string]string) (list []types.Tag) {
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
-	}
-	return list
 }
 
 func tagsOf(c *native.Call, arn string, onRecord map[string]string) (map[string]string, error) {
@@ -127,26 +117,14 @@ func tagsOf(c *native.Call, arn string, onRecord map[string]string) (map[string]
 	} else if err != nil {
 		return nil, native.GoneIf(err, notFound)
 	}
-	tags := map[string]string{}
-	for _, tag := range out.Tags {
-		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
-	}
-	return tags, nil
+	return model.FromPairs(out.Tags), nil
 }
 
 // repositories has a registry's id as its scope, or "" for the account's own.
-var repositories = &native.Batch[types.Repository]{Max: 100, Fetch: func(c *native.Call, registry string, names []string) (map[string]types.Repository, error) {
-	in := &ecr.DescribeRepositoriesInput{RepositoryNames: names}
-	if registry != "" {
-		in.RegistryId = &registry
-	}
-	out, err := Client(c).DescribeRepositories(c, in)
+var repositories = native.BatchOf(100, func(c *native.Call, registry string, names []string) ([]types.Repository, error) {
+	out, err := Client(c).DescribeRepositories(c, &ecr.DescribeRepositoriesInput{RepositoryNames: names, RegistryId: model.Optional(registry)})
 	if err != nil {
 		return nil, native.GoneIf(err, notFound)
 	}
-	found := map[string]types.Repository{}
-	for _, r := range out.Repositories {
-		found[aws.ToString(r.RepositoryName)] = r
-	}
-	return found, nil
-}}
+	return out.Repositories, nil
+}, func(found types.Repository) *string { return found.RepositoryName })

@@ -113,7 +113,7 @@ var capacityProviderResource = native.Resource[capacityProvider]{
 
 	Create: func(c *native.Call, p *capacityProvider) error {
 		in := model.ToAPI[ecs.CreateCapacityProviderInput](p)
-		in.Tags = tagList(p.TagsAll)
+		in.Tags = model.ToPairs[types.Tag](p.TagsAll)
 		// The official provider sends 0 for a warm-up that is left out, where ECS would choose 300 seconds.
 		if group := in.AutoScalingGroupProvider; group != nil && group.ManagedScaling != nil {
 			group.ManagedScaling.InstanceWarmupPeriod = new(aws.ToInt32(group.ManagedScaling.InstanceWarmupPeriod))
@@ -136,7 +136,7 @@ var capacityProviderResource = native.Resource[capacityProvider]{
 		found, err := p.find(c)
 		if err == nil {
 			model.FromAPI(p, &found)
-			p.ID, p.TagsAll = p.ARN, tagMap(found.Tags)
+			p.ID, p.TagsAll = p.ARN, model.FromPairs(found.Tags)
 		}
 		return err
 	},
@@ -160,9 +160,7 @@ var capacityProviderResource = native.Resource[capacityProvider]{
 		return p.await(c, true)
 	},
 
-	Tag: func(c *native.Call, p *capacityProvider, set map[string]string, remove []string) error {
-		return retag(c, p.ID, set, remove)
-	},
+	Tag: native.TagByID[capacityProvider](retag),
 }
 
 var capacityProviders = &native.Batch[types.CapacityProvider]{Max: 10, Fetch: func(c *native.Call, _ string, ids []string) (map[string]types.CapacityProvider, error) {

@@ -77,7 +77,7 @@ var clusterResource = native.Resource[cluster]{
 
 	Create: func(c *native.Call, m *cluster) error {
 		in := model.ToAPI[ecs.CreateClusterInput](m)
-		in.Tags = tagList(m.TagsAll)
+		in.Tags = model.ToPairs[types.Tag](m.TagsAll)
 		out, err := retry.Call(c, Client(c).CreateCluster, in, linkedRoleIsNew)
 		if err != nil {
 			return err
@@ -93,7 +93,7 @@ var clusterResource = native.Resource[cluster]{
 		found, err := FindCluster(c, m.ID)
 		if err == nil {
 			m.fill(&found)
-			m.TagsAll = tagMap(found.Tags)
+			m.TagsAll = model.FromPairs(found.Tags)
 		}
 		return err
 	},
@@ -147,9 +147,7 @@ var clusterResource = native.Resource[cluster]{
 		})
 	},
 
-	Tag: func(c *native.Call, m *cluster, set map[string]string, remove []string) error {
-		return retag(c, m.ID, set, remove)
-	},
+	Tag: native.TagByID[cluster](retag),
 }
 
 func (m *cluster) fill(found *types.Cluster) {
@@ -163,8 +161,7 @@ func (m *cluster) fill(found *types.Cluster) {
 
 // activeServices names a cluster's services that match, to explain a refusal. It gives those that it could see.
 func activeServices(c *native.Call, cluster string, match func(types.Service) bool) (names []string) {
-	pages := native.Pages(Client(c).ListServices, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
-	arns, _ := native.Collect(c, pages, func(page *ecs.ListServicesOutput) []string { return page.ServiceArns })
+	arns, _ := native.List[string](c, Client(c).ListServices, &ecs.ListServicesInput{Cluster: &cluster, MaxResults: new(int32(100))})
 	for batch := range slices.Chunk(arns, services.Max) {
 		out, err := Client(c).DescribeServices(c, &ecs.DescribeServicesInput{Cluster: &cluster, Services: batch})
 		if err != nil {

@@ -35,7 +35,7 @@ var clusterData = native.Data[clusterLookup]{
 			return fmt.Errorf("%s has no cluster %q", c.Region, m.Name)
 		}
 		model.FromAPI(m, &found)
-		m.ID, m.Tags = m.ARN, c.Session.Tags.Visible(tagMap(found.Tags))
+		m.ID, m.Tags = m.ARN, c.Session.Tags.Visible(model.FromPairs(found.Tags))
 		return err
 	},
 }
@@ -119,7 +119,7 @@ var containerData = native.Data[containerLookup]{
 			return fmt.Errorf("%s has no container %q", TaskRef(aws.ToString(found.TaskDefinitionArn)).Short(), m.ContainerName)
 		}
 		model.FromAPI(m, container)
-		m.ID, m.Environment = aws.ToString(found.TaskDefinitionArn)+"/"+m.ContainerName, pairMap(container.Environment)
+		m.ID, m.Environment = aws.ToString(found.TaskDefinitionArn)+"/"+m.ContainerName, model.FromPairs(container.Environment)
 		// Despite its name, the official attribute is what follows the image's first colon: usually the tag.
 		if parts := strings.Split(m.Image, ":"); len(parts) > 1 {
 			m.ImageDigest = &parts[1]

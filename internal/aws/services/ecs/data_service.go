@@ -98,7 +98,7 @@ var serviceData = native.Data[serviceLookup]{
 			return err
 		}
 		model.FromAPI(m, &found)
-		m.ID, m.Network, m.Tags = m.ARN, networkOf(found.NetworkConfiguration), c.Session.Tags.Visible(tagMap(found.Tags))
+		m.ID, m.Network, m.Tags = m.ARN, networkOf(found.NetworkConfiguration), c.Session.Tags.Visible(model.FromPairs(found.Tags))
 		if m.DeploymentConfiguration != nil {
 			fillHooks(m.DeploymentConfiguration.LifecycleHooks, found.DeploymentConfiguration)
 		}

@@ -3,15 +3,14 @@ package ecs
 
 import (
 	"errors"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/sdk"
 )
@@ -42,28 +41,12 @@ type name string
 
 var nameSyntax = regexp.MustCompile(`^[\w-]{1,255}$`)
 
-// tagList is nil for no tags, since ECS refuses an empty list.
-func tagList(tags map[string]string) (list []types.Tag) {
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
-	}
-	return list
-}
-
-func tagMap(list []types.Tag) map[string]string {
-	tags := map[string]string{}
-	for _, tag := range list {
-		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
-	}
-	return tags
-}
-
 func retag(c *native.Call, arn string, set map[string]string, remove []string) (err error) {
 	if len(remove) > 0 {
 		_, err = Client(c).UntagResource(c, &ecs.UntagResourceInput{ResourceArn: &arn, TagKeys: remove})
 	}
 	if err == nil && len(set) > 0 {
-		_, err = Client(c).TagResource(c, &ecs.TagResourceInput{ResourceArn: &arn, Tags: tagList(set)})
+		_, err = Client(c).TagResource(c, &ecs.TagResourceInput{ResourceArn: &arn, Tags: model.ToPairs[types.Tag](set)})
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/session"
@@ -30,7 +31,7 @@ func describeRevision(c *native.Call, ref TaskRef) (revision, error) {
 	} else if err != nil {
 		return revision{}, err
 	}
-	return revision{out.TaskDefinition, tagMap(out.Tags)}, nil
+	return revision{out.TaskDefinition, model.FromPairs(out.Tags)}, nil
 }
 
 // FindTaskDefinition reads a revision, which may be inactive, or returns native.ErrGone.

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
@@ -33,9 +34,7 @@ var serviceResource = native.Resource[service]{
 	Delete:   deleteService,
 	Await:    awaitService,
 
-	Tag: func(c *native.Call, s *service, set map[string]string, remove []string) error {
-		return retag(c, s.ID, set, remove)
-	},
+	Tag: native.TagByID[service](retag),
 
 	Find: func(_ *native.Call, s *service) (string, error) {
 		if s.Name == "" || s.Cluster == "" {
@@ -152,7 +151,7 @@ func readService(c *native.Call, s *service) error {
 	}
 	before, ran := s.TaskDefinition, TaskRef(c.Noted(noteRuns))
 	s.fill(&found)
-	s.TagsAll = tagMap(found.Tags)
+	s.TagsAll = model.FromPairs(found.Tags)
 	current, newer, err := s.isNewest(c, before)
 	if err != nil {
 		return err

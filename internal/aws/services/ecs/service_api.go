@@ -30,7 +30,7 @@ const (
 // createInput is also where an update takes its values from.
 func (s *service) createInput() *ecs.CreateServiceInput {
 	in := model.ToAPI[ecs.CreateServiceInput](s)
-	in.Tags, in.NetworkConfiguration, in.DeploymentConfiguration = tagList(s.TagsAll), s.Network.api(), s.deploymentConfiguration()
+	in.Tags, in.NetworkConfiguration, in.DeploymentConfiguration = model.ToPairs[types.Tag](s.TagsAll), s.Network.api(), s.deploymentConfiguration()
 	// ECS refuses its service-linked role by name, and uses it when none is named.
 	if !s.Role.Linked() {
 		in.Role = new(string(s.Role))
@@ -43,7 +43,7 @@ func (s *service) createInput() *ecs.CreateServiceInput {
 	}
 	if v := s.VolumeConfigurations; v != nil && v.ManagedEBSVolume != nil {
 		for i, specification := range v.ManagedEBSVolume.TagSpecifications {
-			in.VolumeConfigurations[0].ManagedEBSVolume.TagSpecifications[i].Tags = tagList(specification.Tags)
+			in.VolumeConfigurations[0].ManagedEBSVolume.TagSpecifications[i].Tags = model.ToPairs[types.Tag](specification.Tags)
 		}
 	}
 	return in
@@ -197,7 +197,7 @@ func (s *service) fillFromDeployment(primary *types.Deployment) {
 	for _, v := range primary.VolumeConfigurations {
 		s.VolumeConfigurations = model.NewFromAPI[serviceVolume](&v)
 		for i, specification := range cmp.Or(v.ManagedEBSVolume, &types.ServiceManagedEBSVolumeConfiguration{}).TagSpecifications {
-			s.VolumeConfigurations.ManagedEBSVolume.TagSpecifications[i].Tags = tagMap(specification.Tags)
+			s.VolumeConfigurations.ManagedEBSVolume.TagSpecifications[i].Tags = model.FromPairs(specification.Tags)
 		}
 	}
 }

@@ -3,8 +3,6 @@ package ecs
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -214,7 +212,7 @@ var familyBusy = retry.Rule{Code: clientFault, Contains: "Too many concurrent at
 
 func (t *taskDefinition) input() (in *ecs.RegisterTaskDefinitionInput, err error) {
 	in = model.ToAPI[ecs.RegisterTaskDefinitionInput](t)
-	in.Tags = tagList(t.TagsAll)
+	in.Tags = model.ToPairs[types.Tag](t.TagsAll)
 	for i, v := range t.Volumes {
 		if v.HostPath != "" {
 			in.Volumes[i].Host = &types.HostVolumeProperties{SourcePath: &v.HostPath}
@@ -225,9 +223,7 @@ func (t *taskDefinition) input() (in *ecs.RegisterTaskDefinitionInput, err error
 		}
 	}
 	if proxy := t.ProxyConfiguration; proxy != nil {
-		for _, key := range slices.Sorted(maps.Keys(proxy.Properties)) {
-			in.ProxyConfiguration.Properties = append(in.ProxyConfiguration.Properties, types.KeyValuePair{Name: &key, Value: new(proxy.Properties[key])})
-		}
+		in.ProxyConfiguration.Properties = model.ToPairs[types.KeyValuePair](proxy.Properties)
 	}
 	if t.RuntimePlatform != nil && *t.RuntimePlatform == (runtimePlatform{}) {
 		in.RuntimePlatform = nil
@@ -246,14 +242,6 @@ func (t *taskDefinition) fill(found *types.TaskDefinition) {
 		}
 	}
 	if found.ProxyConfiguration != nil {
-		t.ProxyConfiguration.Properties = pairMap(found.ProxyConfiguration.Properties)
+		t.ProxyConfiguration.Properties = model.FromPairs(found.ProxyConfiguration.Properties)
 	}
-}
-
-func pairMap(pairs []types.KeyValuePair) map[string]string {
-	values := map[string]string{}
-	for _, pair := range pairs {
-		values[aws.ToString(pair.Name)] = aws.ToString(pair.Value)
-	}
-	return values
 }

@@ -126,7 +126,7 @@ func create(c *native.Call, b *balancer) error {
 	name := c.Name(string(b.Name), string(b.NamePrefix), "tf-lb-")
 	b.Name = elbv2.Name(name)
 	in := model.ToAPI[elb.CreateLoadBalancerInput](b)
-	in.Tags = tagList(b.TagsAll)
+	in.Tags = model.ToPairs[types.Tag](b.TagsAll)
 	if b.Internal {
 		in.Scheme = new("internal")
 	}
@@ -153,11 +153,11 @@ func read(c *native.Call, b *balancer) error {
 	var attributes *elb.DescribeLoadBalancerAttributesOutput
 	if err := native.Together(
 		func() error {
-			tags, err := tagsByName.Get(c, "", b.ID)
+			described, err := tagsByName.Get(c, "", b.ID)
 			if c.TagsUnavailable(err) {
 				return nil
 			}
-			b.TagsAll = tags
+			b.TagsAll = model.FromPairs(described.Tags)
 			return err
 		},
 		func() (err error) {

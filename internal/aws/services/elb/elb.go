@@ -2,13 +2,10 @@
 package elb
 
 import (
-	"maps"
-	"slices"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/sdk"
 )
@@ -21,40 +18,19 @@ func Client(c *native.Call) *elb.Client { return sdk.ELB(c) }
 
 const notFound = "LoadBalancerNotFound"
 
-var balancers = &native.Batch[types.LoadBalancerDescription]{Max: 20, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.LoadBalancerDescription, error) {
-	pages := native.Pages(Client(c).DescribeLoadBalancers, &elb.DescribeLoadBalancersInput{LoadBalancerNames: names})
-	all, err := native.Collect(c, pages, func(page *elb.DescribeLoadBalancersOutput) []types.LoadBalancerDescription {
-		return page.LoadBalancerDescriptions
-	})
-	found := map[string]types.LoadBalancerDescription{}
-	for _, one := range all {
-		found[aws.ToString(one.LoadBalancerName)] = one
-	}
-	return found, native.GoneIf(err, notFound)
-}}
+var balancers = native.BatchOf(20, func(c *native.Call, _ string, names []string) ([]types.LoadBalancerDescription, error) {
+	in := &elb.DescribeLoadBalancersInput{LoadBalancerNames: names}
+	all, err := native.List[types.LoadBalancerDescription](c, Client(c).DescribeLoadBalancers, in)
+	return all, native.GoneIf(err, notFound)
+}, func(found types.LoadBalancerDescription) *string { return found.LoadBalancerName })
 
-var tagsByName = &native.Batch[map[string]string]{Max: 20, Fetch: func(c *native.Call, _ string, names []string) (map[string]map[string]string, error) {
+var tagsByName = native.BatchOf(20, func(c *native.Call, _ string, names []string) ([]types.TagDescription, error) {
 	out, err := Client(c).DescribeTags(c, &elb.DescribeTagsInput{LoadBalancerNames: names})
 	if err != nil {
 		return nil, native.GoneIf(err, notFound)
 	}
-	found := map[string]map[string]string{}
-	for _, description := range out.TagDescriptions {
-		tags := map[string]string{}
-		for _, tag := range description.Tags {
-			tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
-		}
-		found[aws.ToString(description.LoadBalancerName)] = tags
-	}
-	return found, nil
-}}
-
-func tagList(tags map[string]string) (list []types.Tag) {
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
-	}
-	return list
-}
+	return out.TagDescriptions, nil
+}, func(found types.TagDescription) *string { return found.LoadBalancerName })
 
 func retag(c *native.Call, b *balancer, set map[string]string, remove []string) (err error) {
 	if len(remove) > 0 {
@@ -65,7 +41,7 @@ func retag(c *native.Call, b *balancer, set map[string]string, remove []string) 
 		_, err = Client(c).RemoveTags(c, in)
 	}
 	if err == nil && len(set) > 0 {
-		_, err = Client(c).AddTags(c, &elb.AddTagsInput{LoadBalancerNames: []string{b.ID}, Tags: tagList(set)})
+		_, err = Client(c).AddTags(c, &elb.AddTagsInput{LoadBalancerNames: []string{b.ID}, Tags: model.ToPairs[types.Tag](set)})
 	}
 	return err
 }

@@ -74,12 +74,11 @@ const (
 )
 
 func listBalancers(c *native.Call, in *elbv2.DescribeLoadBalancersInput) ([]types.LoadBalancer, error) {
-	all, err := native.Collect(c, native.Pages(Client(c).DescribeLoadBalancers, in),
-		func(page *elbv2.DescribeLoadBalancersOutput) []types.LoadBalancer { return page.LoadBalancers })
+	all, err := native.List[types.LoadBalancer](c, Client(c).DescribeLoadBalancers, in)
 	return all, native.GoneIf(err, balancerNotFound)
 }
 
-var balancers = byARN(func(c *native.Call, arns []string) ([]types.LoadBalancer, error) {
+var balancers = native.BatchOf(mostARNs, func(c *native.Call, _ string, arns []string) ([]types.LoadBalancer, error) {
 	return listBalancers(c, &elbv2.DescribeLoadBalancersInput{LoadBalancerArns: arns})
 }, func(b types.LoadBalancer) *string { return b.LoadBalancerArn })
 
@@ -87,7 +86,7 @@ func findBalancer(c *native.Call, b *balancer) (string, error) {
 	if b.Name == "" {
 		return "", native.ErrGone
 	}
-	found, err := first(listBalancers(c, &elbv2.DescribeLoadBalancersInput{Names: []string{string(b.Name)}}))
+	found, err := native.First(listBalancers(c, &elbv2.DescribeLoadBalancersInput{Names: []string{string(b.Name)}}))
 	return aws.ToString(found.LoadBalancerArn), err
 }
 
@@ -130,9 +129,7 @@ var balancerResource = native.Resource[balancer]{
 	},
 
 	NamePrefix: "tf-lb-",
-	Tag: func(c *native.Call, b *balancer, set map[string]string, remove []string) error {
-		return retag(c, b.ID, set, remove)
-	},
+	Tag:        native.TagByID[balancer](retag),
 }
 
 func planBalancer(d *native.Diff, old, b *balancer) {
@@ -181,7 +178,7 @@ func (b *balancer) whileNetworkIsNew(c *native.Call) (rules []retry.Rule) {
 func createBalancer(c *native.Call, b *balancer) error {
 	b.Name = Name(c.Name(string(b.Name), string(b.NamePrefix), "tf-lb-"))
 	in := model.ToAPI[elbv2.CreateLoadBalancerInput](b)
-	in.Tags = tagList(b.TagsAll)
+	in.Tags = model.ToPairs[types.Tag](b.TagsAll)
 	if b.Internal {
 		in.Scheme = types.LoadBalancerSchemeEnumInternal
 	}

@@ -7,6 +7,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 )
@@ -173,7 +174,7 @@ func readBalancerAttributes(c *native.Call, arn string, into *map[string]string)
 	return func() error {
 		out, err := Client(c).DescribeLoadBalancerAttributes(c, &elbv2.DescribeLoadBalancerAttributesInput{LoadBalancerArn: &arn})
 		if err == nil {
-			*into = attributeMap(out.Attributes)
+			*into = model.FromPairs(out.Attributes)
 		}
 		return native.GoneIf(err, balancerNotFound)
 	}
@@ -183,7 +184,7 @@ func setBalancerAttributes(c *native.Call, arn string, changes map[string]string
 	if len(changes) == 0 {
 		return nil
 	}
-	in := &elbv2.ModifyLoadBalancerAttributesInput{LoadBalancerArn: &arn, Attributes: attributeList[types.LoadBalancerAttribute](changes)}
+	in := &elbv2.ModifyLoadBalancerAttributesInput{LoadBalancerArn: &arn, Attributes: model.ToPairs[types.LoadBalancerAttribute](changes)}
 	_, err := retry.Call(c, Client(c).ModifyLoadBalancerAttributes, in, whileNew(c, balancerNotFound, arn)...)
 	return err
 }

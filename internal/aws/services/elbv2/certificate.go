@@ -43,9 +43,8 @@ var certificateResource = native.Resource[certificate]{
 	},
 
 	Read: func(c *native.Call, m *certificate) error {
-		pages := native.Pages(Client(c).DescribeListenerCertificates, &elbv2.DescribeListenerCertificatesInput{ListenerArn: &m.ListenerARN})
-		all, err := native.Collect(c, pages, func(page *elbv2.DescribeListenerCertificatesOutput) []types.Certificate { return page.Certificates })
-		_, err = first(slices.DeleteFunc(all, func(one types.Certificate) bool {
+		all, err := native.List[types.Certificate](c, Client(c).DescribeListenerCertificates, &elbv2.DescribeListenerCertificatesInput{ListenerArn: &m.ListenerARN})
+		_, err = native.First(slices.DeleteFunc(all, func(one types.Certificate) bool {
 			return aws.ToBool(one.IsDefault) || aws.ToString(one.CertificateArn) != m.CertificateARN
 		}), native.GoneIf(err, listenerNotFound))
 		return err

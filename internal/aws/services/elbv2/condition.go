@@ -61,7 +61,7 @@ func validateConditions(v *native.Validation, conditions []condition) {
 func requestConditions(conditions []condition) []types.RuleCondition {
 	list := model.ToAPIList[types.RuleCondition](conditions)
 	for i, c := range conditions {
-		list[i].Field = optional(cmp.Or(c.fields()...))
+		list[i].Field = model.Optional(cmp.Or(c.fields()...))
 		if len(c.QueryString) > 0 {
 			list[i].QueryStringConfig = &types.QueryStringConditionConfig{Values: model.ToAPIList[types.QueryStringKeyValuePair](c.QueryString)}
 		}

@@ -98,7 +98,7 @@ var listenerData = native.Data[listenerLookup]{
 
 	Read: func(c *native.Call, l *listenerLookup) error {
 		by := lookup{Regional: l.Regional, ARN: l.ARN, Tags: l.Tags}
-		in := &elbv2.DescribeListenersInput{LoadBalancerArn: optional(l.LoadBalancerARN)}
+		in := &elbv2.DescribeListenersInput{LoadBalancerArn: model.Optional(l.LoadBalancerARN)}
 		if in.LoadBalancerArn == nil {
 			in.ListenerArns, _ = by.selectors("")
 		}

@@ -2,7 +2,6 @@
 package elbv2
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -35,36 +34,12 @@ const (
 	ruleNotFound     = "RuleNotFound"
 	groupNotFound    = "TargetGroupNotFound"
 
+	// mostARNs is how many objects one call describes. One missing ARN fails the whole call, which the batch then splits.
+	mostARNs = 20
+
 	// spreadTime is how long a change may take to reach all of the service.
 	spreadTime = time.Minute
 )
-
-// byARN batches reads. One missing ARN fails a whole call, which the batch then splits.
-func byARN[T any](list func(c *native.Call, arns []string) ([]T, error), arnOf func(T) *string) *native.Batch[T] {
-	return &native.Batch[T]{Max: 20, Fetch: func(c *native.Call, _ string, arns []string) (map[string]T, error) {
-		all, err := list(c, arns)
-		found := make(map[string]T, len(all))
-		for _, one := range all {
-			found[aws.ToString(arnOf(one))] = one
-		}
-		return found, err
-	}}
-}
-
-// first gives the first of a list, or ErrGone.
-func first[T any](list []T, err error) (none T, _ error) {
-	if err != nil || len(list) == 0 {
-		return none, cmp.Or(err, native.ErrGone)
-	}
-	return list[0], nil
-}
-
-func optional(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
-}
 
 func newObject(arn string) native.Thing {
 	return native.Thing{Kind: "new load balancing object", Name: arn}

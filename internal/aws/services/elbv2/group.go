@@ -40,12 +40,11 @@ var networkArguments = []string{"port", "protocol", "vpc_id", "protocol_version"
 func (g *group) isLambda() bool { return g.TargetType == types.TargetTypeEnumLambda }
 
 func listGroups(c *native.Call, in *elbv2.DescribeTargetGroupsInput) ([]types.TargetGroup, error) {
-	all, err := native.Collect(c, native.Pages(Client(c).DescribeTargetGroups, in),
-		func(page *elbv2.DescribeTargetGroupsOutput) []types.TargetGroup { return page.TargetGroups })
+	all, err := native.List[types.TargetGroup](c, Client(c).DescribeTargetGroups, in)
 	return all, native.GoneIf(err, groupNotFound)
 }
 
-var groups = byARN(func(c *native.Call, arns []string) ([]types.TargetGroup, error) {
+var groups = native.BatchOf(mostARNs, func(c *native.Call, _ string, arns []string) ([]types.TargetGroup, error) {
 	return listGroups(c, &elbv2.DescribeTargetGroupsInput{TargetGroupArns: arns})
 }, func(g types.TargetGroup) *string { return g.TargetGroupArn })
 
@@ -53,7 +52,7 @@ func findGroup(c *native.Call, g *group) (string, error) {
 	if g.Name == "" {
 		return "", native.ErrGone
 	}
-	found, err := first(listGroups(c, &elbv2.DescribeTargetGroupsInput{Names: []string{string(g.Name)}}))
+	found, err := native.First(listGroups(c, &elbv2.DescribeTargetGroupsInput{Names: []string{string(g.Name)}}))
 	return aws.ToString(found.TargetGroupArn), err
 }
 
@@ -113,9 +112,7 @@ var groupResource = native.Resource[group]{
 	Delete: deleteGroup,
 
 	NamePrefix: "tf-",
-	Tag: func(c *native.Call, g *group, set map[string]string, remove []string) error {
-		return retag(c, g.ID, set, remove)
-	},
+	Tag:        native.TagByID[group](retag),
 }
 
 func validateGroup(v *native.Validation, g *group) {
@@ -148,7 +145,7 @@ func createGroup(c *native.Call, g *group) error {
 
 func (g *group) request() *elbv2.CreateTargetGroupInput {
 	in, check := model.ToAPI[elbv2.CreateTargetGroupInput](g), g.healthCheckRequest()
-	in.Tags, in.Protocol, in.ProtocolVersion = tagList(g.TagsAll), g.Protocol.upper(), optional(strings.ToUpper(string(g.ProtocolVersion)))
+	in.Tags, in.Protocol, in.ProtocolVersion = model.ToPairs[types.Tag](g.TagsAll), g.Protocol.upper(), model.Optional(strings.ToUpper(string(g.ProtocolVersion)))
 	if g.isLambda() {
 		in.Port, in.Protocol, in.VpcId, in.IpAddressType = nil, "", nil, ""
 	}

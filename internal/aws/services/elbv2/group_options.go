@@ -169,7 +169,7 @@ func readGroupAttributes(c *native.Call, arn string, into *map[string]string) fu
 	return func() error {
 		out, err := Client(c).DescribeTargetGroupAttributes(c, &elbv2.DescribeTargetGroupAttributesInput{TargetGroupArn: &arn})
 		if err == nil {
-			*into = attributeMap(out.Attributes)
+			*into = model.FromPairs(out.Attributes)
 		}
 		return native.GoneIf(err, groupNotFound)
 	}
@@ -179,7 +179,7 @@ func setGroupAttributes(c *native.Call, arn string, changes map[string]string) e
 	if len(changes) == 0 {
 		return nil
 	}
-	in := &elbv2.ModifyTargetGroupAttributesInput{TargetGroupArn: &arn, Attributes: attributeList[types.TargetGroupAttribute](changes)}
+	in := &elbv2.ModifyTargetGroupAttributesInput{TargetGroupArn: &arn, Attributes: model.ToPairs[types.TargetGroupAttribute](changes)}
 	_, err := retry.Call(c, Client(c).ModifyTargetGroupAttributes, in, whileNew(c, groupNotFound, arn)...)
 	return err
 }

@@ -58,17 +58,17 @@ func (protocol) Check(text string) error {
 }
 
 func listListeners(c *native.Call, in *elbv2.DescribeListenersInput) ([]types.Listener, error) {
-	all, err := native.Collect(c, native.Pages(Client(c).DescribeListeners, in), func(page *elbv2.DescribeListenersOutput) []types.Listener { return page.Listeners })
+	all, err := native.List[types.Listener](c, Client(c).DescribeListeners, in)
 	return all, native.GoneIf(err, listenerNotFound, balancerNotFound)
 }
 
-var listeners = byARN(func(c *native.Call, arns []string) ([]types.Listener, error) {
+var listeners = native.BatchOf(mostARNs, func(c *native.Call, _ string, arns []string) ([]types.Listener, error) {
 	return listListeners(c, &elbv2.DescribeListenersInput{ListenerArns: arns})
 }, func(l types.Listener) *string { return l.ListenerArn })
 
 func listenerOn(c *native.Call, balancerARN string, port int32) (types.Listener, error) {
 	all, err := listListeners(c, &elbv2.DescribeListenersInput{LoadBalancerArn: &balancerARN})
-	return first(slices.DeleteFunc(all, func(l types.Listener) bool { return aws.ToInt32(l.Port) != port }), err)
+	return native.First(slices.DeleteFunc(all, func(l types.Listener) bool { return aws.ToInt32(l.Port) != port }), err)
 }
 
 func findListener(c *native.Call, l *listener) (string, error) {
@@ -108,7 +108,7 @@ var listenerResource = native.Resource[listener]{
 			}
 		}
 		in := l.request(c)
-		in.Tags = tagList(l.TagsAll)
+		in.Tags = model.ToPairs[types.Tag](l.TagsAll)
 		out, err := retry.Call(c, Client(c).CreateListener, in, slices.Concat(listenerRetries(c, in), whileNew(c, balancerNotFound, l.LoadBalancerARN))...)
 		if err != nil {
 			return err
@@ -155,9 +155,7 @@ var listenerResource = native.Resource[listener]{
 		return native.GoneIf(err, listenerNotFound)
 	},
 
-	Tag: func(c *native.Call, l *listener, set map[string]string, remove []string) error {
-		return retag(c, l.ID, set, remove)
-	},
+	Tag: native.TagByID[listener](retag),
 }
 
 const noALPN = "None"

@@ -4,6 +4,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 )
@@ -71,7 +72,7 @@ func (o *listenerOptions) readOptions(c *native.Call, arn string, p types.Protoc
 	}
 	out, err := Client(c).DescribeListenerAttributes(c, &elbv2.DescribeListenerAttributesInput{ListenerArn: &arn})
 	if err == nil {
-		o.settings().fill(attributeMap(out.Attributes))
+		o.settings().fill(model.FromPairs(out.Attributes))
 	}
 	return native.GoneIf(err, listenerNotFound)
 }
@@ -80,7 +81,7 @@ func setListenerAttributes(c *native.Call, arn string, changes map[string]string
 	if len(changes) == 0 {
 		return nil
 	}
-	in := &elbv2.ModifyListenerAttributesInput{ListenerArn: &arn, Attributes: attributeList[types.ListenerAttribute](changes)}
+	in := &elbv2.ModifyListenerAttributesInput{ListenerArn: &arn, Attributes: model.ToPairs[types.ListenerAttribute](changes)}
 	_, err := retry.Call(c, Client(c).ModifyListenerAttributes, in, whileNew(c, listenerNotFound, arn)...)
 	return err
 }

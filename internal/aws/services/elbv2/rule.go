@@ -49,11 +49,11 @@ const (
 )
 
 func listRules(c *native.Call, in *elbv2.DescribeRulesInput) ([]types.Rule, error) {
-	all, err := native.Collect(c, native.Pages(Client(c).DescribeRules, in), func(page *elbv2.DescribeRulesOutput) []types.Rule { return page.Rules })
+	all, err := native.List[types.Rule](c, Client(c).DescribeRules, in)
 	return all, native.GoneIf(err, ruleNotFound, listenerNotFound)
 }
 
-var rules = byARN(func(c *native.Call, arns []string) ([]types.Rule, error) {
+var rules = native.BatchOf(mostARNs, func(c *native.Call, _ string, arns []string) ([]types.Rule, error) {
 	return listRules(c, &elbv2.DescribeRulesInput{RuleArns: arns})
 }, func(r types.Rule) *string { return r.RuleArn })
 
@@ -82,7 +82,7 @@ var ruleResource = native.Resource[rule]{
 			return "", native.ErrGone
 		}
 		all, err := listRules(c, &elbv2.DescribeRulesInput{ListenerArn: &r.ListenerARN})
-		found, err := first(slices.DeleteFunc(all, func(other types.Rule) bool { return priorityOf(other) != r.Priority }), err)
+		found, err := native.First(slices.DeleteFunc(all, func(other types.Rule) bool { return priorityOf(other) != r.Priority }), err)
 		return aws.ToString(found.RuleArn), err
 	},
 
@@ -140,14 +140,12 @@ var ruleResource = native.Resource[rule]{
 		}
 		return arns, err
 	},
-	Tag: func(c *native.Call, r *rule, set map[string]string, remove []string) error {
-		return retag(c, r.ID, set, remove)
-	},
+	Tag: native.TagByID[rule](retag),
 }
 
 func (r *rule) request() *elbv2.CreateRuleInput {
 	in := model.ToAPI[elbv2.CreateRuleInput](r)
-	in.Actions, in.Conditions, in.Tags = requestActions(r.Actions), requestConditions(r.Conditions), tagList(r.TagsAll)
+	in.Actions, in.Conditions, in.Tags = requestActions(r.Actions), requestConditions(r.Conditions), model.ToPairs[types.Tag](r.TagsAll)
 	return in
 }
 
@@ -212,8 +210,7 @@ func createRule(c *native.Call, r *rule) error {
 }
 
 func nextPriority(c *native.Call, listenerARN string) (*int32, error) {
-	pages := native.Pages(Client(c).DescribeRules, &elbv2.DescribeRulesInput{ListenerArn: &listenerARN})
-	all, err := native.Collect(c, pages, func(page *elbv2.DescribeRulesOutput) []types.Rule { return page.Rules })
+	all, err := native.List[types.Rule](c, Client(c).DescribeRules, &elbv2.DescribeRulesInput{ListenerArn: &listenerARN})
 	next := int32(1)
 	for _, r := range all {
 		if priority := priorityOf(r); priority != defaultPriority {

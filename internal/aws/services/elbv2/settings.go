@@ -3,12 +3,7 @@ package elbv2
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"berth/internal/aws/model"
 )
@@ -95,25 +90,4 @@ func (all settings) fill(attributes map[string]string) {
 			s.set(cmp.Or(text, s.fallback))
 		}
 	}
-}
-
-// attribute is any of the SDK's pairs of key and value, which all have the same fields.
-type attribute interface {
-	types.LoadBalancerAttribute | types.ListenerAttribute | types.TargetGroupAttribute
-}
-
-func attributeList[A attribute](values map[string]string) (list []A) {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		list = append(list, A(types.ListenerAttribute{Key: &key, Value: new(values[key])}))
-	}
-	return list
-}
-
-func attributeMap[A attribute](list []A) map[string]string {
-	values := make(map[string]string, len(list))
-	for _, a := range list {
-		pair := types.ListenerAttribute(a)
-		values[aws.ToString(pair.Key)] = aws.ToString(pair.Value)
-	}
-	return values
 }

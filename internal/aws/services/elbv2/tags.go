@@ -1,17 +1,14 @@
 package elbv2
 
 import (
-	"maps"
-	"slices"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
 
-var tagsByARN = byARN(func(c *native.Call, arns []string) ([]types.TagDescription, error) {
+var tagsByARN = native.BatchOf(mostARNs, func(c *native.Call, _ string, arns []string) ([]types.TagDescription, error) {
 	out, err := Client(c).DescribeTags(c, &elbv2.DescribeTagsInput{ResourceArns: arns})
 	if err != nil {
 		return nil, native.GoneIf(err, balancerNotFound, listenerNotFound, ruleNotFound, groupNotFound)
@@ -26,19 +23,9 @@ func readTags(c *native.Call, arn string, into *map[string]string) func() error 
 		if c.TagsUnavailable(err) {
 			return nil
 		}
-		*into = make(map[string]string, len(found.Tags))
-		for _, tag := range found.Tags {
-			(*into)[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
-		}
+		*into = model.FromPairs(found.Tags)
 		return err
 	}
-}
-
-func tagList(tags map[string]string) (list []types.Tag) {
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
-	}
-	return list
 }
 
 func retag(c *native.Call, arn string, set map[string]string, remove []string) (err error) {
@@ -46,7 +33,7 @@ func retag(c *native.Call, arn string, set map[string]string, remove []string) (
 		_, err = Client(c).RemoveTags(c, &elbv2.RemoveTagsInput{ResourceArns: []string{arn}, TagKeys: remove})
 	}
 	if err == nil && len(set) > 0 {
-		_, err = Client(c).AddTags(c, &elbv2.AddTagsInput{ResourceArns: []string{arn}, Tags: tagList(set)})
+		_, err = Client(c).AddTags(c, &elbv2.AddTagsInput{ResourceArns: []string{arn}, Tags: model.ToPairs[types.Tag](set)})
 	}
 	return err
 }

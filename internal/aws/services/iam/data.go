@@ -44,7 +44,7 @@ var roleData = native.Data[roleLookup]{
 			return err
 		}
 		model.FromAPI(r, found)
-		r.ID, r.Trust, r.Boundary, r.Tags = string(r.Name), decoded(found.AssumeRolePolicyDocument), boundaryOf(found), c.Session.Tags.Visible(tagMap(found.Tags))
+		r.ID, r.Trust, r.Boundary, r.Tags = string(r.Name), decoded(found.AssumeRolePolicyDocument), boundaryOf(found), c.Session.Tags.Visible(model.FromPairs(found.Tags))
 		return nil
 	},
 }
@@ -78,7 +78,7 @@ var policyData = native.Data[policyLookup]{
 			return err
 		}
 		model.FromAPI(p, found)
-		p.Policy, p.Tags = document, c.Session.Tags.Visible(tagMap(found.Tags))
+		p.Policy, p.Tags = document, c.Session.Tags.Visible(model.FromPairs(found.Tags))
 		return nil
 	},
 }
@@ -87,13 +87,12 @@ func (p *policyLookup) search(c *native.Call) (arn string, err error) {
 	var arns []string
 	in := model.ToAPI[iam.ListPoliciesInput](p)
 	in.MaxItems = aws.Int32(1000)
-	err = eachPage(c, native.Pages(Client(c).ListPolicies, in), func(page *iam.ListPoliciesOutput) {
-		for _, listed := range page.Policies {
-			if p.Name == "" || p.Name == aws.ToString(listed.PolicyName) {
-				arns = append(arns, aws.ToString(listed.Arn))
-			}
+	all, err := native.List[types.Policy](c, Client(c).ListPolicies, in)
+	for _, listed := range all {
+		if p.Name == "" || p.Name == aws.ToString(listed.PolicyName) {
+			arns = append(arns, aws.ToString(listed.Arn))
 		}
-	})
+	}
 	switch {
 	case err != nil:
 		return "", err

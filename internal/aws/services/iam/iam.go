@@ -4,7 +4,6 @@ package iam
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
-	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -75,18 +73,6 @@ func undo[In, Out any](c *native.Call, call func(context.Context, In, ...func(*i
 // stillInUse covers the moment in which IAM has not yet noticed that the last user is gone.
 var stillInUse = retry.Rule{Code: "DeleteConflict", Because: "IAM still sees it in use", For: 20 * time.Second}
 
-// eachPage returns ErrGone if what is being listed does not exist.
-func eachPage[Page any](c *native.Call, pages *native.Pager[Page], visit func(*Page)) error {
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(c)
-		if err != nil {
-			return native.GoneIf(err, notFound)
-		}
-		visit(page)
-	}
-	return nil
-}
-
 // decoded undoes the percent-encoding of a document that IAM returns.
 func decoded(document *string) same.Policy {
 	// An encoded document cannot start with a brace, and a plain one may hold a percent sign.
@@ -95,21 +81,6 @@ func decoded(document *string) same.Policy {
 		return same.Policy(aws.ToString(document))
 	}
 	return same.Policy(text)
-}
-
-func tagList(tags map[string]string) (list []types.Tag) {
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
-	}
-	return list
-}
-
-func tagMap(list []types.Tag) map[string]string {
-	tags := map[string]string{}
-	for _, tag := range list {
-		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
-	}
-	return tags
 }
 
 // reconcile removes what is only in before, and then adds what is only in after.

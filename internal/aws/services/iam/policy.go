@@ -48,7 +48,7 @@ var policyResource = native.Resource[policy]{
 	Create: func(c *native.Call, p *policy) error {
 		p.Name = nameFor(c, p.Name, p.NamePrefix)
 		in := model.ToAPI[iam.CreatePolicyInput](p)
-		in.PolicyDocument, in.Tags = p.Policy.Compact(), tagList(p.TagsAll)
+		in.PolicyDocument, in.Tags = p.Policy.Compact(), model.ToPairs[types.Tag](p.TagsAll)
 		out, err := retry.Call(c, Client(c).CreatePolicy, in, writeRules(c)...)
 		if err != nil {
 			return err
@@ -66,7 +66,7 @@ var policyResource = native.Resource[policy]{
 			return err
 		}
 		model.FromAPI(p, found)
-		p.Policy, p.NamePrefix, p.TagsAll = document, p.Name.prefix(), tagMap(found.Tags)
+		p.Policy, p.NamePrefix, p.TagsAll = document, p.Name.prefix(), model.FromPairs(found.Tags)
 		return nil
 	},
 
@@ -101,7 +101,7 @@ var policyResource = native.Resource[policy]{
 			err = write(c, Client(c).UntagPolicy, &iam.UntagPolicyInput{PolicyArn: &p.ID, TagKeys: remove})
 		}
 		if err == nil && len(set) > 0 {
-			err = write(c, Client(c).TagPolicy, &iam.TagPolicyInput{PolicyArn: &p.ID, Tags: tagList(set)})
+			err = write(c, Client(c).TagPolicy, &iam.TagPolicyInput{PolicyArn: &p.ID, Tags: model.ToPairs[types.Tag](set)})
 		}
 		return err
 	},
@@ -143,11 +143,10 @@ func createVersion(c *native.Call, in *iam.CreatePolicyVersionInput, newest type
 }
 
 // listVersions gives a policy's versions, the oldest first.
-func listVersions(c *native.Call, arn string) (versions []types.PolicyVersion, _ error) {
-	err := eachPage(c, native.Pages(Client(c).ListPolicyVersions, &iam.ListPolicyVersionsInput{PolicyArn: &arn}),
-		func(page *iam.ListPolicyVersionsOutput) { versions = append(versions, page.Versions...) })
+func listVersions(c *native.Call, arn string) ([]types.PolicyVersion, error) {
+	versions, err := native.List[types.PolicyVersion](c, Client(c).ListPolicyVersions, &iam.ListPolicyVersionsInput{PolicyArn: &arn})
 	slices.SortFunc(versions, compareVersions)
-	return versions, err
+	return versions, native.GoneIf(err, notFound)
 }
 
 // compareVersions goes by ids, which count up from v1, while dates are only good to the second.

@@ -2,6 +2,7 @@ package iam
 
 import (
 	"errors"
+	"math"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
@@ -52,7 +53,7 @@ var policyAttachmentResource = native.Resource[policyAttachment]{
 	Read: func(c *native.Call, a *policyAttachment) error {
 		a.Roles, a.Users, a.Groups = nil, nil, nil
 		in := &iam.ListEntitiesForPolicyInput{PolicyArn: new(string(a.PolicyARN)), PolicyUsageFilter: types.PolicyUsageTypePermissionsPolicy}
-		err := eachPage(c, native.Pages(Client(c).ListEntitiesForPolicy, in), func(page *iam.ListEntitiesForPolicyOutput) {
+		err := somePages(c, native.Pages(Client(c).ListEntitiesForPolicy, in), math.MaxInt, func(page *iam.ListEntitiesForPolicyOutput) {
 			for _, r := range page.PolicyRoles {
 				a.Roles = append(a.Roles, name(aws.ToString(r.RoleName)))
 			}
@@ -66,7 +67,7 @@ var policyAttachmentResource = native.Resource[policyAttachment]{
 		if err == nil && a.empty() {
 			return native.ErrGone
 		}
-		return err
+		return native.GoneIf(err, notFound)
 	},
 
 	Update: func(c *native.Call, old, a *policyAttachment) error {

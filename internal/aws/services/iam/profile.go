@@ -31,7 +31,7 @@ var profileResource = native.Resource[profile]{
 	Create: func(c *native.Call, p *profile) error {
 		p.Name = nameFor(c, p.Name, p.NamePrefix)
 		in := model.ToAPI[iam.CreateInstanceProfileInput](p)
-		in.Tags = tagList(p.TagsAll)
+		in.Tags = model.ToPairs[types.Tag](p.TagsAll)
 		out, err := retry.Call(c, Client(c).CreateInstanceProfile, in, writeRules(c)...)
 		if err != nil {
 			return err
@@ -49,7 +49,7 @@ var profileResource = native.Resource[profile]{
 			return native.GoneIf(err, notFound)
 		}
 		model.FromAPI(p, out.InstanceProfile)
-		p.NamePrefix, p.TagsAll, p.Role = p.Name.prefix(), tagMap(out.InstanceProfile.Tags), ""
+		p.NamePrefix, p.TagsAll, p.Role = p.Name.prefix(), model.FromPairs(out.InstanceProfile.Tags), ""
 		for _, r := range out.InstanceProfile.Roles {
 			p.Role = reference(aws.ToString(r.RoleName))
 		}
@@ -76,7 +76,7 @@ var profileResource = native.Resource[profile]{
 			err = write(c, Client(c).UntagInstanceProfile, &iam.UntagInstanceProfileInput{InstanceProfileName: &p.ID, TagKeys: remove})
 		}
 		if err == nil && len(set) > 0 {
-			err = write(c, Client(c).TagInstanceProfile, &iam.TagInstanceProfileInput{InstanceProfileName: &p.ID, Tags: tagList(set)})
+			err = write(c, Client(c).TagInstanceProfile, &iam.TagInstanceProfileInput{InstanceProfileName: &p.ID, Tags: model.ToPairs[types.Tag](set)})
 		}
 		return err
 	},

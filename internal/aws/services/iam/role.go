@@ -65,7 +65,7 @@ var roleResource = native.Resource[role]{
 	Create: func(c *native.Call, r *role) error {
 		r.Name = nameFor(c, r.Name, r.NamePrefix)
 		in := model.ToAPI[iam.CreateRoleInput](r)
-		in.AssumeRolePolicyDocument, in.Tags = r.Trust.Compact(), tagList(r.TagsAll)
+		in.AssumeRolePolicyDocument, in.Tags = r.Trust.Compact(), model.ToPairs[types.Tag](r.TagsAll)
 		if r.Boundary != "" {
 			in.PermissionsBoundary = new(string(r.Boundary))
 		}
@@ -88,7 +88,7 @@ var roleResource = native.Resource[role]{
 		}
 		found, inline, attached := whole.role, slices.Clone(whole.inline), slices.Clone(whole.attached)
 		model.FromAPI(r, found)
-		r.NamePrefix, r.Trust, r.Boundary, r.TagsAll = r.Name.prefix(), decoded(found.AssumeRolePolicyDocument), boundaryOf(found), tagMap(found.Tags)
+		r.NamePrefix, r.Trust, r.Boundary, r.TagsAll = r.Name.prefix(), decoded(found.AssumeRolePolicyDocument), boundaryOf(found), model.FromPairs(found.Tags)
 		if slices.Contains(r.InlinePolicies, inlinePolicy{}) {
 			inline = append(inline, inlinePolicy{})
 		}
@@ -135,7 +135,7 @@ var roleResource = native.Resource[role]{
 			err = write(c, Client(c).UntagRole, &iam.UntagRoleInput{RoleName: &r.ID, TagKeys: remove})
 		}
 		if err == nil && len(set) > 0 {
-			err = write(c, Client(c).TagRole, &iam.TagRoleInput{RoleName: &r.ID, Tags: tagList(set)})
+			err = write(c, Client(c).TagRole, &iam.TagRoleInput{RoleName: &r.ID, Tags: model.ToPairs[types.Tag](set)})
 		}
 		return err
 	},
@@ -188,11 +188,8 @@ func (r *role) setPolicies(c *native.Call, old *role) error {
 // release takes the role out of its profiles. Like the official provider, it takes its policies
 // away if it is told to, or if state lists some, which the plan has then shown.
 func (r *role) release(c *native.Call) error {
-	var profiles []types.InstanceProfile
-	err := eachPage(c, native.Pages(Client(c).ListInstanceProfilesForRole, &iam.ListInstanceProfilesForRoleInput{RoleName: &r.ID}),
-		func(page *iam.ListInstanceProfilesForRoleOutput) {
-			profiles = append(profiles, page.InstanceProfiles...)
-		})
+	profiles, err := native.List[types.InstanceProfile](c, Client(c).ListInstanceProfilesForRole, &iam.ListInstanceProfilesForRoleInput{RoleName: &r.ID})
+	err = native.GoneIf(err, notFound)
 	for _, p := range profiles {
 		if err == nil {
 			err = removeFromProfile(c, aws.ToString(p.InstanceProfileName), r.ID)

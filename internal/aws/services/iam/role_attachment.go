@@ -8,6 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
+
 	"berth/internal/aws/native"
 )
 
@@ -73,13 +75,11 @@ func detach(c *native.Call, roleName string, arn policyARN) error {
 // attachments lets a role and its attachments, which are read side by side, share one listing.
 var attachments = &native.Batch[[]policyARN]{Max: 2, Fetch: func(c *native.Call, roleName string, _ []string) (map[string][]policyARN, error) {
 	var arns []policyARN
-	err := eachPage(c, native.Pages(Client(c).ListAttachedRolePolicies, &iam.ListAttachedRolePoliciesInput{RoleName: &roleName}),
-		func(page *iam.ListAttachedRolePoliciesOutput) {
-			for _, attached := range page.AttachedPolicies {
-				arns = append(arns, policyARN(aws.ToString(attached.PolicyArn)))
-			}
-		})
-	return map[string][]policyARN{roleName: arns}, err
+	all, err := native.List[types.AttachedPolicy](c, Client(c).ListAttachedRolePolicies, &iam.ListAttachedRolePoliciesInput{RoleName: &roleName})
+	for _, attached := range all {
+		arns = append(arns, policyARN(aws.ToString(attached.PolicyArn)))
+	}
+	return map[string][]policyARN{roleName: arns}, native.GoneIf(err, notFound)
 }}
 
 func attachedTo(c *native.Call, roleName string) ([]policyARN, error) {

@@ -87,9 +87,7 @@ func deleteInline(c *native.Call, roleName, policyName string) error {
 }
 
 func inlinePoliciesOf(c *native.Call, roleName string) (policies []inlinePolicy, err error) {
-	var names []string
-	err = eachPage(c, native.Pages(Client(c).ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &roleName}),
-		func(page *iam.ListRolePoliciesOutput) { names = append(names, page.PolicyNames...) })
+	names, err := native.List[string](c, Client(c).ListRolePolicies, &iam.ListRolePoliciesInput{RoleName: &roleName})
 	for _, policyName := range names {
 		policy, err := getInline(c, roleName, policyName)
 		if errors.Is(err, native.ErrGone) {
@@ -99,5 +97,5 @@ func inlinePoliciesOf(c *native.Call, roleName string) (policies []inlinePolicy,
 		}
 		policies = append(policies, inlinePolicy{name(policyName), policy})
 	}
-	return policies, err
+	return policies, native.GoneIf(err, notFound)
 }

@@ -162,8 +162,7 @@ func readFunction(c *native.Call, f *function) error {
 }
 
 func newestVersion(c *native.Call, f *function) (string, error) {
-	pages := native.Pages(Client(c).ListVersionsByFunction, &lambda.ListVersionsByFunctionInput{FunctionName: &f.ID, MaxItems: aws.Int32(10000)})
-	versions, err := native.Collect(c, pages, func(page *lambda.ListVersionsByFunctionOutput) []types.FunctionConfiguration { return page.Versions })
+	versions, err := native.List[types.FunctionConfiguration](c, Client(c).ListVersionsByFunction, &lambda.ListVersionsByFunctionInput{FunctionName: &f.ID, MaxItems: aws.Int32(10000)})
 	newest, highest := "", 0
 	for _, version := range versions {
 		if number, err := strconv.Atoi(aws.ToString(version.Version)); err == nil && number > highest {

@@ -3,7 +3,6 @@ package ssm
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -57,7 +56,7 @@ var parameterResource = native.Resource[parameter]{
 		// Parameter Store takes no tags along with leave to overwrite.
 		in, overwrite := p.request(c), aws.ToBool(p.Overwrite)
 		if !overwrite {
-			in.Tags = tagList(p.TagsAll)
+			in.Tags = model.ToPairs[types.Tag](p.TagsAll)
 		}
 		if _, err := retry.Call(c, Client(c).PutParameter, in, busy); err != nil {
 			return err
@@ -160,20 +159,13 @@ func (p *parameter) request(c *native.Call) *ssm.PutParameterInput {
 	return in
 }
 
-func tagList(tags map[string]string) (list []types.Tag) {
-	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		list = append(list, types.Tag{Key: &key, Value: new(tags[key])})
-	}
-	return list
-}
-
 func tagParameter(c *native.Call, p *parameter, set map[string]string, remove []string) (err error) {
 	const kind = types.ResourceTypeForTaggingParameter
 	if len(remove) > 0 {
 		_, err = retry.Call(c, Client(c).RemoveTagsFromResource, &ssm.RemoveTagsFromResourceInput{ResourceType: kind, ResourceId: &p.Name, TagKeys: remove}, busy)
 	}
 	if err == nil && len(set) > 0 {
-		_, err = retry.Call(c, Client(c).AddTagsToResource, &ssm.AddTagsToResourceInput{ResourceType: kind, ResourceId: &p.Name, Tags: tagList(set)}, busy)
+		_, err = retry.Call(c, Client(c).AddTagsToResource, &ssm.AddTagsToResourceInput{ResourceType: kind, ResourceId: &p.Name, Tags: model.ToPairs[types.Tag](set)}, busy)
 	}
 	return err
 }

@@ -64,10 +64,7 @@ func readParameter(c *native.Call, p *parameter) error {
 	} else if err != nil {
 		return err
 	}
-	p.TagsAll = map[string]string{}
-	for _, tag := range tags.TagList {
-		p.TagsAll[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
-	}
+	p.TagsAll = model.FromPairs(tags.TagList)
 	return nil
 }
 
@@ -84,6 +81,21 @@ func valueOf(c *native.Call, scope, name string) (types.Parameter, error) {
 	return *out.Parameter, nil
 }
 
+var values = &native.Batch[types.Parameter]{Max: 10, Fetch: func(c *native.Call, scope string, names []string) (map[string]types.Parameter, error) {
+	out, err := Client(c).GetParameters(c, &ssm.GetParametersInput{Names: names, WithDecryption: new(scope == decrypted)})
+	if err != nil {
+		return nil, err
+	}
+	return byName(names, out.Parameters, func(p types.Parameter) *string { return p.Name }), nil
+}}
+
+var metadata = &native.Batch[types.ParameterMetadata]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.ParameterMetadata, error) {
+	all, err := native.List[types.ParameterMetadata](c, Client(c).DescribeParameters, &ssm.DescribeParametersInput{
+		ParameterFilters: []types.ParameterStringFilter{{Key: new("Name"), Option: new("Equals"), Values: names}}, MaxResults: aws.Int32(50),
+	})
+	return byName(names, all, func(p types.ParameterMetadata) *string { return p.Name }), err
+}}
+
 // byName pairs answers with the names asked for. At the top level, "name" and "/name" are one parameter.
 func byName[T any](names []string, all []T, nameOf func(T) *string) map[string]T {
 	found := map[string]T{}
@@ -96,19 +108,3 @@ func byName[T any](names []string, all []T, nameOf func(T) *string) map[string]T
 	}
 	return found
 }
-
-var values = &native.Batch[types.Parameter]{Max: 10, Fetch: func(c *native.Call, scope string, names []string) (map[string]types.Parameter, error) {
-	out, err := Client(c).GetParameters(c, &ssm.GetParametersInput{Names: names, WithDecryption: new(scope == decrypted)})
-	if err != nil {
-		return nil, err
-	}
-	return byName(names, out.Parameters, func(p types.Parameter) *string { return p.Name }), nil
-}}
-
-var metadata = &native.Batch[types.ParameterMetadata]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.ParameterMetadata, error) {
-	pages := native.Pages(Client(c).DescribeParameters, &ssm.DescribeParametersInput{
-		ParameterFilters: []types.ParameterStringFilter{{Key: new("Name"), Option: new("Equals"), Values: names}}, MaxResults: aws.Int32(50),
-	})
-	all, err := native.Collect(c, pages, func(page *ssm.DescribeParametersOutput) []types.ParameterMetadata { return page.Parameters })
-	return byName(names, all, func(p types.ParameterMetadata) *string { return p.Name }), err
-}}

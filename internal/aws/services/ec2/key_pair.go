@@ -1,4 +1,4 @@
-package compute
+package ec2
 
 import (
 	"slices"
@@ -10,7 +10,6 @@ import (
 
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
-	network "berth/internal/aws/services/ec2"
 )
 
 type keyPair struct {
@@ -61,7 +60,7 @@ var keyPairResource = native.Resource[keyPair]{
 
 	Create: func(c *native.Call, k *keyPair) error {
 		k.KeyName = c.Name(k.KeyName, k.KeyNamePrefix)
-		out, err := client(c).ImportKeyPair(c, &ec2.ImportKeyPairInput{
+		out, err := Client(c).ImportKeyPair(c, &ec2.ImportKeyPairInput{
 			KeyName: &k.KeyName, PublicKeyMaterial: []byte(k.PublicKey), TagSpecifications: tagSpecifications(types.ResourceTypeKeyPair, k.TagsAll),
 		})
 		if err != nil {
@@ -82,28 +81,27 @@ var keyPairResource = native.Resource[keyPair]{
 			k.PublicKey = publicKey(strings.TrimSpace(aws.ToString(found.PublicKey)))
 		}
 		model.FromAPI(k, &found)
-		k.ARN, k.KeyNamePrefix, k.TagsAll = c.ARN("ec2", "key-pair/"+k.ID), native.PrefixOf(k.ID), tagMap(found.Tags)
+		k.ARN, k.KeyNamePrefix, k.TagsAll = c.ARN("ec2", "key-pair/"+k.ID), native.PrefixOf(k.ID), model.FromPairs(found.Tags)
 		return nil
 	},
 
 	Delete: func(c *native.Call, k *keyPair) error {
-		_, err := client(c).DeleteKeyPair(c, &ec2.DeleteKeyPairInput{KeyName: &k.ID})
+		_, err := Client(c).DeleteKeyPair(c, &ec2.DeleteKeyPairInput{KeyName: &k.ID})
 		return err
 	},
 
 	Tag: func(c *native.Call, k *keyPair, set map[string]string, remove []string) error {
-		return network.Retag(c, k.KeyPairID, set, remove)
+		return retag(c, k.KeyPairID, set, remove)
 	},
 }
 
-var keyPairs = &native.Batch[types.KeyPairInfo]{Max: 100, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.KeyPairInfo, error) {
-	out, err := client(c).DescribeKeyPairs(c, &ec2.DescribeKeyPairsInput{KeyNames: names, IncludePublicKey: new(true)})
+var keyPairs = native.BatchOf(100, func(c *native.Call, _ string, names []string) ([]types.KeyPairInfo, error) {
+	out, err := Client(c).DescribeKeyPairs(c, &ec2.DescribeKeyPairsInput{KeyNames: names, IncludePublicKey: new(true)})
 	if err != nil {
 		return nil, native.GoneIf(err, "InvalidKeyPair.NotFound")
 	}
-	found := map[string]types.KeyPairInfo{}
-	for _, pair := range out.KeyPairs {
-		found[aws.ToString(pair.KeyName)] = pair
-	}
-	return found, nil
-}}
+	return out.KeyPairs, nil
+}, func(found types.KeyPairInfo) *string { return found.KeyName })
+
+// NewKeyPair is what a run touches when it imports a key pair, which Auto Scaling may not see at once.
+func NewKeyPair(name string) native.Thing { return native.Thing{Kind: "new key pair", Name: name} }

@@ -1,4 +1,4 @@
-package compute
+package ec2
 
 // Range bounds a property of an instance type. Zero is a bound: a maximum of no accelerators rules them out.
 type Range[N int32 | float64] struct {

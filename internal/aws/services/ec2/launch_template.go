@@ -1,4 +1,4 @@
-package compute
+package ec2
 
 import (
 	"fmt"
@@ -16,7 +16,6 @@ import (
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
-	network "berth/internal/aws/services/ec2"
 )
 
 var versionFields = sync.OnceValue(func() []string {
@@ -43,7 +42,7 @@ var templateResource = native.Resource[template]{
 		if t.Name == "" {
 			return "", native.ErrGone
 		}
-		out, err := client(c).DescribeLaunchTemplates(c, &ec2.DescribeLaunchTemplatesInput{LaunchTemplateNames: []string{t.Name}})
+		out, err := Client(c).DescribeLaunchTemplates(c, &ec2.DescribeLaunchTemplatesInput{LaunchTemplateNames: []string{t.Name}})
 		if err != nil || len(out.LaunchTemplates) == 0 {
 			return "", native.GoneIf(err, templateGone...)
 		}
@@ -69,8 +68,8 @@ var templateResource = native.Resource[template]{
 			return fmt.Errorf("default_version is %d, but a new launch template has only version 1", t.DefaultVersion)
 		}
 		t.Name = c.Name(t.Name, t.NamePrefix)
-		out, err := client(c).CreateLaunchTemplate(c, &ec2.CreateLaunchTemplateInput{
-			LaunchTemplateName: &t.Name, ClientToken: &c.Token, VersionDescription: t.description(), LaunchTemplateData: t.data(),
+		out, err := Client(c).CreateLaunchTemplate(c, &ec2.CreateLaunchTemplateInput{
+			LaunchTemplateName: &t.Name, ClientToken: &c.Token, VersionDescription: model.Optional(t.Description), LaunchTemplateData: t.data(),
 			TagSpecifications: tagSpecifications(types.ResourceTypeLaunchTemplate, t.TagsAll),
 		})
 		if err == nil {
@@ -89,9 +88,9 @@ var templateResource = native.Resource[template]{
 			found.LatestVersionNumber = new(max(aws.ToInt64(found.LatestVersionNumber), t.LatestVersion))
 		}
 		model.FromAPI(t, &found)
-		t.ARN, t.NamePrefix, t.TagsAll = c.ARN("ec2", "launch-template/"+t.ID), native.PrefixOf(t.Name), tagMap(found.Tags)
+		t.ARN, t.NamePrefix, t.TagsAll = c.ARN("ec2", "launch-template/"+t.ID), native.PrefixOf(t.Name), model.FromPairs(found.Tags)
 		in := &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: &t.ID, Versions: []string{strconv.FormatInt(t.LatestVersion, 10)}}
-		out, err := retry.Call(c, client(c).DescribeLaunchTemplateVersions, in, newVersion)
+		out, err := retry.Call(c, Client(c).DescribeLaunchTemplateVersions, in, newVersion)
 		if err != nil {
 			return native.GoneIf(err, templateGone...)
 		} else if len(out.LaunchTemplateVersions) == 0 || out.LaunchTemplateVersions[0].LaunchTemplateData == nil {
@@ -101,15 +100,15 @@ var templateResource = native.Resource[template]{
 		model.FromAPI(t, latest.LaunchTemplateData)
 		t.Description, t.TagSpecifications = aws.ToString(latest.VersionDescription), nil
 		for _, s := range latest.LaunchTemplateData.TagSpecifications {
-			t.TagSpecifications = append(t.TagSpecifications, tagSpecification{s.ResourceType, tagMap(s.Tags)})
+			t.TagSpecifications = append(t.TagSpecifications, tagSpecification{s.ResourceType, model.FromPairs(s.Tags)})
 		}
 		return nil
 	},
 
 	Update: func(c *native.Call, old, t *template) error {
 		if c.Changed(versionFields()...) {
-			out, err := client(c).CreateLaunchTemplateVersion(c, &ec2.CreateLaunchTemplateVersionInput{
-				LaunchTemplateId: &t.ID, ClientToken: &c.Token, VersionDescription: t.description(), LaunchTemplateData: t.data(),
+			out, err := Client(c).CreateLaunchTemplateVersion(c, &ec2.CreateLaunchTemplateVersionInput{
+				LaunchTemplateId: &t.ID, ClientToken: &c.Token, VersionDescription: model.Optional(t.Description), LaunchTemplateData: t.data(),
 			})
 			if err != nil {
 				return err
@@ -124,46 +123,32 @@ var templateResource = native.Resource[template]{
 			return nil
 		}
 		in := &ec2.ModifyLaunchTemplateInput{LaunchTemplateId: &t.ID, DefaultVersion: new(strconv.FormatInt(t.DefaultVersion, 10))}
-		_, err := retry.Call(c, client(c).ModifyLaunchTemplate, in, newVersion)
+		_, err := retry.Call(c, Client(c).ModifyLaunchTemplate, in, newVersion)
 		return err
 	},
 
 	Delete: func(c *native.Call, t *template) error {
-		_, err := client(c).DeleteLaunchTemplate(c, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: &t.ID})
+		_, err := Client(c).DeleteLaunchTemplate(c, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: &t.ID})
 		return native.GoneIf(err, templateGone...)
 	},
 
-	Tag: func(c *native.Call, t *template, set map[string]string, remove []string) error {
-		return network.Retag(c, t.ID, set, remove)
-	},
+	Tag: native.TagByID[template](retag),
 }
 
 func (t *template) versionThing() native.Thing {
 	return native.Thing{Kind: "launch template version", Name: t.ID}
 }
 
-func (t *template) description() *string {
-	if t.Description == "" {
-		return nil
-	}
-	return &t.Description
-}
-
 func (t *template) data() *types.RequestLaunchTemplateData {
 	data := model.ToAPI[types.RequestLaunchTemplateData](t)
 	data.UserData = new(string(t.UserData)) // EC2 refuses a version with no data at all.
 	for _, s := range t.TagSpecifications {
-		data.TagSpecifications = append(data.TagSpecifications, types.LaunchTemplateTagSpecificationRequest{ResourceType: s.ResourceType, Tags: tagList(s.Tags)})
+		data.TagSpecifications = append(data.TagSpecifications, types.LaunchTemplateTagSpecificationRequest{ResourceType: s.ResourceType, Tags: model.ToPairs[types.Tag](s.Tags)})
 	}
 	return data
 }
 
-var templates = &native.Batch[types.LaunchTemplate]{Max: 100, Fetch: func(c *native.Call, _ string, ids []string) (map[string]types.LaunchTemplate, error) {
-	pages := native.Pages(client(c).DescribeLaunchTemplates, &ec2.DescribeLaunchTemplatesInput{LaunchTemplateIds: ids})
-	all, err := native.Collect(c, pages, func(page *ec2.DescribeLaunchTemplatesOutput) []types.LaunchTemplate { return page.LaunchTemplates })
-	found := map[string]types.LaunchTemplate{}
-	for _, t := range all {
-		found[aws.ToString(t.LaunchTemplateId)] = t
-	}
-	return found, native.GoneIf(err, templateGone...)
-}}
+var templates = native.BatchOf(100, func(c *native.Call, _ string, ids []string) ([]types.LaunchTemplate, error) {
+	all, err := native.List[types.LaunchTemplate](c, Client(c).DescribeLaunchTemplates, &ec2.DescribeLaunchTemplatesInput{LaunchTemplateIds: ids})
+	return all, native.GoneIf(err, templateGone...)
+}, func(found types.LaunchTemplate) *string { return found.LaunchTemplateId })
