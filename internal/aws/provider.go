@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"berth/internal/aws/catalog"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/session"
@@ -53,6 +54,9 @@ func New(plugin provider.Provider, options session.Options) *Provider {
 	}
 	return p
 }
+
+// NativeTypes lists every resource and data source that berth implements itself.
+func NativeTypes() []native.Type { return slices.Clone(catalog.Native) }
 
 // ModeOf tells a native resource from a native data source.
 func ModeOf(t native.Type) addr.Mode {

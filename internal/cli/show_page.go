@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"os"
 
+	"berth/internal/aws/facts"
 	"berth/internal/base/term"
 	"berth/internal/render"
 	"berth/internal/render/html"
@@ -26,7 +27,7 @@ func (a *app) showPage(path string, asHTML bool) error {
 		return err
 	}
 	out := bufio.NewWriter(os.Stdout)
-	if err := html.Write(out, saved.Plan, view); err != nil {
+	if err := html.Write(out, saved.Plan, view, facts.All().Types); err != nil {
 		return err
 	}
 	return out.Flush()

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"berth/internal/aws/catalog"
 	"berth/internal/aws/checks"
 	"berth/test/drive"
 )
@@ -35,6 +37,15 @@ func TestTheChecksPageIsCurrent(t *testing.T) {
 			fmt.Fprintf(&limits, "| %s | `%s` | %s |\n", types, b.Path,
 				strings.NewReplacer("*", `\*`, "_.", `\_.`, "._", `.\_`).Replace(b.Must))
 			types = ""
+		}
+	}
+	for _, declared := range catalog.All {
+		if naming := declared.Naming; naming.MaxLength > 0 {
+			must := fmt.Sprintf("at most %d %s", naming.MaxLength, cmp.Or(naming.Alphabet.Words, "characters"))
+			if naming.Reserved != "" {
+				must += ", not starting with `" + naming.Reserved + "`"
+			}
+			fmt.Fprintf(&limits, "| `%s` | `%s` | %s |\n", declared.Names[0], naming.Field, must)
 		}
 	}
 	page := strings.NewReplacer("RULES\n\n", tables.String(), "LIMITS\n", limits.String())

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
 
@@ -63,7 +64,7 @@ func (c *check) rangesOfVPC() []attr.Value {
 	if vpc := c.only(c.Object, link.SubnetVPC); vpc != nil && made(vpc) {
 		return []attr.Value{attr.Of(vpc).Get("cidr_block")}
 	}
-	if id := c.get("vpc_id").Text(); id != "" && link.Region(c.Object) == c.Place.Region {
+	if id := c.get("vpc_id").Text(); id != "" && spell.Region(c.Object) == c.Place.Region {
 		return attr.Value{Value: c.Query("aws_vpc", map[string]string{"id": id})}.All("cidr_block_associations", "cidr_block")
 	}
 	return nil
@@ -79,7 +80,7 @@ func subnetIPv6(c *check) {
 }
 
 func zoneRegion(c *check) {
-	region := link.Region(c.Object)
+	region := spell.Region(c.Object)
 	zones := append(c.written("availability_zone").Each(), c.written("availability_zones").Each()...)
 	if present(c.written("vpc_zone_identifier")) {
 		return // The subnets decide the zones.

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
 
@@ -39,7 +40,7 @@ func (c *check) strategy() attr.Value {
 }
 
 func isFargate(provider attr.Value) bool {
-	name := link.Short(provider.Text())
+	name := spell.Short(provider.Text())
 	return name == "FARGATE" || name == "FARGATE_SPOT"
 }
 
@@ -90,7 +91,7 @@ func clusterCapacity(c *check) {
 			continue
 		}
 		mayBe := func(listed attr.Value) bool {
-			return listed.Unknown() || link.Short(listed.Text()) == link.Short(provider.Text())
+			return listed.Unknown() || spell.Short(listed.Text()) == spell.Short(provider.Text())
 		}
 		if !slices.ContainsFunc(attr.Of(list).All("capacity_providers"), mayBe) && !c.mayJoinByItself(provider) {
 			// The official provider's acceptance tests create services on providers that their cluster does not list.
@@ -104,8 +105,8 @@ func clusterCapacity(c *check) {
 func (c *check) providerListOfCluster() *relate.Object {
 	cluster := c.only(c.Object, link.ServiceCluster)
 	for _, list := range c.siblings(link.ServiceCluster, link.AssociationCluster) {
-		name := link.Short(attr.Of(list).Get("cluster_name").Text())
-		if name != "" && name == link.ClusterName(c.Object) || cluster != nil && cluster == c.only(list, link.AssociationCluster) {
+		name := spell.Short(attr.Of(list).Get("cluster_name").Text())
+		if name != "" && name == spell.ClusterName(c.Object) || cluster != nil && cluster == c.only(list, link.AssociationCluster) {
 			return list
 		}
 	}
@@ -115,7 +116,7 @@ func (c *check) providerListOfCluster() *relate.Object {
 // mayJoinByItself reports whether a provider may be one of managed instances, which is in its cluster without being listed.
 func (c *check) mayJoinByItself(provider attr.Value) bool {
 	return !isFargate(provider) && !slices.ContainsFunc(c.world.OfType(link.CapacityProviders...), func(declared *relate.Object) bool {
-		return attr.Of(declared).Get("name").Text() == link.Short(provider.Text()) &&
+		return attr.Of(declared).Get("name").Text() == spell.Short(provider.Text()) &&
 			present(attr.Of(declared).Get("auto_scaling_group_provider"))
 	})
 }

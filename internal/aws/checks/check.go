@@ -6,8 +6,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
 
@@ -126,7 +126,7 @@ func (c *check) each(l *relate.Link, ids []attr.Value) (targets []*relate.Object
 
 // fetch reads an object from AWS, for one that is changing. Otherwise, and in another region, it is unknown.
 func (c *check) fetch(typeName, id string) attr.Value {
-	if !c.Changing() || link.Region(c.Object) != c.Place.Region {
+	if !c.Changing() || spell.Region(c.Object) != c.Place.Region {
 		return attr.Value{Value: cty.DynamicVal}
 	}
 	return attr.Value{Value: c.Fetch(typeName, id)}

@@ -9,8 +9,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
+	"berth/internal/aws/services/ecs/containers"
 )
 
 var containerRules = []Rule{
@@ -50,7 +51,7 @@ var containerRules = []Rule{
 }
 
 func essentialContainer(c *check) {
-	if link.ReadContainers(c.Object).Valid && !slices.ContainsFunc(containersOf(c.Object), container.essential) {
+	if containers.ReadTask(c.Object).Valid && !slices.ContainsFunc(containersOf(c.Object), container.essential) {
 		c.report("A task lives as long as its essential containers, and this one has none.", "Give it at least one container whose essential is true or left out.", at(c.get(definitions)))
 	}
 }
@@ -92,7 +93,7 @@ func containerValues(c *check, k container) {
 }
 
 func containerUnknownKey(c *check) {
-	for _, problem := range link.ReadContainers(c.Object).UnknownKeys {
+	for _, problem := range containers.ReadTask(c.Object).UnknownKeys {
 		reason := problem.Error()
 		if c.secret(definitions) {
 			reason = "A container has a key that ECS does not have, which is left out."

@@ -2,14 +2,16 @@ package checks
 
 import (
 	"encoding/base64"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/catalog"
+	"berth/internal/aws/native"
 )
 
 // bounds holds the limits that AWS's API models and documentation give, where a type's schema does not state them.
@@ -66,14 +68,14 @@ var bounds = withAliases(map[string][]Bound{
 		matching("name_prefix", "be at most 102 letters, digits and ()./_-", `[\w()./-]{1,102}`),
 		atMostCharacters("description", 255), userData("user_data"),
 	},
-	"aws_launch_configuration": {atMostCharacters("name", 255), atMostCharacters("name_prefix", 255-generatedLength),
+	"aws_launch_configuration": {atMostCharacters("name", 255), atMostCharacters("name_prefix", 255-native.GeneratedLength),
 		userData("user_data_base64")},
 	"aws_key_pair": {
-		atMostCharacters("key_name", 255), atMostCharacters("key_name_prefix", 255-generatedLength),
+		atMostCharacters("key_name", 255), atMostCharacters("key_name_prefix", 255-native.GeneratedLength),
 		satisfying("public_key", "be an RSA or ED25519 public key", isPublicKey),
 	},
 	"aws_autoscaling_group": {
-		atMostCharacters("name", 255), atMostCharacters("name_prefix", 255-generatedLength), atLeast("min_size", 0),
+		atMostCharacters("name", 255), atMostCharacters("name_prefix", 255-native.GeneratedLength), atLeast("min_size", 0),
 		matching("health_check_type", "be EC2, ELB, EBS or VPC_LATTICE, or several with commas between", `((EC2|ELB|EBS|VPC_LATTICE)(, ?|$))+`),
 		between("max_instance_lifetime", 86400, 31536000).or("0"),
 		notEmpty("tag.key"), atMostCharacters("tag.key", 128), atMostCharacters("tag.value", 256),
@@ -142,11 +144,13 @@ var bounds = withAliases(map[string][]Bound{
 	},
 })
 
-// withAliases gives the other names of a type the bounds of its first.
+// withAliases gives the aliases of a type its bounds, and egress rules those of ingress rules.
 func withAliases(table map[string][]Bound) map[string][]Bound {
-	certificates := []string{"aws_lb_listener_certificate", "aws_alb_listener_certificate"}
-	for _, names := range [][]string{link.Balancers, link.TargetGroups, link.Listeners, link.ListenerRules, link.GroupRules, certificates} {
-		table[names[1]] = table[names[0]]
+	table["aws_vpc_security_group_egress_rule"] = table["aws_vpc_security_group_ingress_rule"]
+	for name, bounds := range maps.Clone(table) {
+		for _, alias := range catalog.Of(name).Names {
+			table[alias] = bounds
+		}
 	}
 	return table
 }

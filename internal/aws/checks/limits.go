@@ -10,7 +10,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"berth/internal/aws/facts/attr"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/catalog"
+	"berth/internal/aws/native"
 	"berth/internal/provider/relate"
 )
 
@@ -18,7 +20,7 @@ var limitRules = []Rule{
 	{"argument-limits", Refusal, slices.Sorted(maps.Keys(bounds)),
 		"Each argument has a length, form and range that AWS takes. [The limits](#argument-limits) are listed below.",
 		"AWS does not take this value", onChange(argumentLimits)},
-	{"tag-limits", Refusal, slices.Concat(plainlyTagged, freelyTagged),
+	{"tag-limits", Refusal, catalog.Where(func(d native.Declaration) bool { return d.Tagged }),
 		"An object has at most 50 tags, with keys of 1 to 128 characters and values of at most 256. " +
 			"In ECS, IAM, load balancing, logs and parameters they hold letters, digits, spaces and `_.:/=+-@`. " +
 			"In IAM no two keys differ by case alone.",

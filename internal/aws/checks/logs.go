@@ -7,8 +7,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
 
@@ -70,7 +71,7 @@ func logGroupMissing(c *check, k container) {
 	options := k.LogConfiguration.Options
 	name := options["awslogs-group"]
 	declared, _ := c.world.Targets(c.Object, link.TaskLogGroup)
-	if name == "" || options["awslogs-region"] != link.Region(c.Object) ||
+	if name == "" || options["awslogs-region"] != spell.Region(c.Object) ||
 		slices.ContainsFunc(declared, func(group *relate.Object) bool { return attr.Of(group).Get("name").Text() == name }) {
 		return
 	}

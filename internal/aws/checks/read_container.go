@@ -9,8 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/services/ecs/containers"
 	"berth/internal/provider/relate"
 )
 
@@ -57,7 +57,7 @@ func containersOf(task *relate.Object) (all []container) {
 	if task == nil {
 		return nil
 	}
-	parsed, secret := link.ReadContainers(task).Definitions, attr.Secret(task, definitions)
+	parsed, secret := containers.ReadTask(task).Definitions, attr.Secret(task, definitions)
 	for i := range parsed {
 		all = append(all, container{&parsed[i], i, secret})
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
 	"berth/internal/provider/relate"
 )
 

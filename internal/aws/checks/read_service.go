@@ -5,8 +5,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
 
@@ -28,7 +29,7 @@ func (c *check) task() *relate.Object {
 	reference := c.get("task_definition").Text()
 	declared := c.only(c.Object, link.ServiceTask)
 	// A bare family means its newest revision, which a pipeline may have registered.
-	_, revision := link.Family(reference)
+	_, revision := spell.Family(reference)
 	if declared != nil && (reference == "" || revision != "" || made(declared)) {
 		return declared
 	}

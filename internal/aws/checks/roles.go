@@ -8,8 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
 	"berth/internal/aws/services/ecs"
 	"berth/internal/provider/relate"
 )

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
 )
 
 var rolloutRules = []Rule{

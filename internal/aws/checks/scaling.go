@@ -11,8 +11,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
 
@@ -139,11 +140,11 @@ func (c *check) checkPredefinedMetric() {
 		c.report(fmt.Sprintf("AWS predefines no metric %s.", show(c.Object, metric)),
 			"For a service, use ECSServiceAverageCPUUtilization, ECSServiceAverageMemoryUtilization or ALBRequestCountPerTarget.", at(metric))
 	}
-	if !absent(specification(c.Object).Get("resource_label")) || link.ScalingID(c.Object) == "" {
+	if !absent(specification(c.Object).Get("resource_label")) || spell.ScalingID(c.Object) == "" {
 		return
 	}
 	for _, other := range c.siblings(link.ScalerTarget, link.ScalerTarget) {
-		if c.yieldsTo(other) && link.ScalingID(other) == link.ScalingID(c.Object) &&
+		if c.yieldsTo(other) && spell.ScalingID(other) == spell.ScalingID(c.Object) &&
 			specification(other).Get("predefined_metric_type").Text() == metric.Text() {
 			c.report(fmt.Sprintf("%s tracks the same metric, and AWS takes one policy for each.", other.Addr), "Keep one of them.",
 				at(metric), in(other, trackingSettings))

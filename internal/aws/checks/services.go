@@ -7,8 +7,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
+	"berth/internal/aws/spell"
 )
 
 var serviceRules = []Rule{
@@ -50,7 +51,7 @@ func inactiveRevision(c *check) {
 		return
 	}
 	// Something that berth cannot see into, such as a provisioner, may yet register a family.
-	_, revision := link.Family(reference.Text())
+	_, revision := spell.Family(reference.Text())
 	c.reportIf(revision != "", fmt.Sprintf("%s is deregistered or does not exist, and ECS puts a service only on an active revision.", show(c.Object, reference)),
 		"Name an active revision, or declare the task definition so that one is registered.", at(reference))
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
 )
 
 // supportingRules are for the services that a stack uses beside ECS.
@@ -17,7 +17,7 @@ var supportingRules = []Rule{
 	{"repository-settings", Refusal, []string{"aws_ecr_repository"},
 		"A repository has exclusion filters exactly when its `image_tag_mutability` ends in `_WITH_EXCLUSION`, and no `kms_key` with `AES256`.",
 		"The repository's settings do not fit together", onChange(repositorySettings)},
-	{"lifecycle-policy", Refusal, link.LifecycleRepository.From,
+	{"lifecycle-policy", Refusal, []string{"aws_ecr_lifecycle_policy"},
 		"An ECR lifecycle policy has 1 to 50 rules, each with its own priority, a whole selection and an action. " +
 			"The rule that expires `any` image comes last.",
 		"ECR does not take this lifecycle policy", onChange(lifecyclePolicy)},

@@ -9,24 +9,11 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/catalog"
 )
 
-var (
-	// plainlyTagged are the types whose services limit the characters in a tag.
-	plainlyTagged = slices.Concat(link.Balancers, link.TargetGroups, link.Listeners, link.ListenerRules, []string{
-		"aws_ecs_cluster", "aws_ecs_capacity_provider", "aws_ecs_service", "aws_ecs_task_definition", "aws_elb",
-		"aws_iam_role", "aws_iam_policy", "aws_iam_instance_profile", logGroup, "aws_ssm_parameter",
-	})
-	freelyTagged = slices.Concat(link.SecurityGroups, link.GroupRules, []string{
-		"aws_vpc", "aws_subnet", "aws_route_table", "aws_default_route_table", "aws_default_network_acl", "aws_internet_gateway",
-		"aws_nat_gateway", "aws_eip", "aws_launch_template", "aws_key_pair", "aws_ecr_repository", "aws_cloudwatch_metric_alarm",
-		"aws_appautoscaling_target", "aws_lambda_function",
-	})
-
-	plainTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\p{L}\p{Z}\p{N}_.:/=+@-]*$`) })
-)
+var plainTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\p{L}\p{Z}\p{N}_.:/=+@-]*$`) })
 
 func tagLimits(c *check) {
 	tags := c.get("tags_all") // This includes the provider's default_tags.
@@ -53,7 +40,7 @@ func tagLimits(c *check) {
 		switch {
 		case key == "" || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(value.Text()) > 256:
 			report(tag+" does not fit: a key has 1 to 128 characters, and a value at most 256.", "Change it to fit.")
-		case slices.Contains(plainlyTagged, c.Type) && !plainTag().MatchString(key+value.Text()):
+		case catalog.Of(c.Type).PlainTags && !plainTag().MatchString(key+value.Text()):
 			report(tag+" holds more than letters, digits, spaces and _.:/=+-@, which is all that this service takes.",
 				"Leave the other characters out.")
 		case strings.HasPrefix(c.Type, "aws_iam_") && folded[strings.ToLower(key)]:

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
 )
 
 var targetGroupRules = []Rule{

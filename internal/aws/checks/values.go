@@ -9,7 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/facts/attr"
+	"berth/internal/aws/attr"
 	"berth/internal/provider/relate"
 )
 

@@ -4,17 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
-
-// parts are the links from an object to one that it cannot outlive: AWS deletes it along with that one,
-// or refuses to delete that one first.
-var parts = []*relate.Link{
-	link.GrantRole, link.BulkGrantRole, link.AttachmentPolicy, link.ServiceCluster, link.AssociationCluster,
-	link.TargetService, link.ScalerTarget, link.PolicyGroup, link.StreamGroup, link.PermissionFunction, link.LifecycleRepository,
-}
 
 func going(o *relate.Object) bool { return o.Action == relate.Replace || o.Action == relate.Delete }
 
@@ -40,7 +34,7 @@ func (d draft) successors(o *relate.Object, l *relate.Link) objects {
 
 // recreateWhatGoesAlong plans again what would vanish with an object that is replaced under the same name.
 func (d draft) recreateWhatGoesAlong() {
-	for _, l := range parts {
+	for _, l := range link.DeletedWith {
 		for _, o := range d.before.OfType(l.From...) {
 			if next := d.successors(o, l); len(next) > 0 {
 				d.Recreate(o, fmt.Sprintf("It goes when %s is replaced, so it is made again.", next[0].Addr))
@@ -66,7 +60,7 @@ func (d draft) deferLookups() {
 // followFamilies rolls a service that names a bare family to the revision that this plan registers.
 func (d draft) followFamilies() {
 	for _, service := range d.after.OfType(link.Services...) {
-		if family, revision := link.Family(attr.Config(service).Get("task_definition").Text()); family != "" && revision == "" {
+		if family, revision := spell.Family(attr.Config(service).Get("task_definition").Text()); family != "" && revision == "" {
 			registered := slices.DeleteFunc(link.Follow(d.after, objects{service}, link.ServiceTask), func(task *relate.Object) bool { return !made(task) })
 			d.Touch(service, "task_definition", registered, "It names a task definition family, so it moves to the new revision.")
 		}

@@ -6,8 +6,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
 
@@ -80,7 +81,7 @@ func groupOf(provider *relate.Object) string {
 // providerHeirs gives the new capacity providers, at any address, that take an old one's name or Auto Scaling group.
 func (d draft) providerHeirs(old *relate.Object) objects {
 	return slices.DeleteFunc(d.after.OfType(old.Type), func(next *relate.Object) bool {
-		together := next.Place.Account == old.Place.Account && link.Region(next) == link.Region(old)
+		together := next.Place.Account == old.Place.Account && spell.Region(next) == spell.Region(old)
 		sameName := together && attr.Of(next).Get("name").Text() == attr.Of(old).Get("name").Text()
 		sameGroup := groupOf(old) != "" && groupOf(next) == groupOf(old)
 		return !made(next) || !sameName && !sameGroup
@@ -110,7 +111,7 @@ func (d draft) takeOffCluster(list *relate.Object, leaving objects) {
 		gone = append(gone, attr.Of(provider).Get("name").Text())
 		d.Touch(list, providerList, d.providerHeirs(provider), reason)
 	}
-	names := without(attr.Of(list).Get(providerList), func(name attr.Value) bool { return slices.Contains(gone, link.Short(name.Text())) })
+	names := without(attr.Of(list).Get(providerList), func(name attr.Value) bool { return slices.Contains(gone, spell.Short(name.Text())) })
 	if !d.Detach(list, providerList, names) {
 		d.Refuse(list, providerList, "A capacity provider cannot leave its cluster", reason+" Take capacity_providers out of ignore_changes.")
 		return
@@ -119,7 +120,7 @@ func (d draft) takeOffCluster(list *relate.Object, leaving objects) {
 
 	before := attr.Of(list).Get(defaultStrategy)
 	strategy := without(before, func(item attr.Value) bool {
-		return slices.Contains(gone, link.Short(item.Get("capacity_provider").Text()))
+		return slices.Contains(gone, spell.Short(item.Get("capacity_provider").Text()))
 	})
 	weighs := func(weight attr.Value) bool { n, _ := weight.Int(); return n > 0 }
 	if strategy.LengthInt() > 1 && !slices.ContainsFunc(attr.Value{Value: strategy}.All("weight"), weighs) {
@@ -176,8 +177,8 @@ func (d draft) droppedProviders(list *relate.Object) (names []string) {
 		kept = attr.Of(next).All(providerList)
 	}
 	for _, listed := range attr.Of(list).All(providerList) {
-		name := link.Short(listed.Text())
-		if !slices.ContainsFunc(kept, func(other attr.Value) bool { return other.Unknown() || link.Short(other.Text()) == name }) {
+		name := spell.Short(listed.Text())
+		if !slices.ContainsFunc(kept, func(other attr.Value) bool { return other.Unknown() || spell.Short(other.Text()) == name }) {
 			names = append(names, name)
 		}
 	}
@@ -186,7 +187,7 @@ func (d draft) droppedProviders(list *relate.Object) (names []string) {
 
 func usesAny(service *relate.Object, providers []string) bool {
 	return slices.ContainsFunc(attr.Of(service).All(serviceStrategy, "capacity_provider"), func(name attr.Value) bool {
-		return slices.Contains(providers, link.Short(name.Text()))
+		return slices.Contains(providers, spell.Short(name.Text()))
 	})
 }
 

@@ -4,9 +4,12 @@
 package facts
 
 import (
+	"slices"
 	"sync"
 
+	"berth/internal/aws/catalog"
 	"berth/internal/aws/checks"
+	"berth/internal/aws/link"
 	"berth/internal/provider/relate"
 )
 
@@ -16,6 +19,21 @@ var All = sync.OnceValue(func() *relate.Facts {
 		Types: types(), Orders: orders(), Holds: []relate.Hold{gatewayHold, capacityHold},
 		Rules: checks.All(), Keep: keepLiveValues, Advise: advise, Derived: []string{"tags_all"},
 	}
+})
+
+// types folds the declarations, and adds the one trait that needs to see other types.
+var types = sync.OnceValue(func() map[string]relate.TypeFacts {
+	all := map[string]relate.TypeFacts{}
+	for _, declared := range catalog.All {
+		facts := declared.TypeFacts()
+		if slices.Equal(declared.Names, link.Services) {
+			facts.Prerequisites = servicePrerequisites
+		}
+		for _, name := range declared.Names {
+			all[name] = facts
+		}
+	}
+	return all
 })
 
 func advise(before, after *relate.World, advisor relate.Advisor) {

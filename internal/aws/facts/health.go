@@ -5,30 +5,15 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
 	"berth/internal/aws/services/ecs"
+	"berth/internal/aws/services/ecs/containers"
+	"berth/internal/aws/spell"
 	"berth/internal/provider"
 	"berth/internal/provider/relate"
 )
-
-// needNoHealth lists the types that only scale or observe a service, and so are wanted also while it is not healthy.
-var needNoHealth = []string{
-	"aws_appautoscaling_target", "aws_appautoscaling_policy", "aws_appautoscaling_scheduled_action",
-	"aws_cloudwatch_metric_alarm", "aws_cloudwatch_dashboard", "aws_cloudwatch_log_metric_filter", "aws_codedeploy_deployment_group",
-}
-
-func servicePatience(config cty.Value) relate.Patience {
-	switch written := (attr.Value{Value: config}).Get("wait_for_steady_state"); {
-	case written.Null():
-		return relate.WaitByDefault
-	case written.True():
-		return relate.WaitAlways
-	}
-	return relate.NoWait
-}
 
 // servicePrerequisites lists what this run makes empty, or does not make, though the service's tasks need it.
 func servicePrerequisites(w *relate.World, service *relate.Object) (needs []provider.Prerequisite) {
@@ -42,7 +27,7 @@ func servicePrerequisites(w *relate.World, service *relate.Object) (needs []prov
 		tasks = nil // It had tasks, so this is no first apply.
 	}
 	for _, task := range tasks {
-		for _, container := range link.Containers(task) {
+		for _, container := range containers.OfTask(task) {
 			if name := newRepositoryOf(w, aws.ToString(container.Image)); name != "" {
 				need(ecs.NeedsImage, name)
 			}
@@ -59,7 +44,7 @@ func servicePrerequisites(w *relate.World, service *relate.Object) (needs []prov
 		}
 	}
 	if attr.Of(service).Get("launch_type").Text() != "FARGATE" && len(attr.Of(service).All("capacity_provider_strategy")) == 0 && !declaresInstances(w, service) {
-		need(ecs.NeedsInstance, link.ClusterName(service))
+		need(ecs.NeedsInstance, spell.ClusterName(service))
 	}
 	return needs
 }
@@ -71,7 +56,7 @@ func newRepositoryOf(w *relate.World, image string) string {
 		path = path[:end]
 	}
 	for _, repository := range w.OfType("aws_ecr_repository") {
-		inItsRegistry := strings.HasPrefix(registry, repository.Place.Account+".dkr") && strings.Contains(registry, "."+link.Region(repository)+".")
+		inItsRegistry := strings.HasPrefix(registry, repository.Place.Account+".dkr") && strings.Contains(registry, "."+spell.Region(repository)+".")
 		if made(repository) && inItsRegistry && attr.Of(repository).Get("name").Text() == path {
 			return path
 		}
@@ -107,8 +92,8 @@ func declaresInstances(w *relate.World, service *relate.Object) bool {
 			return false
 		}
 		return !slices.ContainsFunc(launchersOf(w, group), func(launcher *relate.Object) bool {
-			joined, _ := link.ClusterInUserData(launcher)
-			return joined != "" && joined != link.ClusterName(service)
+			joined, _ := spell.ClusterInUserData(launcher)
+			return len(joined) > 0 && joined[0] != spell.ClusterName(service)
 		})
 	})
 }

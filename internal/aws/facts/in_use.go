@@ -8,9 +8,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/aws/attr"
 	"berth/internal/aws/checks"
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/link"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
 
@@ -57,7 +58,7 @@ func (d draft) heir(old *relate.Object) *relate.Object {
 	for _, next := range d.after.OfType(kind...) {
 		vpc := attr.Config(next).Get("vpc_id")
 		together := old.Type != "aws_security_group" || vpc.Null() || vpc.Unknown() && next.Addr == old.Addr || vpc.Text() == attr.Of(old).Get("vpc_id").Text()
-		if made(next) && together && next.Place.Account == old.Place.Account && link.Region(next) == link.Region(old) &&
+		if made(next) && together && next.Place.Account == old.Place.Account && spell.Region(next) == spell.Region(old) &&
 			strings.EqualFold(attr.Config(next).Get("name").Text(), attr.Of(old).Get("name").Text()) {
 			return next
 		}
@@ -118,22 +119,11 @@ func (d draft) vacateTargetGroup(group *relate.Object) {
 
 // unavailable is a list of one action, which answers 503.
 func unavailable(action cty.Type) cty.Value {
-	response := blank(action.AttributeType("fixed_response").ElementType())
+	response := attr.Blank(action.AttributeType("fixed_response").ElementType())
 	response["content_type"], response["status_code"] = cty.StringVal("text/plain"), cty.StringVal("503")
-	attrs := blank(action)
+	attrs := attr.Blank(action)
 	attrs["type"], attrs["fixed_response"] = cty.StringVal("fixed-response"), cty.ListVal([]cty.Value{cty.ObjectVal(response)})
 	return cty.ListVal([]cty.Value{cty.ObjectVal(attrs)})
-}
-
-func blank(object cty.Type) map[string]cty.Value {
-	attrs := map[string]cty.Value{}
-	for name, ty := range object.AttributeTypes() {
-		attrs[name] = cty.NullVal(ty)
-		if ty.IsListType() {
-			attrs[name] = cty.ListValEmpty(ty.ElementType())
-		}
-	}
-	return attrs
 }
 
 // vacateSecurityGroup lets the users of a group do without all that are doomed: deleted before their successors exist.

@@ -8,11 +8,33 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/catalog"
+	"berth/internal/aws/link"
 	"berth/internal/aws/services/appautoscaling"
+	"berth/internal/aws/services/ecs"
+	"berth/internal/aws/services/elbv2"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
+
+// These are the movable arguments that this package decides about: AWS or a pipeline moves them on purpose.
+var (
+	desiredCount                 = movable("aws_ecs_service", "desired_count")
+	revision                     = movable("aws_ecs_service", "task_definition")
+	images                       = movable("aws_ecs_task_definition", "container_definitions")
+	clusterList                  = movable("aws_ecs_cluster_capacity_providers", "capacity_providers")
+	minCapacity, maxCapacity     = movable("aws_appautoscaling_target", "min_capacity"), movable("aws_appautoscaling_target", "max_capacity")
+	minSize, maxSize             = movable("aws_autoscaling_group", "min_size"), movable("aws_autoscaling_group", "max_size")
+	desiredCapacity              = movable("aws_autoscaling_group", "desired_capacity")
+	listenerForward, ruleForward = movable("aws_lb_listener", "default_action"), movable("aws_lb_listener_rule", "action")
+)
+
+// movable finds a declared argument. Asking for another stops the program as it starts.
+func movable(typeName, argument string) relate.Movable {
+	all := catalog.Of(typeName).Traits.Movable
+	return all[slices.IndexFunc(all, func(m relate.Movable) bool { return m.Argument == argument })]
+}
 
 // keepLiveValues finds the values that something has moved on purpose. Any other drift is left for the plan to correct.
 func keepLiveValues(before, after *relate.World, advisor relate.Advisor) {
@@ -83,9 +105,9 @@ func (d draft) staysScaled(service *relate.Object) bool {
 		if !unedited || attr.Of(service).Get("scheduling_strategy").Text() == "DAEMON" {
 			return false
 		}
-		found := service.Fetch("aws_appautoscaling_target", "ecs/"+link.ServiceID(service)+"/ecs:service:DesiredCount@"+link.Region(service))
+		found := service.Fetch("aws_appautoscaling_target", "ecs/"+spell.ServiceID(service)+"/ecs:service:DesiredCount@"+spell.Region(service))
 		return found.IsKnown() && !found.IsNull()
-	case link.ServiceID(next) == "": // While its cluster is not known, a target that remains is taken to be its own.
+	case spell.ServiceID(next) == "": // While its cluster is not known, a target that remains is taken to be its own.
 		return slices.ContainsFunc(targets, func(target *relate.Object) bool { return target.Action != relate.Delete })
 	}
 	return len(d.after.Users(next, link.TargetService)) > 0
@@ -193,7 +215,7 @@ func (d draft) attachesItself(association *relate.Object, name string) bool {
 			return staying(provider) && len(attr.Of(provider).All("managed_instances_provider")) > 0
 		}
 	}
-	found := attr.Value{Value: association.Fetch("aws_ecs_capacity_provider", name+"@"+link.Region(association))}
+	found := attr.Value{Value: association.Fetch("aws_ecs_capacity_provider", name+"@"+spell.Region(association))}
 	return !found.Unknown() && len(found.All("managed_instances_provider")) > 0
 }
 
@@ -215,7 +237,7 @@ func (d draft) keepTaskSettings() {
 		if going(service) {
 			continue
 		}
-		for _, m := range taskSettings {
+		for _, m := range ecs.TaskSettings {
 			// An omitted block has nothing to keep, and the provider works out what it means.
 			if len(attr.Config(service).All(m.Argument)) == 0 || !drifted(service, m) {
 				continue
@@ -226,7 +248,7 @@ func (d draft) keepTaskSettings() {
 				d.keep(service, m, live, m.Argument+" stays as the last deployment set it, because it was not edited.")
 			case reverted:
 				d.keep(service, m, live, fmt.Sprintf("%s stays as it is, because %s failed and ECS went back. -keep-images=false tries it again.", m.Argument, history.Reverted))
-			case m.Argument == serviceTargets.Argument && swapsTargetGroups(service):
+			case m.Argument == link.ServiceTargetGroup.Argument && swapsTargetGroups(service):
 				d.keep(service, m, live, "Its two target groups stay swapped, as the last blue/green deployment left them.")
 			}
 		}
@@ -272,9 +294,9 @@ func (d draft) keepTraffic() {
 
 // trafficMover says what shifts the traffic of a listener or rule, or "".
 func (d draft) trafficMover(o *relate.Object, m relate.Movable) string {
-	live := slices.Collect(maps.Keys(weightsOf(m.Of(o.Before))))
-	serves := slices.ContainsFunc(slices.Collect(maps.Values(weightsOf(m.Of(o.Before)))), func(weight int64) bool { return weight > 0 })
-	known := slices.AppendSeq(slices.Clone(live), maps.Keys(weightsOf(m.Of(o.Config))))
+	live := slices.Collect(maps.Keys(elbv2.ForwardWeights(m.Of(o.Before))))
+	serves := slices.ContainsFunc(slices.Collect(maps.Values(elbv2.ForwardWeights(m.Of(o.Before)))), func(weight int64) bool { return weight > 0 })
+	known := slices.AppendSeq(slices.Clone(live), maps.Keys(elbv2.ForwardWeights(m.Of(o.Config))))
 	for _, service := range d.before.OfType(link.Services...) {
 		own := append(targetGroupsOf(attr.Of(service)), targetGroupsOf(attr.Config(service))...)
 		isOwn := func(arn string) bool { return slices.Contains(own, arn) }

@@ -3,20 +3,13 @@ package facts
 import (
 	"slices"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
 
 type objects = []*relate.Object
-
-// named are the links that need their target to exist, and that a plain name can stand in.
-var named = slices.Concat(link.Roles, link.Profiles, []*relate.Link{
-	link.ServiceCluster, link.ServiceTask, link.ServiceClassic, link.ServiceProvider,
-	link.AssociationCluster, link.AssociationProvider, link.GrantRole, link.BulkGrantRole, link.AttachmentPolicy, link.ProfileRole,
-	link.GroupTemplate, link.GroupConfiguration, link.PolicyGroup,
-	link.StreamGroup, link.PermissionFunction, link.LifecycleRepository,
-})
 
 // actors are the types for which AWS uses a role for as long as they exist.
 var actors = slices.Concat(link.Services, link.CapacityProviders, link.Groups, link.FunctionRole.From, link.TargetService.From)
@@ -37,7 +30,7 @@ func orders() []relate.Order {
 		{Types: link.Groups, Reason: "which its instances join", Needs: func(w *relate.World, o *relate.Object) objects { return clustersOf(w, o) }},
 		{Types: link.TargetService.From, Reason: "which it scales", Needs: func(w *relate.World, o *relate.Object) objects {
 			// A service whose cluster is not known yet may be the one.
-			unplaced := slices.DeleteFunc(link.Follow(w, objects{o}, link.TargetNamesake), func(service *relate.Object) bool { return link.ClusterName(service) != "" })
+			unplaced := slices.DeleteFunc(link.Follow(w, objects{o}, link.TargetNamesake), func(service *relate.Object) bool { return spell.ClusterName(service) != "" })
 			return append(link.Follow(w, objects{o}, link.TargetService), unplaced...)
 		}},
 		{Types: link.RuleFirewall.From, Reason: "which allows the same traffic until it is updated", Needs: grantReleasers},
@@ -51,7 +44,7 @@ func orders() []relate.Order {
 			return link.Fellows(w, link.Follow(w, objects{o}, link.ServiceSubnet), link.SubnetVPC, link.GatewayVPC)
 		}},
 	}
-	for _, l := range named {
+	for _, l := range link.CreatedAfter {
 		all = append(all, relate.Order{Types: l.From, Reason: "which it names", Needs: following(l)})
 	}
 	return all
@@ -124,7 +117,7 @@ func clustersOf(w *relate.World, group *relate.Object) (clusters objects) {
 	for _, launcher := range launchersOf(w, group) {
 		found, certain := w.Targets(launcher, link.LauncherCluster)
 		if len(found) == 0 && !certain {
-			found = slices.DeleteFunc(w.OfType("aws_ecs_cluster"), func(cluster *relate.Object) bool { return link.Region(cluster) != link.Region(group) })
+			found = slices.DeleteFunc(w.OfType("aws_ecs_cluster"), func(cluster *relate.Object) bool { return spell.Region(cluster) != spell.Region(group) })
 		}
 		clusters = append(clusters, found...)
 	}

@@ -8,9 +8,11 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
 	"berth/internal/aws/services/ecs"
+	"berth/internal/aws/services/ecs/containers"
+	"berth/internal/aws/spell"
 	"berth/internal/provider/relate"
 )
 
@@ -34,7 +36,7 @@ func servicesOn(before *relate.World, task *relate.Object) objects {
 	return slices.DeleteFunc(candidates, func(service *relate.Object) bool {
 		history := historyOf(service)
 		followsFamily := history.Runs == "" && task.Deposed == ""
-		return link.Region(service) != link.Region(task) || !followsFamily && history.Runs != own && history.Serving != own
+		return spell.Region(service) != spell.Region(task) || !followsFamily && history.Runs != own && history.Serving != own
 	})
 }
 
@@ -128,7 +130,7 @@ func (d draft) keepsItsName(old *relate.Object) bool {
 func namedAfresh(old, next *relate.Object) bool {
 	if isGrant(old) {
 		role := attr.Of(next).Get("role")
-		return role.Unknown() || link.IAMName(role.Text()) != link.IAMName(attr.Of(old).Get("role").Text())
+		return role.Unknown() || spell.IAMName(role.Text()) != spell.IAMName(attr.Of(old).Get("role").Text())
 	}
 	return attr.Config(next).Get("name").Null()
 }
@@ -137,15 +139,15 @@ func isGrant(o *relate.Object) bool { return slices.Contains(link.GrantRole.From
 
 func (d draft) losesItsRole(grant *relate.Object, doomed objects) bool {
 	return slices.ContainsFunc(doomed, func(o *relate.Object) bool {
-		return o.Type == "aws_iam_role" && link.IAMName(attr.Of(o).Get("name").Text()) == link.IAMName(attr.Of(grant).Get("role").Text())
+		return o.Type == "aws_iam_role" && spell.IAMName(attr.Of(o).Get("name").Text()) == spell.IAMName(attr.Of(grant).Get("role").Text())
 	})
 }
 
 // neededBy picks the objects that a revision's tasks need. It goes by their values, since deposed objects have no links.
 func neededBy(definition attr.Value, candidates objects) objects {
-	roles := []string{link.IAMName(definition.Get("execution_role_arn").Text()), link.IAMName(definition.Get("task_role_arn").Text())}
+	roles := []string{spell.IAMName(definition.Get("execution_role_arn").Text()), spell.IAMName(definition.Get("task_role_arn").Text())}
 	var logGroups, sources, policies []string
-	for _, container := range containersIn(definition.Get(images.Argument).Value) {
+	for _, container := range containers.In(definition.Get(images.Argument).Value) {
 		if container.LogConfiguration != nil {
 			logGroups = append(logGroups, container.LogConfiguration.Options["awslogs-group"])
 		}
@@ -155,7 +157,7 @@ func neededBy(definition attr.Value, candidates objects) objects {
 	}
 	among := func(names []string, name string) bool { return name != "" && slices.Contains(names, name) }
 	for _, o := range candidates {
-		if isGrant(o) && among(roles, link.IAMName(attr.Of(o).Get("role").Text())) {
+		if isGrant(o) && among(roles, spell.IAMName(attr.Of(o).Get("role").Text())) {
 			policies = append(policies, attr.Of(o).Get("policy_arn").Text())
 		}
 	}
@@ -163,9 +165,9 @@ func neededBy(definition attr.Value, candidates objects) objects {
 		name, arn := attr.Of(o).Get("name").Text(), attr.Of(o).Get("arn").Text()
 		switch {
 		case o.Type == "aws_iam_role":
-			return !among(roles, link.IAMName(name))
+			return !among(roles, spell.IAMName(name))
 		case isGrant(o):
-			return !among(roles, link.IAMName(attr.Of(o).Get("role").Text()))
+			return !among(roles, spell.IAMName(attr.Of(o).Get("role").Text()))
 		case o.Type == "aws_iam_policy":
 			return !among(policies, arn)
 		case o.Type == "aws_cloudwatch_log_group":

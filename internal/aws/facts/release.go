@@ -10,10 +10,11 @@ import (
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
 	"berth/internal/aws/services/ecs"
 	"berth/internal/aws/services/ecs/containers"
+	"berth/internal/aws/spell"
 	"berth/internal/lang/addr"
 	"berth/internal/provider/relate"
 )
@@ -81,7 +82,7 @@ func (d draft) predecessor(task *relate.Object) *relate.Object {
 		return old
 	}
 	for _, old := range d.before.OfType(link.TaskDefinitions...) {
-		if old.Action == relate.Delete && link.Region(old) == link.Region(task) && revisionOf(old).Family() == attr.Config(task).Get("family").Text() {
+		if old.Action == relate.Delete && spell.Region(old) == spell.Region(task) && revisionOf(old).Family() == attr.Config(task).Get("family").Text() {
 			renamed := *old
 			renamed.Addr, renamed.Config, renamed.Ignores, renamed.Action, renamed.Forced = task.Addr, task.Config, task.Ignores, relate.Replace, true
 			return &renamed
@@ -122,7 +123,7 @@ func (r release) definition(ref ecs.TaskRef) attr.Value {
 	if r.task != nil && ref == revisionOf(r.task) {
 		return attr.Value{Value: r.task.Before}
 	}
-	return attr.Value{Value: r.service.Query("aws_ecs_task_definition", map[string]string{"task_definition": string(ref), "region": link.Region(r.service)})}
+	return attr.Value{Value: r.service.Query("aws_ecs_task_definition", map[string]string{"task_definition": string(ref), "region": spell.Region(r.service)})}
 }
 
 // keepReleases keeps the revisions and images that a pipeline or a rollback has deployed.
@@ -369,7 +370,7 @@ func (d draft) showWhatIsLeft(r release, next *relate.Object) {
 func differencesOf(from, to attr.Value, secret bool) (differences []string) {
 	for _, name := range []string{"cpu", "memory", "task_role_arn", "execution_role_arn"} {
 		old, next := from.Get(name).Text(), to.Get(name)
-		if !next.Unknown() && link.Short(old) != link.Short(next.Text()) && !ecs.Size("").Same(old, next.Text()) {
+		if !next.Unknown() && spell.Short(old) != spell.Short(next.Text()) && !ecs.Size("").Same(old, next.Text()) {
 			differences = append(differences, name+" changes")
 		}
 	}
@@ -377,7 +378,7 @@ func differencesOf(from, to attr.Value, secret bool) (differences []string) {
 		return differences
 	}
 	mode := ecstypes.NetworkMode(from.Get("network_mode").Text())
-	old, next := containersIn(from.Get(images.Argument).Value).Canonical(mode), containersIn(to.Get(images.Argument).Value).Canonical(mode)
+	old, next := containers.In(from.Get(images.Argument).Value).Canonical(mode), containers.In(to.Get(images.Argument).Value).Canonical(mode)
 	for _, name := range slices.Sorted(maps.Keys(old)) {
 		if next[name] == nil {
 			differences = append(differences, "container "+name+" is removed")
@@ -403,7 +404,7 @@ func (r release) failsAsConfigured(next *relate.Object) bool {
 
 // finishDeployment takes up a deployment that the last apply never saw healthy, so that a rerun cannot pass over a broken service.
 func (d draft) finishDeployment(r release) {
-	patience := servicePatience(r.service.Config)
+	patience := ecs.Patience(r.service.Config)
 	waits := patience == relate.WaitAlways || patience == relate.WaitByDefault && !d.Options().NoWait
 	switch {
 	case r.Reverted != "":
@@ -422,7 +423,7 @@ func (d draft) finishDeployment(r release) {
 // refuseToDeploy fails the plan of an update that ECS takes only from the service's own controller.
 func (d draft) refuseToDeploy(r release, next *relate.Object) {
 	var changed []string
-	for _, m := range append([]relate.Movable{revision}, taskSettings...) {
+	for _, m := range append([]relate.Movable{revision}, ecs.TaskSettings...) {
 		if planned := m.Of(next.Value); !attr.Config(next).Get(m.Argument).Null() && !maps.Equal(m.Parts(planned), m.Parts(m.Of(next.Before))) {
 			changed = append(changed, m.Argument)
 		}

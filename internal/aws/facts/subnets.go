@@ -5,8 +5,8 @@ import (
 	"net/netip"
 	"slices"
 
-	"berth/internal/aws/facts/attr"
-	"berth/internal/aws/facts/link"
+	"berth/internal/aws/attr"
+	"berth/internal/aws/link"
 	"berth/internal/provider/relate"
 )
 

@@ -32,13 +32,14 @@ type Call struct {
 	// Along holds the planned objects that trade slots with this one; see provider.ApplyRequest.
 	Along []cty.Value
 
-	config    cty.Value
-	changed   []string
-	created   func()
-	keepNotes func() error
-	filled    bool
-	notes     notes
-	warnings  hcl.Diagnostics
+	config     cty.Value
+	changed    []string
+	namePrefix string
+	created    func()
+	keepNotes  func() error
+	filled     bool
+	notes      notes
+	warnings   hcl.Diagnostics
 }
 
 // serve makes the call one for a create or an update.
@@ -116,18 +117,18 @@ func (c *Call) ARN(service, resource string) string {
 // Partition is the partition of the call's region.
 func (c *Call) Partition() session.Partition { return session.PartitionOf(c.Region) }
 
-// generatedLength is the length of the suffix that the official provider adds to a name prefix.
-const generatedLength = 26
+// GeneratedLength is the length of the suffix that the official provider adds to a name prefix.
+const GeneratedLength = 26
 
 var generatedName = regexp.MustCompile(`^(.*)[[:xdigit:]]{26}$`)
 
-// Name gives the name to create an object with: its own, or else the first prefix that is
-// set (or "terraform-") and a suffix that the journal can work out again from the token.
-func (c *Call) Name(name string, prefixes ...string) string {
+// Name gives the name to create an object with: its own, or else a prefix as Naming
+// describes and a suffix that the journal can work out again from the token.
+func (c *Call) Name(name, prefix string) string {
 	if name != "" {
 		return name
 	}
-	return cmp.Or(cmp.Or(prefixes...), "terraform-") + c.Token[:generatedLength]
+	return cmp.Or(prefix, c.namePrefix, "terraform-") + c.Token[:GeneratedLength]
 }
 
 // PrefixOf gives the prefix of a generated name, or "" for any other name.

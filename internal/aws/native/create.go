@@ -110,6 +110,7 @@ func (try *creation[T]) ownTags(c *Call) map[string]string {
 
 // send is one attempt.
 func (try *creation[T]) send(c *Call) error {
+	c.namePrefix = try.def.Naming.Prefix
 	c.created = func() {
 		if !try.exists.Swap(true) {
 			try.record(c, try.settle(try.req.Planned.Value, try.m))
@@ -166,7 +167,7 @@ func (try *creation[T]) chooseTags(c *Call, ownTags map[string]string) error {
 	if !try.takesMark(try.req.Planned.Value) || c.Noted(evidenceBefore) != "" {
 		return nil
 	}
-	if try.def.Candidates != nil { // Nameless objects are told apart only by having appeared one at a time.
+	if try.def.Recovery == ByTag { // Nameless objects are told apart only by having appeared one at a time.
 		try.endTurn = sync.OnceFunc(c.Lock(Thing{Kind: "unmarked create", Name: try.def.Name}))
 	}
 	return c.NoteDurably(evidenceBefore, try.listBefore(c, try.env, try.req.Planned.Value))
@@ -196,7 +197,7 @@ func (try *creation[T]) tagAfterwards(c *Call, ownTags map[string]string) error 
 // lookAfter looks for the object of a create that has been sent some times, unanswered.
 func (try *creation[T]) lookAfter(ctx context.Context, sent int) (found provider.Recovered, diags hcl.Diagnostics) {
 	looks := 1
-	if try.def.Candidates != nil {
+	if try.def.Recovery == ByTag {
 		looks = looksForNameless
 	}
 	run := &Call{Context: ctx, Session: try.env.Session}
@@ -241,12 +242,11 @@ func (try *creation[T]) finish(ctx context.Context, found provider.Recovered) (c
 
 // generatedName reports whether an object's name is left to berth, and gives the attribute and the prefix.
 func (r *managed[T]) generatedName(planned cty.Value) (attribute, prefix string, generated bool) {
-	for _, name := range []string{"name", "key_name", "statement_id"} {
-		if planned.Type().HasAttribute(name+"_prefix") && textOf(planned, name) == "" {
-			return name, cmp.Or(textOf(planned, name+"_prefix"), r.def.NamePrefix), true
-		}
+	naming := r.def.Naming
+	if !naming.Generated || textOf(planned, naming.Field) != "" {
+		return "", "", false
 	}
-	return "", "", false
+	return naming.Field, cmp.Or(textOf(planned, naming.Field+"_prefix"), naming.Prefix), true
 }
 
 // textOf gives a string attribute, or "" if it is null or unknown.

@@ -16,6 +16,10 @@ type source[T any] struct {
 func (d Data[T]) Build() Source {
 	s := &source[T]{newFrame[T](d.Name, d.Aliases, d.Timeouts, d.ReadOnlyID), d.Read}
 	s.shapes, s.validate = d.Shapes, d.Validate
+	s.declaration.Refs = d.Refs
+	for _, name := range s.names {
+		s.declaration.Names = append(s.declaration.Names, "data."+name)
+	}
 	return s
 }
 

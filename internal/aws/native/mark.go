@@ -29,7 +29,7 @@ const (
 // takesMark reports whether a create needs a mark and can have one. A generated name is proof already.
 func (r *managed[T]) takesMark(planned cty.Value) bool {
 	_, _, generated := r.generatedName(planned)
-	return taggedPart(new(T)) != nil && !generated && (r.def.Find != nil || r.def.Candidates != nil)
+	return taggedPart(new(T)) != nil && !generated && (r.def.Recovery == ByName || r.def.Recovery == ByTag)
 }
 
 // fallback gives the way to try next, if a create may have been refused for the tags that it sent.

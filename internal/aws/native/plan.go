@@ -18,9 +18,29 @@ type managed[T any] struct {
 
 // Build gives the resource in the form that the provider lists.
 func (r Resource[T]) Build() Managed {
+	if r.Recovery != r.recoveryOnOffer() {
+		panic(r.Name + " must declare its Recovery: ByHook with Recover, ByTag with Candidates, ByName with Find, or Repeatable with none of them")
+	}
 	m := &managed[T]{newFrame[T](r.Name, r.Aliases, r.Timeouts, r.ReadOnlyID), r}
 	m.version, m.shapes, m.validate = r.Version, r.Shapes, r.Validate
+	m.declaration = Declaration{
+		Names: m.names, Identity: r.Identity, Naming: r.Naming, Provides: r.Provides, Refs: r.Refs, Traits: r.Traits,
+		Tagged: taggedPart(new(T)) != nil, PlainTags: r.PlainTags,
+	}
 	return m
+}
+
+// recoveryOnOffer is the Recovery that the resource's functions add up to.
+func (r Resource[T]) recoveryOnOffer() Recovery {
+	switch {
+	case r.Recover != nil:
+		return ByHook
+	case r.Candidates != nil:
+		return ByTag
+	case r.Find != nil:
+		return ByName
+	}
+	return Repeatable
 }
 
 func (r *managed[T]) Validate(config cty.Value) hcl.Diagnostics {

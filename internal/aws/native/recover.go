@@ -14,13 +14,13 @@ import (
 )
 
 // Recover finds the object that a create made. Its proof is the mark or a generated name; for a type that has
-// neither, that all which was planned agrees. A type that cannot be looked for is one whose create can simply be repeated.
+// neither, that all which was planned agrees. It finds nothing for a Repeatable type.
 //
 // The mark stays, and shows as a tag to be removed: taking it off before the object is on record could lose it again.
 func (r *managed[T]) Recover(ctx context.Context, env Env, req provider.RecoverRequest) (provider.Recovered, hcl.Diagnostics) {
 	result, diags := r.search(ctx, env, req, false)
 	// A policy that is limited to a team's own objects denies questions about a name that nothing has.
-	if !req.Exists && r.def.Candidates == nil && diag.OnlyWithheld(diags) {
+	if !req.Exists && r.def.Recovery != ByTag && diag.OnlyWithheld(diags) {
 		return provider.Recovered{Object: r.nothing()}, diag.AsWarnings(diags)
 	}
 	noted := notesIn(result.Private)
@@ -39,7 +39,7 @@ func (r *managed[T]) search(ctx context.Context, env Env, req provider.RecoverRe
 	switch {
 	case req.Exists:
 		result.Object, diags = r.read(ctx, env, planned, true)
-	case r.def.Recover != nil && !refused:
+	case r.def.Recovery == ByHook && !refused:
 		result.Object, diags = r.searchByHook(ctx, env, planned)
 	case noted[evidenceBefore] != "" && !refused:
 		result.Object, result.Suspects, diags = r.searchUnmarked(ctx, env, planned, req, justSent)
@@ -76,7 +76,7 @@ func (r *managed[T]) searchByProof(
 		planned.Value = cty.ObjectVal(attrs)
 	}
 	ids, diags := r.list(ctx, env, planned.Value, func(c *Call, m *T) ([]string, error) {
-		if r.def.Candidates == nil || generated && r.def.Find != nil {
+		if r.def.Recovery != ByTag || generated && r.def.Find != nil {
 			return r.named(c, m)
 		}
 		c.Token = token

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/retry"
 	"berth/internal/provider"
 )
@@ -58,6 +59,17 @@ type Resource[T any] struct {
 	// Shapes holds a zero value of each SDK struct that T is copied to or from, for the audit.
 	Shapes []any
 
+	// Recovery is required: Build panics without it, or without the function that it relies on.
+	Recovery Recovery
+	// Identity lets a plan see that two objects would collide, or are one. Find is asked only about a type that has one.
+	Identity Identity
+	Naming   Naming
+	Provides kind.Provides
+	Refs     kind.Refs
+	Traits   Traits
+	// PlainTags says that the service takes only letters, digits, spaces and _.:/=+@- in a tag.
+	PlainTags bool
+
 	// Create makes the object and sets ID. If more steps or waits follow, it calls Call.Created first.
 	Create func(c *Call, m *T) error
 	// Read overwrites m, which holds the prior state, with what AWS has now, or returns ErrGone.
@@ -90,8 +102,6 @@ type Resource[T any] struct {
 	Recover func(c *Call, m *T) error
 	// Fragile says that a create which was cut off can leave what no plan would notice, so the object is replaced.
 	Fragile bool
-	// NamePrefix starts a generated name, if that is not "terraform-".
-	NamePrefix string
 	// Validate checks what the declaration cannot express. It runs again once all values are known.
 	Validate func(v *Validation, m *T)
 	// Plan adjusts the plan that the declaration gives.
@@ -114,6 +124,7 @@ type Data[T any] struct {
 	Timeouts   Timeouts
 	ReadOnlyID bool
 	Shapes     []any
+	Refs       kind.Refs
 
 	// Read completes m, which holds the configuration.
 	Read     func(c *Call, m *T) error

@@ -24,6 +24,7 @@ import (
 type Type interface {
 	// Names lists the type's name, then its aliases.
 	Names() []string
+	Declaration() Declaration
 	Model() *model.Object
 	Schema() *schema.Resource
 	// Shapes gives the struct type and the SDK structs that it is copied to or from.
@@ -62,12 +63,13 @@ const defaultTimeout = 20 * time.Minute
 
 // frame is what resources and data sources have in common.
 type frame[T any] struct {
-	names    []string
-	version  int64
-	timeouts map[string]time.Duration
-	shapes   []any
-	validate func(*Validation, *T)
-	object   func() *model.Object // Declared on first use, so unused types cost nothing.
+	names       []string
+	declaration Declaration
+	version     int64
+	timeouts    map[string]time.Duration
+	shapes      []any
+	validate    func(*Validation, *T)
+	object      func() *model.Object // Declared on first use, so unused types cost nothing.
 }
 
 func newFrame[T any](name string, aliases []string, timeouts Timeouts, readOnlyID bool) frame[T] {
@@ -95,8 +97,9 @@ func newFrame[T any](name string, aliases []string, timeouts Timeouts, readOnlyI
 	return f
 }
 
-func (f *frame[T]) Names() []string      { return f.names }
-func (f *frame[T]) Model() *model.Object { return f.object() }
+func (f *frame[T]) Names() []string          { return f.names }
+func (f *frame[T]) Declaration() Declaration { return f.declaration }
+func (f *frame[T]) Model() *model.Object     { return f.object() }
 
 func (f *frame[T]) Schema() *schema.Resource {
 	return &schema.Resource{Version: f.version, Block: f.object().Schema}

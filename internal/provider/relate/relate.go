@@ -144,7 +144,24 @@ type TypeFacts struct {
 	Prerequisites func(w *World, o *Object) []provider.Prerequisite
 	// NeedsNoHealth says that such an object needs others only to exist, even where it names them in depends_on.
 	NeedsNoHealth bool
+	// Tier is the type's column in the picture of a plan; zero if it is not in the picture.
+	Tier Tier
 }
+
+// Tier is a stop on a request's way to a task.
+type Tier uint8
+
+// The tiers, from the outside in.
+const (
+	LoadBalancerTier Tier = iota + 1
+	// ClassicLoadBalancerTier is for a load balancer that a service names directly, with no listener or target group between.
+	ClassicLoadBalancerTier
+	ListenerTier
+	ListenerRuleTier
+	TargetGroupTier
+	ServiceTier
+	TaskTier
+)
 
 // Patience is whether an apply waits for an object to be healthy.
 type Patience uint8

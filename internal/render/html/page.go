@@ -14,6 +14,7 @@ import (
 
 	"berth/internal/base/term"
 	"berth/internal/engine/plan"
+	"berth/internal/provider/relate"
 	"berth/internal/render"
 )
 
@@ -69,7 +70,8 @@ type page struct {
 }
 
 // Write writes the page. The view must colour, since that is how the page knows the parts of a diff.
-func Write(out io.Writer, p *plan.Plan, view *render.Human) error {
+func Write(out io.Writer, p *plan.Plan, view *render.Human, types map[string]relate.TypeFacts) error {
+	tierOf := func(typeName string) relate.Tier { return types[typeName].Tier }
 	layout, err := template.New("page").Parse(source)
 	if err != nil {
 		return err
@@ -83,7 +85,7 @@ func Write(out io.Writer, p *plan.Plan, view *render.Human) error {
 	byAddress, byType := map[string]int{}, map[string][]*object{}
 	for i, c := range p.Changes {
 		o := &object{
-			Address: term.Line(c.Addr.String()), Label: safe(label(c)), Headline: term.Line(render.Headline(c)), Action: c.Action,
+			Address: term.Line(c.Addr.String()), Label: safe(label(c, tierOf(c.Addr.Type))), Headline: term.Line(render.Headline(c)), Action: c.Action,
 			Idle: c.Idle(), Flagged: len(c.Downtime) > 0,
 		}
 		o.Symbol, _ = render.Symbol(c)
@@ -120,7 +122,7 @@ func Write(out io.Writer, p *plan.Plan, view *render.Human) error {
 	for _, name := range slices.Sorted(maps.Keys(byType)) {
 		content.Kinds = append(content.Kinds, kind{term.Line(name), byType[name]})
 	}
-	content.Entrances = picture(p, content.Objects)
+	content.Entrances = picture(p, content.Objects, tierOf)
 	return layout.Execute(out, content)
 }
 

@@ -11,26 +11,12 @@ import (
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
+	"berth/internal/provider/relate"
 	"berth/internal/render/graph"
 )
 
-// tier is a column of the picture.
-type tier int
-
-const (
-	balancers tier = iota + 1
-	listeners
-	rules
-	targetGroups
-	services
-	tasks
-)
-
-var tiers = map[string]tier{
-	"aws_lb": balancers, "aws_alb": balancers, "aws_elb": balancers, "aws_lb_listener": listeners, "aws_alb_listener": listeners,
-	"aws_lb_listener_rule": rules, "aws_alb_listener_rule": rules, "aws_lb_target_group": targetGroups, "aws_alb_target_group": targetGroups,
-	"aws_ecs_service": services, "aws_ecs_task_definition": tasks,
-}
+// tiers gives the column of the picture that a type is in, or zero.
+type tiers func(typeName string) relate.Tier
 
 // entrance is the services that are reached through the same listeners.
 type entrance struct {
@@ -52,23 +38,24 @@ const maxQuiet = 6
 
 // stack finds the links between a plan's objects, which it knows by position.
 type stack struct {
+	tierOf  tiers
 	changes []*plan.Change
 	needs   [][]int
-	members map[tier][]int
+	members map[relate.Tier][]int
 	named   map[string][]int
 }
 
-func picture(p *plan.Plan, objects []*object) (entrances []*entrance) {
-	s := stack{changes: p.Changes, needs: graph.Needs(p), members: map[tier][]int{}, named: map[string][]int{}}
+func picture(p *plan.Plan, objects []*object, tierOf tiers) (entrances []*entrance) {
+	s := stack{tierOf: tierOf, changes: p.Changes, needs: graph.Needs(p), members: map[relate.Tier][]int{}, named: map[string][]int{}}
 	for i, c := range p.Changes {
-		if t := tiers[c.Addr.Type]; t != 0 && c.Addr.Mode == addr.Managed {
+		if t := s.tierOf(c.Addr.Type); t != 0 && c.Addr.Mode == addr.Managed {
 			s.members[t] = append(s.members[t], i)
-			for _, name := range names(c) {
+			for _, name := range names(c, t) {
 				s.named[name] = append(s.named[name], i)
 			}
 		}
 	}
-	ruled, defaulted := s.users(rules, "action"), s.users(listeners, "default_action")
+	ruled, defaulted := s.users(relate.ListenerRuleTier, "action"), s.users(relate.ListenerTier, "default_action")
 	pick := func(positions []int) (picked []*object) {
 		for _, at := range distinct(positions) {
 			picked = append(picked, objects[at])
@@ -76,23 +63,24 @@ func picture(p *plan.Plan, objects []*object) (entrances []*entrance) {
 		return picked
 	}
 	byWay := map[string]*entrance{}
-	for _, service := range s.members[services] {
-		groups := s.follow("load_balancer", targetGroups, service)
+	for _, service := range s.members[relate.ServiceTier] {
+		groups := s.follow("load_balancer", relate.TargetGroupTier, service)
 		var via, doors []int
 		for _, group := range groups {
 			via, doors = append(via, ruled[group]...), append(doors, defaulted[group]...)
 		}
-		doors = distinct(append(doors, s.follow("listener_arn", listeners, via...)...))
-		front := s.follow("load_balancer_arn", balancers, doors...)
+		doors = distinct(append(doors, s.follow("listener_arn", relate.ListenerTier, via...)...))
+		front := s.follow("load_balancer_arn", relate.LoadBalancerTier, doors...)
 		if len(groups) == 0 { // A Classic load balancer has no listeners of its own.
-			front = slices.DeleteFunc(s.follow("load_balancer", balancers, service), func(at int) bool { return p.Changes[at].Addr.Type != "aws_elb" })
+			front = s.follow("load_balancer", relate.ClassicLoadBalancerTier, service)
 		}
 		way := fmt.Sprint(front, doors)
 		if byWay[way] == nil {
 			byWay[way] = &entrance{Balancers: pick(front), Listeners: pick(doors)}
 			entrances = append(entrances, byWay[way])
 		}
-		byWay[way].Lanes = append(byWay[way].Lanes, lane{pick(via), pick(groups), pick([]int{service}), pick(s.follow("task_definition", tasks, service))})
+		tasks := s.follow("task_definition", relate.TaskTier, service)
+		byWay[way].Lanes = append(byWay[way].Lanes, lane{pick(via), pick(groups), pick([]int{service}), pick(tasks)})
 	}
 	for _, e := range entrances {
 		if quiet := slices.DeleteFunc(slices.Clone(e.Lanes), func(l lane) bool { return !l.quiet() }); len(quiet) > maxQuiet {
@@ -105,10 +93,10 @@ func picture(p *plan.Plan, objects []*object) (entrances []*entrance) {
 func distinct(positions []int) []int { return slices.Compact(slices.Sorted(slices.Values(positions))) }
 
 // users maps each target group to the members of a tier that forward to it.
-func (s stack) users(t tier, attribute string) map[int][]int {
+func (s stack) users(t relate.Tier, attribute string) map[int][]int {
 	users := map[int][]int{}
 	for _, user := range s.members[t] {
-		for _, group := range s.follow(attribute, targetGroups, user) {
+		for _, group := range s.follow(attribute, relate.TargetGroupTier, user) {
 			users[group] = append(users[group], user)
 		}
 	}
@@ -116,7 +104,7 @@ func (s stack) users(t tier, attribute string) map[int][]int {
 }
 
 // follow finds the members of a tier that an attribute names, before or after the change.
-func (s stack) follow(attribute string, t tier, from ...int) (found []int) {
+func (s stack) follow(attribute string, t relate.Tier, from ...int) (found []int) {
 	for _, at := range from {
 		before, after := get(s.changes[at].Before, attribute), get(s.changes[at].After, attribute)
 		for _, text := range append(texts(before), texts(after)...) {
@@ -126,16 +114,16 @@ func (s stack) follow(attribute string, t tier, from ...int) (found []int) {
 			found = append(found, s.unborn(at, t)...)
 		}
 	}
-	return distinct(slices.DeleteFunc(found, func(at int) bool { return tiers[s.changes[at].Addr.Type] != t }))
+	return distinct(slices.DeleteFunc(found, func(at int) bool { return s.tierOf(s.changes[at].Addr.Type) != t }))
 }
 
 // unborn finds what an unknown value will name: one of the new objects that its holder depends on.
 // Dependencies are transitive, so of several, those count whose address is most like the holder's.
-func (s stack) unborn(from int, t tier) (found []int) {
+func (s stack) unborn(from int, t relate.Tier) (found []int) {
 	own, best := s.changes[from].Addr, 0
 	for _, at := range s.needs[from] {
 		c := s.changes[at]
-		if tiers[c.Addr.Type] != t || c.Addr.Mode != addr.Managed || c.Action != plan.Create && c.Action != plan.Replace {
+		if s.tierOf(c.Addr.Type) != t || c.Addr.Mode != addr.Managed || c.Action != plan.Create && c.Action != plan.Replace {
 			continue
 		}
 		likeness := 0
@@ -156,8 +144,8 @@ func (s stack) unborn(from int, t tier) (found []int) {
 }
 
 // names lists what other objects may call this one.
-func names(c *plan.Change) (names []string) {
-	if c.Addr.Type == "aws_elb" {
+func names(c *plan.Change, tier relate.Tier) (names []string) {
+	if tier == relate.ClassicLoadBalancerTier {
 		names = texts(get(c.After, "name"))
 	}
 	for _, value := range []cty.Value{c.Before, c.After} {
@@ -196,7 +184,7 @@ func texts(value cty.Value) (list []string) {
 }
 
 // label is what an object is known by in the picture.
-func label(c *plan.Change) string {
+func label(c *plan.Change, tier relate.Tier) string {
 	value := c.After
 	if value.IsNull() {
 		value = c.Before
@@ -208,12 +196,12 @@ func label(c *plan.Change) string {
 		return ""
 	}
 	text := shown("name")
-	switch tiers[c.Addr.Type] {
-	case listeners:
+	switch tier {
+	case relate.ListenerTier:
 		text = strings.TrimSpace(shown("protocol") + " port " + shown("port"))
-	case rules:
+	case relate.ListenerRuleTier:
 		text = shown("condition")
-	case tasks:
+	case relate.TaskTier:
 		text = shown("family")
 	}
 	return cmp.Or(text, c.Addr.String())

@@ -4,9 +4,11 @@ import (
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
+	"berth/internal/aws/spell"
 )
 
 type action struct {
@@ -24,12 +26,16 @@ type action struct {
 	} `tf:"scalable_target_action,required,presence" api:"ScalableTargetAction"`
 }
 
-var actionResource = native.Resource[action]{
-	Name:   "aws_appautoscaling_scheduled_action",
-	Shapes: []any{scaling.PutScheduledActionInput{}, types.ScheduledAction{}},
-	Find:   func(_ *native.Call, a *action) (string, error) { return a.importID(a.Name), nil },
-	Create: putAction,
-	Update: func(c *native.Call, _, a *action) error { return putAction(c, a) },
+var ActionResource = native.Resource[action]{
+	Name:     "aws_appautoscaling_scheduled_action",
+	Shapes:   []any{scaling.PutScheduledActionInput{}, types.ScheduledAction{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("scheduled action").And(spell.ScalingID).With("name"),
+	Refs:     kind.Refs{{To: kind.ScalableTarget, Path: "resource_id", Read: kind.One(spell.ScalingID), DeletedWith: true}},
+	Traits:   native.Traits{Overwrites: true, Revivable: true, NeedsNoHealth: true},
+	Find:     func(_ *native.Call, a *action) (string, error) { return a.importID(a.Name), nil },
+	Create:   putAction,
+	Update:   func(c *native.Call, _, a *action) error { return putAction(c, a) },
 
 	Read: func(c *native.Call, a *action) error {
 		found, err := actions.Get(c, a.scope(), a.Name)

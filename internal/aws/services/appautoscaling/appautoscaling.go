@@ -14,12 +14,9 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resources.
-func Types() []native.Type {
-	return []native.Type{targetResource.Build(), policyResource.Build(), actionResource.Build()}
-}
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints appautoscaling applicationautoscaling
 func Client(c *native.Call) *scaling.Client { return sdk.AppAutoScaling(c) }
 
 const notFound = "ObjectNotFoundException"

@@ -5,9 +5,11 @@ import (
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
+	"berth/internal/aws/spell"
 )
 
 type policy struct {
@@ -102,12 +104,16 @@ type queries struct {
 	}] `tf:"metric_data_query,required"`
 }
 
-var policyResource = native.Resource[policy]{
-	Name:   "aws_appautoscaling_policy",
-	Shapes: []any{scaling.PutScalingPolicyInput{}, types.ScalingPolicy{}},
-	Find:   func(_ *native.Call, p *policy) (string, error) { return p.importID(p.Name), nil },
-	Create: putPolicy,
-	Update: func(c *native.Call, _, p *policy) error { return putPolicy(c, p) },
+var PolicyResource = native.Resource[policy]{
+	Name:     "aws_appautoscaling_policy",
+	Shapes:   []any{scaling.PutScalingPolicyInput{}, types.ScalingPolicy{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("scaling policy").And(spell.ScalingID).With("name"),
+	Refs:     kind.Refs{{To: kind.ScalableTarget, Path: "resource_id", Read: kind.One(spell.ScalingID), DeletedWith: true}},
+	Traits:   native.Traits{Overwrites: true, Revivable: true, NeedsNoHealth: true},
+	Find:     func(_ *native.Call, p *policy) (string, error) { return p.importID(p.Name), nil },
+	Create:   putPolicy,
+	Update:   func(c *native.Call, _, p *policy) error { return putPolicy(c, p) },
 
 	Plan: func(d *native.Diff, old, p *policy) {
 		if old == nil && p.Name != "" {

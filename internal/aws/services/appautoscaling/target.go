@@ -9,10 +9,13 @@ import (
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/services/ecs"
+	"berth/internal/aws/spell"
+	"berth/internal/provider/relate"
 )
 
 type target struct {
@@ -32,10 +35,22 @@ type suspension struct {
 	ScheduledScalingSuspended  bool `tf:"scheduled_scaling_suspended" default:"false"`
 }
 
-var targetResource = native.Resource[target]{
-	Name:   "aws_appautoscaling_target",
-	Shapes: []any{scaling.RegisterScalableTargetInput{}, types.ScalableTarget{}},
-	Find:   func(_ *native.Call, t *target) (string, error) { return t.importID(), nil },
+var TargetResource = native.Resource[target]{
+	Name:     "aws_appautoscaling_target",
+	Shapes:   []any{scaling.RegisterScalableTargetInput{}, types.ScalableTarget{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("scaling target").And(spell.ScalingID),
+	Provides: kind.Provides{kind.ScalableTarget: {Built: spell.ScalingID}},
+	Refs: kind.Refs{
+		{To: kind.Service, Path: "resource_id", DeletedWith: true},
+		{To: kind.ServiceName, Path: "resource_id"},
+		kind.AssumedRole("role_arn"),
+	},
+	Traits: native.Traits{
+		Overwrites: true, Revivable: true, NeedsNoHealth: true,
+		Movable: []relate.Movable{{Argument: "min_capacity"}, {Argument: "max_capacity"}},
+	},
+	Find: func(_ *native.Call, t *target) (string, error) { return t.importID(), nil },
 
 	Plan: func(d *native.Diff, old, t *target) {
 		if old == nil && t.ResourceID != "" {

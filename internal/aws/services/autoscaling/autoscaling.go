@@ -12,12 +12,9 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resources.
-func Types() []native.Type {
-	return []native.Type{configurationResource.Build(), groupResource.Build(), policyResource.Build()}
-}
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints autoscaling
 func Client(c *native.Call) *autoscaling.Client { return sdk.AutoScaling(c) }
 
 // invalid is Auto Scaling's code for nearly everything, a missing object included.

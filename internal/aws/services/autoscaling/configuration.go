@@ -13,11 +13,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	network "berth/internal/aws/services/ec2"
 	"berth/internal/aws/services/iam"
+	"berth/internal/aws/spell"
 )
 
 type configuration struct {
@@ -89,9 +91,18 @@ func (userData) Same(a, b string) bool {
 
 const maxUserData = 16384
 
-var configurationResource = native.Resource[configuration]{
-	Name:   "aws_launch_configuration",
-	Shapes: []any{autoscaling.CreateLaunchConfigurationInput{}, types.LaunchConfiguration{}, types.Ebs{}, types.BlockDeviceMapping{}},
+var ConfigurationResource = native.Resource[configuration]{
+	Name:     "aws_launch_configuration",
+	Shapes:   []any{autoscaling.CreateLaunchConfigurationInput{}, types.LaunchConfiguration{}, types.Ebs{}, types.BlockDeviceMapping{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("launch configuration", "name"),
+	Naming:   native.Naming{Field: "name", Generated: true},
+	Provides: kind.Provides{kind.LaunchSource: kind.By("id", "name")},
+	Refs: kind.Refs{
+		{To: kind.InstanceProfile, Path: "iam_instance_profile", CreatedAfter: true},
+		{To: kind.Cluster, Path: "user_data", Read: spell.ClusterInUserData},
+	},
+	Traits: native.Traits{Held: true},
 	Find:   func(_ *native.Call, l *configuration) (string, error) { return l.Name, nil },
 
 	Validate: func(v *native.Validation, l *configuration) {

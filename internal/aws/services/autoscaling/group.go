@@ -11,17 +11,35 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	network "berth/internal/aws/services/ec2"
+	"berth/internal/provider/relate"
 )
 
-var groupResource = native.Resource[group]{
+var GroupResource = native.Resource[group]{
 	Name:     "aws_autoscaling_group",
 	Version:  1,
 	Timeouts: native.Timeouts{Update: 10 * time.Minute, Delete: 10 * time.Minute},
 	Shapes:   []any{autoscaling.CreateAutoScalingGroupInput{}, types.AutoScalingGroup{}, autoscaling.StartInstanceRefreshInput{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("autoscaling group", "name"),
+	Naming:   native.Naming{Field: "name", Generated: true},
+	Provides: kind.Provides{kind.AutoScalingGroup: kind.By("name")},
+	Refs: kind.Refs{
+		{To: kind.LaunchSource, Path: "launch_template.id", OrPath: "launch_template.name", CreatedAfter: true},
+		{To: kind.LaunchSource, Path: "launch_configuration", CreatedAfter: true},
+		{To: kind.LaunchSource, Path: "mixed_instances_policy.launch_template.launch_template_specification.launch_template_id",
+			OrPath: "mixed_instances_policy.launch_template.launch_template_specification.launch_template_name"},
+		{To: kind.TargetGroup, Path: "target_group_arns"},
+		kind.AssumedRole("initial_lifecycle_hook.role_arn"),
+	},
+	Traits: native.Traits{
+		Movable:  []relate.Movable{{Argument: "desired_capacity"}, {Argument: "min_size"}, {Argument: "max_size"}},
+		Consults: []string{"aws_ecs_capacity_provider", "aws_autoscaling_policy", "aws_autoscaling_schedule"},
+	},
 	Find:     func(_ *native.Call, g *group) (string, error) { return g.Name, nil },
 	Fragile:  true, // Its initial lifecycle hooks are never read back.
 	Validate: validateGroup,

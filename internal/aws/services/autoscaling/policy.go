@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -103,11 +104,15 @@ type queries struct {
 
 const simpleScaling = "SimpleScaling"
 
-var policyResource = native.Resource[policy]{
-	Name:   "aws_autoscaling_policy",
-	Shapes: []any{autoscaling.PutScalingPolicyInput{}, types.ScalingPolicy{}},
-	Create: putPolicy,
-	Update: func(c *native.Call, _, p *policy) error { return putPolicy(c, p) },
+var PolicyResource = native.Resource[policy]{
+	Name:     "aws_autoscaling_policy",
+	Shapes:   []any{autoscaling.PutScalingPolicyInput{}, types.ScalingPolicy{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("group policy", "autoscaling_group_name", "name"),
+	Refs:     kind.Refs{{To: kind.AutoScalingGroup, Path: "autoscaling_group_name", CreatedAfter: true, DeletedWith: true}},
+	Traits:   native.Traits{Overwrites: true},
+	Create:   putPolicy,
+	Update:   func(c *native.Call, _, p *policy) error { return putPolicy(c, p) },
 
 	Find: func(_ *native.Call, p *policy) (string, error) {
 		if p.AutoScalingGroupName == "" || p.Name == "" {

@@ -67,11 +67,14 @@ type metric struct {
 	Unit       types.StandardUnit `tf:"unit"`
 }
 
-var alarmResource = native.Resource[alarm]{
-	Name:    "aws_cloudwatch_metric_alarm",
-	Version: 1,
-	Shapes:  []any{cloudwatch.PutMetricAlarmInput{}, types.MetricAlarm{}, types.MetricDataQuery{}, types.MetricStat{}, types.Metric{}},
-	Find:    func(_ *native.Call, a *alarm) (string, error) { return a.AlarmName, nil },
+var AlarmResource = native.Resource[alarm]{
+	Name:     "aws_cloudwatch_metric_alarm",
+	Version:  1,
+	Shapes:   []any{cloudwatch.PutMetricAlarmInput{}, types.MetricAlarm{}, types.MetricDataQuery{}, types.MetricStat{}, types.Metric{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("alarm", "alarm_name"),
+	Traits:   native.Traits{Overwrites: true, NeedsNoHealth: true},
+	Find:     func(_ *native.Call, a *alarm) (string, error) { return a.AlarmName, nil },
 
 	Validate: func(v *native.Validation, a *alarm) {
 		if v.Configured("evaluation_criteria") {

@@ -8,8 +8,7 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resource.
-func Types() []native.Type { return []native.Type{alarmResource.Build()} }
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints cloudwatch
 func Client(c *native.Call) *cloudwatch.Client { return sdk.CloudWatch(c) }

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -52,10 +53,12 @@ func listAddresses(c *native.Call, filters ...types.Filter) ([]types.Address, er
 
 var addresses = byID(listAddresses, "allocation-id", func(a types.Address) *string { return a.AllocationId })
 
-var addressResource = native.Resource[address]{
+var AddressResource = native.Resource[address]{
 	Name:     "aws_eip",
 	Timeouts: native.Timeouts{Read: 15 * time.Minute, Update: 5 * time.Minute, Delete: 3 * time.Minute},
 	Shapes:   []any{ec2.AllocateAddressInput{}, types.Address{}},
+	Recovery: native.ByTag,
+	Provides: kind.Provides{kind.ElasticIP: kind.By("id")},
 
 	Plan: func(d *native.Diff, old, _ *address) {
 		if old != nil && d.Changed("instance", "network_interface", "associate_with_private_ip") {

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -62,10 +63,13 @@ func associationOf(member string) func(types.RouteTableAssociation) bool {
 
 var associationTimeouts = native.Timeouts{Create: 5 * time.Minute, Update: 2 * time.Minute, Delete: 5 * time.Minute}
 
-var associationResource = native.Resource[association]{
+var AssociationResource = native.Resource[association]{
 	Name:     "aws_route_table_association",
 	Timeouts: associationTimeouts,
 	Shapes:   []any{ec2.AssociateRouteTableInput{}, types.RouteTableAssociation{}},
+	Recovery: native.ByName,
+	Refs:     kind.Refs{{To: kind.RouteTable, Path: "route_table_id"}},
+	Traits:   native.Traits{CarriesTraffic: true},
 
 	Validate: func(v *native.Validation, _ *association) { exactlyOne(v, "subnet_id", "gateway_id") },
 
@@ -222,9 +226,10 @@ type mainAssociation struct {
 // evidenceOriginalTable keeps which table was the main one, of which AWS keeps no trace.
 const evidenceOriginalTable = native.Evidence + "original table"
 
-var mainAssociationResource = native.Resource[mainAssociation]{
+var MainAssociationResource = native.Resource[mainAssociation]{
 	Name:     "aws_main_route_table_association",
 	Timeouts: associationTimeouts,
+	Recovery: native.ByHook,
 
 	Plan: func(d *native.Diff, _, _ *mainAssociation) { planNewAssociation(d) },
 

@@ -82,7 +82,7 @@ func (pattern) Check(text string) error {
 	return nil
 }
 
-var imageData = native.Data[imageLookup]{
+var ImageData = native.Data[imageLookup]{
 	Name:     "aws_ami",
 	Timeouts: lookupTimeouts,
 	Shapes:   []any{ec2.DescribeImagesInput{}, types.Image{}, types.BlockDeviceMapping{}},

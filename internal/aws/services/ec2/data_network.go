@@ -30,7 +30,7 @@ type blockAssociation struct {
 	State         string `tf:"state"`
 }
 
-var vpcData = native.Data[vpcLookup]{
+var VpcData = native.Data[vpcLookup]{
 	Name:     "aws_vpc",
 	Timeouts: lookupTimeouts,
 	Shapes:   []any{types.Vpc{}, types.VpcCidrBlockAssociation{}},
@@ -80,7 +80,7 @@ type subnetLookup struct {
 	MapPublicIP           bool              `tf:"map_public_ip_on_launch,output" api:"MapPublicIpOnLaunch"`
 }
 
-var subnetData = native.Data[subnetLookup]{
+var SubnetData = native.Data[subnetLookup]{
 	Name:     "aws_subnet",
 	Timeouts: lookupTimeouts,
 	Shapes:   []any{types.Subnet{}, types.PrivateDnsNameOptionsOnLaunch{}},
@@ -114,7 +114,7 @@ func subnetIDs(c *native.Call, filters []types.Filter) (ids []string, _ error) {
 	return ids, err
 }
 
-var subnetsData = native.Data[subnetsLookup]{
+var SubnetsData = native.Data[subnetsLookup]{
 	Name:     "aws_subnets",
 	Timeouts: lookupTimeouts,
 	Read: func(c *native.Call, l *subnetsLookup) (err error) {
@@ -133,7 +133,7 @@ type groupLookup struct {
 	Description string            `tf:"description,output"`
 }
 
-var groupData = native.Data[groupLookup]{
+var GroupData = native.Data[groupLookup]{
 	Name:     "aws_security_group",
 	Timeouts: lookupTimeouts,
 	Shapes:   []any{types.SecurityGroup{}},

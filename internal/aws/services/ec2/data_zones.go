@@ -22,7 +22,7 @@ type zonesLookup struct {
 	GroupNames     []string                    `tf:"group_names,set,output"`
 }
 
-var zonesData = native.Data[zonesLookup]{
+var ZonesData = native.Data[zonesLookup]{
 	Name:     "aws_availability_zones",
 	Timeouts: lookupTimeouts,
 	Read: func(c *native.Call, l *zonesLookup) error {

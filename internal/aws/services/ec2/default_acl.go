@@ -53,10 +53,11 @@ var defaultACLs = native.BatchOf(math.MaxInt, func(c *native.Call, _ string, _ [
 	return listACLs(c, filter("default", "true"))
 }, func(found types.NetworkAcl) *string { return found.NetworkAclId })
 
-// defaultACLResource takes over an ACL that AWS made, and leaves it as it is when destroyed.
-var defaultACLResource = native.Resource[defaultACL]{
-	Name:   "aws_default_network_acl",
-	Shapes: []any{types.NetworkAclEntry{}},
+// DefaultACLResource takes over an ACL that AWS made, and leaves it as it is when destroyed.
+var DefaultACLResource = native.Resource[defaultACL]{
+	Name:     "aws_default_network_acl",
+	Shapes:   []any{types.NetworkAclEntry{}},
+	Recovery: native.Repeatable,
 
 	Validate: func(v *native.Validation, a *defaultACL) {
 		validateEntries(v, ingress, a.Ingress)

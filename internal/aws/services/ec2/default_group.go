@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
@@ -20,10 +21,13 @@ type defaultGroup struct {
 	Description string `tf:"description,output"`
 }
 
-// defaultGroupResource takes over a group that AWS made, and leaves it as it is when destroyed.
-var defaultGroupResource = native.Resource[defaultGroup]{
-	Name:    "aws_default_security_group",
-	Version: 1,
+// DefaultGroupResource takes over a group that AWS made, and leaves it as it is when destroyed.
+var DefaultGroupResource = native.Resource[defaultGroup]{
+	Name:     "aws_default_security_group",
+	Version:  1,
+	Recovery: native.Repeatable,
+	Provides: kind.Provides{kind.SecurityGroup: kind.By("id")},
+	Refs:     groupRefs,
 
 	Validate: func(v *native.Validation, g *defaultGroup) { g.validate(v) },
 

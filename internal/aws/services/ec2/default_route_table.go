@@ -29,11 +29,12 @@ type defaultRoute struct {
 	InstanceID string `tf:"instance_id"`
 }
 
-// defaultRouteTableResource takes over a table that AWS made, and leaves it as it is when destroyed.
-var defaultRouteTableResource = native.Resource[defaultRouteTable]{
+// DefaultRouteTableResource takes over a table that AWS made, and leaves it as it is when destroyed.
+var DefaultRouteTableResource = native.Resource[defaultRouteTable]{
 	Name:     "aws_default_route_table",
 	Timeouts: native.Timeouts{Create: 2 * time.Minute, Update: 2 * time.Minute},
 	Shapes:   []any{ec2.CreateRouteInput{}, types.Route{}},
+	Recovery: native.Repeatable,
 
 	Validate: func(v *native.Validation, t *defaultRouteTable) { validateRoutes(v, t.Routes) },
 

@@ -1,4 +1,4 @@
-// Package ec2 holds the native types of EC2's network.
+// Package ec2 holds the native types of EC2: networks, launch templates and key pairs.
 package ec2
 
 import (
@@ -17,18 +17,9 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resources and data sources.
-func Types() []native.Type {
-	return []native.Type{
-		vpcResource.Build(), subnetResource.Build(), internetGatewayResource.Build(), natGatewayResource.Build(), addressResource.Build(),
-		routeTableResource.Build(), defaultRouteTableResource.Build(), routeResource.Build(), associationResource.Build(), mainAssociationResource.Build(),
-		groupResource.Build(), defaultGroupResource.Build(), permissionResource.Build(), ruleResource(ingress).Build(), ruleResource(egress).Build(),
-		defaultACLResource.Build(), keyPairResource.Build(), templateResource.Build(),
-		zonesData.Build(), imageData.Build(), vpcData.Build(), subnetData.Build(), subnetsData.Build(), subnetIDsData.Build(), groupData.Build(),
-	}
-}
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints ec2
 func Client(c *native.Call) *ec2.Client { return sdk.EC2(c) }
 
 func filter(name string, values ...string) types.Filter {

@@ -5,12 +5,14 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -53,10 +55,16 @@ func GroupID(c *native.Call, vpcID, name string) (string, error) {
 	return aws.ToString(found.GroupId), err
 }
 
-var groupResource = native.Resource[group]{
+var GroupResource = native.Resource[group]{
 	Name:     "aws_security_group",
 	Version:  1,
 	Timeouts: native.Timeouts{Create: 10 * time.Minute, Delete: 15 * time.Minute},
+	Recovery: native.ByName,
+	Identity: native.Unique("security group", "vpc_id").Spelled("name", strings.ToLower),
+	Naming:   native.Naming{Field: "name", Generated: true, MaxLength: 255, Reserved: "sg-"},
+	Provides: kind.Provides{kind.SecurityGroup: kind.By("id")},
+	Refs:     groupRefs,
+	Traits:   native.Traits{Held: true, CarriesTraffic: true},
 
 	Validate: func(v *native.Validation, g *group) { g.validate(v) },
 

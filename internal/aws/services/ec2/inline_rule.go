@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/native"
 	"berth/internal/aws/same"
 )
@@ -166,4 +167,11 @@ func (r *groupRules) update(c *native.Call, id string, old *groupRules) error {
 		}
 	}
 	return nil
+}
+
+// groupRefs are the arguments of groupRules that name other objects.
+var groupRefs = kind.Refs{
+	{To: kind.VPC, Path: "vpc_id"},
+	{To: kind.SecurityGroup, Path: "ingress.security_groups"},
+	{To: kind.SecurityGroup, Path: "egress.security_groups"},
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -26,9 +27,14 @@ func listInternetGateways(c *native.Call, filters ...types.Filter) ([]types.Inte
 
 var internetGateways = byID(listInternetGateways, "internet-gateway-id", func(g types.InternetGateway) *string { return g.InternetGatewayId })
 
-var internetGatewayResource = native.Resource[internetGateway]{
+var InternetGatewayResource = native.Resource[internetGateway]{
 	Name:     "aws_internet_gateway",
 	Timeouts: native.Timeouts{Create: 20 * time.Minute, Update: 20 * time.Minute, Delete: 20 * time.Minute},
+	Recovery: native.ByTag,
+	Identity: native.Unique("gateway", "vpc_id"),
+	Provides: kind.Provides{kind.InternetGateway: kind.By("id")},
+	Refs:     kind.Refs{{To: kind.VPC, Path: "vpc_id"}},
+	Traits:   native.Traits{Slot: "vpc_id", CarriesTraffic: true},
 
 	Find: func(c *native.Call, g *internetGateway) (string, error) {
 		if g.VPCID == "" {

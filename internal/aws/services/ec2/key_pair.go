@@ -38,11 +38,14 @@ func (publicKey) Same(a, b string) bool {
 	return slices.Equal(material(a), material(b))
 }
 
-var keyPairResource = native.Resource[keyPair]{
-	Name:    "aws_key_pair",
-	Version: 1,
-	Shapes:  []any{types.KeyPairInfo{}},
-	Find:    func(_ *native.Call, k *keyPair) (string, error) { return k.KeyName, nil },
+var KeyPairResource = native.Resource[keyPair]{
+	Name:     "aws_key_pair",
+	Version:  1,
+	Shapes:   []any{types.KeyPairInfo{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("key pair", "key_name"),
+	Naming:   native.Naming{Field: "key_name", Generated: true},
+	Find:     func(_ *native.Call, k *keyPair) (string, error) { return k.KeyName, nil },
 
 	Validate: func(v *native.Validation, k *keyPair) {
 		if strings.Contains(string(k.PublicKey), "PRIVATE KEY") {

@@ -13,9 +13,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
+	"berth/internal/aws/spell"
 )
 
 var versionFields = sync.OnceValue(func() []string {
@@ -28,10 +30,18 @@ var templateGone = []string{"InvalidLaunchTemplateId.NotFound", "InvalidLaunchTe
 // newVersion covers the moment in which EC2 counts a version but does not show it.
 var newVersion = retry.Rule{Code: "InvalidLaunchTemplateId.VersionNotFound", Because: "EC2 does not show the new version yet", For: 30 * time.Second}
 
-var templateResource = native.Resource[template]{
-	Name:    "aws_launch_template",
-	Version: 1,
-	Shapes:  []any{types.LaunchTemplate{}, types.RequestLaunchTemplateData{}, types.ResponseLaunchTemplateData{}},
+var TemplateResource = native.Resource[template]{
+	Name:     "aws_launch_template",
+	Version:  1,
+	Shapes:   []any{types.LaunchTemplate{}, types.RequestLaunchTemplateData{}, types.ResponseLaunchTemplateData{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("launch template", "name"),
+	Naming:   native.Naming{Field: "name", Generated: true},
+	Provides: kind.Provides{kind.LaunchSource: kind.By("id", "name")},
+	Refs: kind.Refs{
+		{To: kind.InstanceProfile, Path: "iam_instance_profile.name", OrPath: "iam_instance_profile.arn", CreatedAfter: true},
+		{To: kind.Cluster, Path: "user_data", Read: spell.ClusterInUserData},
+	},
 
 	Upgrade: func(_ int64, attributes map[string]any) {
 		delete(attributes, "elastic_gpu_specifications")

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -63,10 +64,13 @@ func listNATGateways(c *native.Call, filters ...types.Filter) ([]types.NatGatewa
 
 var natGateways = byID(listNATGateways, "nat-gateway-id", func(g types.NatGateway) *string { return g.NatGatewayId })
 
-var natGatewayResource = native.Resource[natGateway]{
+var NatGatewayResource = native.Resource[natGateway]{
 	Name:     "aws_nat_gateway",
 	Timeouts: native.Timeouts{Create: 10 * time.Minute, Update: 10 * time.Minute, Delete: 30 * time.Minute},
 	Shapes:   []any{ec2.CreateNatGatewayInput{}, types.NatGateway{}, types.NatGatewayAddress{}},
+	Recovery: native.ByTag,
+	Refs:     kind.Refs{{To: kind.Subnet, Path: "subnet_id"}},
+	Traits:   native.Traits{CarriesTraffic: true},
 
 	Validate: func(v *native.Validation, _ *natGateway) { exactlyOne(v, "subnet_id", "vpc_id") },
 

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
@@ -54,10 +55,13 @@ func rulesGranting(c *native.Call, groupID string, way direction, wanted grants)
 	}), err
 }
 
-var permissionResource = native.Resource[permission]{
+var PermissionResource = native.Resource[permission]{
 	Name:     "aws_security_group_rule",
 	Version:  2,
 	Timeouts: native.Timeouts{Create: 5 * time.Minute},
+	Recovery: native.ByName,
+	Refs:     kind.Refs{{To: kind.SecurityGroup, Path: "security_group_id"}, {To: kind.PrefixList, Path: "prefix_list_ids"}},
+	Traits:   native.Traits{CarriesTraffic: true},
 
 	Validate: func(v *native.Validation, p *permission) {
 		if v.Known("self") && !p.Self && !slices.ContainsFunc([]string{"cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids", "source_security_group_id"}, v.Configured) {

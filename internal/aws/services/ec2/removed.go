@@ -36,8 +36,8 @@ type subnetIDsLookup struct {
 	IDs   []string          `tf:"ids,set,output"`
 }
 
-// subnetIDsData is what aws_subnets replaced. Unlike that, it gives a set, and fails on finding nothing.
-var subnetIDsData = native.Data[subnetIDsLookup]{
+// SubnetIDsData is what aws_subnets replaced. Unlike that, it gives a set, and fails on finding nothing.
+var SubnetIDsData = native.Data[subnetIDsLookup]{
 	Name:     "aws_subnet_ids",
 	Timeouts: lookupTimeouts,
 

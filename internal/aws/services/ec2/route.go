@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -38,10 +39,15 @@ var targetArguments = []string{
 	"network_interface_id", "transit_gateway_id", "vpc_endpoint_id", "vpc_peering_connection_id",
 }
 
-var routeResource = native.Resource[route]{
+var RouteResource = native.Resource[route]{
 	Name:     "aws_route",
 	Timeouts: native.Timeouts{Create: 5 * time.Minute, Update: 2 * time.Minute, Delete: 5 * time.Minute},
 	Shapes:   []any{ec2.CreateRouteInput{}, types.Route{}},
+	Recovery: native.ByName,
+	Identity: native.Unique("route", "route_table_id").
+		Optional("destination_cidr_block").Optional("destination_ipv6_cidr_block").Optional("destination_prefix_list_id"),
+	Refs:   kind.Refs{{To: kind.RouteTable, Path: "route_table_id"}, {To: kind.InternetGateway, Path: "gateway_id"}},
+	Traits: native.Traits{CarriesTraffic: true},
 
 	Validate: func(v *native.Validation, _ *route) {
 		exactlyOne(v, "destination_cidr_block", "destination_ipv6_cidr_block", "destination_prefix_list_id")

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -45,10 +46,14 @@ func listRouteTables(c *native.Call, filters ...types.Filter) ([]types.RouteTabl
 
 var routeTables = byID(listRouteTables, "route-table-id", func(t types.RouteTable) *string { return t.RouteTableId })
 
-var routeTableResource = native.Resource[routeTable]{
+var RouteTableResource = native.Resource[routeTable]{
 	Name:     "aws_route_table",
 	Timeouts: native.Timeouts{Create: 5 * time.Minute, Update: 2 * time.Minute, Delete: 5 * time.Minute},
 	Shapes:   []any{ec2.CreateRouteInput{}, types.Route{}},
+	Recovery: native.ByTag,
+	Provides: kind.Provides{kind.RouteTable: kind.By("id")},
+	Refs:     kind.Refs{{To: kind.VPC, Path: "vpc_id"}, {To: kind.InternetGateway, Path: "route.gateway_id"}},
+	Traits:   native.Traits{CarriesTraffic: true},
 
 	Validate: func(v *native.Validation, t *routeTable) { validateRoutes(v, t.Routes) },
 

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -38,11 +39,20 @@ func listRules(c *native.Call, filters ...types.Filter) ([]types.SecurityGroupRu
 
 var peerArguments = []string{"cidr_ipv4", "cidr_ipv6", "prefix_list_id", "referenced_security_group_id"}
 
+var IngressRuleResource, EgressRuleResource native.Resource[rule] = ruleResource(ingress), ruleResource(egress)
+
 func ruleResource(way direction) native.Resource[rule] {
 	return native.Resource[rule]{
 		Name:       "aws_vpc_security_group_" + string(way) + "_rule",
 		ReadOnlyID: true,
 		Shapes:     []any{types.SecurityGroupRule{}},
+		Recovery:   native.ByTag,
+		Refs: kind.Refs{
+			{To: kind.SecurityGroup, Path: "security_group_id"},
+			{To: kind.SecurityGroup, Path: "referenced_security_group_id"},
+			{To: kind.PrefixList, Path: "prefix_list_id"},
+		},
+		Traits: native.Traits{CarriesTraffic: true},
 
 		Validate: func(v *native.Validation, r *rule) {
 			exactlyOne(v, peerArguments...)

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -56,11 +57,16 @@ func ZoneOf(c *native.Call, subnetID string) (string, error) {
 	return aws.ToString(found.AvailabilityZone), err
 }
 
-var subnetResource = native.Resource[subnet]{
+var SubnetResource = native.Resource[subnet]{
 	Name:     "aws_subnet",
 	Version:  1,
 	Timeouts: native.Timeouts{Create: 10 * time.Minute, Delete: 20 * time.Minute},
 	Shapes:   []any{ec2.CreateSubnetInput{}, types.Subnet{}, types.PrivateDnsNameOptionsOnLaunch{}},
+	Recovery: native.ByTag,
+	Identity: native.Unique("subnet", "vpc_id", "cidr_block"),
+	Provides: kind.Provides{kind.Subnet: kind.By("id")},
+	Refs:     kind.Refs{{To: kind.VPC, Path: "vpc_id"}},
+	Traits:   native.Traits{Slot: "cidr_block", Held: true},
 
 	Find: func(c *native.Call, s *subnet) (string, error) {
 		if s.VPCID == "" || s.CIDRBlock == "" {

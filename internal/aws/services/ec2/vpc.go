@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -54,10 +55,12 @@ func listVPCs(c *native.Call, filters ...types.Filter) ([]types.Vpc, error) {
 
 var vpcs = byID(listVPCs, "vpc-id", func(v types.Vpc) *string { return v.VpcId })
 
-var vpcResource = native.Resource[vpc]{
-	Name:    "aws_vpc",
-	Version: 1,
-	Shapes:  []any{ec2.CreateVpcInput{}, types.Vpc{}},
+var VpcResource = native.Resource[vpc]{
+	Name:     "aws_vpc",
+	Version:  1,
+	Shapes:   []any{ec2.CreateVpcInput{}, types.Vpc{}},
+	Recovery: native.ByTag,
+	Provides: kind.Provides{kind.VPC: kind.By("id")},
 
 	Validate: func(v *native.Validation, _ *vpc) { exactlyOne(v, "cidr_block", "ipv4_netmask_length") },
 

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecr"
 	"github.com/aws/aws-sdk-go-v2/service/ecr/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
@@ -28,9 +29,10 @@ type repositoryLookup struct {
 	EncryptionConfiguration            []encryption `tf:"encryption_configuration,output"`
 }
 
-var repositoryData = native.Data[repositoryLookup]{
+var RepositoryData = native.Data[repositoryLookup]{
 	Name:   "aws_ecr_repository",
 	Shapes: []any{types.Repository{}},
+	Refs:   kind.Refs{{To: kind.Repository, Path: "name"}},
 
 	Read: func(c *native.Call, l *repositoryLookup) error {
 		found, err := repositories.Get(c, l.RegistryID, l.Name)

@@ -8,12 +8,9 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resources and data source.
-func Types() []native.Type {
-	return []native.Type{repositoryResource.Build(), lifecycleResource.Build(), repositoryData.Build()}
-}
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints ecr
 func Client(c *native.Call) *ecr.Client { return sdk.ECR(c) }
 
 const notFound = "RepositoryNotFoundException"

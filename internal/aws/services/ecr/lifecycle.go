@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ecr"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/same"
@@ -56,12 +57,16 @@ func canonical(node any) any {
 
 const noPolicy = "LifecyclePolicyNotFoundException"
 
-var lifecycleResource = native.Resource[lifecycle]{
-	Name:   "aws_ecr_lifecycle_policy",
-	Shapes: []any{ecr.PutLifecyclePolicyInput{}, ecr.GetLifecyclePolicyOutput{}},
-	Find:   func(_ *native.Call, l *lifecycle) (string, error) { return l.Repository, nil },
-	Create: putLifecycle,
-	Update: func(c *native.Call, _, l *lifecycle) error { return putLifecycle(c, l) },
+var LifecycleResource = native.Resource[lifecycle]{
+	Name:     "aws_ecr_lifecycle_policy",
+	Shapes:   []any{ecr.PutLifecyclePolicyInput{}, ecr.GetLifecyclePolicyOutput{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("lifecycle policy", "repository"),
+	Refs:     kind.Refs{{To: kind.Repository, Path: "repository", CreatedAfter: true, DeletedWith: true}},
+	Traits:   native.Traits{Overwrites: true},
+	Find:     func(_ *native.Call, l *lifecycle) (string, error) { return l.Repository, nil },
+	Create:   putLifecycle,
+	Update:   func(c *native.Call, _, l *lifecycle) error { return putLifecycle(c, l) },
 
 	Read: func(c *native.Call, l *lifecycle) error {
 		out, err := Client(c).GetLifecyclePolicy(c, &ecr.GetLifecyclePolicyInput{RepositoryName: &l.ID})

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecr"
 	"github.com/aws/aws-sdk-go-v2/service/ecr/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -42,10 +43,13 @@ type encryption struct {
 	KMSKey         string               `tf:"kms_key,computed"`
 }
 
-var repositoryResource = native.Resource[repository]{
+var RepositoryResource = native.Resource[repository]{
 	Name:     "aws_ecr_repository",
 	Timeouts: native.Timeouts{Delete: 20 * time.Minute},
 	Shapes:   []any{ecr.CreateRepositoryInput{}, types.Repository{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("repository", "name"),
+	Provides: kind.Provides{kind.Repository: kind.By("name")},
 	Find:     func(_ *native.Call, r *repository) (string, error) { return r.Name, nil },
 
 	Validate: func(v *native.Validation, r *repository) {

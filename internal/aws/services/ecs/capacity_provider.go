@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -97,10 +98,21 @@ type atLeast struct {
 	Max int32 `tf:"max"`
 }
 
-var capacityProviderResource = native.Resource[capacityProvider]{
-	Name:   "aws_ecs_capacity_provider",
-	Shapes: []any{ecs.CreateCapacityProviderInput{}, ecs.UpdateCapacityProviderInput{}, types.CapacityProvider{}},
-	Find:   func(_ *native.Call, p *capacityProvider) (string, error) { return string(p.Name), nil },
+var CapacityProviderResource = native.Resource[capacityProvider]{
+	Name:     "aws_ecs_capacity_provider",
+	Shapes:   []any{ecs.CreateCapacityProviderInput{}, ecs.UpdateCapacityProviderInput{}, types.CapacityProvider{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("capacity provider", "name"),
+	Naming:   namedBy("name"),
+	Provides: kind.Provides{kind.CapacityProvider: kind.By("name")},
+	Refs: kind.Refs{
+		{To: kind.AutoScalingGroup, Path: "auto_scaling_group_provider.auto_scaling_group_arn"},
+		{To: kind.InstanceProfile, Path: "managed_instances_provider.instance_launch_template.ec2_instance_profile_arn", CreatedAfter: true},
+		kind.AssumedRole("managed_instances_provider.infrastructure_role_arn"),
+	},
+	Traits:    native.Traits{Held: true},
+	PlainTags: true,
+	Find:      func(_ *native.Call, p *capacityProvider) (string, error) { return string(p.Name), nil },
 
 	Validate: func(v *native.Validation, _ *capacityProvider) {
 		switch managed := v.Configured("managed_instances_provider"); {

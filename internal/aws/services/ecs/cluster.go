@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -70,10 +71,16 @@ var (
 	clusterBusy = retry.Rule{Code: "UpdateInProgressException", Because: "another change to the cluster is under way", For: 10 * time.Minute}
 )
 
-var clusterResource = native.Resource[cluster]{
-	Name:   "aws_ecs_cluster",
-	Shapes: []any{ecs.CreateClusterInput{}, ecs.UpdateClusterInput{}, types.Cluster{}},
-	Find:   func(_ *native.Call, m *cluster) (string, error) { return string(m.Name), nil },
+var ClusterResource = native.Resource[cluster]{
+	Name:      "aws_ecs_cluster",
+	Shapes:    []any{ecs.CreateClusterInput{}, ecs.UpdateClusterInput{}, types.Cluster{}},
+	Recovery:  native.ByName,
+	Identity:  native.UniqueInRegion("cluster", "name"),
+	Naming:    namedBy("name"),
+	Provides:  kind.Provides{kind.Cluster: kind.By("name")},
+	Traits:    native.Traits{Shareable: true, Overwrites: true, Revivable: true},
+	PlainTags: true,
+	Find:      func(_ *native.Call, m *cluster) (string, error) { return string(m.Name), nil },
 
 	Create: func(c *native.Call, m *cluster) error {
 		in := model.ToAPI[ecs.CreateClusterInput](m)

@@ -10,10 +10,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
+	"berth/internal/aws/spell"
+	"berth/internal/provider/relate"
 )
 
 type clusterProviders struct {
@@ -29,9 +32,16 @@ type strategyItem struct {
 	Weight           int32     `tf:"weight" default:"0" range:"0..1000"`
 }
 
-var clusterProvidersResource = native.Resource[clusterProviders]{
-	Name:   "aws_ecs_cluster_capacity_providers",
-	Shapes: []any{ecs.PutClusterCapacityProvidersInput{}, types.Cluster{}},
+var ClusterProvidersResource = native.Resource[clusterProviders]{
+	Name:     "aws_ecs_cluster_capacity_providers",
+	Shapes:   []any{ecs.PutClusterCapacityProvidersInput{}, types.Cluster{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("cluster providers").Spelled("cluster_name", spell.Short),
+	Refs: kind.Refs{
+		{To: kind.Cluster, Path: "cluster_name", CreatedAfter: true, DeletedWith: true},
+		{To: kind.CapacityProvider, Path: "capacity_providers", CreatedAfter: true},
+	},
+	Traits: native.Traits{Shareable: true, Overwrites: true, Movable: []relate.Movable{{Argument: "capacity_providers", Split: splitNames, Join: joinNames}}},
 
 	// A cluster always has a list; it belongs to someone once it is not empty.
 	Find: func(c *native.Call, m *clusterProviders) (string, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/services/ecs/containers"
@@ -26,9 +27,10 @@ type clusterLookup struct {
 	Tags                              map[string]string `tf:"tags,computed" api:"-"`
 }
 
-var clusterData = native.Data[clusterLookup]{
+var ClusterData = native.Data[clusterLookup]{
 	Name:   "aws_ecs_cluster",
 	Shapes: []any{types.Cluster{}},
+	Refs:   kind.Refs{{To: kind.Cluster, Path: "cluster_name"}},
 	Read: func(c *native.Call, m *clusterLookup) error {
 		found, err := FindCluster(c, m.Name)
 		if errors.Is(err, native.ErrGone) {
@@ -76,9 +78,10 @@ func lookUpRevision(c *native.Call, ref TaskRef) (*types.TaskDefinition, error) 
 	return found, err
 }
 
-var taskDefinitionData = native.Data[taskDefinitionLookup]{
+var TaskDefinitionData = native.Data[taskDefinitionLookup]{
 	Name:   "aws_ecs_task_definition",
 	Shapes: []any{types.TaskDefinition{}},
+	Refs:   kind.Refs{{To: kind.TaskDefinition, Path: "task_definition"}},
 	Read: func(c *native.Call, m *taskDefinitionLookup) error {
 		found, err := lookUpRevision(c, m.TaskDefinition)
 		if err != nil {
@@ -106,9 +109,10 @@ type containerLookup struct {
 	Environment       map[string]string `tf:"environment,output" api:"-"`
 }
 
-var containerData = native.Data[containerLookup]{
+var ContainerData = native.Data[containerLookup]{
 	Name:   "aws_ecs_container_definition",
 	Shapes: []any{types.ContainerDefinition{}},
+	Refs:   kind.Refs{{To: kind.TaskDefinition, Path: "task_definition"}},
 	Read: func(c *native.Call, m *containerLookup) error {
 		found, err := lookUpRevision(c, m.TaskDefinition)
 		if err != nil {

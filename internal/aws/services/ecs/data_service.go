@@ -6,8 +6,12 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"berth/internal/aws/attr"
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
+	"berth/internal/aws/spell"
+	"berth/internal/provider/relate"
 )
 
 type serviceLookup struct {
@@ -87,9 +91,10 @@ type progress struct {
 	RunningCount   int32  `tf:"running_count,output"`
 }
 
-var serviceData = native.Data[serviceLookup]{
+var ServiceData = native.Data[serviceLookup]{
 	Name:   "aws_ecs_service",
 	Shapes: []any{types.Service{}, types.AwsVpcConfiguration{}},
+	Refs:   kind.Refs{{To: kind.Service, Path: "service_name", Read: serviceLookedUp}},
 	Read: func(c *native.Call, m *serviceLookup) error {
 		found, err := FindService(c, m.Cluster, m.Name)
 		if errors.Is(err, native.ErrGone) {
@@ -104,4 +109,8 @@ var serviceData = native.Data[serviceLookup]{
 		}
 		return nil
 	},
+}
+
+func serviceLookedUp(lookup *relate.Object) (names []string, unknown bool) {
+	return []string{spell.Join("service", spell.Short(attr.Of(lookup).Get("cluster_arn").Text()), attr.Of(lookup).Get("service_name").Text())}, false
 }

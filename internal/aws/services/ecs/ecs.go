@@ -15,16 +15,9 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resources and data sources.
-func Types() []native.Type {
-	return []native.Type{
-		clusterResource.Build(), clusterProvidersResource.Build(), capacityProviderResource.Build(),
-		taskDefinitionResource.Build(), serviceResource.Build(),
-		clusterData.Build(), serviceData.Build(), taskDefinitionData.Build(), containerData.Build(),
-	}
-}
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints ecs
 func Client(c *native.Call) *ecs.Client { return sdk.ECS(c) }
 
 const (
@@ -38,6 +31,12 @@ const (
 
 // name is the name of a cluster, service, family or capacity provider.
 type name string
+
+var alphabet = native.Alphabet{Foreign: regexp.MustCompile(`[^\w-]`), Words: "letters, digits, underscores and hyphens"}
+
+func namedBy(field string) native.Naming {
+	return native.Naming{Field: field, MaxLength: 255, Alphabet: alphabet, NotEmpty: true}
+}
 
 var nameSyntax = regexp.MustCompile(`^[\w-]{1,255}$`)
 

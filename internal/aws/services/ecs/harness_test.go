@@ -15,10 +15,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/aws/catalog"
 	"berth/internal/aws/native"
-	"berth/internal/aws/services/ecs"
-	"berth/internal/aws/services/elbv2"
-	"berth/internal/aws/services/iam"
 	"berth/internal/aws/session"
 	"berth/internal/provider"
 	"berth/internal/sandbox"
@@ -101,8 +99,6 @@ func (a *account) reported(fragment string) bool {
 	return slices.ContainsFunc(a.said, func(status string) bool { return strings.Contains(status, fragment) })
 }
 
-var types = slices.Concat(ecs.Types(), iam.Types(), elbv2.Types())
-
 // object is one resource and its state.
 type object struct {
 	*account
@@ -111,7 +107,7 @@ type object struct {
 }
 
 func (a *account) object(typeName string) *object {
-	for _, t := range types {
+	for _, t := range catalog.Native {
 		if kind, ok := t.(native.Managed); ok && kind.Names()[0] == typeName {
 			return &object{a, kind, provider.Object{Value: kind.Schema().Block.Null()}}
 		}

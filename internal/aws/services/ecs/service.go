@@ -12,27 +12,55 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/aws/attr"
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
 	"berth/internal/aws/services/iam"
+	"berth/internal/aws/spell"
+	"berth/internal/provider/relate"
 )
 
 const defaultCluster = "default"
 
-var serviceResource = native.Resource[service]{
+var ServiceResource = native.Resource[service]{
 	Name:     "aws_ecs_service",
 	Version:  1,
 	Timeouts: native.Timeouts{Create: serviceTimeout, Update: serviceTimeout, Delete: serviceTimeout},
 	Shapes:   []any{ecs.CreateServiceInput{}, types.Service{}, types.DeploymentConfiguration{}, types.AwsVpcConfiguration{}},
-	Validate: validateService,
-	Plan:     planService,
-	Create:   createService,
-	Read:     readService,
-	Update:   updateService,
-	Delete:   deleteService,
-	Await:    awaitService,
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("service").And(spell.ServiceID),
+	Naming:   namedBy("name"),
+	Provides: kind.Provides{kind.Service: {Built: spell.ServiceID}, kind.ServiceName: kind.By("name")},
+	Refs: kind.Refs{
+		{To: kind.Cluster, Path: "cluster", Read: kind.One(spell.ClusterName), CreatedAfter: true, DeletedWith: true},
+		{To: kind.TaskDefinition, Path: "task_definition", Read: taskDefinitionsOf, CreatedAfter: true},
+		{To: kind.TaskFamily, Path: "task_definition"},
+		{To: kind.TargetGroup, Path: "load_balancer.target_group_arn", OrPath: "load_balancer.advanced_configuration.alternate_target_group_arn"},
+		{To: kind.ClassicLoadBalancer, Path: "load_balancer.elb_name", CreatedAfter: true},
+		{To: kind.Subnet, Path: "network_configuration.subnets"},
+		{To: kind.SecurityGroup, Path: "network_configuration.security_groups"},
+		{To: kind.CapacityProvider, Path: "capacity_provider_strategy.capacity_provider", CreatedAfter: true},
+		kind.AssumedRole("iam_role"), kind.AssumedRole("load_balancer.advanced_configuration.role_arn"),
+		kind.AssumedRole("deployment_configuration.lifecycle_hook.role_arn"), kind.AssumedRole("service_connect_configuration.service.tls.role_arn"),
+		kind.AssumedRole("volume_configuration.managed_ebs_volume.role_arn"), kind.AssumedRole("vpc_lattice_configurations.role_arn"),
+	},
+	Traits: native.Traits{
+		Revivable: true, CarriesTraffic: true, Await: Patience, Tier: relate.ServiceTier,
+		Movable: append([]relate.Movable{{Argument: "desired_count", KeptIfOmitted: true}, {Argument: "task_definition", Split: splitRevision}}, TaskSettings...),
+	},
+	PlainTags: true,
+	Validate:  validateService,
+	Plan:      planService,
+	Create:    createService,
+	Read:      readService,
+	Update:    updateService,
+	Delete:    deleteService,
+	Await:     awaitService,
 
 	Tag: native.TagByID[service](retag),
 
@@ -262,4 +290,24 @@ func FindService(c *native.Call, cluster, service string) (types.Service, error)
 		return found, native.ErrGone
 	}
 	return found, err
+}
+
+// Patience says whether an apply waits for a service with this configuration to be healthy.
+func Patience(config cty.Value) relate.Patience {
+	switch written := (attr.Value{Value: config}).Get("wait_for_steady_state"); {
+	case written.Null():
+		return relate.WaitByDefault
+	case written.True():
+		return relate.WaitAlways
+	}
+	return relate.NoWait
+}
+
+// taskDefinitionsOf also names the whole family if that is what is written, since state may spell it with a revision.
+func taskDefinitionsOf(service *relate.Object) (names []string, unknown bool) {
+	value := attr.Of(service).Get("task_definition")
+	if family, _ := spell.Family(value.Text()); family == spell.Short(attr.Config(service).Get("task_definition").Text()) {
+		return []string{value.Text(), family}, value.Unknown()
+	}
+	return []string{value.Text()}, value.Unknown()
 }

@@ -2,7 +2,9 @@ package ecs
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -10,11 +12,16 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/aws/attr"
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
 	"berth/internal/aws/services/ecs/containers"
+	"berth/internal/provider/relate"
 )
 
 type taskDefinition struct {
@@ -100,10 +107,22 @@ type volume struct {
 	} `tf:"s3files_volume_configuration" api:"S3filesVolumeConfiguration"`
 }
 
-var taskDefinitionResource = native.Resource[taskDefinition]{
-	Name:    "aws_ecs_task_definition",
-	Version: 1,
-	Shapes:  []any{ecs.RegisterTaskDefinitionInput{}, types.TaskDefinition{}},
+var TaskDefinitionResource = native.Resource[taskDefinition]{
+	Name:     "aws_ecs_task_definition",
+	Version:  1,
+	Shapes:   []any{ecs.RegisterTaskDefinitionInput{}, types.TaskDefinition{}},
+	Recovery: native.ByTag,
+	Naming:   namedBy("family"),
+	Provides: kind.Provides{kind.TaskDefinition: {Attributes: []string{"family"}, Built: ownRevision}, kind.TaskFamily: kind.By("family")},
+	Refs: kind.Refs{
+		kind.AssumedRole("task_role_arn"), kind.AssumedRole("execution_role_arn"),
+		{To: kind.LogGroup, Path: "container_definitions", Read: logGroupsOf},
+	},
+	Traits: native.Traits{
+		Revivable: true, Held: true, Document: containersByName, Consults: []string{"aws_ecs_service"}, Tier: relate.TaskTier,
+		Movable: []relate.Movable{{Argument: "container_definitions", Split: splitImages, Join: joinImages}},
+	},
+	PlainTags: true,
 
 	// Version 0 kept only a hash of the containers, which the next read fills in.
 	Upgrade: func(_ int64, attributes map[string]any) { attributes["container_definitions"] = "" },
@@ -244,4 +263,32 @@ func (t *taskDefinition) fill(found *types.TaskDefinition) {
 	if found.ProxyConfiguration != nil {
 		t.ProxyConfiguration.Properties = model.FromPairs(found.ProxyConfiguration.Properties)
 	}
+}
+
+// containersByName keys containers and their variables by name, and leaves out what is at its default.
+func containersByName(task cty.Value, attribute, text string) (string, bool) {
+	definitions, err := containers.Parse(text)
+	if attribute != "container_definitions" || err != nil {
+		return "", false
+	}
+	canonical, err := json.Marshal(definitions.Canonical(types.NetworkMode(attr.Value{Value: task}.Get("network_mode").Text())))
+	return string(canonical), err == nil
+}
+
+// ownRevision is family:revision; empty until both are known.
+func ownRevision(task *relate.Object) string {
+	family := attr.Of(task).Get("family").Text()
+	if number, known := attr.Of(task).Get("revision").Int(); known && family != "" {
+		return fmt.Sprint(family, ":", number)
+	}
+	return ""
+}
+
+func logGroupsOf(task *relate.Object) (names []string, unknown bool) {
+	for _, container := range containers.OfTask(task) {
+		if container.LogConfiguration != nil {
+			names = append(names, container.LogConfiguration.Options["awslogs-group"])
+		}
+	}
+	return names, attr.Of(task).Get("container_definitions").Unknown()
 }

@@ -22,7 +22,7 @@ var logAccounts = map[string]string{
 	"us-west-1": "027434742980", "us-west-2": "797873946194",
 }
 
-var accountData = native.Data[account]{
+var AccountData = native.Data[account]{
 	Name: "aws_elb_service_account",
 	Read: func(c *native.Call, a *account) error {
 		if a.ID = logAccounts[c.Region]; a.ID == "" {

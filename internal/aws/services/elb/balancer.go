@@ -11,12 +11,14 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
 	"berth/internal/aws/services/ec2"
 	"berth/internal/aws/services/elbv2"
+	"berth/internal/provider/relate"
 )
 
 type balancer struct {
@@ -71,10 +73,17 @@ type accessLogs struct {
 
 const desyncKey = "elb.http.desyncmitigationmode"
 
-var balancerResource = native.Resource[balancer]{
-	Name:     "aws_elb",
-	Timeouts: native.Timeouts{Create: 5 * time.Minute, Update: 5 * time.Minute},
-	Shapes:   []any{elb.CreateLoadBalancerInput{}, types.LoadBalancerDescription{}, types.AccessLog{}},
+var BalancerResource = native.Resource[balancer]{
+	Name:      "aws_elb",
+	Timeouts:  native.Timeouts{Create: 5 * time.Minute, Update: 5 * time.Minute},
+	Shapes:    []any{elb.CreateLoadBalancerInput{}, types.LoadBalancerDescription{}, types.AccessLog{}},
+	Recovery:  native.ByName,
+	Identity:  native.UniqueInRegion("classic balancer", "name"),
+	Naming:    native.Naming{Field: "name", Generated: true, Prefix: "tf-lb-"},
+	Provides:  kind.Provides{kind.ClassicLoadBalancer: kind.By("name")},
+	Refs:      kind.Refs{{To: kind.Subnet, Path: "subnets"}, {To: kind.SecurityGroup, Path: "security_groups"}},
+	Traits:    native.Traits{Overwrites: true, CarriesTraffic: true, Tier: relate.ClassicLoadBalancerTier},
+	PlainTags: true,
 
 	Plan: func(d *native.Diff, old, _ *balancer) {
 		switch {
@@ -92,11 +101,10 @@ var balancerResource = native.Resource[balancer]{
 
 	Find: func(_ *native.Call, b *balancer) (string, error) { return string(b.Name), nil },
 
-	Create:     create,
-	Read:       read,
-	Update:     update,
-	NamePrefix: "tf-lb-",
-	Tag:        retag,
+	Create: create,
+	Read:   read,
+	Update: update,
+	Tag:    retag,
 
 	Delete: func(c *native.Call, b *balancer) error {
 		if _, err := Client(c).DeleteLoadBalancer(c, &elb.DeleteLoadBalancerInput{LoadBalancerName: &b.ID}); err != nil {
@@ -123,7 +131,7 @@ func (b *balancer) retries(c *native.Call) []retry.Rule {
 }
 
 func create(c *native.Call, b *balancer) error {
-	name := c.Name(string(b.Name), string(b.NamePrefix), "tf-lb-")
+	name := c.Name(string(b.Name), string(b.NamePrefix))
 	b.Name = elbv2.Name(name)
 	in := model.ToAPI[elb.CreateLoadBalancerInput](b)
 	in.Tags = model.ToPairs[types.Tag](b.TagsAll)

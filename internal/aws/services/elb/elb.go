@@ -10,10 +10,9 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resources and data sources.
-func Types() []native.Type { return []native.Type{balancerResource.Build(), accountData.Build()} }
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints elb elasticloadbalancing
 func Client(c *native.Call) *elb.Client { return sdk.ELB(c) }
 
 const notFound = "LoadBalancerNotFound"

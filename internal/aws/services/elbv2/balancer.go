@@ -12,10 +12,12 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/services/ec2"
+	"berth/internal/provider/relate"
 )
 
 type balancer struct {
@@ -90,11 +92,23 @@ func findBalancer(c *native.Call, b *balancer) (string, error) {
 	return aws.ToString(found.LoadBalancerArn), err
 }
 
-var balancerResource = native.Resource[balancer]{
+var BalancerResource = native.Resource[balancer]{
 	Name:     "aws_lb",
 	Aliases:  []string{"aws_alb"},
 	Timeouts: native.Timeouts{Create: 10 * time.Minute, Update: 10 * time.Minute, Delete: 10 * time.Minute},
 	Shapes:   []any{elbv2.CreateLoadBalancerInput{}, types.LoadBalancer{}, types.AvailabilityZone{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("balancer", "name"),
+	Naming:   native.Naming{Field: "name", Generated: true, Prefix: "tf-lb-"},
+	Provides: kind.Provides{kind.LoadBalancer: kind.By("arn"), kind.LoadBalancerName: kind.By("name")},
+	Refs: kind.Refs{
+		{To: kind.Subnet, Path: "subnets"},
+		{To: kind.Subnet, Path: "subnet_mapping.subnet_id"},
+		{To: kind.ElasticIP, Path: "subnet_mapping.allocation_id"},
+		{To: kind.SecurityGroup, Path: "security_groups"},
+	},
+	Traits:    native.Traits{Overwrites: true, CarriesTraffic: true, Tier: relate.LoadBalancerTier},
+	PlainTags: true,
 
 	Validate: func(v *native.Validation, b *balancer) {
 		if !v.Configured("subnets") && !v.Configured("subnet_mapping") {
@@ -128,8 +142,7 @@ var balancerResource = native.Resource[balancer]{
 		return err
 	},
 
-	NamePrefix: "tf-lb-",
-	Tag:        native.TagByID[balancer](retag),
+	Tag: native.TagByID[balancer](retag),
 }
 
 func planBalancer(d *native.Diff, old, b *balancer) {
@@ -176,7 +189,7 @@ func (b *balancer) whileNetworkIsNew(c *native.Call) (rules []retry.Rule) {
 }
 
 func createBalancer(c *native.Call, b *balancer) error {
-	b.Name = Name(c.Name(string(b.Name), string(b.NamePrefix), "tf-lb-"))
+	b.Name = Name(c.Name(string(b.Name), string(b.NamePrefix)))
 	in := model.ToAPI[elbv2.CreateLoadBalancerInput](b)
 	in.Tags = model.ToPairs[types.Tag](b.TagsAll)
 	if b.Internal {

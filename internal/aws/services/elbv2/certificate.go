@@ -23,9 +23,11 @@ func (m *certificate) list() []types.Certificate {
 	return []types.Certificate{{CertificateArn: &m.CertificateARN}}
 }
 
-var certificateResource = native.Resource[certificate]{
-	Name:    "aws_lb_listener_certificate",
-	Aliases: []string{"aws_alb_listener_certificate"},
+var CertificateResource = native.Resource[certificate]{
+	Name:     "aws_lb_listener_certificate",
+	Aliases:  []string{"aws_alb_listener_certificate"},
+	Recovery: native.Repeatable,
+	Traits:   native.Traits{CarriesTraffic: true},
 
 	Import: func(_ *native.Call, m *certificate) error {
 		var ok bool

@@ -84,7 +84,7 @@ type listenerLookup struct {
 	Mutual          *mutualAuthentication `tf:"mutual_authentication,output" api:"MutualAuthentication"`
 }
 
-var listenerData = native.Data[listenerLookup]{
+var ListenerData = native.Data[listenerLookup]{
 	Name:     "aws_lb_listener",
 	Aliases:  []string{"aws_alb_listener"},
 	Timeouts: lookupTimeouts,

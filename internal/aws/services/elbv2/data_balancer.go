@@ -4,6 +4,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
@@ -43,11 +44,12 @@ type balancerLookup struct {
 	HealthCheckLogs    *logs  `tf:"health_check_logs,output"`
 }
 
-var balancerData = native.Data[balancerLookup]{
+var BalancerData = native.Data[balancerLookup]{
 	Name:     "aws_lb",
 	Aliases:  []string{"aws_alb"},
 	Timeouts: lookupTimeouts,
 	Shapes:   []any{types.LoadBalancer{}, types.AvailabilityZone{}, types.LoadBalancerAddress{}, balancerOptions{}},
+	Refs:     kind.Refs{{To: kind.LoadBalancerName, Path: "name"}},
 	Read: func(c *native.Call, l *balancerLookup) error {
 		in := &elbv2.DescribeLoadBalancersInput{}
 		in.LoadBalancerArns, in.Names = l.selectors(l.Name)

@@ -4,6 +4,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
@@ -34,11 +35,12 @@ type groupLookup struct {
 	Stickiness            *stickiness `tf:"stickiness,output"`
 }
 
-var groupData = native.Data[groupLookup]{
+var GroupData = native.Data[groupLookup]{
 	Name:     "aws_lb_target_group",
 	Aliases:  []string{"aws_alb_target_group"},
 	Timeouts: lookupTimeouts,
 	Shapes:   []any{types.TargetGroup{}, groupOptions{}},
+	Refs:     kind.Refs{{To: kind.TargetGroupName, Path: "name"}},
 
 	Validate: func(v *native.Validation, _ *groupLookup) {
 		if name := "load_balancing_anomaly_mitigation"; v.Configured(name) {

@@ -17,15 +17,9 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resources and data sources.
-func Types() []native.Type {
-	return []native.Type{
-		balancerResource.Build(), listenerResource.Build(), ruleResource.Build(), certificateResource.Build(), groupResource.Build(),
-		balancerData.Build(), listenerData.Build(), groupData.Build(),
-	}
-}
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints elbv2 elasticloadbalancingv2
 func Client(c *native.Call) *elbv2.Client { return sdk.ELBv2(c) }
 
 const (

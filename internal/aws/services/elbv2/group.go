@@ -8,11 +8,13 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
 	"berth/internal/aws/services/ec2"
+	"berth/internal/provider/relate"
 )
 
 type group struct {
@@ -56,10 +58,17 @@ func findGroup(c *native.Call, g *group) (string, error) {
 	return aws.ToString(found.TargetGroupArn), err
 }
 
-var groupResource = native.Resource[group]{
-	Name:    "aws_lb_target_group",
-	Aliases: []string{"aws_alb_target_group"},
-	Shapes:  []any{elbv2.CreateTargetGroupInput{}, elbv2.ModifyTargetGroupInput{}, types.TargetGroup{}},
+var GroupResource = native.Resource[group]{
+	Name:      "aws_lb_target_group",
+	Aliases:   []string{"aws_alb_target_group"},
+	Shapes:    []any{elbv2.CreateTargetGroupInput{}, elbv2.ModifyTargetGroupInput{}, types.TargetGroup{}},
+	Recovery:  native.ByName,
+	Identity:  native.UniqueInRegion("target group", "name"),
+	Naming:    native.Naming{Field: "name", Generated: true, Prefix: "tf-"},
+	Provides:  kind.Provides{kind.TargetGroup: kind.By("arn"), kind.TargetGroupName: kind.By("name")},
+	Refs:      kind.Refs{{To: kind.VPC, Path: "vpc_id"}},
+	Traits:    native.Traits{Overwrites: true, Held: true, CarriesTraffic: true, Tier: relate.TargetGroupTier},
+	PlainTags: true,
 
 	Validate: validateGroup,
 
@@ -111,8 +120,7 @@ var groupResource = native.Resource[group]{
 
 	Delete: deleteGroup,
 
-	NamePrefix: "tf-",
-	Tag:        native.TagByID[group](retag),
+	Tag: native.TagByID[group](retag),
 }
 
 func validateGroup(v *native.Validation, g *group) {
@@ -130,7 +138,7 @@ func validateGroup(v *native.Validation, g *group) {
 }
 
 func createGroup(c *native.Call, g *group) error {
-	g.Name = Name(c.Name(string(g.Name), string(g.NamePrefix), "tf-"))
+	g.Name = Name(c.Name(string(g.Name), string(g.NamePrefix)))
 	var retries []retry.Rule
 	if ec2.IsNew(c, g.VPCID) {
 		retries = []retry.Rule{{Code: "ValidationError", Contains: "The VPC ID", Because: "a new VPC takes time to reach load balancers", For: spreadTime}}

@@ -10,9 +10,11 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
+	"berth/internal/provider/relate"
 )
 
 type listener struct {
@@ -79,11 +81,23 @@ func findListener(c *native.Call, l *listener) (string, error) {
 	return aws.ToString(found.ListenerArn), err
 }
 
-var listenerResource = native.Resource[listener]{
+var ListenerResource = native.Resource[listener]{
 	Name:     "aws_lb_listener",
 	Aliases:  []string{"aws_alb_listener"},
 	Timeouts: native.Timeouts{Create: 5 * time.Minute, Update: 5 * time.Minute},
 	Shapes:   []any{elbv2.CreateListenerInput{}, types.Listener{}},
+	Recovery: native.ByName,
+	Identity: native.Unique("listener", "load_balancer_arn", "port"),
+	Provides: kind.Provides{kind.Listener: kind.By("arn")},
+	Refs: kind.Refs{
+		{To: kind.LoadBalancer, Path: "load_balancer_arn"},
+		{To: kind.TargetGroup, Path: "default_action.target_group_arn", OrPath: "default_action.forward.target_group.arn"},
+	},
+	Traits: native.Traits{
+		Slot: "port", Overwrites: true, CarriesTraffic: true, Tier: relate.ListenerTier,
+		Movable: forwarding("default_action"), Consults: []string{"aws_codedeploy_deployment_group", "aws_ecs_service"},
+	},
+	PlainTags: true,
 
 	Validate: func(v *native.Validation, l *listener) { validateActions(v, "default_action", l.DefaultActions) },
 

@@ -11,9 +11,11 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
+	"berth/internal/provider/relate"
 )
 
 type rule struct {
@@ -61,10 +63,21 @@ func priorityOf(r types.Rule) int32 {
 	return cmp.Or(parse[int32](aws.ToString(r.Priority)), defaultPriority)
 }
 
-var ruleResource = native.Resource[rule]{
-	Name:    "aws_lb_listener_rule",
-	Aliases: []string{"aws_alb_listener_rule"},
-	Shapes:  []any{elbv2.CreateRuleInput{}},
+var RuleResource = native.Resource[rule]{
+	Name:     "aws_lb_listener_rule",
+	Aliases:  []string{"aws_alb_listener_rule"},
+	Shapes:   []any{elbv2.CreateRuleInput{}},
+	Recovery: native.ByTag,
+	Identity: native.Unique("listener rule", "listener_arn", "priority"),
+	Refs: kind.Refs{
+		{To: kind.Listener, Path: "listener_arn"},
+		{To: kind.TargetGroup, Path: "action.target_group_arn", OrPath: "action.forward.target_group.arn"},
+	},
+	Traits: native.Traits{
+		Slot: "priority", Trades: true, CarriesTraffic: true, Tier: relate.ListenerRuleTier,
+		Movable: forwarding("action"), Consults: []string{"aws_codedeploy_deployment_group", "aws_ecs_service"},
+	},
+	PlainTags: true,
 
 	Validate: func(v *native.Validation, r *rule) {
 		validateActions(v, "action", r.Actions)

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/same"
@@ -33,9 +34,10 @@ type lastUse struct {
 	Region       string `tf:"region,output"`
 }
 
-var roleData = native.Data[roleLookup]{
+var RoleData = native.Data[roleLookup]{
 	Name:   "aws_iam_role",
 	Shapes: []any{types.Role{}},
+	Refs:   kind.Refs{{To: kind.Role, Path: "name"}},
 	Read: func(c *native.Call, r *roleLookup) error {
 		found, err := getRole(c, string(r.Name))
 		if errors.Is(err, native.ErrGone) {
@@ -62,9 +64,10 @@ type policyLookup struct {
 	Tags            map[string]string `tf:"tags,computed" api:"-"`
 }
 
-var policyData = native.Data[policyLookup]{
+var PolicyData = native.Data[policyLookup]{
 	Name:   "aws_iam_policy",
 	Shapes: []any{iam.ListPoliciesInput{}, types.Policy{}},
+	Refs:   kind.Refs{{To: kind.Policy, Path: "name"}},
 	Read: func(c *native.Call, p *policyLookup) (err error) {
 		if p.ID = string(p.ARN); p.ID == "" {
 			if p.ID, err = p.search(c); err != nil {

@@ -50,7 +50,7 @@ type conditionBlock struct {
 	Values   []string `tf:"values,required"`
 }
 
-var documentData = native.Data[documentSource]{
+var DocumentData = native.Data[documentSource]{
 	Name: "aws_iam_policy_document",
 	Read: func(_ *native.Call, s *documentSource) error {
 		merged, err := s.merged()

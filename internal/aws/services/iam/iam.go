@@ -19,16 +19,9 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resources and data sources.
-func Types() []native.Type {
-	return []native.Type{
-		roleResource.Build(), rolePolicyResource.Build(), roleAttachmentResource.Build(),
-		policyResource.Build(), policyAttachmentResource.Build(), profileResource.Build(),
-		documentData.Build(), roleData.Build(), policyData.Build(),
-	}
-}
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints iam
 func Client(c *native.Call) *iam.Client { return sdk.IAM(c) }
 
 // Role is what a run touches when it changes a role or its policies. It takes a name or an ARN.

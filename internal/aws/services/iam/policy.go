@@ -10,10 +10,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
+	"berth/internal/aws/spell"
 	"berth/internal/provider"
 )
 
@@ -34,9 +36,15 @@ type policy struct {
 
 const maxVersions = 5
 
-var policyResource = native.Resource[policy]{
-	Name:   "aws_iam_policy",
-	Shapes: []any{iam.CreatePolicyInput{}, types.Policy{}},
+var PolicyResource = native.Resource[policy]{
+	Name:      "aws_iam_policy",
+	Shapes:    []any{iam.CreatePolicyInput{}, types.Policy{}},
+	Recovery:  native.ByName,
+	Identity:  native.Unique("policy").Spelled("name", spell.IAMName),
+	Naming:    native.Naming{Field: "name", Generated: true, MaxLength: 128},
+	Provides:  kind.Provides{kind.Policy: kind.By("name")},
+	Traits:    native.Traits{Shareable: true},
+	PlainTags: true,
 
 	Find: func(c *native.Call, p *policy) (string, error) {
 		if p.Name == "" || c.Session.AccountID() == "" {

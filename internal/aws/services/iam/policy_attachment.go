@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/native"
 )
 
@@ -23,8 +24,13 @@ type policyAttachment struct {
 
 func (a *policyAttachment) empty() bool { return len(a.Roles)+len(a.Users)+len(a.Groups) == 0 }
 
-var policyAttachmentResource = native.Resource[policyAttachment]{
-	Name: "aws_iam_policy_attachment",
+var PolicyAttachmentResource = native.Resource[policyAttachment]{
+	Name:     "aws_iam_policy_attachment",
+	Recovery: native.Repeatable,
+	Refs: kind.Refs{
+		{To: kind.Role, Path: "roles", CreatedAfter: true, DeletedWith: true},
+		{To: kind.Policy, Path: "policy_arn", CreatedAfter: true, DeletedWith: true},
+	},
 
 	// A new name is no reason to take the policy away from anyone, so only the id follows it.
 	Plan: func(d *native.Diff, _, a *policyAttachment) {

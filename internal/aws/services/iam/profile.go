@@ -5,9 +5,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
+	"berth/internal/aws/spell"
 )
 
 type profile struct {
@@ -22,11 +24,18 @@ type profile struct {
 	Role       reference `tf:"role"`
 }
 
-var profileResource = native.Resource[profile]{
-	Name:   "aws_iam_instance_profile",
-	Shapes: []any{iam.CreateInstanceProfileInput{}, types.InstanceProfile{}},
-	Find:   func(_ *native.Call, p *profile) (string, error) { return string(p.Name), nil },
-	Plan:   func(d *native.Diff, _, p *profile) { planID(d, &p.Global, string(p.Name)) },
+var ProfileResource = native.Resource[profile]{
+	Name:      "aws_iam_instance_profile",
+	Shapes:    []any{iam.CreateInstanceProfileInput{}, types.InstanceProfile{}},
+	Recovery:  native.ByName,
+	Identity:  native.Unique("instance profile").Spelled("name", spell.IAMName),
+	Naming:    native.Naming{Field: "name", Generated: true, MaxLength: 128},
+	Provides:  kind.Provides{kind.InstanceProfile: kind.By("name")},
+	Refs:      kind.Refs{{To: kind.Role, Path: "role", CreatedAfter: true}},
+	Traits:    native.Traits{Shareable: true},
+	PlainTags: true,
+	Find:      func(_ *native.Call, p *profile) (string, error) { return string(p.Name), nil },
+	Plan:      func(d *native.Diff, _, p *profile) { planID(d, &p.Global, string(p.Name)) },
 
 	Create: func(c *native.Call, p *profile) error {
 		p.Name = nameFor(c, p.Name, p.NamePrefix)

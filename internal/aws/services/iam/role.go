@@ -9,10 +9,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/same"
+	"berth/internal/aws/spell"
 )
 
 type role struct {
@@ -44,10 +46,16 @@ var newPrincipal = retry.Rule{
 	Code: "MalformedPolicyDocument", Contains: "Invalid principal in policy", Because: "a new principal takes time to spread through IAM", For: 30 * time.Second,
 }
 
-var roleResource = native.Resource[role]{
-	Name:   "aws_iam_role",
-	Shapes: []any{iam.CreateRoleInput{}, types.Role{}},
-	Find:   func(_ *native.Call, r *role) (string, error) { return string(r.Name), nil },
+var RoleResource = native.Resource[role]{
+	Name:      "aws_iam_role",
+	Shapes:    []any{iam.CreateRoleInput{}, types.Role{}},
+	Recovery:  native.ByName,
+	Identity:  native.Unique("role").Spelled("name", spell.IAMName),
+	Naming:    native.Naming{Field: "name", Generated: true, MaxLength: 64},
+	Provides:  kind.Provides{kind.Role: kind.By("name")},
+	Traits:    native.Traits{Shareable: true},
+	PlainTags: true,
+	Find:      func(_ *native.Call, r *role) (string, error) { return string(r.Name), nil },
 
 	Plan: func(d *native.Diff, old, r *role) {
 		planID(d, &r.Global, string(r.Name))

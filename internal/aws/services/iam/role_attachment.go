@@ -10,7 +10,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/native"
+	"berth/internal/aws/spell"
 )
 
 type roleAttachment struct {
@@ -27,9 +29,16 @@ func (a *roleAttachment) id() string {
 	return string(a.Role) + "/" + string(a.PolicyARN)
 }
 
-var roleAttachmentResource = native.Resource[roleAttachment]{
-	Name: "aws_iam_role_policy_attachment",
-	Find: func(_ *native.Call, a *roleAttachment) (string, error) { return a.id(), nil },
+var RoleAttachmentResource = native.Resource[roleAttachment]{
+	Name:     "aws_iam_role_policy_attachment",
+	Recovery: native.ByName,
+	Identity: native.Unique("attachment").Spelled("role", spell.IAMName).With("policy_arn"),
+	Refs: kind.Refs{
+		{To: kind.Role, Path: "role", CreatedAfter: true, DeletedWith: true},
+		{To: kind.Policy, Path: "policy_arn", CreatedAfter: true, DeletedWith: true},
+	},
+	Traits: native.Traits{Shareable: true, Overwrites: true},
+	Find:   func(_ *native.Call, a *roleAttachment) (string, error) { return a.id(), nil },
 
 	Create: func(c *native.Call, a *roleAttachment) error {
 		a.ID = a.id()

@@ -7,8 +7,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/native"
 	"berth/internal/aws/same"
+	"berth/internal/aws/spell"
 )
 
 type rolePolicy struct {
@@ -27,10 +29,15 @@ func (p *rolePolicy) id() string {
 	return string(p.Role) + ":" + string(p.Name)
 }
 
-var rolePolicyResource = native.Resource[rolePolicy]{
-	Name: "aws_iam_role_policy",
-	Find: func(_ *native.Call, p *rolePolicy) (string, error) { return p.id(), nil },
-	Plan: func(d *native.Diff, _, p *rolePolicy) { planID(d, &p.Global, p.id()) },
+var RolePolicyResource = native.Resource[rolePolicy]{
+	Name:     "aws_iam_role_policy",
+	Recovery: native.ByName,
+	Identity: native.Unique("role policy").Spelled("role", spell.IAMName).Spelled("name", spell.IAMName),
+	Naming:   native.Naming{Field: "name", Generated: true, MaxLength: 128},
+	Refs:     kind.Refs{{To: kind.Role, Path: "role", CreatedAfter: true, DeletedWith: true}},
+	Traits:   native.Traits{Shareable: true, Overwrites: true},
+	Find:     func(_ *native.Call, p *rolePolicy) (string, error) { return p.id(), nil },
+	Plan:     func(d *native.Diff, _, p *rolePolicy) { planID(d, &p.Global, p.id()) },
 
 	Create: func(c *native.Call, p *rolePolicy) error {
 		p.Name = nameFor(c, p.Name, p.NamePrefix)

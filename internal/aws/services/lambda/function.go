@@ -11,16 +11,23 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/services/iam"
+	"berth/internal/aws/spell"
 )
 
-var functionResource = native.Resource[function]{
+var FunctionResource = native.Resource[function]{
 	Name:     "aws_lambda_function",
 	Timeouts: native.Timeouts{Create: 10 * time.Minute, Update: 10 * time.Minute, Delete: 10 * time.Minute},
 	Shapes:   []any{lambda.CreateFunctionInput{}, types.FunctionCode{}, types.FunctionConfiguration{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("function").Spelled("function_name", spell.FunctionName),
+	Provides: kind.Provides{kind.Function: kind.By("function_name")},
+	Refs:     kind.Refs{kind.AssumedRole("role")},
+	Traits:   native.Traits{Upload: "filename"},
 	Find:     func(_ *native.Call, f *function) (string, error) { return string(f.FunctionName), nil },
 	Validate: validateFunction,
 	Plan:     planFunction,

@@ -10,12 +10,9 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resources.
-func Types() []native.Type {
-	return []native.Type{functionResource.Build(), permissionResource.Build()}
-}
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints lambda
 func Client(c *native.Call) *lambda.Client { return sdk.Lambda(c) }
 
 const (

@@ -13,9 +13,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
+	"berth/internal/aws/spell"
 )
 
 type permission struct {
@@ -46,9 +48,17 @@ func (principal) Same(a, b string) bool {
 	return accountRoot.ReplaceAllString(a, "$1") == accountRoot.ReplaceAllString(b, "$1")
 }
 
-var permissionResource = native.Resource[permission]{
-	Name:   "aws_lambda_permission",
-	Shapes: []any{lambda.AddPermissionInput{}},
+var PermissionResource = native.Resource[permission]{
+	Name:     "aws_lambda_permission",
+	Shapes:   []any{lambda.AddPermissionInput{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("permission").Spelled("function_name", spell.FunctionName).Optional("qualifier").With("statement_id"),
+	Naming: native.Naming{
+		Field: "statement_id", Generated: true, MaxLength: 100,
+		Alphabet: native.Alphabet{Foreign: regexp.MustCompile(`[^\w.-]`), Words: "letters, digits, underscores, periods and hyphens"},
+	},
+	Refs:   kind.Refs{{To: kind.Function, Path: "function_name", CreatedAfter: true, DeletedWith: true}},
+	Traits: native.Traits{Shareable: true},
 
 	Find: func(_ *native.Call, p *permission) (string, error) {
 		if p.FunctionName == "" || p.StatementID == "" {

@@ -9,6 +9,7 @@ import (
 	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
@@ -27,10 +28,16 @@ type group struct {
 	SkipDestroy               bool                `tf:"skip_destroy,local" default:"false"`
 }
 
-var groupResource = native.Resource[group]{
-	Name:   "aws_cloudwatch_log_group",
-	Shapes: []any{logs.CreateLogGroupInput{}, types.LogGroup{}},
-	Find:   func(_ *native.Call, g *group) (string, error) { return g.Name, nil },
+var GroupResource = native.Resource[group]{
+	Name:      "aws_cloudwatch_log_group",
+	Shapes:    []any{logs.CreateLogGroupInput{}, types.LogGroup{}},
+	Recovery:  native.ByName,
+	Identity:  native.UniqueInRegion("log group", "name"),
+	Naming:    native.Naming{Field: "name", Generated: true, MaxLength: 512, Reserved: "aws/"},
+	Provides:  kind.Provides{kind.LogGroup: kind.By("name")},
+	Traits:    native.Traits{Shareable: true},
+	PlainTags: true,
+	Find:      func(_ *native.Call, g *group) (string, error) { return g.Name, nil },
 
 	Validate: func(v *native.Validation, g *group) {
 		if g.hasFixedRetention() && g.RetentionInDays != 0 {

@@ -8,10 +8,9 @@ import (
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resources and data sources.
-func Types() []native.Type { return []native.Type{groupResource.Build(), streamResource.Build()} }
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints logs cloudwatchlog cloudwatchlogs
 func Client(c *native.Call) *cloudwatchlogs.Client { return sdk.Logs(c) }
 
 const notFound = "ResourceNotFoundException"

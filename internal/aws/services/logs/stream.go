@@ -8,6 +8,7 @@ import (
 	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
@@ -19,10 +20,13 @@ type stream struct {
 	LogGroupName string `tf:"log_group_name,required,replace"`
 }
 
-var streamResource = native.Resource[stream]{
-	Name:   "aws_cloudwatch_log_stream",
-	Shapes: []any{logs.CreateLogStreamInput{}, types.LogStream{}},
-	Find:   func(_ *native.Call, s *stream) (string, error) { return s.LogGroupName + ":" + s.Name, nil },
+var StreamResource = native.Resource[stream]{
+	Name:     "aws_cloudwatch_log_stream",
+	Shapes:   []any{logs.CreateLogStreamInput{}, types.LogStream{}},
+	Recovery: native.ByName,
+	Identity: native.UniqueInRegion("log stream", "log_group_name", "name"),
+	Refs:     kind.Refs{{To: kind.LogGroup, Path: "log_group_name", CreatedAfter: true, DeletedWith: true}},
+	Find:     func(_ *native.Call, s *stream) (string, error) { return s.LogGroupName + ":" + s.Name, nil },
 
 	Create: func(c *native.Call, s *stream) error {
 		s.ID = s.Name

@@ -10,9 +10,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
+	"berth/internal/aws/attr"
+	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
+	"berth/internal/provider/relate"
 )
 
 type parameter struct {
@@ -37,13 +40,17 @@ type parameter struct {
 
 var valueFields = []string{"value", "insecure_value", "value_wo"}
 
-var parameterResource = native.Resource[parameter]{
-	Name:     "aws_ssm_parameter",
-	Shapes:   []any{ssm.PutParameterInput{}, types.ParameterMetadata{}},
-	Validate: validateParameter,
-	Plan:     planParameter,
-	Read:     readParameter,
-	Tag:      tagParameter,
+var ParameterResource = native.Resource[parameter]{
+	Name:      "aws_ssm_parameter",
+	Shapes:    []any{ssm.PutParameterInput{}, types.ParameterMetadata{}},
+	Recovery:  native.ByName,
+	Identity:  native.UniqueInRegion("parameter", "name").And(notOverwriting),
+	Provides:  kind.Provides{kind.Parameter: kind.By("name")},
+	PlainTags: true,
+	Validate:  validateParameter,
+	Plan:      planParameter,
+	Read:      readParameter,
+	Tag:       tagParameter,
 
 	Find: func(_ *native.Call, p *parameter) (string, error) {
 		if aws.ToBool(p.Overwrite) {
@@ -168,4 +175,12 @@ func tagParameter(c *native.Call, p *parameter, set map[string]string, remove []
 		_, err = retry.Call(c, Client(c).AddTagsToResource, &ssm.AddTagsToResourceInput{ResourceType: kind, ResourceId: &p.Name, Tags: model.ToPairs[types.Tag](set)}, busy)
 	}
 	return err
+}
+
+// notOverwriting leaves a parameter that asks to overwrite with no identity, since it has said what it wants.
+func notOverwriting(o *relate.Object) string {
+	if attr.Of(o).Get("overwrite").True() {
+		return ""
+	}
+	return "new"
 }

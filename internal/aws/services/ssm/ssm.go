@@ -8,15 +8,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
+	"berth/internal/aws/kind"
 	"berth/internal/aws/native"
 	"berth/internal/aws/retry"
 	"berth/internal/aws/sdk"
 )
 
-// Types lists the package's resource and data source.
-func Types() []native.Type { return []native.Type{parameterResource.Build(), parameterData.Build()} }
-
 // Client is the SDK client for a call.
+//
+//berth:endpoints ssm
 func Client(c *native.Call) *ssm.Client { return sdk.SSM(c) }
 
 const notFound = "ParameterNotFound"
@@ -32,8 +32,9 @@ type parameterLookup struct {
 	Version        int64  `tf:"version,output"`
 }
 
-var parameterData = native.Data[parameterLookup]{
+var ParameterData = native.Data[parameterLookup]{
 	Name: "aws_ssm_parameter",
+	Refs: kind.Refs{{To: kind.Parameter, Path: "name"}},
 	Read: func(c *native.Call, l *parameterLookup) error {
 		out, err := Client(c).GetParameter(c, &ssm.GetParameterInput{Name: &l.Name, WithDecryption: &l.WithDecryption})
 		if retry.Is(err, notFound) {

@@ -17,7 +17,7 @@ type region struct {
 	Description string `tf:"description,output"`
 }
 
-var regionSource = native.Data[region]{
+var RegionData = native.Data[region]{
 	Name: "aws_region",
 	Read: func(c *native.Call, m *region) error {
 		var named []string

@@ -11,11 +11,6 @@ import (
 	"berth/internal/aws/native"
 )
 
-// Types lists the package's data sources.
-func Types() []native.Type {
-	return []native.Type{callerSource.Build(), partitionSource.Build(), regionSource.Build()}
-}
-
 type caller struct {
 	native.Global
 	AccountID string `tf:"account_id,output" api:"Account"`
@@ -23,7 +18,7 @@ type caller struct {
 	UserID    string `tf:"user_id,output"`
 }
 
-var callerSource = native.Data[caller]{
+var CallerData = native.Data[caller]{
 	Name:   "aws_caller_identity",
 	Shapes: []any{sts.GetCallerIdentityOutput{}},
 	Read: func(c *native.Call, m *caller) error {
@@ -41,7 +36,7 @@ type partition struct {
 	ReverseDNSPrefix string `tf:"reverse_dns_prefix,output"`
 }
 
-var partitionSource = native.Data[partition]{
+var PartitionData = native.Data[partition]{
 	Name: "aws_partition",
 	Read: func(c *native.Call, m *partition) error {
 		m.ID, m.Partition, m.DNSSuffix = c.Partition().ID, c.Partition().ID, c.Partition().DNSSuffix

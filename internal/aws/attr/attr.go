@@ -99,3 +99,15 @@ func Secret(o *relate.Object, name string) bool {
 	}
 	return false
 }
+
+// Blank gives the attributes of an object in which nothing is set.
+func Blank(object cty.Type) map[string]cty.Value {
+	attrs := map[string]cty.Value{}
+	for name, ty := range object.AttributeTypes() {
+		attrs[name] = cty.NullVal(ty)
+		if ty.IsListType() {
+			attrs[name] = cty.ListValEmpty(ty.ElementType())
+		}
+	}
+	return attrs
+}

@@ -1,4 +1,5 @@
-package link
+// Package spell puts the names of AWS objects into one spelling, so that a name and an ARN can be compared.
+package spell
 
 import (
 	"cmp"
@@ -6,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"berth/internal/aws/facts/attr"
+	"berth/internal/aws/attr"
 	"berth/internal/provider/relate"
 )
 
@@ -71,9 +72,9 @@ var (
 	digest       = regexp.MustCompile(`^[0-9a-f]{40}$`)
 )
 
-// ClusterInUserData finds the cluster that instances join. opaque says that the user data cannot be read:
+// ClusterInUserData finds the cluster that instances join, if any. opaque says that the user data cannot be read:
 // it is unknown, compressed, or stored only as a digest.
-func ClusterInUserData(o *relate.Object) (name string, opaque bool) {
+func ClusterInUserData(o *relate.Object) (names []string, opaque bool) {
 	source := attr.Config(o)
 	if source.Null() {
 		source = attr.Of(o)
@@ -85,9 +86,9 @@ func ClusterInUserData(o *relate.Object) (name string, opaque bool) {
 			text = string(decoded)
 		}
 		if match := joinsCluster.FindStringSubmatch(text); match != nil {
-			return match[1] + match[2], false
+			return []string{match[1] + match[2]}, false
 		}
 		opaque = opaque || strings.HasPrefix(text, "\x1f\x8b") || strings.Contains(text, "ECS_CLUSTER")
 	}
-	return "", opaque
+	return nil, opaque
 }

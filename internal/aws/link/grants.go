@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"berth/internal/aws/facts/attr"
+	"berth/internal/aws/attr"
 )
 
 // Grant is what AWS keeps of a security group's rules: some traffic in one direction, with one peer. A group has each at most once.

@@ -1,0 +1,45 @@
+package catalog
+
+import (
+	"errors"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/aws/kind"
+	"berth/internal/aws/native"
+	"berth/internal/aws/services/ec2"
+	"berth/internal/lang/schema"
+)
+
+// PluginOnly declares the types that only the official plugin runs, as far as planning must know them.
+// When a type becomes native, its declaration moves to its file.
+var PluginOnly = []native.Declaration{
+	{Names: []string{"aws_autoscaling_schedule"}, Refs: kind.Refs{{To: kind.AutoScalingGroup, Path: "autoscaling_group_name"}}},
+	{Names: []string{"aws_cloudwatch_dashboard"}, Traits: native.Traits{NeedsNoHealth: true}},
+	{Names: []string{"aws_cloudwatch_log_metric_filter"}, Traits: native.Traits{NeedsNoHealth: true}},
+	{Names: []string{"aws_codedeploy_deployment_group"}, Traits: native.Traits{NeedsNoHealth: true}},
+	{Names: []string{"aws_ec2_managed_prefix_list"}, Provides: kind.Provides{kind.PrefixList: kind.By("id")}, Traits: native.Traits{Held: true}},
+	{Names: []string{"aws_internet_gateway_attachment"}, Refs: kind.Refs{{To: kind.VPC, Path: "vpc_id"}}},
+	{Names: []string{"aws_lambda_layer_version"}, Traits: native.Traits{Upload: "filename"}},
+	{Names: []string{"aws_s3_object", "aws_s3_bucket_object"}, Traits: native.Traits{Upload: "source"}},
+	{Names: []string{"data.aws_cloudwatch_log_group"}, Refs: kind.Refs{{To: kind.LogGroup, Path: "name"}}},
+	{Names: []string{"aws_default_vpc"}, Removed: ec2.ClassicLink()},
+	{Names: []string{"aws_db_instance"}, Removed: &schema.Removed{
+		Arguments: map[string]cty.Type{"name": cty.String},
+		Advice:    "Write db_name instead.",
+		Fold:      func(old, values map[string]cty.Value) error { return schema.Rename(old, values, "name", "db_name") },
+	}},
+	{Names: []string{"aws_route53_zone"}, Removed: &schema.Removed{
+		Arguments: map[string]cty.Type{"vpc_id": cty.String, "vpc_region": cty.String},
+		Advice:    "Move vpc_id and vpc_region into a vpc block.",
+		Fold: func(old, values map[string]cty.Value) error {
+			if schema.Unset(old["vpc_id"]) {
+				return nil
+			} else if !schema.Empty(values["vpc"]) {
+				return errors.New("vpc_id cannot be set beside a vpc block")
+			}
+			values["vpc"] = cty.SetVal([]cty.Value{cty.ObjectVal(old)})
+			return nil
+		},
+	}},
+}
