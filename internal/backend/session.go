@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"berth/internal/state"
+	"berth/internal/state/format3"
 )
 
 // Session is one run's use of a store, from taking the lock to releasing it.
@@ -134,7 +135,7 @@ func (s *Session) read(ctx context.Context) (err error) {
 	if s.raw, err = s.Store.Read(ctx); err != nil {
 		return fmt.Errorf("the state at %s cannot be read: %w", s.Store, err)
 	}
-	switch s.State, err = state.Decode(s.raw); {
+	switch s.State, err = format3.Decode(s.raw); {
 	case errors.Is(err, state.ErrUnsupported):
 		return fmt.Errorf("%s: %w", s.Store, err)
 	case err != nil:
@@ -155,7 +156,7 @@ func Peek(ctx context.Context, store Store) (*state.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return state.Decode(data)
+	return format3.Decode(data)
 }
 
 // TakeOver copies another session's state as it is, with any journal that a run has left on it.
@@ -229,7 +230,7 @@ func (s *Session) Replace(ctx context.Context, next *state.State) error {
 	if err := s.checkUnchanged(ctx); err != nil {
 		return err
 	}
-	if s.KeepOriginal != nil && s.State.Migrates(next) {
+	if s.KeepOriginal != nil && s.State.Migrates(next, addedInAWS6) {
 		if err := s.KeepOriginal(s.raw); err != nil {
 			return fmt.Errorf("the original cannot be kept before it is converted: %w", err)
 		}
@@ -271,3 +272,6 @@ func (s *Session) Close(ctx context.Context) error {
 	}
 	return nil
 }
+
+// addedInAWS6 tells the records of AWS provider 6 from older ones, which mostly have the same schema version.
+const addedInAWS6 = "region"

@@ -13,6 +13,7 @@ import (
 	"berth/internal/lang/config"
 	"berth/internal/render/jsonout"
 	"berth/internal/state"
+	"berth/internal/state/format3"
 )
 
 var showCommand = command{
@@ -75,7 +76,7 @@ func (a *app) showStateFile(path string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	s, err := state.Decode(data)
+	s, err := format3.Decode(data)
 	if err != nil {
 		return diag.Error("Failed to read the given file as a state or plan file", "%s is not a plan that berth saved, and as a state: %s.", path, err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/state"
+	"berth/internal/state/format3"
 )
 
 var statePullCommand = command{
@@ -38,7 +39,7 @@ func (a *app) readStateFile(path string) (*state.State, error) {
 	if err != nil {
 		return nil, failure("Cannot read the state", err)
 	}
-	s, err := state.Decode(data)
+	s, err := format3.Decode(data)
 	if err != nil {
 		return nil, failure("Cannot read the state", fmt.Errorf("%s: %w", path, err))
 	}

@@ -22,7 +22,6 @@ import (
 	"berth/internal/base/disk"
 	"berth/internal/base/term"
 	"berth/internal/engine/planner"
-	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	v011 "berth/internal/lang/config/v011"
 	"berth/internal/lang/eval"
@@ -217,14 +216,14 @@ func (u *upgrading) addValueFiles(root *config.Module, named []string) {
 			u.add(file, true)
 		}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			given := v011.Given(earlier[addr.FromOld(name)], values[name].Value)
-			if file == nil && name != addr.FromOld(name) {
-				u.diags = append(u.diags, diag.Warning("Value is not upgraded", "%s is left as it is, but %q in it is now %q. Change it by hand.", path, name, addr.FromOld(name))...)
+			given := v011.Given(earlier[v011.ModernName(name)], values[name].Value)
+			if file == nil && name != v011.ModernName(name) {
+				u.diags = append(u.diags, diag.Warning("Value is not upgraded", "%s is left as it is, but %q in it is now %q. Change it by hand.", path, name, v011.ModernName(name))...)
 			} else if file == nil && !given.RawEquals(values[name].Value) {
 				u.diags = append(u.diags, diag.Warning("Value is not upgraded", `%s is left as it is, but 0.11 read %q in it another way: numbers as strings, booleans as "1" and "0", and maps merged with their defaults. Change it by hand.`, path, name)...)
 			}
 			if i < len(automatic) {
-				earlier[addr.FromOld(name)] = given
+				earlier[v011.ModernName(name)] = given
 			}
 		}
 	}

@@ -11,9 +11,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
-	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
-	"berth/internal/lang/config/v011"
+	v011 "berth/internal/lang/config/v011"
 	"berth/internal/lang/eval"
 )
 
@@ -98,7 +97,7 @@ func (v *variables) gather() {
 func (v *variables) give(name string, value givenValue) {
 	value.old = v.loader.RootIsLegacy()
 	if value.old {
-		name = addr.FromOld(name)
+		name = v011.ModernName(name)
 	}
 	if earlier, ok := v.given[name]; ok {
 		value.earlier = &earlier

@@ -123,7 +123,8 @@ func (h *Human) snippet(text *strings.Builder, s Snippet, first bool) {
 	offset := 0
 	for i, line := range strings.Split(s.Code, "\n") {
 		start, end := min(max(s.Start-offset, 0), len(line)), min(max(s.End-offset, 0), len(line))
-		fmt.Fprintf(text, "%4d: %s%s%s\n", s.Range.Start.Line+i, term.Clean(line[:start]), h.Color.Underline(term.Clean(line[start:end])), term.Clean(line[end:]))
+		fmt.Fprintf(text, "%4d: %s%s%s\n", s.Range.Start.Line+i,
+			term.Clean(line[:start]), h.Color.Underline(term.Clean(line[start:end])), term.Clean(line[end:]))
 		offset += len(line) + 1
 	}
 }

@@ -62,7 +62,8 @@ func (g *progress) liveLines(room int, now time.Time) (lines []string) {
 			done++
 		case g.running[index] == nil && len(lines) < room-1:
 			if blocker := g.blocker(index, blockers); blocker >= 0 {
-				lines = append(lines, g.Color.Dim(term.Line(fmt.Sprintf("· %s: waits for %s", g.plan.Changes[step.Change].Addr, g.running[blocker].Change.Addr))))
+				line := fmt.Sprintf("· %s: waits for %s", g.plan.Changes[step.Change].Addr, g.running[blocker].Change.Addr)
+				lines = append(lines, g.Color.Dim(term.Line(line)))
 			}
 		}
 		total++

@@ -10,7 +10,6 @@ import (
 
 	"berth/internal/base/term"
 	"berth/internal/engine/plan"
-	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
 	"berth/internal/render/diff"
 )
@@ -18,15 +17,19 @@ import (
 // Plan implements View.
 func (h *Human) Plan(p *plan.Plan) {
 	var text strings.Builder
-	h.drift(&text, p)
+	if drift := h.Drift(p); drift != "" {
+		text.WriteString("\n" + drift)
+	}
 	h.kept(&text, p)
 	if p.Empty() {
-		headline, detail := "No changes. Your infrastructure matches the configuration.", "berth has compared what exists with your configuration, and found no differences."
+		headline := "No changes. Your infrastructure matches the configuration."
+		detail := "berth has compared what exists with your configuration, and found no differences."
 		switch {
 		case p.Mode == plan.Destroy:
 			headline, detail = "No changes. No objects need to be destroyed.", "Either nothing has been created yet, or it has all been deleted already."
 		case p.Mode == plan.RefreshOnly:
-			headline, detail = "No changes. Your infrastructure still matches the configuration.", "berth has compared what exists with the state, and found no differences."
+			headline = "No changes. Your infrastructure still matches the configuration."
+			detail = "berth has compared what exists with the state, and found no differences."
 		case len(Kept(p)) > 0:
 			detail = "berth has compared what exists with your configuration, and found no other differences."
 		case p.SkipRefresh:
@@ -41,7 +44,7 @@ func (h *Human) Plan(p *plan.Plan) {
 		for _, c := range changes {
 			text.WriteString("\n" + h.Change(p, c))
 		}
-		if downtime := Downtime(p); len(downtime) > 0 {
+		if downtime := remarksOf(p, func(c *plan.Change) []string { return c.Downtime }); len(downtime) > 0 {
 			text.WriteString("\n" + h.Color.Bold(h.Color.Red("This plan interrupts service:")) + "\n")
 			for _, line := range downtime {
 				text.WriteString("  - " + term.Line(line) + "\n")
@@ -61,19 +64,11 @@ func Listed(p *plan.Plan) []*plan.Change {
 	return slices.DeleteFunc(slices.Clone(p.Changes), (*plan.Change).Idle)
 }
 
-// Downtime lists the interruptions of service that a plan brings.
-func Downtime(p *plan.Plan) (lines []string) {
-	for _, c := range p.Changes {
-		for _, remark := range c.Downtime {
-			lines = append(lines, c.Addr.String()+": "+remark)
-		}
-	}
-	return lines
-}
-
-func (h *Human) drift(text *strings.Builder, p *plan.Plan) {
+// Drift gives the entries for what changed outside berth, as far as a plan shows that.
+func (h *Human) Drift(p *plan.Plan) string {
+	var text strings.Builder
 	if p.Mode == plan.RefreshOnly && len(p.Drift) > 0 {
-		text.WriteString("\n" + h.Color.Bold(h.Color.Cyan("Note: Objects have changed outside of berth")) + "\n")
+		text.WriteString(h.Color.Bold(h.Color.Cyan("Note: Objects have changed outside of berth")) + "\n")
 		for _, c := range p.Drift {
 			headline := map[plan.Action]string{plan.Delete: "has been deleted", plan.Update: "has changed"}[c.Action]
 			if c.Action == plan.NoOp {
@@ -81,21 +76,26 @@ func (h *Human) drift(text *strings.Builder, p *plan.Plan) {
 			}
 			text.WriteString("\n" + h.entry(p, c, headline, nil))
 		}
-		text.WriteString("\nThis is a refresh-only plan. Applying it records these in state, and changes no remote object.\n")
-		return
+		return text.String() + "\nThis is a refresh-only plan. Applying it records these in state, and changes no remote object.\n"
 	}
-	if vanished := Vanished(p); len(vanished) > 0 {
-		text.WriteString("\n" + h.Color.Bold(h.Color.Cyan("Note: Objects have been deleted outside of berth")) + "\n\n")
-		for _, at := range vanished {
-			text.WriteString(h.Color.Bold("  # "+term.Line(at.String())) + " has been deleted\n")
+	if vanished := slices.DeleteFunc(slices.Clone(p.Drift), func(c *plan.Change) bool { return c.Action != plan.Delete }); len(vanished) > 0 {
+		text.WriteString(h.Color.Bold(h.Color.Cyan("Note: Objects have been deleted outside of berth")) + "\n\n")
+		for _, c := range vanished {
+			text.WriteString(h.Color.Bold("  # "+term.Line(c.Addr.String())) + " has been deleted\n")
 		}
 	}
+	return text.String()
 }
 
 // Kept lists the live values that a plan leaves as they are, though the configuration differs.
-func Kept(p *plan.Plan) (lines []string) {
+func Kept(p *plan.Plan) []string {
+	return remarksOf(p, func(c *plan.Change) []string { return c.Kept })
+}
+
+// remarksOf gathers one kind of remark from all changes, each after its address.
+func remarksOf(p *plan.Plan, of func(*plan.Change) []string) (lines []string) {
 	for _, c := range p.Changes {
-		for _, remark := range c.Kept {
+		for _, remark := range of(c) {
 			lines = append(lines, c.Addr.String()+": "+remark)
 		}
 	}
@@ -111,16 +111,6 @@ func (h *Human) kept(text *strings.Builder, p *plan.Plan) {
 	for _, line := range lines {
 		text.WriteString("  # " + strings.ReplaceAll(h.wrap(term.Line(h.Secrets.ScrubValue(line)), 5), "\n", "\n  #  ") + "\n")
 	}
-}
-
-// Vanished lists the objects that the refresh found gone.
-func Vanished(p *plan.Plan) (gone []addr.Object) {
-	for _, c := range p.Drift {
-		if c.Action == plan.Delete {
-			gone = append(gone, c.Addr)
-		}
-	}
-	return gone
 }
 
 // Symbol is the sign of a change, and what it means.
@@ -142,8 +132,9 @@ func Symbol(c *plan.Change) (symbol, meaning string) {
 
 func (h *Human) symbol(symbol string) string {
 	var text strings.Builder
+	tints := map[rune]func(string) string{'+': h.Color.Green, '-': h.Color.Red, '.': h.Color.Red, '~': h.Color.Yellow, '<': h.Color.Cyan, '=': h.Color.Cyan}
 	for _, r := range fmt.Sprintf("%3s", symbol) {
-		if tint := map[rune]func(string) string{'+': h.Color.Green, '-': h.Color.Red, '.': h.Color.Red, '~': h.Color.Yellow, '<': h.Color.Cyan, '=': h.Color.Cyan}[r]; tint != nil {
+		if tint := tints[r]; tint != nil {
 			text.WriteString(tint(string(r)))
 		} else {
 			text.WriteRune(r)
@@ -180,12 +171,8 @@ func (h *Human) entry(p *plan.Plan, c *plan.Change, headline string, remarks []s
 	for _, remark := range remarks {
 		text.WriteString("  # " + strings.ReplaceAll(h.wrap("("+term.Line(h.Secrets.ScrubValue(remark))+")", 5), "\n", "\n  #  ") + "\n")
 	}
-	keyword := "resource"
-	if c.Addr.Mode == addr.Data {
-		keyword = "data"
-	}
 	symbol, _ := Symbol(c)
-	fmt.Fprintf(&text, "%s %s %q %q {", h.symbol(symbol), keyword, c.Addr.Type, c.Addr.Name)
+	fmt.Fprintf(&text, "%s %s {", h.symbol(symbol), blockHeader(c.Addr.Resource))
 	if symbol == "+=" || symbol == "-=" || c.Action == plan.Forget {
 		return text.String() + "}\n" // The object itself does not change.
 	}
@@ -237,11 +224,4 @@ func Summary(p *plan.Plan) string {
 		return "No changes."
 	}
 	return PlanSummary(p.Counts())
-}
-
-// Drift is the entries for what changed outside berth, as far as a plan shows that.
-func (h *Human) Drift(p *plan.Plan) string {
-	var text strings.Builder
-	h.drift(&text, p)
-	return strings.TrimPrefix(text.String(), "\n")
 }

@@ -18,7 +18,8 @@ func TestTheLiveAreaSaysWhatEachStepWaitsFor(t *testing.T) {
 		p.Changes = append(p.Changes, &plan.Change{Addr: at.Current(), Action: plan.Create})
 	}
 	var out strings.Builder
-	g := &progress{Human: &Human{Out: &out, Secrets: &mark.Secrets{}, live: &liveArea{out: &out}}, plan: p, running: map[int]*runningStep{}, ended: make([]bool, 3)}
+	view := &Human{Out: &out, Secrets: &mark.Secrets{}, live: &liveArea{out: &out}}
+	g := &progress{Human: view, plan: p, running: map[int]*runningStep{}, ended: make([]bool, 3)}
 	event := plan.Event{Kind: plan.Started, Change: p.Changes[0], Action: plan.Create}
 	g.observe(event)
 	event.Kind, event.Text = plan.Waiting, "it is \x1b[2Jprovisioning"

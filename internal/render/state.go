@@ -18,16 +18,17 @@ import (
 
 // Object writes one record of a state as a block.
 func (h *Human) Object(at addr.Object, object *state.Object, shape *schema.Block, value cty.Value) {
-	keyword, status := "resource", ""
-	if at.Mode == addr.Data {
-		keyword = "data"
-	}
+	status := ""
 	if object.Tainted {
 		status = " (tainted)"
 	}
 	printer := diff.Printer{Color: h.Color, Listing: true, Secrets: h.hidden()}
 	printer.Body(shape, cty.NilVal, h.shown(value), true)
-	h.Print(fmt.Sprintf("# %s:%s\n%s %q %q {\n%s}\n", term.Line(at.String()), status, keyword, at.Type, at.Name, printer.String()))
+	h.Print(fmt.Sprintf("# %s:%s\n%s {\n%s}\n", term.Line(at.String()), status, blockHeader(at.Resource), printer.String()))
+}
+
+func blockHeader(r addr.Resource) string {
+	return fmt.Sprintf("%s %q %q", strings.Replace(r.Mode.String(), "managed", "resource", 1), r.Type, r.Name)
 }
 
 // Outputs implements View.

@@ -16,7 +16,7 @@ import (
 	"berth/internal/state"
 )
 
-// View is what plan, apply and their kin report to: a person, or a program that reads JSON lines.
+// View is what commands such as plan and apply report to: a person, or a program that reads JSON lines.
 type View interface {
 	Diagnostics(hcl.Diagnostics)
 	// Say reports something that has no form of its own.
@@ -146,7 +146,8 @@ func PlanSummary(counts plan.Counts) string {
 	if counts.Import > 0 {
 		text += fmt.Sprintf("%d to import, ", counts.Import)
 	}
-	return text + fmt.Sprintf("%d to add, %d to change, %d to destroy%s.", counts.Add, counts.Change, counts.Destroy, extras(counts, "to forget", "to share", "to release"))
+	rest := extras(counts, "to forget", "to share", "to release")
+	return text + fmt.Sprintf("%d to add, %d to change, %d to destroy%s.", counts.Add, counts.Change, counts.Destroy, rest)
 }
 
 // AppliedSummary is the line that sums up an apply.

@@ -51,7 +51,8 @@ func Remarks(c *plan.Change) (remarks []string) {
 	add(c.ImportID != "" && c.Adopted, "adopts the existing object %q", c.ImportID)
 	add(c.ImportID != "" && !c.Adopted, "imported from %q", c.ImportID)
 	add(c.Generated != "", "its configuration will be generated")
-	add(c.Adopted && c.Action.Removes() && c.Action != plan.Forget && c.KeptBy == nil, "this object was adopted: it existed before this configuration, and something else may still use it")
+	add(c.Adopted && c.Action.Removes() && c.Action != plan.Forget && c.KeptBy == nil,
+		"this object was adopted: it existed before this configuration, and something else may still use it")
 	add(c.Action == plan.Replace && c.KeptBy != nil, "the old object is kept for %s", c.KeptBy)
 	add(c.Action == plan.Replace && c.Joins != nil, "the new object is shared with %s", c.Joins)
 	add(c.DeletedWith != nil, "the same object as %s: it is destroyed once, with its last holder", c.DeletedWith)

@@ -23,8 +23,12 @@ const MaxSize = 1 << 30
 // ErrUnsupported is wrapped by the error for a state that is intact but not for this berth.
 var ErrUnsupported = errors.New("berth cannot read this kind of state")
 
-// Decode reads a state. No bytes at all are an empty one, as for the peers. Errors show no values.
-func Decode(raw []byte) (*State, error) {
+// Decode reads a state of format 4. As in Terraform, no bytes at all are an empty state. Errors show no values.
+// For a state that berth may not have written, use format3.Decode.
+func Decode(raw []byte) (*State, error) { return DecodeWith(raw, nil) }
+
+// DecodeWith is Decode with a reader for format 3, which may be nil.
+func DecodeWith(raw []byte, readFormat3 func([]byte) (*State, error)) (*State, error) {
 	if len(raw) == 0 {
 		return New(), nil
 	}
@@ -35,23 +39,19 @@ func Decode(raw []byte) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	var file storedJSON
+	var file fileJSON
 	if fastjson.Unmarshal(data, &file, lenient) == nil && file.Version == Format && file.Encryption == "" {
 		return file.state()
 	}
-	return decodeUnusual(data)
+	return decodeUnusual(data, readFormat3)
 }
 
-// lenient accepts what the peers' reader accepts.
-var lenient = fastjson.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), fastjson.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
-
-type storedJSON struct {
-	fileJSON
-	Encryption string `json:"encryption_version"`
-}
+// lenient accepts what Terraform's reader accepts.
+var lenient = fastjson.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true),
+	fastjson.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
 
 // decodeUnusual reads another format, or says what is wrong.
-func decodeUnusual(data []byte) (*State, error) {
+func decodeUnusual(data []byte, readFormat3 func([]byte) (*State, error)) (*State, error) {
 	var header struct {
 		Version    *int   `json:"version"`
 		Writer     string `json:"terraform_version"`
@@ -65,10 +65,12 @@ func decodeUnusual(data []byte) (*State, error) {
 	case header.Version == nil:
 		return nil, errors.New(`it has no "version" field, so it is not a state`)
 	case *header.Version > Format:
-		return nil, fmt.Errorf("%w: it has format %d, written by version %q, and this berth reads formats up to %d; use a newer berth, or the tool that wrote it",
+		return nil, fmt.Errorf("%w: it has format %d, written by version %q, and this berth reads formats up to %d; "+
+			"use a newer berth, or the tool that wrote it",
 			ErrUnsupported, *header.Version, header.Writer, Format)
-	case *header.Version == OldFormat:
-		return decodeOld(data)
+	case *header.Version == 3 && readFormat3 != nil:
+		s, err := readFormat3(data)
+		return s, describeJSON(data, err)
 	case *header.Version < Format:
 		return nil, fmt.Errorf("%w: it has format %d; refresh it once with Terraform 0.11", ErrUnsupported, *header.Version)
 	}
@@ -93,8 +95,7 @@ func describeJSON(data []byte, err error) error {
 
 func (file fileJSON) state() (*State, error) {
 	s := New()
-	s.Lineage, s.Serial, s.Writer, s.Format, s.Checks = file.Lineage, file.Serial, file.Writer, Format, file.Checks
-	s.BeganOld = file.Berth.BeganOld
+	s.Lineage, s.Serial, s.Format, s.Checks, s.BeganOld = file.Lineage, file.Serial, Format, file.Checks, file.Berth.BeganOld
 	for name, output := range file.Outputs {
 		ty, err := ctyjson.UnmarshalType(output.Type)
 		if err != nil {

@@ -8,6 +8,9 @@ import (
 
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"cmp"
+	"slices"
+
 	"berth/internal/lang/addr"
 )
 
@@ -18,12 +21,9 @@ func (s *State) Encode() ([]byte, error) {
 		Outputs: map[string]outputJSON{}, Resources: []resourceJSON{}, Checks: s.Checks,
 	}
 	for name, output := range s.Outputs {
-		value, err := ctyjson.Marshal(output.Value, output.Value.Type())
-		if err != nil {
-			return nil, fmt.Errorf("encoding output %q: %w", name, err)
-		}
-		ty, err := ctyjson.MarshalType(output.Value.Type())
-		if err != nil {
+		value, valueErr := ctyjson.Marshal(output.Value, output.Value.Type())
+		ty, typeErr := ctyjson.MarshalType(output.Value.Type())
+		if err := cmp.Or(valueErr, typeErr); err != nil {
 			return nil, fmt.Errorf("encoding output %q: %w", name, err)
 		}
 		file.Outputs[name] = outputJSON{value, ty, output.Sensitive}
@@ -51,10 +51,7 @@ func (s *State) encodeResource(objects []addr.Object) (resourceJSON, error) {
 		return config.Source(s.Registries[config.Provider])
 	}
 	// Only a provider block with for_each is named on each instance: Terraform reads no other form.
-	perInstance := false
-	for _, at := range objects {
-		perInstance = perInstance || s.Objects[at].Provider.Key != addr.NoKey
-	}
+	perInstance := slices.ContainsFunc(objects, func(at addr.Object) bool { return s.Objects[at].Provider.Key != addr.NoKey })
 	if !perInstance {
 		resource.Provider = source(objects[0])
 	}

@@ -21,14 +21,15 @@ const Format = 4
 const WriterVersion = "1.11.5"
 
 type fileJSON struct {
-	Version   int                   `json:"version"`
-	Berth     ownFileJSON           `json:"berth,omitzero"` // Early, so that the first bytes of a state tell.
-	Writer    string                `json:"terraform_version"`
-	Serial    uint64                `json:"serial"`
-	Lineage   string                `json:"lineage"`
-	Outputs   map[string]outputJSON `json:"outputs"`
-	Resources []resourceJSON        `json:"resources"`
-	Checks    []Check               `json:"check_results"`
+	Version    int                   `json:"version"`
+	Berth      ownFileJSON           `json:"berth,omitzero"` // It comes early, so that it can be read from a state's first bytes.
+	Writer     string                `json:"terraform_version"`
+	Serial     uint64                `json:"serial"`
+	Lineage    string                `json:"lineage"`
+	Outputs    map[string]outputJSON `json:"outputs"`
+	Resources  []resourceJSON        `json:"resources"`
+	Checks     []Check               `json:"check_results"`
+	Encryption string                `json:"encryption_version,omitempty"` // Only OpenTofu writes it.
 }
 
 type ownFileJSON struct {
@@ -65,7 +66,7 @@ type instanceJSON struct {
 	Berth               ownJSON           `json:"berth,omitzero"`
 }
 
-// ownJSON is what berth adds to an instance. The peers skip it, and drop it when they write.
+// ownJSON is what berth adds to an instance. Terraform and OpenTofu skip it, and drop it when they write.
 type ownJSON struct {
 	Born       int                                `json:"born,omitempty"`
 	After      []string                           `json:"after,omitempty"`
@@ -83,7 +84,7 @@ func encodeInstance(at addr.Object, o *Object, providerText string) (json.RawMes
 	for _, instance := range o.After {
 		out.Berth.After = append(out.Berth.After, instance.String())
 	}
-	if len(o.Configured) > 0 {
+	if len(o.Configured) > 0 { // An empty map would keep the berth field from being left out.
 		out.Berth.Configured = o.Configured
 	}
 	if o.Tainted {
@@ -169,7 +170,7 @@ func (r *instanceReader) read(block addr.Block, providerText string, data json.R
 	if err != nil {
 		return at, nil, err
 	}
-	if o.Provider, err = r.provider(providerText); err != nil {
+	if o.Provider, err = parseOnce(r.providers, providerText, r.provider); err != nil {
 		return at, nil, fmt.Errorf("its provider %q is not valid: %w", providerText, err)
 	}
 	for _, text := range in.Dependencies {
@@ -191,19 +192,13 @@ func (r *instanceReader) read(block addr.Block, providerText string, data json.R
 	return addr.Object{Instance: block.Instance(key), Deposed: in.Deposed}, o, nil
 }
 
+// provider parses a provider's address, and notes which registry it names.
 func (r *instanceReader) provider(text string) (addr.ProviderConfig, error) {
-	if config, known := r.providers[text]; known {
-		return config, nil
-	}
 	config, registry, err := addr.ParseProviderConfig(text)
-	if err != nil {
-		return config, err
-	}
-	r.providers[text] = config
 	if registry != "" {
 		r.registries[config.Provider] = registry
 	}
-	return config, nil
+	return config, err
 }
 
 func decodeKey(raw json.RawMessage) (addr.Key, error) {

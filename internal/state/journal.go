@@ -27,19 +27,19 @@ type Intent struct {
 	Suspects []string
 }
 
-// Standing is how far an open intent has been looked into.
+// Standing is what is known about an open intent.
 type Standing string
 
 const (
-	// Pending is a create that nobody has found out about yet.
+	// Pending is a create that no run has looked into yet.
 	Pending Standing = ""
-	// Refused is a create that ended in an error, which an object that merely looks the same may have caused.
+	// Refused is a create that ended in an error. A matching object may be someone else's, and the cause of that error.
 	Refused Standing = "refused"
 	// Suspected is a create that may have made one of some objects, among which only the user can choose.
 	Suspected Standing = "suspected"
 	// Unknowable is a create whose provider cannot tell what became of it.
 	Unknowable Standing = "unknowable"
-	// Stray is a create that made the intent's object, for which a state written since has no place.
+	// Stray is a create that made its object, but the state has been written since and has no place for it.
 	Stray Standing = "stray"
 )
 
@@ -48,7 +48,7 @@ type Entry struct {
 	Intent *Intent // It supersedes an earlier one with the same token.
 	Edits  []Edit
 	Closes string // The token of an intent whose outcome is now on record.
-	// Saved is the digest of a state, about to be stored, that holds the edits up to some point. The journal then follows that one too.
+	// Saved is the digest of a state, about to be stored, that holds some of the edits. The journal can be replayed on that state too.
 	Saved string
 }
 

@@ -16,7 +16,7 @@ type Leftover struct {
 	Serial     uint64
 	Edits      []Edit   // In order.
 	Open       []Intent // Creates whose outcome is not on record.
-	Created    []Edit   // The objects that its creates made, as each was recorded when its intent was closed.
+	Created    []Edit   // The objects that its creates made, each as it was recorded when its intent was closed.
 	Registries addr.Registries
 
 	saved    []string
@@ -113,7 +113,7 @@ func (l *Leftover) Finished() bool {
 	return len(l.Edits) == 0 && len(l.Open) > 0 && !slices.ContainsFunc(l.Open, func(intent Intent) bool { return intent.Standing == Pending })
 }
 
-// Follows reports whether the journal was written on top of exactly this state, or its run stored it.
+// Follows reports whether the journal was written on top of exactly this state, or whether its own run stored this state.
 func (l *Leftover) Follows(s *State) bool {
 	return !l.headless && l.Serial == s.Serial && (l.Lineage == s.Lineage || s.Format == 0) || l.savedAs(s)
 }

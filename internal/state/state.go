@@ -21,9 +21,8 @@ import (
 type State struct {
 	Lineage string
 	Serial  uint64
-	Writer  string // The terraform_version of whatever wrote it.
-	Format  int    // The format that it was read from; zero if it has never been stored.
-	// BeganOld says that it has format 3 or was converted from it, so its configuration is likely to be written for 0.11.
+	Format  int // The format that it was read from; zero if it has never been stored.
+	// BeganOld is the stored field from_format_3. It says that the state was converted from the format of Terraform 0.11.
 	BeganOld bool
 
 	Objects    map[addr.Object]*Object
@@ -47,7 +46,7 @@ type Object struct {
 	Adopted bool
 	// Configured holds what some arguments were set to, where the object's own values may drift on purpose.
 	Configured map[string]ctyjson.SimpleJSONValue
-	// Foreign holds the fields that only the peers understand, such as a resource identity.
+	// Foreign holds the fields that only Terraform and OpenTofu understand, such as a resource identity.
 	Foreign map[string]json.RawMessage
 }
 
@@ -209,4 +208,23 @@ func (s *State) Providers() []addr.Provider {
 		used[object.Provider.Provider] = true
 	}
 	return slices.SortedFunc(maps.Keys(used), addr.Provider.Compare)
+}
+
+// Migrates reports whether storing next in place of s converts something that an older tool wrote.
+// Providers seldom raise a schema version, so a record that gains the attribute named marker counts as converted too.
+func (s *State) Migrates(next *State, marker string) bool {
+	hasMarker := func(o *Object) bool {
+		var attributes map[string]json.RawMessage
+		return json.Unmarshal(o.JSON, &attributes) == nil && attributes[marker] != nil
+	}
+	for at, old := range s.Objects {
+		now := next.Objects[at]
+		if at.Mode != addr.Managed || now == nil || now == old || now.JSON == nil {
+			continue
+		}
+		if old.JSON == nil || old.Version < now.Version || !hasMarker(old) && hasMarker(now) {
+			return true
+		}
+	}
+	return s.Format != 0 && s.Format < Format
 }

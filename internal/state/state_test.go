@@ -30,7 +30,8 @@ func TestWhatIsReadIsWrittenBack(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`"identity"`, "12345678901234567890", "registry.terraform.io/hashicorp/t", `.east`, `"deposed": "0000000a"`, `"tainted"`, `"AQI="`, `t.other[1]`, `"born": 4`} {
+	for _, want := range []string{`"identity"`, "12345678901234567890", "registry.terraform.io/hashicorp/t", `.east`,
+		`"deposed": "0000000a"`, `"tainted"`, `"AQI="`, `t.other[1]`, `"born": 4`} {
 		if !strings.Contains(string(data), want) {
 			t.Errorf("%s is lost:\n%s", want, data)
 		}
@@ -62,7 +63,8 @@ func journalOf(t testing.TB, s *State) (journal []byte) {
 	})
 	for _, at := range s.Addresses() {
 		edit := Edit{at, s.Objects[at]}
-		if err := errors.Join(j.Queue(Entry{Intent: &Intent{Edit: edit, Token: at.String()}})(), j.Queue(Entry{Edits: []Edit{edit}, Closes: at.String()})()); err != nil {
+		if err := errors.Join(j.Queue(Entry{Intent: &Intent{Edit: edit, Token: at.String()}})(),
+			j.Queue(Entry{Edits: []Edit{edit}, Closes: at.String()})()); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -86,7 +86,8 @@ func (c *cloud) Read(_ context.Context, _ string, prior provider.Object) (provid
 }
 
 func (*cloud) Plan(_ context.Context, req provider.PlanRequest) (provider.Planned, hcl.Diagnostics) {
-	planned := provider.Planned{Object: provider.Object{Value: req.Proposed(shape.Block)}, Replace: []cty.Path{cty.GetAttrPath("name"), cty.GetAttrPath("kind"), cty.GetAttrPath("pins")}}
+	planned := provider.Planned{Object: provider.Object{Value: req.Proposed(shape.Block)},
+		Replace: []cty.Path{cty.GetAttrPath("name"), cty.GetAttrPath("kind"), cty.GetAttrPath("pins")}}
 	if req.Prior.Value.IsNull() {
 		planned.Value = withID(req.Proposed(shape.Block), cty.UnknownVal(cty.String))
 	}

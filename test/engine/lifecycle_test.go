@@ -79,7 +79,8 @@ func write(blocks []block) string {
 			}
 			return "concat(" + strings.Join(parts, ", ") + ")"
 		}
-		fmt.Fprintf(&text, "resource \"fake_thing\" %q {\n name = %[1]q\n kind = %d\n value = %d\n pins = %s\n uses = %s\n", b.name, b.kind, b.value, references(b.pins), references(b.uses))
+		fmt.Fprintf(&text, "resource \"fake_thing\" %q {\n name = %[1]q\n kind = %d\n value = %d\n pins = %s\n uses = %s\n",
+			b.name, b.kind, b.value, references(b.pins), references(b.uses))
 		if b.count >= 0 {
 			fmt.Fprintf(&text, " count = %d\n", b.count)
 		}

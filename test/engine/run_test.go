@@ -69,7 +69,8 @@ func (w *world) apply(text string, made *plan.Plan) hcl.Diagnostics {
 	w.require(len(w.cloud.faults) == 0, "%v", w.cloud.faults)
 	if len(journal) > 0 {
 		left, err := state.ReadJournal(journal)
-		w.require(err == nil && len(left.Open) == 0 && len(state.Diff(left.Replay(w.state), result.State)) == 0, "the journal does not lead to the state: %v", err)
+		w.require(err == nil && len(left.Open) == 0 && len(state.Diff(left.Replay(w.state), result.State)) == 0,
+			"the journal does not lead to the state: %v", err)
 	}
 	data, err = result.State.Encode()
 	w.require(err == nil, "%v", err)

@@ -61,7 +61,8 @@ func TestNoSequenceDeletesASharedObjectInUseOrLeaksOne(t *testing.T) {
 				request.Targets = slices.Concat(target(w, "fake_thing."+other), target(w, "fake_role."+other))
 			}
 			text := writeHolders(holders, forgotten)
-			w.story = append(w.story, fmt.Sprintf("%v, forgetting %q, %s, targets %v, replacing %v", holders, forgotten, request.Mode, request.Targets, request.Replace))
+			w.story = append(w.story, fmt.Sprintf("%v, forgetting %q, %s, targets %v, replacing %v",
+				holders, forgotten, request.Mode, request.Targets, request.Replace))
 			made, diags := w.plan(text, request)
 			if diags.HasErrors() {
 				w.require(strings.Contains(diags.Error(), "cannot be replaced in part") && (request.Partial() || forgotten != ""), "%v", diags)

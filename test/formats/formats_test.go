@@ -26,7 +26,7 @@ func checkOut(t *testing.T, folder string, files map[string]string) drive.Tool {
 }
 
 func applied(t *testing.T) drive.Tool {
-	return checkOut(t, "v1", map[string]string{"main.tf": "main.tf", "state.json": ".berth/terraform.tfstate", "account.json": ".berth/sandbox/account.json", "plan": "plan"})
+	return checkOut(t, "v1", map[string]string{"main.tf": "main.tf", "state.json": sandboxState, "account.json": sandboxAccount, "plan": "plan"})
 }
 
 func TestStateAndSandboxOpenWhole(t *testing.T) {
@@ -49,7 +49,8 @@ func TestAJournalIsTakenOverEvenWithATornTail(t *testing.T) {
 	berth := checkOut(t, "v1", map[string]string{"journal": ".terraform.tfstate.journal"})
 	berth.Write(".terraform.tfstate.journal", berth.Read(".terraform.tfstate.journal")+`0badc0de {"edits":[{"at":"terraform_`)
 	berth.Write("main.tf", `resource "terraform_data" "done" { input = "kept" }`)
-	if result := berth.Try("plan"); !strings.Contains(result.Stdout, "terraform_data.done: created\n") || !strings.Contains(result.Stdout, "0 to add, 0 to change, 1 to destroy") {
+	result := berth.Try("plan")
+	if !strings.Contains(result.Stdout, "terraform_data.done: created\n") || !strings.Contains(result.Stdout, "0 to add, 0 to change, 1 to destroy") {
 		t.Error(result)
 	}
 }

@@ -102,13 +102,11 @@ func Run(options Options) Result {
 	a.evaluator = a.options.Inputs.Evaluator(eval.Applying, a.plan.Workspace, a.resolve)
 	for _, c := range a.plan.Changes {
 		a.changes[c.Addr] = c
-		if c.ImportID != "" {
-			a.result.Counts.Import++
-		}
 		if at := c.Provider.Provider; a.worlds[at] == nil {
 			a.worlds[at] = sync.OnceValue(func() *relate.World { return a.newWorld(at) })
 		}
 	}
+	a.result.Counts.Import = a.plan.Counts().Import // An import needs no step.
 	endCheckpoints := a.records.offerCheckpoints(a.options.Checkpoint)
 	complete := a.runSteps()
 	endCheckpoints()

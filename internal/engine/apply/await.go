@@ -41,8 +41,9 @@ func (w *writer) await() hcl.Diagnostics {
 		request.Prerequisites = w.facts.Prerequisites(w.step.world(), w.step.describe(w.step.outcome))
 	}
 	result := request.Object
+	status := func(text string) { w.step.emit(plan.Watching, text) }
 	// Ctrl-C ends the wait even if this step had to go on, unless a step that must still run needs the object to be healthy.
-	diags := w.step.broker.Until(w.step.stopWaiting).Call(func(text string) { w.step.emit(plan.Watching, text) }, func(ctx context.Context) (diags hcl.Diagnostics) {
+	diags := w.step.broker.Until(w.step.stopWaiting).Call(status, func(ctx context.Context) (diags hcl.Diagnostics) {
 		result, diags = awaiter.Await(ctx, request)
 		return diags
 	})

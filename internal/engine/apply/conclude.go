@@ -5,6 +5,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"maps"
+
 	"berth/internal/engine/plan"
 	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
@@ -48,11 +50,7 @@ func (a *applier) conclude(complete bool) {
 	}
 	if complete && p.Mode == plan.Destroy && !p.Partial() {
 		live.Checks = nil
-		for at := range live.Objects {
-			if at.Mode == addr.Data {
-				delete(live.Objects, at)
-			}
-		}
+		maps.DeleteFunc(live.Objects, func(at addr.Object, _ *state.Object) bool { return at.Mode == addr.Data })
 	}
 }
 

@@ -5,9 +5,9 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
 	"berth/internal/provider"
@@ -16,12 +16,7 @@ import (
 // delete deletes or forgets an object. ok is false without an error if the cause has been reported elsewhere.
 func (s *step) delete() (ok bool, diags hcl.Diagnostics) {
 	c, at := s.change, s.change.Addr
-	defer func() {
-		if block := s.applier.options.Inputs.Program.Tree.Resource(at.Block); block != nil {
-			diags = diag.At(block.Range, diags)
-		}
-		diags = diag.About(at, diags)
-	}()
+	defer func() { diags = planner.AboutObject(s.applier.options.Inputs.Program.Tree, at, diags) }()
 	if c.CreateFirst {
 		at.Deposed = s.applier.writes[at.Instance].deposed
 	}

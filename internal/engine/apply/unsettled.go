@@ -124,7 +124,8 @@ func warnOfEach(items []string, summary, before, after string) hcl.Diagnostics {
 // CheckUnsettled refuses a plan that would create an object again, while one is there that an earlier create may have made.
 func CheckUnsettled(p *plan.Plan, unsettled []state.Intent) (diags hcl.Diagnostics) {
 	for _, intent := range unsettled {
-		if len(intent.Suspects) > 0 && creates(p, intent.At) {
+		creates := func(c *plan.Change) bool { return c.Addr == intent.At && c.Step(plan.Write) == plan.StepCreate }
+		if len(intent.Suspects) > 0 && slices.ContainsFunc(p.Changes, creates) {
 			diags = append(diags, diag.Error("An object may be created twice",
 				"An earlier create of %s was cut off, and may have made %s. If it did, run \"berth import '%[1]s' %[3]s\". "+
 					"If that is someone else's, run \"berth state dismiss '%[1]s'\".",
@@ -132,12 +133,6 @@ func CheckUnsettled(p *plan.Plan, unsettled []state.Intent) (diags hcl.Diagnosti
 		}
 	}
 	return diags
-}
-
-func creates(p *plan.Plan, at addr.Object) bool {
-	return slices.ContainsFunc(p.Changes, func(c *plan.Change) bool {
-		return c.Addr == at && (c.Action == plan.Create || c.Action == plan.Replace)
-	})
 }
 
 // stillUnsettled gives the creates that must stay in the journal after this apply.

@@ -86,10 +86,7 @@ func (w *writer) read() hcl.Diagnostics {
 
 func (w *writer) createOrUpdate() hcl.Diagnostics {
 	c, h := w.change, w.handle
-	prior := provider.Object{Value: h.Schema.Block.Null()}
-	if w.step.kind == plan.StepUpdate {
-		prior = provider.Object{Value: c.Before, Private: w.applier.plan.Prior.Objects[c.Addr].Private}
-	}
+	prior := planner.PriorOf(h, w.applier.plan, c)
 	if w.step.detached != nil {
 		prior = *w.step.detached
 	}
@@ -142,8 +139,12 @@ func (w *writer) checkAgainstPlan(planned provider.Planned) hcl.Diagnostics {
 	}
 	if w.change.Touched || w.step.detached != nil || w.change.Joins != nil {
 		// The object is no longer as the plan saw it, so the comparison starts again from the object that the plan did see.
+		seen := planner.PriorOf(w.handle, w.applier.plan, w.change)
+		if w.change.Joins != nil { // The plan showed it as the shared object will be.
+			seen = provider.Object{Value: schema.UnknownAsNull(mark.Strip(w.change.After)), Private: w.change.Private}
+		}
 		var diags hcl.Diagnostics
-		if planned, diags = planner.Propose(w.handle, w.instance.Config, w.change.Advice, w.plannedFrom(), w.config); diags.HasErrors() {
+		if planned, diags = planner.Propose(w.handle, w.instance.Config, w.change.Advice, seen, w.config); diags.HasErrors() {
 			return diags
 		}
 	}
@@ -154,17 +155,6 @@ func (w *writer) checkAgainstPlan(planned provider.Planned) hcl.Diagnostics {
 	return diag.Error("Provider produced inconsistent final plan",
 		"Now that all its arguments are known, this object would not become what the plan showed: %s. It has been left alone. "+
 			"A file that the configuration reads may have changed; otherwise this is a fault in the provider. Make a new plan.", errors.Join(faults...))
-}
-
-// plannedFrom gives the object from which the planner worked out this change.
-func (w *writer) plannedFrom() provider.Object {
-	switch c := w.change; {
-	case w.step.kind == plan.StepUpdate:
-		return provider.Object{Value: c.Before, Private: w.applier.plan.Prior.Objects[c.Addr].Private}
-	case c.Joins != nil: // The plan showed it as the shared object will be.
-		return provider.Object{Value: schema.UnknownAsNull(mark.Strip(c.After)), Private: c.Private}
-	}
-	return provider.Object{Value: w.handle.Schema.Block.Null()}
 }
 
 // checkNotMoved refuses to overwrite a guarded value that something else has changed since the plan read it.
@@ -192,13 +182,11 @@ func (w *writer) checkNotMoved(prior provider.Object, planned cty.Value) hcl.Dia
 
 // checkNoCollision looks for someone else's object just before a create that would silently take it over.
 func (w *writer) checkNoCollision(identity string, planned cty.Value) hcl.Diagnostics {
-	if w.step.kind != plan.StepCreate || !w.facts.Overwrites || identity == "" || w.applier.shared.wasOurs[identity] || w.change.Searched && !w.applier.options.Saved {
+	justSearched := w.change.Searched && !w.applier.options.Saved
+	if w.step.kind != plan.StepCreate || !w.facts.Overwrites || identity == "" || w.applier.shared.wasOurs[identity] || justSearched {
 		return nil
 	}
-	id, diags := planner.Search(w.handle, planned, func(id string) (bool, hcl.Diagnostics) {
-		object, diags := w.handle.Import(id)
-		return !diags.HasErrors() && !object.Value.IsNull(), diags
-	})
+	id, diags := planner.Search(w.handle, planned, w.handle.Import)
 	if id != "" {
 		return planner.Collision([]string{"  - " + w.change.Addr.String() + " (" + id + ")"})
 	}

@@ -125,7 +125,8 @@ func (w *writer) store(object provider.Object, tainted bool, closes string) hcl.
 	entry := state.Entry{Edits: []state.Edit{{At: c.Addr, Object: encoded}}, Closes: closes}
 	if c.CreateFirst && w.step.deposed == "" {
 		w.step.deposed = newDeposedKey()
-		entry.Edits = append(entry.Edits, state.Edit{At: addr.Object{Instance: c.Addr.Instance, Deposed: w.step.deposed}, Object: w.applier.records.object(c.Addr)})
+		aside := addr.Object{Instance: c.Addr.Instance, Deposed: w.step.deposed}
+		entry.Edits = append(entry.Edits, state.Edit{At: aside, Object: w.applier.records.object(c.Addr)})
 	}
 	return w.applier.records.commit(entry)
 }

@@ -73,13 +73,13 @@ func TypeOf(provider addr.Provider, resource addr.Resource) Type {
 // New returns a broker whose calls are abandoned when ctx ends.
 func New(ctx context.Context, secrets *mark.Secrets, options Options) *Broker {
 	return &Broker{Secrets: secrets, stop: options.Stop, pool: &pool{
-		ctx: ctx, options: options,
-		slots: make(chan struct{}, cmp.Or(options.Parallelism, DefaultParallelism)), processes: make(chan struct{}, cmp.Or(options.Parallelism, commands)),
+		ctx: ctx, options: options, slots: make(chan struct{}, cmp.Or(options.Parallelism, DefaultParallelism)),
+		processes: make(chan struct{}, cmp.Or(options.Parallelism, defaultProcesses)),
 		providers: map[addr.Provider]provider.Provider{}, schemas: map[Type]*schema.Resource{}, clients: map[addr.ProviderConfig][]*configured{},
 	}}
 }
 
-// Until gives a broker with the same providers and limits, whose calls are stopped by another channel than Ctrl-C's. Nil never stops them.
+// Until gives a broker with the same providers and limits, whose calls stop when the given channel closes. With nil they never stop.
 func (b *Broker) Until(stop <-chan struct{}) *Broker {
 	return &Broker{Secrets: b.Secrets, stop: stop, pool: b.pool}
 }
@@ -87,10 +87,10 @@ func (b *Broker) Until(stop <-chan struct{}) *Broker {
 // Stop closes when the broker's calls are to stop.
 func (b *Broker) Stop() <-chan struct{} { return b.stop }
 
-// commands is how many provisioners run at once by default: the peers' default, which they have been written for.
-const commands = 10
+// defaultProcesses is how many provisioners run at once by default. It is Terraform's default, which they have been written for.
+const defaultProcesses = 10
 
-// Command is Call for a local process, which no provider's limit covers.
+// Command is like Call, for a local process. No provider limits how many of those run, so the broker does.
 func (b *Broker) Command(call func(context.Context) hcl.Diagnostics) hcl.Diagnostics {
 	b.processes <- struct{}{}
 	defer func() { <-b.processes }()
@@ -181,7 +181,7 @@ func (b *Broker) Call(status func(string), call func(context.Context) hcl.Diagno
 	if b.Stopped() {
 		return diag.Error(Interrupted, "berth was asked to stop.")
 	}
-	// A call may wait in several goroutines at once, and has one slot to give back.
+	// A call may wait in several goroutines at once. It gives its one slot back as long as any of them waits.
 	var mu sync.Mutex
 	waiting := 0
 	shift := func(by int) {

@@ -93,7 +93,7 @@ func (b *Broker) Handle(block eval.Configured, resource addr.Resource) (*Handle,
 	return &Handle{Type: t, Schema: shape, Block: block, Client: client, broker: b}, diags
 }
 
-// HandleFor is Handle for an instance in the configuration.
+// HandleFor gives the handle for an instance in the configuration.
 func (b *Broker) HandleFor(instance *eval.Instance) (*Handle, hcl.Diagnostics) {
 	block, diags := instance.Provider()
 	if diags.HasErrors() {
@@ -102,7 +102,7 @@ func (b *Broker) HandleFor(instance *eval.Instance) (*Handle, hcl.Diagnostics) {
 	return b.Handle(block, instance.Addr.Resource)
 }
 
-// HandleAt is Handle for the provider block that state names.
+// HandleAt gives the handle for a resource in the provider block that state names.
 func (b *Broker) HandleAt(e *eval.Evaluator, at addr.ProviderConfig, resource addr.Resource) (*Handle, hcl.Diagnostics) {
 	block, diags := e.Provider(at)
 	if diags.HasErrors() {
@@ -111,7 +111,7 @@ func (b *Broker) HandleAt(e *eval.Evaluator, at addr.ProviderConfig, resource ad
 	return b.Handle(block, resource)
 }
 
-// Call makes a call on the handle's behalf.
+// Call makes a call, once the provider's credentials have been accepted.
 func (h *Handle) Call(call func(context.Context) hcl.Diagnostics) hcl.Diagnostics {
 	if diags := verify(h.Block, h.Client); diags.HasErrors() {
 		return diags
@@ -123,7 +123,7 @@ func (h *Handle) callAtOnce(call func(context.Context) hcl.Diagnostics) hcl.Diag
 	return h.broker.Call(h.Status, call)
 }
 
-// callEarly makes a read while the credentials are being checked, and then waits for that.
+// callEarly makes a read without waiting for the check of the credentials. Its result counts only if they are accepted.
 func (h *Handle) callEarly(call func(context.Context) hcl.Diagnostics) hcl.Diagnostics {
 	diags := h.callAtOnce(call)
 	if refusal := verify(h.Block, h.Client); refusal.HasErrors() {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"fmt"
+
 	"berth/internal/base/dag"
 	"berth/internal/base/diag"
 	"berth/internal/engine/plan"
@@ -255,11 +257,7 @@ func (o *orderer) describeDropped(edge dag.Edge) hcl.Diagnostics {
 		if step.Kind == plan.StepBarrier {
 			return "a group of steps"
 		}
-		c := o.changes[step.Change]
-		if step.Kind == c.Step(plan.Write) {
-			return "applying " + c.Addr.String()
-		}
-		return "deleting " + c.Addr.String()
+		return fmt.Sprintf("the %s step of %s", step.Kind, o.changes[step.Change].Addr)
 	}
 	switch edge.Weakness {
 	case fromConfig, fromIdentity:
@@ -269,7 +267,7 @@ func (o *orderer) describeDropped(edge dag.Edge) hcl.Diagnostics {
 		return nil
 	}
 	return diag.Warning("An ordering was given up",
-		"berth would rather see to %s before %s, but other dependencies need the opposite.", name(edge.First), name(edge.Then))
+		"berth would rather run %s before %s, but other dependencies need the opposite.", name(edge.First), name(edge.Then))
 }
 
 // listWaits leaves in each change only the waits that became edges and are worth showing.

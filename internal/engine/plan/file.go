@@ -49,20 +49,17 @@ type Origin struct {
 	Plugins map[addr.Provider]string `json:"plugins,omitempty"`
 }
 
+// fileJSON, changeJSON and outputJSON add the fields that their embedded types cannot encode themselves.
 type fileJSON struct {
 	Origin
-	Request    Request                  `json:"request"`
-	Variables  map[string]valueJSON     `json:"variables"`
-	Prior      json.RawMessage          `json:"prior_state"`
-	Registries addr.Registries          `json:"registries"`
-	Schemas    []schemaJSON             `json:"schemas"`
-	Changes    []changeJSON             `json:"changes"`
-	Drift      []changeJSON             `json:"drift"`
-	Outputs    []outputJSON             `json:"outputs"`
-	Steps      []Step                   `json:"steps"`
-	Warnings   []Warning                `json:"warnings,omitempty"`
-	Checks     []state.Check            `json:"checks"`
-	Holders    map[string][]addr.Object `json:"holders"`
+	*Plan
+	Variables  map[string]valueJSON `json:"variables"`
+	Prior      json.RawMessage      `json:"prior_state"`
+	Registries addr.Registries      `json:"registries"`
+	Schemas    []schemaJSON         `json:"schemas"`
+	Changes    []changeJSON         `json:"changes"`
+	Drift      []changeJSON         `json:"drift"`
+	Outputs    []outputJSON         `json:"outputs"`
 }
 
 type schemaJSON struct {
@@ -140,10 +137,7 @@ func (s Saved) Encode() ([]byte, error) {
 	var c codec
 	prior, err := s.Prior.Encode()
 	c.note(err)
-	file := fileJSON{
-		Origin: s.Origin, Request: s.Request, Variables: convertAll(s.Variables, c.pack), Prior: prior, Registries: s.Prior.Registries,
-		Steps: s.Steps, Checks: s.Checks, Warnings: s.Warnings, Holders: s.Holders,
-	}
+	file := fileJSON{Origin: s.Origin, Plan: s.Plan, Variables: convertAll(s.Variables, c.pack), Prior: prior, Registries: s.Prior.Registries}
 	for _, t := range slices.SortedFunc(maps.Keys(s.Schemas), func(a, b broker.Type) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }) {
 		if t.Mode != addr.Ephemeral {
 			file.Schemas = append(file.Schemas, schemaJSON{t.Provider, t.Mode == addr.Data, t.Name, s.Schemas[t]})
@@ -201,15 +195,13 @@ func decodeBody(body []byte, isVersion1 bool) (*Saved, error) {
 	if err != nil {
 		return nil, err
 	}
-	var file fileJSON
+	p := &Plan{Schemas: map[broker.Type]*schema.Resource{}}
+	file := fileJSON{Plan: p}
 	if err := json.Unmarshal(text, &file); err != nil {
 		return nil, err
 	}
 	var c codec
-	p := &Plan{
-		Request: file.Request, Variables: convertAll(file.Variables, c.unpack), Schemas: map[broker.Type]*schema.Resource{},
-		Steps: file.Steps, Checks: file.Checks, Warnings: file.Warnings, Holders: file.Holders,
-	}
+	p.Variables = convertAll(file.Variables, c.unpack)
 	if p.Prior, err = state.Decode(file.Prior); err != nil {
 		return nil, err
 	}

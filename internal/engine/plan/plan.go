@@ -47,21 +47,21 @@ func (r Request) Partial() bool { return len(r.Targets)+len(r.Excludes) > 0 }
 
 // Plan is all that an apply will do.
 type Plan struct {
-	Request
+	Request `json:"request"`
 	// Variables holds the root variables that were given a value, but not ephemeral ones.
-	Variables map[string]cty.Value
+	Variables map[string]cty.Value `json:"-"`
 	// Prior is the state that the steps start from: moved, refreshed, and with what was read and imported.
-	Prior   *state.State
-	Changes []*Change // By address. Includes managed objects that stay as they are.
-	Drift   []*Change // What changed outside berth.
-	Outputs []*OutputChange
-	Steps   []Step
-	Checks  []state.Check
+	Prior   *state.State    `json:"-"`
+	Changes []*Change       `json:"-"` // By address. It includes managed objects that stay as they are.
+	Drift   []*Change       `json:"-"` // What changed outside berth.
+	Outputs []*OutputChange `json:"-"`
+	Steps   []Step          `json:"steps"`
+	Checks  []state.Check   `json:"checks"`
 	// Holders lists, for each object that several records name, those records in Prior.
-	Holders map[string][]addr.Object
-	Schemas map[broker.Type]*schema.Resource
+	Holders map[string][]addr.Object         `json:"holders"`
+	Schemas map[broker.Type]*schema.Resource `json:"-"`
 	// Warnings holds the warnings that were shown when the plan was made, for those who read it later.
-	Warnings []Warning
+	Warnings []Warning `json:"warnings,omitempty"`
 }
 
 // Warning is a diagnostic as it was shown, with its secrets hidden.

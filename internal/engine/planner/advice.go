@@ -15,41 +15,34 @@ import (
 
 // hint is what earlier rounds have decided about one instance. Hints change only between rounds.
 type hint struct {
-	recreate, deferred, createFirst bool
+	recreate, deferred, createFirst bool    // What Recreate, Defer and CreateFirst have asked for.
 	adopt                           string  // The import id.
 	join                            *record // The object that a new record will share.
 	plan.Advice
 }
 
-func (p *planner) hint(at addr.Instance) hint {
-	if h := p.hints[at]; h != nil {
+func (r *round) hint(at addr.Instance) hint {
+	if h := r.planner.hints[at]; h != nil {
 		return *h
 	}
 	return hint{}
 }
 
-// advice is a copy that one round's change may add to.
-func (h hint) advice() plan.Advice {
-	a := h.Advice
-	a.Waits, a.Notes = slices.Clone(a.Waits), slices.Clone(a.Notes)
-	return a
-}
-
-// revise edits a hint, and asks for another round.
+// revise gives a hint for the caller to edit, and asks for another round. The reason is shown with the change.
 func (r *round) revise(at addr.Instance, reason string) *hint {
-	if r.hints[at] == nil {
-		r.hints[at] = &hint{}
+	if r.planner.hints[at] == nil {
+		r.planner.hints[at] = &hint{}
 	}
-	h := r.hints[at]
+	h := r.planner.hints[at]
 	r.revised = true
 	if reason != "" && !slices.Contains(h.Notes, reason) {
-		h.Notes = append(h.Notes, reason)
+		h.Notes = slices.Clip(append(h.Notes, reason)) // Each round's change starts from these notes, and may append to them.
 	}
 	return h
 }
 
 // advisor turns a provider's advice into hints.
-type advisor struct{ *round }
+type advisor struct{ round *round }
 
 var _ relate.Advisor = advisor{}
 
@@ -57,9 +50,9 @@ func (r *round) entryOf(o *relate.Object) *entry {
 	return r.entries[addr.Object{Instance: o.Addr, Deposed: o.Deposed}]
 }
 
-// planned is the entry of an object that is in the plan, or nil.
+// planned gives the entry of an object that is in the plan, or nil.
 func (a advisor) planned(o *relate.Object) *entry {
-	if e := a.entryOf(o); e != nil && !e.bystander {
+	if e := a.round.entryOf(o); e != nil && !e.outOfScope {
 		return e
 	}
 	return nil
@@ -68,17 +61,23 @@ func (a advisor) planned(o *relate.Object) *entry {
 func (a advisor) Recreate(o *relate.Object, reason string) {
 	e := a.planned(o)
 	switch {
-	case e == nil && a.entries[o.Addr.Current()] != nil:
-		a.report(diag.Error("The plan leaves out an object that it would delete", "%s is outside this plan. %s Add -target='%[1]s', or stop excluding it.", o.Addr, reason))
-	case e == nil || !e.record.exists() || a.hint(o.Addr).recreate:
+	case e == nil && a.round.entries[o.Addr.Current()] != nil:
+		a.round.report(diag.Error("The plan leaves out an object that it would delete",
+			"%s is outside this plan. %s Add -target='%[1]s', or stop excluding it.", o.Addr, reason))
+	case e == nil || !e.record.exists() || a.round.hint(o.Addr).recreate:
 	case e.Action == plan.NoOp || e.Action == plan.Update || e.KeptBy != nil:
-		a.revise(o.Addr, reason).recreate = true
+		a.round.revise(o.Addr, reason).recreate = true
 	}
 }
 
-func writeWaitsFor(after []*relate.Object, reason string) (waits []plan.Wait) {
-	for _, other := range after {
-		waits = append(waits, plan.Wait{For: other.Addr, Reason: reason, Own: plan.Write, Theirs: plan.Write})
+// waitsFor makes a step wait for other objects. A write waits until they are written, and a removal until they are updated or removed.
+func waitsFor(own plan.StepClass, others []*relate.Object, reason string) (waits []plan.Wait) {
+	for _, other := range others {
+		wait := plan.Wait{For: other.Addr, Reason: reason, Own: own, Theirs: own}
+		if other.Action == plan.Update {
+			wait.Theirs = plan.Write
+		}
+		waits = append(waits, wait)
 	}
 	return waits
 }
@@ -86,21 +85,21 @@ func writeWaitsFor(after []*relate.Object, reason string) (waits []plan.Wait) {
 func (a advisor) Defer(o *relate.Object, after []*relate.Object, reason string) {
 	// An object that is itself built from the data source cannot come before it.
 	after = slices.DeleteFunc(slices.Clone(after), func(other *relate.Object) bool {
-		return slices.Contains(a.Program.Dependencies(other.Addr.Block), o.Addr.Static())
+		return slices.Contains(a.round.program.Dependencies(other.Addr.Block), o.Addr.Static())
 	})
 	if e := a.planned(o); e != nil && o.Addr.Mode == addr.Data && len(after) > 0 {
-		e.Waits = append(e.Waits, writeWaitsFor(after, "which it reads")...)
-		if e.Action != plan.Read && !a.hint(o.Addr).deferred {
-			a.revise(o.Addr, reason).deferred = true
+		e.Waits = append(e.Waits, waitsFor(plan.Write, after, "which it reads")...)
+		if e.Action != plan.Read && !a.round.hint(o.Addr).deferred {
+			a.round.revise(o.Addr, reason).deferred = true
 		}
 	}
 }
 
 func (a advisor) Touch(o *relate.Object, argument string, after []*relate.Object, reason string) {
 	if e := a.planned(o); e != nil && e.instance != nil && !ignores(e.instance.Config, argument) && len(after) > 0 {
-		e.Waits = append(e.Waits, writeWaitsFor(after, "which it follows")...)
+		e.Waits = append(e.Waits, waitsFor(plan.Write, after, "which it follows")...)
 		if !e.Touched && (e.Action == plan.NoOp || e.Action == plan.Update) {
-			a.revise(o.Addr, reason).Touched = true
+			a.round.revise(o.Addr, reason).Touched = true
 		}
 	}
 }
@@ -109,19 +108,19 @@ func ignores(block *config.Resource, argument string) bool {
 	return block.IgnoreAll || slices.ContainsFunc(block.IgnoreChanges, func(path hcl.Traversal) bool { return stepName(path[0]) == argument })
 }
 
-// CreateFirst is not followed if something above the object is deleted first, since the two orders would cross.
+// CreateFirst is refused if one of the object's dependencies is deleted first, since the two orders would form a cycle.
 func (a advisor) CreateFirst(o *relate.Object, reason string) bool {
 	e := a.planned(o)
 	if e == nil || e.Action != plan.Replace && e.Action != plan.Delete {
 		return false
 	}
-	if slices.ContainsFunc(e.Order.Dependencies, func(block addr.Block) bool { return a.deletedFirst[block] }) {
+	if slices.ContainsFunc(e.Order.Dependencies, func(block addr.Block) bool { return a.round.deletedFirst[block] }) {
 		return false
 	}
 	if e.Action == plan.Delete {
 		e.DeleteLate = true
 	} else if !e.CreateFirst {
-		a.revise(o.Addr, reason).createFirst = true
+		a.round.revise(o.Addr, reason).createFirst = true
 	}
 	return true
 }
@@ -152,7 +151,7 @@ func (a advisor) Kept(o *relate.Object, remark string) {
 
 func (a advisor) Repeat(o *relate.Object, reason string) {
 	if e := a.planned(o); e != nil && e.instance != nil && !e.Again && (e.Action == plan.NoOp || e.Action == plan.Update) {
-		a.revise(o.Addr, reason).Again = true
+		a.round.revise(o.Addr, reason).Again = true
 	}
 }
 
@@ -186,7 +185,7 @@ func (a advisor) Postpone(o *relate.Object, reason string) {
 
 func (a advisor) Outlast(o, user *relate.Object, reason string) {
 	if e := a.planned(o); e != nil {
-		e.Waits = append(e.Waits, removalWaitsFor([]*relate.Object{user}, reason)...)
+		e.Waits = append(e.Waits, waitsFor(plan.Removal, []*relate.Object{user}, reason)...)
 	}
 }
 
@@ -223,27 +222,15 @@ func (a advisor) Detach(o *relate.Object, argument string, interim cty.Value) bo
 
 func (a advisor) Linger(o *relate.Object, argument string, interim cty.Value, until []*relate.Object, reason string) {
 	if e := a.planned(o); a.Detach(o, argument, interim) {
-		e.FinishLater, e.Waits = true, append(e.Waits, removalWaitsFor(until, reason)...)
+		e.FinishLater, e.Waits = true, append(e.Waits, waitsFor(plan.Removal, until, reason)...)
 	}
-}
-
-// removalWaitsFor makes a removal wait until each user has been updated or deleted.
-func removalWaitsFor(users []*relate.Object, reason string) (waits []plan.Wait) {
-	for _, user := range users {
-		wait := plan.Wait{For: user.Addr, Reason: reason, Own: plan.Removal, Theirs: plan.Removal}
-		if user.Action == plan.Update {
-			wait.Theirs = plan.Write
-		}
-		waits = append(waits, wait)
-	}
-	return waits
 }
 
 func (a advisor) Refuse(o *relate.Object, argument, title, detail string) {
 	if e := a.planned(o); e != nil && e.instance != nil {
-		a.report(e.instance.Place(diag.AtPath(cty.GetAttrPath(argument), diag.Error(title, "%s", detail))))
+		a.round.report(e.instance.Place(diag.AtPath(cty.GetAttrPath(argument), diag.Error(title, "%s", detail))))
 	} else if e != nil { // It has no block to point at.
-		a.report(diag.About(o.Addr, diag.Error(title, "%s", detail)))
+		a.round.report(diag.About(o.Addr, diag.Error(title, "%s", detail)))
 	}
 }
 
@@ -261,8 +248,8 @@ func (a advisor) Downtime(o *relate.Object, remark string) {
 
 func (a advisor) Warn(o *relate.Object, argument, title, detail string) {
 	if e := a.planned(o); e != nil && e.instance != nil {
-		a.report(e.instance.Place(diag.AtPath(cty.GetAttrPath(argument), diag.Warning(title, "%s", detail))))
+		a.round.report(e.instance.Place(diag.AtPath(cty.GetAttrPath(argument), diag.Warning(title, "%s", detail))))
 	}
 }
 
-func (a advisor) Options() relate.Options { return a.Request.Options }
+func (a advisor) Options() relate.Options { return a.round.request.Options }

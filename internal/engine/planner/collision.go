@@ -16,6 +16,7 @@ import (
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
+	"berth/internal/provider"
 	"berth/internal/provider/relate"
 )
 
@@ -26,11 +27,11 @@ type found struct {
 }
 
 // Search looks for an object that would stand in the way of a create, and gives its import id.
-// exists reads the object with an id, since the provider's answer may be a guess.
+// It then reads that object, since the provider's answer may be a guess.
 //
 // Terraform does not look, so credentials that serve it may not be allowed to. That is a warning, and the create goes ahead.
-func Search(h *broker.Handle, planned cty.Value, exists func(id string) (bool, hcl.Diagnostics)) (string, hcl.Diagnostics) {
-	id, diags := locate(h, planned, exists)
+func Search(h *broker.Handle, planned cty.Value, read func(id string) (provider.Object, hcl.Diagnostics)) (string, hcl.Diagnostics) {
+	id, diags := locate(h, planned, read)
 	if !diag.OnlyWithheld(diags) {
 		return id, diags
 	}
@@ -40,7 +41,7 @@ func Search(h *broker.Handle, planned cty.Value, exists func(id string) (bool, h
 			"the create fails or takes it over.\n\n%s", refusal.Detail)
 }
 
-func locate(h *broker.Handle, planned cty.Value, exists func(id string) (bool, hcl.Diagnostics)) (id string, diags hcl.Diagnostics) {
+func locate(h *broker.Handle, planned cty.Value, read func(id string) (provider.Object, hcl.Diagnostics)) (id string, diags hcl.Diagnostics) {
 	locator, ok := h.Client.(relate.Locator)
 	if !ok {
 		return "", nil
@@ -52,8 +53,8 @@ func locate(h *broker.Handle, planned cty.Value, exists func(id string) (bool, h
 	if id == "" || diags.HasErrors() {
 		return "", diags
 	}
-	there, readDiags := exists(id)
-	if !there {
+	object, readDiags := read(id)
+	if readDiags.HasErrors() || object.Value.IsNull() {
 		id = ""
 	}
 	return id, append(diags, readDiags...)
@@ -74,22 +75,23 @@ func (r *round) lookForCollisions() {
 
 	for i, g := range groups {
 		r.report(g.coming[0].instance.Place(answers[i].diags))
-		adopt := r.AdoptAll || slices.ContainsFunc(g.coming, func(e *entry) bool {
-			return slices.ContainsFunc(r.Adopt, func(t addr.Target) bool { return t.Contains(e.Addr.Instance) })
+		adopt := r.request.AdoptAll || slices.ContainsFunc(g.coming, func(e *entry) bool {
+			return slices.ContainsFunc(r.request.Adopt, func(t addr.Target) bool { return t.Contains(e.Addr.Instance) })
 		})
 		for _, e := range g.coming {
 			id := answers[i].id
 			if e.Searched = id == ""; e.Searched {
 				continue
 			}
-			// Even one that may not be adopted is planned as if it were: that makes known the names of what lies in it.
+			// Even an object that may not be adopted is planned as if it were. Its id then becomes known,
+			// so the next round can also look for the objects inside it.
 			if e.Action == plan.Create {
 				r.revise(e.Addr.Instance, "").adopt = id
 			}
 			if e.Action == plan.Replace {
-				r.collisions[e.Addr.Instance] = id + "; to adopt it, first destroy or forget the object now at this address"
+				r.planner.collisions[e.Addr.Instance] = id + "; to adopt it, first destroy or forget the object now at this address"
 			} else if !adopt {
-				r.collisions[e.Addr.Instance] = id
+				r.planner.collisions[e.Addr.Instance] = id
 			}
 		}
 	}
@@ -102,7 +104,7 @@ func (p *planner) collisionError() hcl.Diagnostics {
 	for i, at := range colliding {
 		lines[i] = fmt.Sprintf("  - %s (%s)", at, p.collisions[at])
 	}
-	return diag.At(p.Program.Tree.Resource(colliding[0].Block).Range, Collision(lines))
+	return diag.At(p.options.Program.Tree.Resource(colliding[0].Block).Range, Collision(lines))
 }
 
 // Collision is the error for objects that exist outside the state, given a line for each.
@@ -114,10 +116,10 @@ func Collision(lines []string) hcl.Diagnostics {
 }
 
 func (r *round) search(e *entry) *found {
-	return r.found.get(e.NewIdentity, func() *found {
-		id, diags := Search(e.handle, e.After, func(id string) (bool, hcl.Diagnostics) {
+	return r.planner.found.get(e.NewIdentity, func() *found {
+		id, diags := Search(e.handle, e.After, func(id string) (provider.Object, hcl.Diagnostics) {
 			fetched := r.fetch(e.handle, id)
-			return fetched.exists(), fetched.diags
+			return fetched.current, fetched.diags
 		})
 		return &found{id, diags}
 	})

@@ -10,21 +10,21 @@ import (
 	"berth/internal/state"
 )
 
-// reading is a data source's answer, which later rounds reuse if they ask the same.
+// reading is a data source's answer, which later rounds reuse if its arguments are the same.
 type reading struct {
 	config, value cty.Value
 	diags         hcl.Diagnostics
 }
 
 func (r *round) planData(instance *eval.Instance) eval.Outcome {
-	config, h, diags := r.Broker.Prepare(instance)
+	config, h, diags := r.broker.Prepare(instance)
 	if h == nil {
 		return eval.Outcome{Diags: diags}
 	}
 	at, advised, shape := instance.Addr, r.hint(instance.Addr), h.Schema.Block
 	e := &entry{handle: h, instance: instance, config: config, provider: h.Block.Node, Change: &plan.Change{
-		Addr: at.Current(), Provider: h.Block.Addr, Action: plan.Read, Before: shape.Null(), Advice: advised.advice(),
-		Order: state.Order{Dependencies: r.Program.Dependencies(at.Block)},
+		Addr: at.Current(), Provider: h.Block.Addr, Action: plan.Read, Before: shape.Null(), Advice: advised.Advice,
+		Order: state.Order{Dependencies: r.program.Dependencies(at.Block)},
 	}}
 	e.After = h.Marked(shape.DeferredRead(mark.Strip(config)), mark.Sensitive.Paths(config))
 	switch {
@@ -44,7 +44,7 @@ func (r *round) planData(instance *eval.Instance) eval.Outcome {
 			e.Reason = plan.BecauseInCheck
 		}
 	}
-	e.unlisted = e.unlisted || r.Mode != plan.Normal
+	e.unlisted = e.unlisted || r.request.Mode != plan.Normal
 	r.add(e)
 	if e.failed {
 		return eval.Outcome{Diags: diags}
@@ -53,20 +53,14 @@ func (r *round) planData(instance *eval.Instance) eval.Outcome {
 }
 
 func (r *round) read(e *entry) *reading {
-	p := r.planner
-	p.mu.Lock()
-	answer := p.reads[e.Addr.Instance]
-	p.mu.Unlock()
-	if answer != nil && answer.config.RawEquals(e.config) {
-		return answer
+	last := r.planner.reads.get(e.Addr.Instance, func() *reading { return &reading{} }) // A round reads each instance once, so it needs no lock.
+	if last.config != cty.NilVal && last.config.RawEquals(e.config) {
+		return last
 	}
-	if value, ok := r.seenBefore(e); ok {
+	if value, ok := r.savedReading(e); ok {
 		return &reading{value: value}
 	}
-	answer = &reading{config: e.config}
-	answer.value, answer.diags = e.handle.ReadData(e.config)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.reads[e.Addr.Instance] = answer
-	return answer
+	last.config = e.config
+	last.value, last.diags = e.handle.ReadData(e.config)
+	return last
 }

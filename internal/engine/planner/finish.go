@@ -6,6 +6,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"maps"
+
 	"berth/internal/base/diag"
 	"berth/internal/engine/order"
 	"berth/internal/engine/plan"
@@ -18,20 +20,23 @@ import (
 // finish turns a draft without errors into the plan.
 func (r *round) finish() (*plan.Plan, hcl.Diagnostics) {
 	p := &plan.Plan{
-		Request: r.Request, Variables: map[string]cty.Value{}, Prior: r.moved.Clone(), Outputs: r.outputs,
-		Checks: Checks(r.evaluator), Holders: r.holders(), Schemas: r.Broker.Schemas(),
+		Request: r.request, Variables: map[string]cty.Value{}, Prior: r.planner.moved.Clone(), Outputs: r.outputs,
+		Checks: Checks(r.evaluator), Holders: r.holders(), Schemas: r.broker.Schemas(),
 	}
-	for name, input := range r.Variables {
-		if declared := r.Program.Tree.Module.Variables[name]; declared != nil && !declared.Ephemeral {
+	for name, input := range r.planner.options.Variables {
+		if declared := r.program.Tree.Module.Variables[name]; declared != nil && !declared.Ephemeral {
 			p.Variables[name] = input.Value
 		}
 	}
-	r.dropUnreadData(p.Prior)
+	// The data sources that have been read are stored again below.
+	maps.DeleteFunc(p.Prior.Objects, func(at addr.Object, _ *state.Object) bool {
+		return at.Mode == addr.Data && r.planner.scope.includes(at.Instance)
+	})
 	busy := slices.ContainsFunc(r.sorted, func(e *entry) bool { return !e.unlisted && e.Action != plan.NoOp })
 	var diags hcl.Diagnostics
 	var listed []order.Change
 	for _, e := range r.sorted {
-		if e.bystander {
+		if e.outOfScope {
 			continue
 		}
 		if e.instance != nil {
@@ -43,7 +48,7 @@ func (r *round) finish() (*plan.Plan, hcl.Diagnostics) {
 		if drift := drifted(e); drift != nil {
 			p.Drift = append(p.Drift, drift)
 		}
-		if e.Reason == plan.BecauseInCheck && busy { // A check is about the world that the apply leaves.
+		if e.Reason == plan.BecauseInCheck && busy { // A check is about what the apply leaves, so it is read again then.
 			e.Action, e.unlisted = plan.Read, false
 		}
 		if !e.unlisted {
@@ -53,15 +58,6 @@ func (r *round) finish() (*plan.Plan, hcl.Diagnostics) {
 	var orderDiags hcl.Diagnostics
 	p.Steps, p.Changes, orderDiags = order.Steps(listed, r.groupsForOrder())
 	return p, slices.Concat(diags, orderDiags, r.warnings())
-}
-
-// dropUnreadData removes data sources from the prior state; those that were read come back.
-func (r *round) dropUnreadData(prior *state.State) {
-	for at := range prior.Objects {
-		if at.Mode == addr.Data && r.scope.includes(at.Instance) {
-			delete(prior.Objects, at)
-		}
-	}
 }
 
 // store brings an object's record up to date with what planning found.
@@ -87,7 +83,8 @@ func (r *round) store(prior *state.State, e *entry) (err error) {
 		if e.instance != nil && e.Action == plan.NoOp {
 			object.Configured, value = Remember(r.factsOf(e), e.instance.Config, &object, e.config, e.After), e.After
 		}
-		if e.ImportID == "" && e.MovedFrom == nil && object.JSON != nil && object.Version == e.handle.Schema.Version && !mark.Any(value) && value.RawEquals(e.record.previous) {
+		sameForm := e.ImportID == "" && e.MovedFrom == nil && object.JSON != nil && object.Version == e.handle.Schema.Version
+		if sameForm && !mark.Any(value) && value.RawEquals(e.record.previous) {
 			prior.Objects[e.Addr] = &object // What is stored is still right, and encoding it again is most of a quiet plan's cost.
 			return nil
 		}
@@ -100,26 +97,28 @@ func drifted(e *entry) *plan.Change {
 	if e.record == nil || plan.Equal(e.record.previous, e.record.current.Value) && (e.MovedFrom == nil || !e.unlisted) {
 		return nil
 	}
-	drift := &plan.Change{Addr: e.Addr, MovedFrom: e.MovedFrom, Provider: e.Provider, Action: plan.Update, Before: e.record.previous, After: e.record.current.Value}
+	before, after := e.record.previous, e.record.current.Value
+	drift := &plan.Change{Addr: e.Addr, MovedFrom: e.MovedFrom, Provider: e.Provider, Action: plan.Update, Before: before, After: after}
 	if !e.record.exists() {
-		drift.Action, drift.After = plan.Delete, mark.Strip(drift.After)
-	} else if plan.Equal(drift.Before, drift.After) {
+		drift.Action, drift.After = plan.Delete, mark.Strip(after)
+	} else if plan.Equal(before, after) {
 		drift.Action = plan.NoOp
 	}
 	return drift
 }
 
 func (r *round) warnings() (diags hcl.Diagnostics) {
-	if r.Partial() {
-		diags = diag.Warning("Resource targeting is in effect", "With -target or -exclude, this plan may leave out changes that the configuration asks for. Plan without them afterwards.")
+	if r.request.Partial() {
+		diags = diag.Warning("Resource targeting is in effect",
+			"With -target or -exclude, this plan may leave out changes that the configuration asks for. Plan without them afterwards.")
 	}
-	for _, target := range r.Replace {
+	for _, target := range r.request.Replace {
 		if e := r.entries[target.Instance().Current()]; e == nil || e.Action != plan.Replace && e.Action != plan.Create {
 			diags = append(diags, diag.Warning("Incompletely-matched force-replace resource instance",
 				"-replace=%s names no instance in this plan. For a block with count or for_each, add the key.", target)...)
 		}
 	}
-	for _, target := range r.Adopt {
+	for _, target := range r.request.Adopt {
 		if !slices.ContainsFunc(r.sorted, func(e *entry) bool { return target.Contains(e.Addr.Instance) }) {
 			diags = append(diags, diag.Warning("Nothing to adopt", "-adopt=%s names no instance in this plan.", target)...)
 		}

@@ -10,8 +10,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/hashicorp/hcl/v2"
+
+	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/eval"
+	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
 	"berth/internal/provider"
 )
@@ -72,4 +77,79 @@ func generateValue(value cty.Value) string {
 		}
 	}
 	return string(hclwrite.TokensForValue(value).Bytes())
+}
+
+// describingArguments leaves out what is empty, since old providers refuse the zero values that they store.
+// Then it asks the provider, and puts back each one whose omission would change the object, as a default does.
+func describingArguments(b *broker.Broker, h *broker.Handle, object provider.Object) cty.Value {
+	shape, value := h.Schema.Block, mark.Strip(object.Value)
+	derived := append([]string{"id"}, FactsOf(b, h.Type.Provider).Derived...)
+	sparse := withoutRefused(b, h, argumentsOf(shape, value, derived, func(cty.Path, cty.Value) bool { return false }))
+	planned, diags := h.Plan(object, sparse)
+	if diags.HasErrors() { // The next plan says what is wrong, with its place in the file.
+		return sparse
+	}
+	return withoutRefused(b, h, argumentsOf(shape, value, derived, func(path cty.Path, empty cty.Value) bool {
+		instead, err := path.Apply(planned.Value)
+		return err == nil && instead.IsKnown() && !plan.Equal(empty, instead) && (!planned.Legacy || !schema.Empty(instead))
+	}))
+}
+
+// argumentsOf clears all of an object that a block would not set.
+func argumentsOf(shape *schema.Block, object cty.Value, derived []string, keepEmpty func(cty.Path, cty.Value) bool) cty.Value {
+	arguments, _ := cty.Transform(object, func(path cty.Path, v cty.Value) (cty.Value, error) { // The callback returns no error.
+		attr := shape.AttributeAt(path)
+		if attr == nil || attr.Required || v.IsNull() {
+			return v, nil
+		}
+		if inside := shape.AttributeAt(path[:len(path)-1]) == attr; inside {
+			return v, nil
+		}
+		isDerived := len(path) == 1 && slices.Contains(derived, mark.PathString(path))
+		if !attr.Optional || attr.Deprecated || isDerived || v.Type() != cty.Bool && schema.Empty(v) && !keepEmpty(path, v) {
+			return cty.NullVal(v.Type()), nil
+		}
+		return v, nil
+	})
+	return arguments
+}
+
+// withoutRefused drops what the provider objects to, one thing at a time. An object often says one thing twice, as
+// a zone's name and its id, and a block may give only one. If that does not end in a valid block, nothing is dropped.
+func withoutRefused(b *broker.Broker, h *broker.Handle, arguments cty.Value) cty.Value {
+	for trial := arguments; ; {
+		diags := b.Validate(h.Type, trial)
+		first := slices.IndexFunc(diags, func(d *hcl.Diagnostic) bool { return d.Severity == hcl.DiagError })
+		if first < 0 {
+			return trial
+		}
+		smaller := without(h.Schema.Block, trial, diag.NotesOf(diags[first]).Path)
+		if smaller.RawEquals(trial) {
+			return arguments
+		}
+		trial = smaller
+	}
+}
+
+// without clears the argument at a path. If that is required, the blocks that hold it go.
+func without(shape *schema.Block, arguments cty.Value, path cty.Path) cty.Value {
+	for ; len(path) > 0; path = path[:len(path)-1] {
+		_, named := path[len(path)-1].(cty.GetAttrStep)
+		if attr := shape.AttributeAt(path); named && (attr == nil || !attr.Required) {
+			break
+		}
+	}
+	cleared, _ := cty.Transform(arguments, func(at cty.Path, v cty.Value) (cty.Value, error) { // The callback returns no error.
+		switch ty := v.Type(); {
+		case len(at) == 0 || !at.Equals(path):
+			return v, nil
+		case shape.AttributeAt(at) == nil && ty.IsListType():
+			return cty.ListValEmpty(ty.ElementType()), nil
+		case shape.AttributeAt(at) == nil && ty.IsSetType():
+			return cty.SetValEmpty(ty.ElementType()), nil
+		default:
+			return cty.NullVal(ty), nil
+		}
+	})
+	return cleared
 }

@@ -6,13 +6,81 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/zclconf/go-cty/cty/function"
+
 	"berth/internal/base/diag"
+	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
 	"berth/internal/provider/relate"
+	"berth/internal/state"
 )
+
+// Inputs is what planning and applying take from the command.
+type Inputs struct {
+	Program   *eval.Program
+	Broker    *broker.Broker
+	Variables map[string]eval.Input
+	Functions map[string]function.Function
+	Cwd       string
+}
+
+// Evaluator starts an evaluation of the inputs.
+func (in Inputs) Evaluator(phase eval.Phase, workspace string, resolve func(*eval.Instance) eval.Outcome) *eval.Evaluator {
+	return in.Program.New(eval.Options{
+		Phase: phase, Host: host{in.Broker, resolve}, Variables: in.Variables, Functions: in.Functions,
+		Workspace: workspace, Cwd: in.Cwd, Secret: in.Broker.Secrets.Add,
+	})
+}
+
+type host struct {
+	*broker.Broker
+	resolve func(*eval.Instance) eval.Outcome
+}
+
+func (h host) Resolve(instance *eval.Instance) eval.Outcome { return h.resolve(instance) }
+
+// OverState starts an evaluation in which resources are what a state says. A data source that the state
+// lacks is read if something needs it, as a provider block may.
+func (in Inputs) OverState(s *state.State, workspace string) *eval.Evaluator {
+	return in.Evaluator(eval.Reading, workspace, func(instance *eval.Instance) eval.Outcome {
+		switch {
+		case instance.Addr.Mode == addr.Ephemeral:
+			return in.Broker.Ephemeral(instance)
+		case instance.Addr.Mode == addr.Managed || s.Objects[instance.Addr.Current()] != nil:
+			return FromState(in.Broker, s, instance)
+		}
+		written, h, diags := in.Broker.Prepare(instance)
+		if h == nil {
+			return eval.Outcome{Diags: diags}
+		}
+		if !written.IsWhollyKnown() {
+			return eval.Outcome{Value: cty.DynamicVal}
+		}
+		value, diags := h.ReadData(written)
+		return eval.Outcome{Value: value, Diags: diags}
+	})
+}
+
+// FromState resolves an instance to what a state holds for it, or to an unknown value.
+func FromState(b *broker.Broker, s *state.State, instance *eval.Instance) eval.Outcome {
+	object := s.Objects[instance.Addr.Current()]
+	if object == nil {
+		return eval.Outcome{Value: cty.DynamicVal}
+	}
+	shape, diags := b.Schema(broker.TypeOf(object.Provider.Provider, instance.Addr.Resource))
+	if diags.HasErrors() {
+		return eval.Outcome{Diags: diags}
+	}
+	value, err := object.Value(shape)
+	if err != nil {
+		return eval.Outcome{Diags: diag.Error("Cannot read the record in state", "%s: %s.", instance.Addr, err)}
+	}
+	b.Secrets.Add(value)
+	return eval.Outcome{Value: value}
+}
 
 // Stale is the summary of the error for a saved plan that can no longer be applied as it was shown.
 const Stale = "Saved plan is stale"
@@ -31,8 +99,8 @@ func (in Inputs) overPlan(p *plan.Plan) *eval.Evaluator {
 	})
 }
 
-// Reread evaluates all that applying a plan will evaluate, so that the functions read the files that it will read.
-// Provider blocks are left out: the file of a token may well change.
+// Reread evaluates everything that applying a plan will evaluate, so that the caller learns which files the functions read.
+// Provider blocks are left out, since a file that holds a token may well change.
 func Reread(in Inputs, p *plan.Plan) {
 	e := in.overPlan(p)
 	for _, c := range p.Changes {

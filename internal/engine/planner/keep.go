@@ -12,12 +12,12 @@ import (
 	"berth/internal/state"
 )
 
-// keeps holds an object's keeps by argument.
+// keeps says, for each argument of an object, which live value stays.
 type keeps = map[string]relate.Movement
 
-// settleKeeps asks for another round if this one's keeps are not those that it was drafted with.
-// Unlike other hints they do not add up: a value that an early round did not know may turn out to be edited.
-func (r *round) settleKeeps(entries []*entry) (again bool) {
+// reviseKeeps asks for another round if the review wants other live values kept than the draft has kept.
+// Unlike other hints these are replaced, not added to: a value that was unknown to an early round may turn out to be edited.
+func (r *round) reviseKeeps(entries []*entry) (again bool) {
 	for _, e := range entries {
 		if e.instance != nil && !maps.EqualFunc(e.nextKeeps, e.Keeps, relate.Movement.Equal) {
 			r.revise(e.Addr.Instance, "").Keeps = e.nextKeeps
@@ -27,7 +27,7 @@ func (r *round) settleKeeps(entries []*entry) (again bool) {
 	return again
 }
 
-// Remember gives the memos of configured values that state keeps beside an object, once it has become value.
+// Remember gives the memos that state keeps of how an object's movable arguments were configured. value is the object as applied.
 // old is the record so far, and nil for a new object. An ignored argument was not applied, so its memo stays.
 func Remember(facts relate.TypeFacts, block *config.Resource, old *state.Object, written, value cty.Value) map[string]ctyjson.SimpleJSONValue {
 	memos := map[string]ctyjson.SimpleJSONValue{}
@@ -40,7 +40,7 @@ func Remember(facts relate.TypeFacts, block *config.Resource, old *state.Object,
 		}
 		configured, stored := mark.Strip(m.Of(written)), mark.Strip(m.Of(value))
 		if m.Split != nil && sameParts(m, configured, stored) {
-			continue // The stored value stands in for it.
+			continue // The stored value serves as the memo.
 		}
 		if memo := m.Memo(configured); memo != cty.NilVal {
 			memos[m.Argument] = ctyjson.SimpleJSONValue{Value: memo}
@@ -53,7 +53,8 @@ func sameParts(m relate.Movable, a, b cty.Value) bool {
 	return a != cty.NilVal && b != cty.NilVal && a.RawEquals(b) || maps.Equal(m.Parts(a), m.Parts(b))
 }
 
-// RememberStored gives a record's memos, and one for each stored value that stands in for a memo and is about to be overwritten.
+// RememberStored gives a record's memos for a write that applies no configuration, such as a refresh.
+// Where there is no memo, the stored value serves as one. So if that value is about to change, it is saved as a memo.
 func RememberStored(facts relate.TypeFacts, record *state.Object, previous, current cty.Value) map[string]ctyjson.SimpleJSONValue {
 	memos := map[string]ctyjson.SimpleJSONValue{}
 	maps.Copy(memos, record.Configured)

@@ -14,23 +14,24 @@ import (
 	"berth/internal/lang/config"
 )
 
-// planLeftovers plans for the objects in state that no instance has claimed.
+// planLeftovers plans for the objects in state for which the configuration has no instance.
 func (r *round) planLeftovers() {
-	// After a failure nothing can be called an orphan, and no plan comes out anyway.
-	if r.Mode == plan.Normal && r.failed() {
+	// After a failure it is unknown which objects have lost their blocks, and there will be no plan anyway.
+	if r.request.Mode == plan.Normal && r.failed() {
 		return
 	}
 	var group sync.WaitGroup
-	for at := range r.moved.Objects {
-		if at.Mode == addr.Managed && r.scope.includes(at.Instance) && r.entry(at) == nil {
-			group.Go(func() { r.report(r.placeAt(at, r.planLeftover(at))) })
+	for at := range r.planner.moved.Objects {
+		if at.Mode == addr.Managed && r.planner.scope.includes(at.Instance) && r.entry(at) == nil {
+			group.Go(func() { r.report(AboutObject(r.program.Tree, at, r.planLeftover(at))) })
 		}
 	}
 	group.Wait()
 }
 
-func (r *round) placeAt(at addr.Object, diags hcl.Diagnostics) hcl.Diagnostics {
-	if block := r.Program.Tree.Resource(at.Block); block != nil {
+// AboutObject attributes diagnostics to an object, and to its block if it still has one.
+func AboutObject(root *config.Tree, at addr.Object, diags hcl.Diagnostics) hcl.Diagnostics {
+	if block := root.Resource(at.Block); block != nil {
 		diags = diag.At(block.Range, diags)
 	}
 	return diag.About(at, diags)
@@ -40,8 +41,9 @@ func (r *round) planLeftover(at addr.Object) hcl.Diagnostics {
 	if r.forgets(at.Instance) {
 		return r.planForget(at)
 	}
-	if r.Mode == plan.Normal && at.Deposed == "" && (!r.evaluator.Certain(at.Block) || r.evaluator.Find(at.Instance) != nil) {
-		return diag.Error("Internal error", "This instance may still be in the configuration, yet nothing was planned for it. berth will not plan to destroy it. Please report this.")
+	if r.request.Mode == plan.Normal && at.Deposed == "" && (!r.evaluator.Certain(at.Block) || r.evaluator.Find(at.Instance) != nil) {
+		return diag.Error("Internal error",
+			"This instance may still be in the configuration, yet nothing was planned for it. berth will not plan to destroy it. Please report this.")
 	}
 	prior := r.loadAlone(at)
 	if prior.handle == nil {
@@ -52,7 +54,7 @@ func (r *round) planLeftover(at addr.Object) hcl.Diagnostics {
 		Addr: at, Provider: h.Block.Addr, Action: plan.NoOp, Before: prior.current.Value, After: prior.current.Value,
 		Unrecognized: prior.unrecognized, Adopted: prior.stored.Adopted, Order: prior.stored.Order,
 	}}
-	if r.Mode == plan.RefreshOnly || !prior.exists() {
+	if r.request.Mode == plan.RefreshOnly || !prior.exists() {
 		e.unlisted = true
 		r.add(e)
 		return prior.diags
@@ -64,12 +66,12 @@ func (r *round) planLeftover(at addr.Object) hcl.Diagnostics {
 		return diags
 	}
 	e.Action, e.After, e.Private, e.provider = plan.Delete, h.Schema.Block.Null(), planned.Private, block.Node
-	e.DeleteLate = at.Deposed != "" || prior.stored.CreateBeforeDestroy || r.createFirst[at.Static()] || r.factsOf(e).Held
+	e.DeleteLate = at.Deposed != "" || prior.stored.CreateBeforeDestroy || r.planner.createFirst[at.Static()] || r.factsOf(e).Held
 	if at.Deposed == "" {
-		if written := r.Program.Tree.Resource(at.Block); written != nil && written.PreventDestroy {
+		if written := r.program.Tree.Resource(at.Block); written != nil && written.PreventDestroy {
 			diags = append(diags, cannotDestroy(at.Instance)...)
 		}
-		if r.Mode == plan.Normal {
+		if r.request.Mode == plan.Normal {
 			e.Reason = r.whyOrphaned(at.Instance)
 		}
 	}
@@ -79,8 +81,8 @@ func (r *round) planLeftover(at addr.Object) hcl.Diagnostics {
 
 // planForget needs no provider block and makes no call, so that a record can go whatever has become of its object.
 func (r *round) planForget(at addr.Object) hcl.Diagnostics {
-	stored := r.moved.Objects[at]
-	shape, diags := r.Broker.Schema(broker.TypeOf(stored.Provider.Provider, at.Resource))
+	stored := r.planner.moved.Objects[at]
+	shape, diags := r.broker.Schema(broker.TypeOf(stored.Provider.Provider, at.Resource))
 	if diags.HasErrors() {
 		return diags
 	}
@@ -94,16 +96,16 @@ func (r *round) planForget(at addr.Object) hcl.Diagnostics {
 	if at.Deposed == "" {
 		e.Reason = r.whyOrphaned(at.Instance)
 	}
-	if r.factsOf(e).Shareable { // Its object must outlive the other holders, and that takes knowing where it is.
-		e.handle, _ = r.Broker.HandleAt(r.evaluator, stored.Provider, at.Resource)
+	if r.factsOf(e).Shareable { // The other holders must not delete its object, and only the provider can tell which object that is.
+		e.handle, _ = r.broker.HandleAt(r.evaluator, stored.Provider, at.Resource)
 	}
 	r.add(e)
 	return diags
 }
 
 func (r *round) whyOrphaned(at addr.Instance) plan.Reason {
-	block := r.Program.Tree.Resource(at.Block)
-	if _, moved := r.movedFrom[at]; block == nil && moved {
+	block := r.program.Tree.Resource(at.Block)
+	if _, moved := r.planner.movedFrom[at]; block == nil && moved {
 		return plan.BecauseNoMoveTarget
 	}
 	switch kind := at.Key.Kind(); {
@@ -141,16 +143,18 @@ func RemovedBlock(root *config.Tree, at addr.Instance) (found *config.Removed, d
 	return found, declaredIn
 }
 
-func (p *planner) forgets(at addr.Instance) bool {
-	block, _ := RemovedBlock(p.Program.Tree, at)
-	return p.Mode != plan.RefreshOnly && block != nil && !block.Destroy
+func (r *round) forgets(at addr.Instance) bool {
+	block, _ := RemovedBlock(r.program.Tree, at)
+	return r.request.Mode != plan.RefreshOnly && block != nil && !block.Destroy
 }
 
-func (p *planner) checkRemoved() (diags hcl.Diagnostics) {
-	for tree := range p.Program.Tree.All() {
+// checkRemoved refuses removed blocks whose targets are still declared.
+func checkRemoved(root *config.Tree) (diags hcl.Diagnostics) {
+	for tree := range root.All() {
 		for _, block := range tree.Module.Removed {
 			if declares(tree, block.From) {
-				diags = append(diags, diag.ErrorAt(block.Range, "Removed block still exists", "%s is still declared. Delete its block, or this one.", block.From)...)
+				diags = append(diags, diag.ErrorAt(block.Range, "Removed block still exists",
+					"%s is still declared. Delete its block, or this one.", block.From)...)
 			}
 		}
 	}

@@ -20,10 +20,10 @@ import (
 	"berth/internal/lang/config"
 )
 
-// The line ends of a heredoc or a file depend on the checkout and the tool: the peers keep CRLF in a heredoc, and berth reads LF.
+// The line ends of a heredoc or a file depend on the checkout and the tool: Terraform keeps CRLF in a heredoc, and berth reads LF.
 // So a text that differs from the stored one in nothing else is planned as it is stored.
 
-// keepLineEnds gives an object's arguments with the prior's texts in place of those that differ only in line ends.
+// keepLineEnds gives an object's arguments, with the stored text in place of each that differs from it only in line ends.
 func keepLineEnds(block *config.Resource, prior, arguments cty.Value) cty.Value {
 	if prior.IsNull() || !arguments.IsKnown() || arguments.IsNull() {
 		return arguments
@@ -155,7 +155,7 @@ func editJSONStrings(text string, edit func(string) string) string {
 // maxUnpacked bounds what is unpacked for comparing. User data, which is what gets packed, has at most 16 KiB.
 const maxUnpacked = 1 << 20
 
-// linesOf gives what a text has in common with all that differ from it only in line ends, also under Base64 and gzip.
+// linesOf gives a form of a text that is the same whatever its line ends are. It also sees through Base64 and gzip.
 func linesOf(text string) (lines string, several bool) {
 	encoding := ""
 	if !strings.Contains(text, "\n") {

@@ -20,23 +20,23 @@ func (r *round) planManaged(instance *eval.Instance) eval.Outcome {
 	triggers, diags := instance.Triggers()
 	diags = append(diags, instance.AwaitProvisioners()...)
 	wanted, importing := instance.Import()
-	config, h, prepareDiags := r.Broker.Prepare(instance)
+	config, h, prepareDiags := r.broker.Prepare(instance)
 	if diags = append(diags, prepareDiags...); h == nil || diags.HasErrors() {
 		return eval.Outcome{Diags: diags}
 	}
 	at, advised := instance.Addr, r.hint(instance.Addr)
 	e := &entry{handle: h, instance: instance, config: config, provider: h.Block.Node, Change: &plan.Change{
-		Addr: at.Current(), Provider: h.Block.Addr, Advice: advised.advice(),
-		Order: state.Order{Dependencies: r.Program.Dependencies(at.Block), CreateBeforeDestroy: r.createFirst[at.Static()]},
+		Addr: at.Current(), Provider: h.Block.Addr, Advice: advised.Advice,
+		Order: state.Order{Dependencies: r.program.Dependencies(at.Block), CreateBeforeDestroy: r.planner.createFirst[at.Static()]},
 	}}
 	e.KeepLiveValues(r.factsOf(e), config)
 	e.record = r.load(e.Addr, func() (*broker.Handle, hcl.Diagnostics) { return h, nil })
 	switch {
 	case e.record == nil && importing:
-		e.record, e.ImportID = r.importing(h, wanted.ID), wanted.ID
+		e.record, e.ImportID = r.fetchExisting(h, wanted.ID), wanted.ID
 		diags = append(diags, diag.At(wanted.Range, e.record.diags)...)
 	case advised.adopt != "":
-		e.record, e.ImportID, e.Adopted = r.importing(h, advised.adopt), advised.adopt, true
+		e.record, e.ImportID, e.Adopted = r.fetchExisting(h, advised.adopt), advised.adopt, true
 		fallthrough
 	case e.record != nil:
 		diags = append(diags, e.record.diags...)
@@ -58,7 +58,8 @@ func (r *round) planManaged(instance *eval.Instance) eval.Outcome {
 
 func cannotDestroy(at addr.Instance) hcl.Diagnostics {
 	return diag.Error("Instance cannot be destroyed",
-		"%s has lifecycle.prevent_destroy set, but the plan calls for it to be destroyed. Undo the edit, turn prevent_destroy off, or leave it out with -exclude.", at)
+		"%s has lifecycle.prevent_destroy set, but the plan calls for it to be destroyed. "+
+			"Undo the edit, turn prevent_destroy off, or leave it out with -exclude.", at)
 }
 
 // forcedReplacement gives the reason, other than its own arguments, why an object must be replaced.
@@ -68,7 +69,7 @@ func (r *round) forcedReplacement(e *entry, triggers []eval.Trigger) (plan.Reaso
 		return "", nil
 	case e.record.stored.Tainted:
 		return plan.BecauseTainted, nil
-	case slices.ContainsFunc(r.Replace, func(t addr.Target) bool { return t.Instance() == e.Addr.Instance }):
+	case slices.ContainsFunc(r.request.Replace, func(t addr.Target) bool { return t.Instance() == e.Addr.Instance }):
 		return plan.BecauseRequested, nil
 	case r.hint(e.Addr.Instance).recreate:
 		return plan.BecauseTriggered, nil
@@ -98,7 +99,7 @@ func (r *round) fires(trigger eval.Trigger, other *entry) (bool, hcl.Diagnostics
 	return !plan.Equal(before, after), nil
 }
 
-// decide asks the provider, and settles the action and the planned value.
+// decide asks the provider for a plan, and sets the action and the planned value.
 func (r *round) decide(e *entry, forced plan.Reason, advised hint) hcl.Diagnostics {
 	h := e.handle
 	prior := provider.Object{Value: h.Schema.Block.Null()}
@@ -128,7 +129,7 @@ func (r *round) decide(e *entry, forced plan.Reason, advised hint) hcl.Diagnosti
 	}
 	e.CreateFirst = e.Action == plan.Replace && (e.Order.CreateBeforeDestroy || advised.createFirst)
 
-	// A new object owes nothing to the old one, unless it is to share one that exists.
+	// A new object is planned from nothing, unless the instance is to share an object that exists.
 	base := provider.Object{Value: h.Schema.Block.Null()}
 	if advised.join != nil {
 		base = advised.join.current
@@ -138,7 +139,7 @@ func (r *round) decide(e *entry, forced plan.Reason, advised hint) hcl.Diagnosti
 	return append(diags, createDiags...)
 }
 
-// sameMarks reports whether the same parts are sensitive. An import has no marks of its own to differ.
+// sameMarks reports whether the same parts are sensitive. An imported object has no stored marks to compare.
 func sameMarks(before, after cty.Value, imported bool) bool {
 	return imported || slices.EqualFunc(state.SortPaths(mark.Sensitive.Paths(before)), state.SortPaths(mark.Sensitive.Paths(after)), cty.Path.Equals)
 }

@@ -50,15 +50,16 @@ func (m Move) Apply(at addr.Instance) (addr.Instance, bool) {
 	return at.Resource.In(to.Join(at.Module.Steps()[from.Depth():])).Instance(at.Key), from.Contains(at.Module)
 }
 
-func (p *planner) moves() (moves []Move, diags hcl.Diagnostics) {
-	for tree := range p.Program.Tree.All() {
+// movesOf lists the moved blocks of all modules, in the order in which they are tried.
+func movesOf(root *config.Tree) (moves []Move, diags hcl.Diagnostics) {
+	for tree := range root.All() {
 		for i, block := range tree.Module.Moved {
 			move := Move{tree.Path, block.From, block.To, block.Range}
 			diags = append(diags, checkMove(tree, move, tree.Module.Moved[:i])...)
 			moves = append(moves, move)
 		}
 	}
-	// The narrowest statement has the first say.
+	// The move that covers the least is tried first.
 	slices.SortStableFunc(moves, func(a, b Move) int { return cmp.Compare(breadth(a), breadth(b)) })
 	return moves, diags
 }
@@ -86,66 +87,71 @@ func checkMove(tree *config.Tree, move Move, earlier []*config.Moved) hcl.Diagno
 	for _, other := range earlier {
 		next[other.From] = other.To
 		if (other.From == move.From) != (other.To == move.To) {
-			return diag.ErrorAt(move.Range, "Ambiguous move statements", "The block at %s moves %s to %s. Each address can move to one place, and come from one.", other.Range, other.From, other.To)
+			return diag.ErrorAt(move.Range, "Ambiguous move statements",
+				"The block at %s moves %s to %s. Each address can move to one place, and come from one.", other.Range, other.From, other.To)
 		}
 	}
 	for at, hops := move.To, 0; hops <= len(earlier); at, hops = next[at], hops+1 {
 		if at == move.From {
-			return diag.ErrorAt(move.Range, "Cyclic dependency in move statements", "A chain of moved blocks leads from %s back to itself. Remove one of them.", move.From)
+			return diag.ErrorAt(move.Range, "Cyclic dependency in move statements",
+				"A chain of moved blocks leads from %s back to itself. Remove one of them.", move.From)
 		}
 	}
 	return nil
 }
 
 func stillExists(move Move) hcl.Diagnostics {
-	return diag.ErrorAt(move.Range, "Moved object still exists", "This block moves %s away, but it is still declared. Rename it to %s, or remove this block.", move.From, move.To)
+	return diag.ErrorAt(move.Range, "Moved object still exists",
+		"This block moves %s away, but it is still declared. Rename it to %s, or remove this block.", move.From, move.To)
 }
 
 // move applies the moved blocks, and the moves that adding or removing count implies.
 func (p *planner) move() hcl.Diagnostics {
-	moves, diags := p.moves()
+	moves, diags := movesOf(p.options.Program.Tree)
 	if diags.HasErrors() {
 		return diags
 	}
-	if p.seen != nil {
-		p.moved = p.State
+	if p.options.saved != nil {
+		p.moved = p.options.State
 		return nil
 	}
-	type journey struct {
+	type rename struct {
 		from, to addr.Instance
 		hops     int
 	}
-	var journeys []journey
+	var renames []rename
 	taken := map[addr.Instance]bool{}
-	for _, at := range p.State.Addresses() {
-		if last := len(journeys) - 1; last >= 0 && journeys[last].from == at.Instance {
+	for _, at := range p.options.State.Addresses() {
+		if last := len(renames) - 1; last >= 0 && renames[last].from == at.Instance {
 			continue
 		}
-		if to, hops := destination(p.Program.Tree, moves, at.Instance); to != at.Instance {
-			journeys = append(journeys, journey{at.Instance, to, hops})
+		if to, hops := destination(p.options.Program.Tree, moves, at.Instance); to != at.Instance {
+			renames = append(renames, rename{at.Instance, to, hops})
 		} else {
 			taken[to] = true
 		}
 	}
-	slices.SortStableFunc(journeys, func(a, b journey) int { return cmp.Compare(a.hops, b.hops) })
+	slices.SortStableFunc(renames, func(a, b rename) int { return cmp.Compare(a.hops, b.hops) })
 	renamed := map[addr.Instance]addr.Instance{}
 	p.movedFrom = map[addr.Instance]addr.Instance{}
-	for _, j := range journeys {
+	for _, j := range renames {
 		if taken[j.to] {
 			taken[j.from] = true
 			diags = append(diags, diag.Warning("Unresolved resource instance address changes",
-				"%s could not move to %s, where state already has an object. Unless you move one of them with \"berth state mv\", it will be destroyed.", j.from, j.to)...)
+				"%s could not move to %s, where state already has an object. Unless you move one of them with \"berth state mv\", it will be destroyed.",
+				j.from, j.to)...)
 			continue
 		}
 		taken[j.to], renamed[j.from], p.movedFrom[j.to] = true, j.to, j.from
 	}
 	var err error
-	if p.moved, err = p.State.Rename(renamed); err != nil {
+	if p.moved, err = p.options.State.Rename(renamed); err != nil {
 		return append(diags, diag.Error("Moves collide", "%s. Move one of them with \"berth state mv\".", err)...)
 	}
 	return diags
 }
 
+// destination follows the moves from an address, each at most once, and then adds or drops the index that count implies.
 func destination(root *config.Tree, moves []Move, at addr.Instance) (_ addr.Instance, hops int) {
 	var used []int
 	for i := 0; i < len(moves); i++ {
@@ -198,13 +204,15 @@ func (r *round) checkMoved() {
 	if r.failed() {
 		return
 	}
-	for to, from := range r.movedFrom {
+	for to, from := range r.planner.movedFrom {
 		switch {
 		case to.Mode != addr.Managed:
-		case !r.scope.includes(to) && r.entry(to.Current()) == nil:
-			r.report(diag.Error("Moved resource instances excluded by targeting", "%s has moved to %s, and a plan must record that. Add -target='%[2]s', or stop excluding it.", from, to))
-		case r.Mode == plan.Normal && r.evaluator.Find(from) != nil && r.movedFrom[from] == (addr.Instance{}):
-			r.report(diag.Error("Moved object still exists", "A moved block moves %s to %s, but %[1]s is still declared. Change the configuration or the moved block.", from, to))
+		case !r.planner.scope.includes(to) && r.entry(to.Current()) == nil:
+			r.report(diag.Error("Moved resource instances excluded by targeting",
+				"%s has moved to %s, and a plan must record that. Add -target='%[2]s', or stop excluding it.", from, to))
+		case r.request.Mode == plan.Normal && r.evaluator.Find(from) != nil && r.planner.movedFrom[from] == (addr.Instance{}):
+			r.report(diag.Error("Moved object still exists",
+				"A moved block moves %s to %s, but %[1]s is still declared. Change the configuration or the moved block.", from, to))
 		}
 	}
 }

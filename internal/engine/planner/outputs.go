@@ -12,29 +12,29 @@ import (
 )
 
 func (r *round) planOutputs() {
-	if r.Partial() && r.Mode == plan.Destroy { // As with the peers, the outputs keep their last values.
+	if r.request.Partial() && r.request.Mode == plan.Destroy { // As in Terraform, the outputs keep their last values.
 		return
 	}
-	declared := r.Program.Tree.Module.Outputs
-	names := slices.AppendSeq(slices.Collect(maps.Keys(declared)), maps.Keys(r.moved.Outputs))
+	declared := r.program.Tree.Module.Outputs
+	names := slices.AppendSeq(slices.Collect(maps.Keys(declared)), maps.Keys(r.planner.moved.Outputs))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if r.Partial() && (declared[name] == nil || !r.coversOutput(name)) {
+		if r.request.Partial() && (declared[name] == nil || !r.coversOutput(name)) {
 			continue
 		}
-		stored, had := r.moved.Outputs[name]
+		stored, had := r.planner.moved.Outputs[name]
 		none := cty.NullVal(cty.DynamicPseudoType)
 		change := &plan.OutputChange{Name: name, Action: plan.Delete, Before: none, After: none, BeforeSensitive: stored.Sensitive}
 		if had {
 			change.Before = stored.Value
 		}
-		if declared[name] != nil && r.Mode != plan.Destroy {
+		if declared[name] != nil && r.request.Mode != plan.Destroy {
 			change.After, change.AfterSensitive = mark.Strip(r.evaluator.Output(name).Value), declared[name].Sensitive
 			if kept, differs := withLineEndsOf(change.Before, change.After); differs && plan.Equal(change.Before, kept) {
 				change.After = kept
 			}
 			switch {
-			case r.Mode == plan.RefreshOnly && !change.After.IsWhollyKnown():
+			case r.request.Mode == plan.RefreshOnly && !change.After.IsWhollyKnown():
 				continue // It needs an object that does not exist yet.
 			case plan.Equal(change.Before, change.After) && (!had || change.BeforeSensitive == change.AfterSensitive):
 				change.Action = plan.NoOp
@@ -52,6 +52,6 @@ func (r *round) planOutputs() {
 
 // coversOutput reports whether a partial plan includes all that an output reads.
 func (r *round) coversOutput(name string) bool {
-	dependencies := r.Program.OutputDependencies(name)
-	return len(dependencies) > 0 && !slices.ContainsFunc(dependencies, func(block addr.Block) bool { return !r.scope.mayInclude(block) })
+	dependencies := r.program.OutputDependencies(name)
+	return len(dependencies) > 0 && !slices.ContainsFunc(dependencies, func(block addr.Block) bool { return !r.planner.scope.mayInclude(block) })
 }

@@ -31,7 +31,7 @@ func Propose(h *broker.Handle, block *config.Resource, advice plan.Advice, prior
 	}
 	if planned.Legacy { // The old SDK may normalise a value that it was told to leave alone.
 		for _, path := range ignored {
-			planned.Value = keep(before, planned.Value, path)
+			planned.Value = withPriorAt(before, planned.Value, path)
 		}
 	}
 	planned.Replace = slices.DeleteFunc(slices.Clone(planned.Replace), func(path cty.Path) bool {
@@ -50,9 +50,7 @@ func Propose(h *broker.Handle, block *config.Resource, advice plan.Advice, prior
 	})
 	sensitive := mark.Sensitive.Paths(h.Schema.Block.WithoutWriteOnly(written))
 	for _, path := range mark.Sensitive.Paths(prior.Value) {
-		if slices.ContainsFunc(ignored, func(kept hcl.Traversal) bool {
-			return path[0] == cty.PathStep(cty.GetAttrStep{Name: stepName(kept[0])})
-		}) {
+		if slices.ContainsFunc(ignored, func(kept hcl.Traversal) bool { return path[:1].Equals(cty.GetAttrPath(stepName(kept[0]))) }) {
 			sensitive = append(sensitive, path) // A value that is kept stays secret.
 		}
 	}
@@ -60,11 +58,21 @@ func Propose(h *broker.Handle, block *config.Resource, advice plan.Advice, prior
 	return planned, diags
 }
 
-// Arguments gives, without marks, what the provider is told that the configuration is:
-// what was written, with overrides, and with the prior's values where changes are ignored.
-func Arguments(shape *schema.Block, block *config.Resource, advice plan.Advice, prior, written cty.Value) (arguments cty.Value, ignored []hcl.Traversal, diags hcl.Diagnostics) {
-	arguments, prior = mark.Strip(written), mark.Strip(prior)
-	arguments = keepLineEnds(block, prior, arguments)
+// PriorOf gives the object that a change starts from: the one that exists, or none if the change creates one.
+func PriorOf(h *broker.Handle, p *plan.Plan, c *plan.Change) provider.Object {
+	if c.Step(plan.Write) == plan.StepCreate {
+		return provider.Object{Value: h.Schema.Block.Null()}
+	}
+	return provider.Object{Value: c.Before, Private: p.Prior.Objects[c.Addr].Private}
+}
+
+// Arguments gives, without marks, the configuration that the provider is sent: what was written, with the overrides,
+// and with the prior values where changes are ignored. It also gives the paths that are ignored.
+func Arguments(shape *schema.Block, block *config.Resource, advice plan.Advice, prior, written cty.Value) (cty.Value, []hcl.Traversal, hcl.Diagnostics) {
+	var ignored []hcl.Traversal
+	var diags hcl.Diagnostics
+	prior = mark.Strip(prior)
+	arguments := keepLineEnds(block, prior, mark.Strip(written))
 	if len(advice.Overrides) > 0 {
 		attrs := arguments.AsValueMap()
 		maps.Copy(attrs, advice.Overrides)
@@ -78,7 +86,8 @@ func Arguments(shape *schema.Block, block *config.Resource, advice plan.Advice, 
 	if block != nil {
 		for _, path := range block.IgnoreChanges {
 			if name := stepName(path[0]); !shape.Has(name) {
-				diags = append(diags, diag.ErrorAt(path.SourceRange(), "Unsupported attribute", "This object has no argument, nested block, or exported attribute named %q.%s",
+				diags = append(diags, diag.ErrorAt(path.SourceRange(), "Unsupported attribute",
+					"This object has no argument, nested block, or exported attribute named %q.%s",
 					name, diag.Suggest(name, maps.Keys(shape.Type().AttributeTypes())))...)
 				continue
 			}
@@ -96,7 +105,7 @@ func Arguments(shape *schema.Block, block *config.Resource, advice plan.Advice, 
 		// An omitted argument that the provider computes keeps its value anyway, and some refuse to be set.
 		name := stepName(path[0])
 		if attr := shape.Attributes[name]; attr == nil || !attr.Computed || !arguments.GetAttr(name).IsNull() {
-			arguments = keep(prior, arguments, path)
+			arguments = withPriorAt(prior, arguments, path)
 		}
 	}
 	if len(ignored) > 0 {
@@ -105,7 +114,7 @@ func Arguments(shape *schema.Block, block *config.Resource, advice plan.Advice, 
 	return arguments, ignored, diags
 }
 
-// WithoutResults clears the attributes that only the provider may set, which whole blocks of the prior bring along.
+// WithoutResults clears the attributes that only the provider may set. They come in with blocks that are copied from a prior value.
 func WithoutResults(shape *schema.Block, arguments cty.Value) cty.Value {
 	cleared, _ := cty.Transform(arguments, func(path cty.Path, v cty.Value) (cty.Value, error) { // The callback returns no error.
 		if attr := shape.AttributeAt(path); attr != nil && !attr.Optional && !attr.Required {
@@ -130,8 +139,8 @@ func stepName(step hcl.Traverser) string {
 	return ""
 }
 
-// keep returns next with the part at the path as prior has it. A map key that prior lacks is left out.
-func keep(prior, next cty.Value, path hcl.Traversal) cty.Value {
+// withPriorAt returns next, with the part at the path taken from prior. A map key that prior lacks is left out.
+func withPriorAt(prior, next cty.Value, path hcl.Traversal) cty.Value {
 	if len(path) == 0 {
 		return prior
 	}
@@ -140,12 +149,12 @@ func keep(prior, next cty.Value, path hcl.Traversal) cty.Value {
 	case !next.IsKnown() || next.IsNull() && !ty.IsMapType():
 		return next
 	case ty.IsMapType() && prior.Type().IsMapType():
-		return keepInMap(prior, next, name, path[1:])
+		return withPriorInMap(prior, next, name, path[1:])
 	case prior.IsNull():
 		return next
 	case ty.IsObjectType() && ty.HasAttribute(name) && prior.Type().IsObjectType() && prior.Type().HasAttribute(name):
 		attrs := next.AsValueMap()
-		attrs[name] = keep(prior.GetAttr(name), attrs[name], path[1:])
+		attrs[name] = withPriorAt(prior.GetAttr(name), attrs[name], path[1:])
 		return cty.ObjectVal(attrs)
 	case ty.IsListType() || ty.IsTupleType():
 		old, oldDiags := path[:1].TraverseRel(prior)
@@ -155,7 +164,7 @@ func keep(prior, next cty.Value, path hcl.Traversal) cty.Value {
 		}
 		position, _ := index.AsBigFloat().Int64()
 		items := next.AsValueSlice()
-		items[position] = keep(old, items[position], path[1:])
+		items[position] = withPriorAt(old, items[position], path[1:])
 		if ty.IsListType() && cty.CanListVal(items) {
 			return cty.ListVal(items)
 		}
@@ -164,7 +173,7 @@ func keep(prior, next cty.Value, path hcl.Traversal) cty.Value {
 	return next
 }
 
-func keepInMap(prior, next cty.Value, key string, rest hcl.Traversal) cty.Value {
+func withPriorInMap(prior, next cty.Value, key string, rest hcl.Traversal) cty.Value {
 	elements := map[string]cty.Value{}
 	if !next.IsNull() {
 		maps.Copy(elements, next.AsValueMap())
@@ -172,7 +181,7 @@ func keepInMap(prior, next cty.Value, key string, rest hcl.Traversal) cty.Value 
 	had := !prior.IsNull() && prior.HasIndex(cty.StringVal(key)).True()
 	switch element, has := elements[key]; {
 	case had && (has || len(rest) == 0):
-		elements[key] = keep(prior.Index(cty.StringVal(key)), element, rest)
+		elements[key] = withPriorAt(prior.Index(cty.StringVal(key)), element, rest)
 	case has && len(rest) == 0:
 		delete(elements, key)
 	default:

@@ -30,11 +30,11 @@ func (r *record) exists() bool { return r != nil && r.handle != nil && !r.curren
 
 // load refreshes an object, once. It gives nil if state has no such object.
 func (r *round) load(at addr.Object, handle func() (*broker.Handle, hcl.Diagnostics)) *record {
-	stored := r.moved.Objects[at]
+	stored := r.planner.moved.Objects[at]
 	if stored == nil {
 		return nil
 	}
-	return r.records.get(at, func() *record {
+	return r.planner.records.get(at, func() *record {
 		result := &record{stored: stored}
 		h, diags := handle()
 		result.diags = diags
@@ -47,9 +47,9 @@ func (r *round) load(at addr.Object, handle func() (*broker.Handle, hcl.Diagnost
 			return result
 		}
 		result.previous = h.Marked(current.Value, stored.Sensitive)
-		if r.gone[at.Instance] && at.Deposed == "" {
+		if r.planner.options.gone[at.Instance] && at.Deposed == "" {
 			current.Value = h.Schema.Block.Null()
-		} else if !r.SkipRefresh {
+		} else if !r.request.SkipRefresh {
 			if current, diags = h.Read(current); diags.HasErrors() {
 				h = nil
 			}
@@ -65,9 +65,9 @@ func (r *round) load(at addr.Object, handle func() (*broker.Handle, hcl.Diagnost
 
 func (r *round) decode(h *broker.Handle, at addr.Object, into *record) (provider.Object, hcl.Diagnostics) {
 	stored := into.stored
-	if from, moved := r.movedFrom[at.Instance]; moved && from.Type != at.Type {
+	if from, moved := r.planner.movedFrom[at.Instance]; moved && from.Type != at.Type {
 		return h.Move(provider.MoveRequest{
-			FromProvider: r.moved.Registries.Source(stored.Provider.Provider), FromType: from.Type, Stored: stored.Stored, Private: stored.Private,
+			FromProvider: r.planner.moved.Registries.Source(stored.Provider.Provider), FromType: from.Type, Stored: stored.Stored, Private: stored.Private,
 		})
 	}
 	upgraded, diags := h.Upgrade(stored.Stored)
@@ -75,22 +75,23 @@ func (r *round) decode(h *broker.Handle, at addr.Object, into *record) (provider
 	return provider.Object{Value: upgraded.Value, Private: stored.Private}, diags
 }
 
-// loadAlone is load for an object that no instance has asked for. As for the peers, a block that
-// is still there decides the provider; otherwise state does.
+// loadAlone refreshes an object that no instance has asked for. As in Terraform, its block
+// chooses the provider if the block is still there. Otherwise its record does.
 func (r *round) loadAlone(at addr.Object) *record {
 	return r.load(at, func() (*broker.Handle, hcl.Diagnostics) {
-		providerAt, keyed, configured := r.Program.ProviderOf(at.Block)
+		providerAt, keyed, configured := r.program.ProviderOf(at.Block)
 		if !configured || keyed {
-			providerAt = r.moved.Objects[at].Provider
+			providerAt = r.planner.moved.Objects[at].Provider
 		}
-		return r.Broker.HandleAt(r.evaluator, providerAt, at.Resource)
+		return r.broker.HandleAt(r.evaluator, providerAt, at.Resource)
 	})
 }
 
 // prefetch starts every refresh at once, since none needs more than its provider.
 func (r *round) prefetch(group *sync.WaitGroup) {
-	for at := range r.moved.Objects {
-		if _, keyed, _ := r.Program.ProviderOf(at.Block); at.Mode == addr.Managed && !keyed && r.scope.includes(at.Instance) && !r.forgets(at.Instance) {
+	for at := range r.planner.moved.Objects {
+		_, keyed, _ := r.program.ProviderOf(at.Block)
+		if at.Mode == addr.Managed && !keyed && r.planner.scope.includes(at.Instance) && !r.forgets(at.Instance) {
 			group.Go(func() { r.loadAlone(at) })
 		}
 	}
@@ -98,13 +99,13 @@ func (r *round) prefetch(group *sync.WaitGroup) {
 
 // observe resolves a managed instance to what it is now, for plans that do not follow the configuration.
 func (r *round) observe(instance *eval.Instance) eval.Outcome {
-	prior := r.load(instance.Addr.Current(), func() (*broker.Handle, hcl.Diagnostics) { return r.Broker.HandleFor(instance) })
+	prior := r.load(instance.Addr.Current(), func() (*broker.Handle, hcl.Diagnostics) { return r.broker.HandleFor(instance) })
 	switch {
 	case prior != nil && prior.handle == nil:
 		return eval.Outcome{Diags: prior.diags}
 	case !prior.exists():
 		return eval.Outcome{Value: cty.DynamicVal}
-	case r.Mode == plan.Destroy:
+	case r.request.Mode == plan.Destroy:
 		return eval.Outcome{Value: prior.current.Value}
 	}
 	diags := append(instance.Preconditions(), instance.Postconditions(prior.current.Value)...)
@@ -117,8 +118,8 @@ type importKey struct {
 }
 
 // fetch reads an object by its import id, once.
-func (p *planner) fetch(h *broker.Handle, id string) *record {
-	return p.imported.get(importKey{h.Block.Addr, h.Type.Name, id}, func() *record {
+func (r *round) fetch(h *broker.Handle, id string) *record {
+	return r.planner.imported.get(importKey{h.Block.Addr, h.Type.Name, id}, func() *record {
 		current, diags := h.Import(id)
 		if diags.HasErrors() {
 			return &record{diags: diags}
@@ -128,9 +129,9 @@ func (p *planner) fetch(h *broker.Handle, id string) *record {
 	})
 }
 
-// importing is fetch for an object that must exist.
-func (p *planner) importing(h *broker.Handle, id string) *record {
-	result := p.fetch(h, id)
+// fetchExisting is like fetch, but it is an error if there is no such object.
+func (r *round) fetchExisting(h *broker.Handle, id string) *record {
+	result := r.fetch(h, id)
 	if result.handle != nil && !result.exists() {
 		return &record{diags: diag.Error("Cannot import non-existent remote object",
 			"There is no %s with the id %q. Check the id, and the provider's account and region.", h.Type.Name, id)}

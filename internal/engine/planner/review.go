@@ -16,7 +16,7 @@ import (
 	"berth/internal/provider/relate"
 )
 
-// FactsOf gives a provider's facts; empty ones if it has none.
+// FactsOf gives a provider's facts, which are empty if it has none.
 func FactsOf(b *broker.Broker, at addr.Provider) *relate.Facts {
 	if expert, ok := b.Provider(at).(relate.Expert); ok {
 		return expert.Facts()
@@ -37,17 +37,17 @@ func TypeFactsOf(b *broker.Broker, c *plan.Change) relate.TypeFacts {
 	return FactsOf(b, c.Provider.Provider).Types[FactType(c.Addr.Resource)]
 }
 
-func (r *round) factsOf(e *entry) relate.TypeFacts { return TypeFactsOf(r.Broker, e.Change) }
+func (r *round) factsOf(e *entry) relate.TypeFacts { return TypeFactsOf(r.broker, e.Change) }
 
 // review looks at the draft as a whole, with what providers know. It reports whether to draft again.
 func (r *round) review() (again bool) {
-	if r.Mode == plan.RefreshOnly {
+	if r.request.Mode == plan.RefreshOnly {
 		return false
 	}
 	byProvider := map[addr.Provider][]*entry{}
 	r.deletedFirst = map[addr.Block]bool{}
 	for _, e := range r.sorted {
-		if _, expert := r.Broker.Provider(e.Provider.Provider).(relate.Expert); expert && e.handle != nil {
+		if _, expert := r.broker.Provider(e.Provider.Provider).(relate.Expert); expert && e.handle != nil {
 			if locator, ok := e.handle.Client.(relate.Locator); ok {
 				e.Place = locator.Place(context.Background())
 			}
@@ -59,26 +59,26 @@ func (r *round) review() (again bool) {
 	}
 	r.share()
 	for at, entries := range byProvider {
-		facts := FactsOf(r.Broker, at)
+		facts := FactsOf(r.broker, at)
 		before, after := r.worlds(entries)
-		if facts.Keep != nil && r.Mode == plan.Normal {
+		if facts.Keep != nil && r.request.Mode == plan.Normal {
 			facts.Keep(before, after, advisor{r})
-			if r.settleKeeps(entries) {
+			if r.reviseKeeps(entries) {
 				continue
 			}
 		}
-		if facts.Advise != nil && r.Mode == plan.Normal {
+		if facts.Advise != nil && r.request.Mode == plan.Normal {
 			facts.Advise(before, after, advisor{r})
 		}
 		if r.revised {
 			continue
 		}
 		r.infer(facts, before, after)
-		if r.Mode == plan.Normal {
+		if r.request.Mode == plan.Normal {
 			r.checkRules(facts, after, entries)
 		}
 	}
-	if !r.revised && r.Mode == plan.Normal {
+	if !r.revised && r.request.Mode == plan.Normal {
 		r.checkGroups()
 		r.lookForCollisions()
 	}
@@ -123,7 +123,7 @@ func (r *round) describe(e *entry) *relate.Object {
 		o.Action = plan.NoOp
 	}
 	o.Fetch = func(typeName, id string) cty.Value {
-		if h, _ := r.Broker.Handle(e.handle.Block, addr.Resource{Mode: addr.Managed, Type: typeName}); h != nil {
+		if h, _ := r.broker.Handle(e.handle.Block, addr.Resource{Mode: addr.Managed, Type: typeName}); h != nil {
 			if fetched := r.fetch(h, id); fetched.handle != nil {
 				return mark.Strip(fetched.current.Value)
 			}
@@ -131,11 +131,11 @@ func (r *round) describe(e *entry) *relate.Object {
 		return cty.DynamicVal
 	}
 	o.Query = func(typeName string, given map[string]string) cty.Value {
-		h, _ := r.Broker.Handle(e.handle.Block, addr.Resource{Mode: addr.Data, Type: typeName})
+		h, _ := r.broker.Handle(e.handle.Block, addr.Resource{Mode: addr.Data, Type: typeName})
 		if h == nil {
 			return cty.DynamicVal
 		}
-		return r.imported.get(importKey{h.Block.Addr, "data." + typeName, fmt.Sprint(given)}, func() *record {
+		return r.planner.imported.get(importKey{h.Block.Addr, "data." + typeName, fmt.Sprint(given)}, func() *record {
 			arguments := h.Schema.Block.Empty().AsValueMap()
 			for name, value := range given {
 				arguments[name] = cty.StringVal(value)
@@ -149,6 +149,7 @@ func (r *round) describe(e *entry) *relate.Object {
 	return o
 }
 
+// worlds gives a provider's objects as they are, and as the draft would leave them.
 func (r *round) worlds(entries []*entry) (before, after *relate.World) {
 	var old, next, deposed []*relate.Object
 	for _, e := range entries {
@@ -172,8 +173,9 @@ func (r *round) worlds(entries []*entry) (before, after *relate.World) {
 			old = append(old, &was)
 		}
 	}
-	before, after = relate.NewWorld(old, nil), relate.NewWorld(next, tracer(func(at addr.Instance) *eval.Instance { return r.entries[at.Current()].instance }))
-	before.Partial, before.Deposed = r.Partial() || r.failed(), deposed
+	trace := tracer(func(at addr.Instance) *eval.Instance { return r.entries[at.Current()].instance })
+	before, after = relate.NewWorld(old, nil), relate.NewWorld(next, trace)
+	before.Partial, before.Deposed = r.request.Partial() || r.failed(), deposed
 	after.Partial = before.Partial
 	return before, after
 }
@@ -193,7 +195,7 @@ func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 	for _, order := range facts.Orders {
 		for _, o := range after.OfType(order.Types...) {
 			if e := r.entries[o.Addr.Current()]; e.Action.Writes() {
-				e.Waits = append(e.Waits, writeWaitsFor(order.Needs(after, o), order.Reason)...)
+				e.Waits = append(e.Waits, waitsFor(plan.Write, order.Needs(after, o), order.Reason)...)
 			}
 		}
 		for _, o := range before.OfType(order.Types...) {
@@ -210,7 +212,7 @@ func (r *round) infer(facts *relate.Facts, before, after *relate.World) {
 	for _, hold := range facts.Holds {
 		for _, o := range before.OfType(hold.Types...) {
 			if e := r.entryOf(o); e.Action.Removes() && e.Action != plan.Forget {
-				e.Waits = append(e.Waits, removalWaitsFor(hold.By(before, o), hold.Reason)...)
+				e.Waits = append(e.Waits, waitsFor(plan.Removal, hold.By(before, o), hold.Reason)...)
 			}
 		}
 	}
@@ -220,7 +222,7 @@ func (r *round) checkRules(facts *relate.Facts, world *relate.World, entries []*
 	var group sync.WaitGroup // A rule may have to ask the provider.
 	for _, e := range entries {
 		if o := world.At(e.Addr.Instance); o != nil && e.instance != nil {
-			group.Go(func() { r.report(CheckRules(r.Program.Tree, facts, r.SkipRules, world, o, o.Changing())) })
+			group.Go(func() { r.report(CheckRules(r.program.Tree, facts, r.request.SkipRules, world, o, o.Changing())) })
 		}
 	}
 	group.Wait()

@@ -13,12 +13,11 @@ import (
 	"berth/internal/lang/eval"
 	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
-	"berth/internal/provider"
 )
 
-// Revive checks that the revivable objects which a saved plan expects are still there. If some have
-// vanished, it plans again from the saved values without them, and makes sure that nothing else differs
-// but what depends on them. It gives the plan to apply, and what vanished.
+// Revive checks that the revivable objects which a saved plan expects are still there. If some have been deleted,
+// it plans again from the saved values without them. The new plan may differ only in those objects and in what depends on them.
+// It gives the plan to apply, and the objects that were deleted.
 func Revive(in Inputs, saved *plan.Plan) (*plan.Plan, []addr.Instance, hcl.Diagnostics) {
 	if saved.Mode != plan.Normal {
 		return saved, nil, nil
@@ -27,7 +26,7 @@ func Revive(in Inputs, saved *plan.Plan) (*plan.Plan, []addr.Instance, hcl.Diagn
 	if len(vanished) == 0 {
 		return saved, nil, nil
 	}
-	options := Options{Inputs: in, Request: saved.Request, State: saved.Prior.Clone(), gone: map[addr.Instance]bool{}, seen: saved}
+	options := Options{Inputs: in, Request: saved.Request, State: saved.Prior.Clone(), gone: map[addr.Instance]bool{}, saved: saved}
 	options.SkipRefresh = true
 	affected := map[addr.Block]bool{}
 	for _, at := range vanished {
@@ -45,15 +44,15 @@ func Revive(in Inputs, saved *plan.Plan) (*plan.Plan, []addr.Instance, hcl.Diagn
 	for _, c := range revised.Changes {
 		was := shown[c.Addr]
 		delete(shown, c.Addr)
-		follows := affected[c.Addr.Static()] || len(c.Notes) > 0 ||
+		isAffected := affected[c.Addr.Static()] || len(c.Notes) > 0 ||
 			slices.ContainsFunc(c.Order.Dependencies, func(b addr.Block) bool { return affected[b] })
 		switch {
-		case was == nil && c.Action == plan.Read && follows:
+		case was == nil && c.Action == plan.Read && isAffected:
 			continue
 		case was == nil:
 			return nil, vanished, staleRevival(vanished[0], c)
-		case was.Action == c.Action && (follows && !c.Action.Writes() || !follows && fulfils(revised, c.After, was)):
-		case !follows || c.Action != was.Action && c.Action.Removes() && (c.Reason != plan.BecauseTriggered || len(c.Notes) == 0):
+		case was.Action == c.Action && (isAffected && !c.Action.Writes() || !isAffected && matchesPlanned(revised, c.After, was)):
+		case !isAffected || c.Action != was.Action && c.Action.Removes() && (c.Reason != plan.BecauseTriggered || len(c.Notes) == 0):
 			return nil, vanished, staleRevival(vanished[0], c)
 		case c.Addr.Mode == addr.Managed && c.Action.Writes() && !keepsSavedValues(in, e, saved, was, c):
 			return nil, vanished, diag.Error(Stale,
@@ -79,8 +78,8 @@ func staleRevival(vanished addr.Instance, c *plan.Change) hcl.Diagnostics {
 		vanished, c.Action, c.Addr)
 }
 
-// fulfils reports whether a value is all that a change promised.
-func fulfils(p *plan.Plan, value cty.Value, promise *plan.Change) bool {
+// matchesPlanned reports whether a value agrees with every known part of a change's planned value.
+func matchesPlanned(p *plan.Plan, value cty.Value, promise *plan.Change) bool {
 	return len(p.Schemas[promise.Type()].Block.CheckCompatible(mark.Strip(promise.After), mark.Strip(value))) == 0
 }
 
@@ -95,20 +94,14 @@ func keepsSavedValues(in Inputs, e *eval.Evaluator, saved *plan.Plan, was, now *
 	if h == nil {
 		return false
 	}
-	priorOf := func(c *plan.Change) provider.Object {
-		if c.Action == plan.Create || c.Action == plan.Replace {
-			return provider.Object{Value: h.Schema.Block.Null()}
-		}
-		return provider.Object{Value: c.Before, Private: saved.Prior.Objects[c.Addr].Private}
-	}
 	// With nothing gone, the configuration must still give the saved plan. It does not if a file that it reads has changed.
-	again, diags := Propose(h, instance.Config, was.Advice, priorOf(was), written)
-	if diags.HasErrors() || was.Joins == nil && !fulfils(saved, again.Value, was) {
+	again, diags := Propose(h, instance.Config, was.Advice, PriorOf(h, saved, was), written)
+	if diags.HasErrors() || was.Joins == nil && !matchesPlanned(saved, again.Value, was) {
 		return false
 	}
 	// The saved plan may have kept a live value, such as a released image, where a new object gets the configured one.
-	shown, _, _ := Arguments(h.Schema.Block, instance.Config, was.Advice, priorOf(was).Value, written)
-	next, _, _ := Arguments(h.Schema.Block, instance.Config, now.Advice, priorOf(now).Value, written)
+	shown, _, _ := Arguments(h.Schema.Block, instance.Config, was.Advice, PriorOf(h, saved, was).Value, written)
+	next, _, _ := Arguments(h.Schema.Block, instance.Config, now.Advice, PriorOf(h, saved, now).Value, written)
 	for name, value := range shown.AsValueMap() {
 		if other := next.GetAttr(name); !value.RawEquals(other) && (!schema.Empty(value) || !schema.Empty(other)) {
 			return false
@@ -117,7 +110,7 @@ func keepsSavedValues(in Inputs, e *eval.Evaluator, saved *plan.Plan, was, now *
 	return true
 }
 
-// findVanished takes a failure to read as no news: the apply will meet it again, and report it.
+// findVanished lists the revivable objects that are gone. It ignores a failure to read, which the apply will meet again and report.
 func findVanished(in Inputs, saved *plan.Plan) (vanished []addr.Instance) {
 	e := in.OverState(saved.Prior, saved.Workspace)
 	var mu sync.Mutex
@@ -128,7 +121,7 @@ func findVanished(in Inputs, saved *plan.Plan) (vanished []addr.Instance) {
 		}
 		reads.Go(func() {
 			if h, _ := in.Broker.HandleAt(e, c.Provider, c.Addr.Resource); h != nil {
-				now, diags := h.Read(provider.Object{Value: c.Before, Private: saved.Prior.Objects[c.Addr].Private})
+				now, diags := h.Read(PriorOf(h, saved, c))
 				mu.Lock()
 				defer mu.Unlock()
 				if !diags.HasErrors() && now.Value.IsNull() {
@@ -142,11 +135,12 @@ func findVanished(in Inputs, saved *plan.Plan) (vanished []addr.Instance) {
 	return vanished
 }
 
-// seenBefore gives what a saved plan read for a data source, so that planning again reads nothing new.
-func (r *round) seenBefore(e *entry) (cty.Value, bool) {
-	if r.seen == nil || r.seen.Prior.Objects[e.Addr] == nil {
+// savedReading gives what a saved plan read for a data source, so that planning again reads nothing new.
+func (r *round) savedReading(e *entry) (cty.Value, bool) {
+	saved := r.planner.options.saved
+	if saved == nil || saved.Prior.Objects[e.Addr] == nil {
 		return cty.NilVal, false
 	}
-	value, err := r.seen.Prior.Objects[e.Addr].Value(e.handle.Schema)
+	value, err := saved.Prior.Objects[e.Addr].Value(e.handle.Schema)
 	return value, err == nil
 }

@@ -12,9 +12,8 @@ import (
 
 // scope is what -target and -exclude leave in a plan.
 //
-// Naming something also names what it cannot do without: for a target in a normal plan and for an
-// exclusion in a destroy, all that it depends on; in the other two cases, all that depends on it.
-// As for the peers, that spreads by whole blocks.
+// Naming a block also names others. A target in a normal plan, or an exclusion in a destroy, names all that it depends on.
+// An exclusion in a normal plan, or a target in a destroy, names all that depends on it. As in Terraform, that spreads by whole blocks.
 type scope struct {
 	request plan.Request
 	named   []addr.Target
@@ -27,17 +26,17 @@ func newScope(program *eval.Program, request plan.Request, s *state.State) *scop
 	if !request.Partial() {
 		return sc
 	}
-	upward := (len(request.Targets) > 0) != (request.Mode == plan.Destroy)
+	toDependencies := (len(request.Targets) > 0) != (request.Mode == plan.Destroy)
 	follow := func(block addr.Block, named bool, dependencies []addr.Block) {
 		for _, dependency := range dependencies {
-			if upward && named && !sc.touches(dependency) {
+			if toDependencies && named && !sc.touches(dependency) {
 				sc.spread[dependency] = true
-			} else if !upward && (sc.touches(dependency) || sc.spread[dependency]) && !sc.touches(block) {
+			} else if !toDependencies && (sc.touches(dependency) || sc.spread[dependency]) && !sc.touches(block) {
 				sc.spread[block] = true
 			}
 		}
 	}
-	for known := -1; known != len(sc.spread); { // Records that were written at different times need not agree on what is above them.
+	for known := -1; known != len(sc.spread); { // One pass is not enough: records from different applies may each list only some dependencies.
 		known = len(sc.spread)
 		if !sc.byRecordsAlone() {
 			for _, block := range program.Blocks() {
@@ -46,12 +45,12 @@ func newScope(program *eval.Program, request plan.Request, s *state.State) *scop
 		}
 		for at, object := range s.Objects {
 			// A block that is still there has only the dependencies that it has now, unless it is being destroyed.
-			if request.Mode == plan.Destroy || !upward && program.Tree.Resource(at.Block) == nil {
+			if request.Mode == plan.Destroy || !toDependencies && program.Tree.Resource(at.Block) == nil {
 				follow(at.Static(), sc.names(at.Instance), object.Dependencies)
 			}
 		}
 	}
-	sc.spreadAmongNamed(program, s, upward)
+	sc.spreadAmongNamed(program, s, toDependencies)
 	for block := range program.Spread(func(block addr.Block, _ *config.Resource) bool { return sc.mayInclude(block) }) {
 		for depth := range block.Module.Depth() + 1 {
 			sc.modules[block.Module.Ancestor(depth)] = true
@@ -60,15 +59,15 @@ func newScope(program *eval.Program, request plan.Request, s *state.State) *scop
 	return sc
 }
 
-// byRecordsAlone reports whether this is a targeted destroy, which spares an object whose block only now depends on a target.
+// byRecordsAlone reports whether this is a targeted destroy. That follows the dependencies in state, and not those in the configuration.
 func (s *scope) byRecordsAlone() bool {
 	return s.request.Mode == plan.Destroy && len(s.request.Targets) > 0
 }
 
 // spreadAmongNamed covers blocks of which only some instances are named, and that depend on each other.
 // Their other instances are named too, unless both lie in the same named module.
-func (s *scope) spreadAmongNamed(program *eval.Program, stored *state.State, upward bool) {
-	if upward && s.request.Mode != plan.Destroy {
+func (s *scope) spreadAmongNamed(program *eval.Program, stored *state.State, toDependencies bool) {
+	if toDependencies && s.request.Mode != plan.Destroy {
 		return // What a targeted instance reads is planned when it is read.
 	}
 	together := func(a, b addr.Block) bool {
@@ -83,7 +82,7 @@ func (s *scope) spreadAmongNamed(program *eval.Program, stored *state.State, upw
 			if dependency == block || !s.touches(block) || !s.touches(dependency) || together(block, dependency) {
 				continue
 			}
-			if upward {
+			if toDependencies {
 				s.spread[dependency] = true
 			} else {
 				s.spread[block] = true

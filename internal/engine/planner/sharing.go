@@ -15,8 +15,8 @@ import (
 	"berth/internal/provider/relate"
 )
 
-// group is every record, present and planned, of one remote object. A replaced instance
-// that keeps its identity is both leaving and coming.
+// group holds every record, present and planned, of one remote object. Such a record is called a holder.
+// A replaced instance that keeps its identity is both leaving and coming.
 type group struct {
 	shareable                bool
 	staying, leaving, coming []*entry
@@ -36,27 +36,27 @@ func Identity(facts relate.TypeFacts, c *plan.Change, value cty.Value) string {
 	if name == "" {
 		return ""
 	}
-	// With no account to go by, only one provider block's objects are known to lie together.
+	// Where the account is unknown, only the objects of one provider block are known to be in the same account.
 	return c.Provider.Provider.String() + " " + cmp.Or(c.Place.Account, c.Provider.String()) + " " + name
 }
 
-// loadBystanders loads what a partial plan leaves out but must count: other holders of what it
-// creates or deletes, and what may go along with an object that it replaces.
-func (r *round) loadBystanders() {
-	if !r.Partial() || r.failed() {
+// loadOutOfScope loads the objects that a partial plan leaves out but the review must see. Those are the other holders of
+// what it creates or deletes, the types that facts consult, and whatever may be deleted along with an object that it replaces.
+func (r *round) loadOutOfScope() {
+	if !r.request.Partial() || r.failed() {
 		return
 	}
 	types, consulted, replacing := map[string]bool{}, map[string]bool{}, false
 	for _, e := range r.entries {
 		for _, typeName := range r.factsOf(e).Consults {
-			consulted[typeName] = consulted[typeName] || r.Mode == plan.Normal && (e.Action != plan.NoOp || len(e.Keeps) > 0)
+			consulted[typeName] = consulted[typeName] || r.request.Mode == plan.Normal && (e.Action != plan.NoOp || len(e.Keeps) > 0)
 		}
 		types[e.Addr.Type] = types[e.Addr.Type] || e.Action != plan.NoOp && r.factsOf(e).Identity != nil
 		replacing = replacing || e.Action == plan.Replace && r.factsOf(e).Identity != nil
 	}
 	var group sync.WaitGroup
-	for at, stored := range r.moved.Objects {
-		named := replacing && FactsOf(r.Broker, stored.Provider.Provider).Types[at.Type].Identity != nil
+	for at, stored := range r.planner.moved.Objects {
+		named := replacing && FactsOf(r.broker, stored.Provider.Provider).Types[at.Type].Identity != nil
 		needed := types[at.Type] || named
 		if at.Mode != addr.Managed || !needed && !consulted[at.Type] || r.entry(at) != nil {
 			continue
@@ -64,11 +64,11 @@ func (r *round) loadBystanders() {
 		group.Go(func() {
 			other := r.loadAlone(at)
 			if needed || !diag.OnlyWithheld(other.diags) {
-				r.report(r.placeAt(at, other.diags))
+				r.report(AboutObject(r.program.Tree, at, other.diags))
 			}
 			if other.exists() {
 				value := other.current.Value
-				r.add(&entry{handle: other.handle, record: other, config: cty.NilVal, unlisted: true, bystander: true,
+				r.add(&entry{handle: other.handle, record: other, config: cty.NilVal, unlisted: true, outOfScope: true,
 					Change: &plan.Change{Addr: at, Provider: other.handle.Block.Addr, Action: plan.NoOp, Before: value, After: value}})
 			}
 		})
@@ -124,13 +124,13 @@ func (r *round) share() {
 	}
 	for _, g := range r.sortedGroups() {
 		if g.shareable {
-			r.settleGroup(g)
+			r.decideSharing(g)
 		}
 	}
 }
 
-// renewing finds a holder whose change needs the object itself to be deleted and made again.
-func (r *round) renewing(g *group) *entry {
+// needsNewObject finds a holder whose change needs the shared object itself to be deleted and created again.
+func (r *round) needsNewObject(g *group) *entry {
 	for _, e := range g.leaving {
 		if e.Action == plan.Replace && e.NewIdentity == e.OldIdentity || r.hint(e.Addr.Instance).recreate {
 			return e
@@ -147,9 +147,10 @@ func (r *round) renewing(g *group) *entry {
 	return nil
 }
 
-func (r *round) settleGroup(g *group) {
+// decideSharing decides whether a shared object lives on, and which of its holders only gain or lose a record.
+func (r *round) decideSharing(g *group) {
 	holders := slices.Concat(g.staying, g.leaving)
-	if cause := r.renewing(g); cause != nil {
+	if cause := r.needsNewObject(g); cause != nil {
 		for _, e := range g.staying {
 			if e.instance != nil && !r.hint(e.Addr.Instance).recreate {
 				r.revise(e.Addr.Instance, "It is the same object as "+cause.Addr.String()+", which is replaced.").recreate = true
@@ -176,7 +177,7 @@ func (r *round) settleGroup(g *group) {
 	for i, e := range g.leaving {
 		if g.source != nil {
 			e.KeptBy = &slices.Concat(g.staying, g.coming)[0].Addr.Instance
-			// Its release waits for a newcomer, whose own release may wait for this instance in turn.
+			// It is created first, because two instances that swap shared objects would otherwise wait for each other.
 			e.CreateFirst = e.CreateFirst || e.Action == plan.Replace && len(g.staying) == 0
 		} else if i > 0 {
 			e.DeletedWith = &g.leaving[0].Addr.Instance

@@ -15,7 +15,7 @@ import (
 	"berth/internal/provider"
 )
 
-// checkGroups refuses what cannot be done to one object, and warns when sharing first arises.
+// checkGroups refuses declarations that conflict over one object, and warns when an object first becomes shared.
 func (r *round) checkGroups() {
 	var newlyShared []string
 	for _, g := range r.sortedGroups() {
@@ -24,7 +24,7 @@ func (r *round) checkGroups() {
 		case !g.shareable && len(all) > max(len(g.staying), 1):
 			r.report(r.clash(all[len(all)-1], all[0]))
 		case g.shareable && g.source == nil && len(g.staying) > 0 && !r.failed():
-			r.report(r.both(g.leaving[0], g.staying[0], nil, "A shared object cannot be replaced in part",
+			r.report(r.errorAboutBoth(g.leaving[0], g.staying[0], nil, "A shared object cannot be replaced in part",
 				"They are one object, and this plan replaces the first but leaves the second as it is. Let the plan cover both."))
 		case g.source == nil && len(g.coming) > 0:
 			r.checkCreateFirst(g)
@@ -34,18 +34,23 @@ func (r *round) checkGroups() {
 		}
 		for _, e := range declared[1:] {
 			if name := r.difference(declared[0], e); name != "" {
-				r.report(r.both(e, declared[0], cty.GetAttrPath(name), "Declarations of a shared object differ",
+				r.report(r.errorAboutBoth(e, declared[0], cty.GetAttrPath(name), "Declarations of a shared object differ",
 					"They name the same object, but disagree on "+name+". Make them agree, or give each its own name."))
 			}
 		}
 		holders := slices.Concat(g.staying, g.leaving)
 		if len(slices.DeleteFunc(holders, func(e *entry) bool { return e.ImportID != "" })) < 2 {
-			newlyShared = append(newlyShared, "  - "+declared[0].Addr.String()+" and "+others(declared[1:]))
+			line := "  - " + declared[0].Addr.String() + " and " + declared[1].Addr.String()
+			if len(declared) > 2 {
+				line += ", and more"
+			}
+			newlyShared = append(newlyShared, line)
 		}
 	}
 	if len(newlyShared) > 0 {
 		r.report(diag.Warning("Some objects are declared more than once",
-			"berth makes each of these once, and deletes it with its last holder. Terraform and OpenTofu would delete it with the first holder that goes.\n\n%s", strings.Join(newlyShared, "\n")))
+			"berth makes each of these once, and deletes it with its last holder. "+
+				"Terraform and OpenTofu would delete it with the first holder that goes.\n\n%s", strings.Join(newlyShared, "\n")))
 	}
 }
 
@@ -55,17 +60,10 @@ func (r *round) clash(e, other *entry) hcl.Diagnostics {
 		what, path = slot, cty.GetAttrPath(slot)
 	}
 	remedy := "Give one of them another " + what + "."
-	if other.bystander {
+	if other.outOfScope {
 		remedy = "The second is outside this plan. Let the plan cover both, or give the first another " + what + "."
 	}
-	return r.both(e, other, path, "Two resources have the same "+what, "There can be only one such object. "+remedy)
-}
-
-func others(entries []*entry) string {
-	if len(entries) == 1 {
-		return entries[0].Addr.String()
-	}
-	return entries[0].Addr.String() + ", and more"
+	return r.errorAboutBoth(e, other, path, "Two resources have the same "+what, "There can be only one such object. "+remedy)
 }
 
 func (r *round) checkCreateFirst(g *group) {
@@ -78,11 +76,11 @@ func (r *round) checkCreateFirst(g *group) {
 	}
 }
 
-// both is an error about two entries, which shows an argument of each.
-func (r *round) both(e, other *entry, path cty.Path, summary, detail string) hcl.Diagnostics {
+// errorAboutBoth gives an error about two entries, which shows an argument of each.
+func (r *round) errorAboutBoth(e, other *entry, path cty.Path, summary, detail string) hcl.Diagnostics {
 	diags := diag.Error(summary, "This concerns %s and %s. %s", e.Addr, other.Addr, detail)
 	for i, one := range []*entry{e, other} {
-		if block := r.Program.Tree.Resource(one.Addr.Block); block != nil && i == 0 {
+		if block := r.program.Tree.Resource(one.Addr.Block); block != nil && i == 0 {
 			diags = diag.At(diag.Locate(block.Body, block.Range, path), diags)
 		} else if block != nil {
 			diags = diag.WithRelated(diags, diag.Locate(block.Body, block.Range, path))
@@ -91,7 +89,7 @@ func (r *round) both(e, other *entry, path cty.Path, summary, detail string) hcl
 	return diag.About(e.Addr, diags)
 }
 
-// difference names an attribute on which two declarations certainly disagree, by meaning.
+// difference names an attribute on which two declarations certainly disagree, in meaning and not only in spelling.
 func (r *round) difference(a, b *entry) string {
 	first, second := mark.Strip(a.After), mark.Strip(b.After)
 	if first.RawEquals(second) {

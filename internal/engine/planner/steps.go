@@ -20,14 +20,14 @@ func (r *round) forOrder(e *entry) order.Change {
 	}
 	stored := e.record.stored
 	c.Prior, c.PriorInstances, c.Born = stored.Dependencies, stored.After, stored.Born
-	if r.Mode == plan.Destroy { // The block may name dependencies that the record lacks.
-		c.Prior = slices.Concat(c.Prior, r.Program.Dependencies(e.Addr.Block))
+	if r.request.Mode == plan.Destroy { // The block may name dependencies that the record lacks.
+		c.Prior = slices.Concat(c.Prior, r.program.Dependencies(e.Addr.Block))
 	}
 	if e.Action.Removes() {
-		c.Prior = slices.Concat(c.Prior, r.Program.ProviderDependencies(e.Provider))
+		c.Prior = slices.Concat(c.Prior, r.program.ProviderDependencies(e.Provider))
 	}
 	for _, named := range stored.After {
-		if r.moved.Objects[named.Current()] == nil { // It may live on under another key, so all of its block counts.
+		if r.planner.moved.Objects[named.Current()] == nil { // It may live on under another key, so all of its block counts.
 			c.PriorInstances = slices.DeleteFunc(slices.Clone(c.PriorInstances), func(at addr.Instance) bool { return at.Static() == named.Static() })
 		}
 	}
@@ -41,7 +41,7 @@ func (r *round) needsHealth(e *entry) bool {
 		return true
 	}
 	dependsOn := len(e.instance.Config.DependsOn) > 0
-	for tree := r.Program.Tree.Descend(e.Addr.Module); tree.Parent != nil; tree = tree.Parent {
+	for tree := r.program.Tree.Descend(e.Addr.Module); tree.Parent != nil; tree = tree.Parent {
 		dependsOn = dependsOn || len(tree.Parent.Module.Calls[tree.Path.Name()].DependsOn) > 0
 	}
 	return dependsOn && !r.factsOf(e).NeedsNoHealth

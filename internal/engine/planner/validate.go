@@ -19,7 +19,7 @@ import (
 
 // validator checks a configuration for any values of its variables, with no state and no network.
 type validator struct {
-	Inputs
+	broker    *broker.Broker
 	mu        sync.Mutex
 	instances map[addr.Instance]*eval.Instance
 	objects   map[addr.Provider][]*relate.Object
@@ -27,12 +27,11 @@ type validator struct {
 
 // Validate checks each block against its schema, its provider and the provider's rules.
 func Validate(in Inputs, workspace string, skipRules []string) hcl.Diagnostics {
-	v := &validator{Inputs: in, instances: map[addr.Instance]*eval.Instance{}, objects: map[addr.Provider][]*relate.Object{}}
+	v := &validator{broker: in.Broker, instances: map[addr.Instance]*eval.Instance{}, objects: map[addr.Provider][]*relate.Object{}}
 	e := in.Evaluator(eval.Validating, workspace, v.resolve)
 	e.Walk(eval.Selection{Values: true})
-	p := &planner{Options: Options{Inputs: in}}
-	_, diags := p.moves()
-	diags = append(diags, p.checkRemoved()...)
+	_, diags := movesOf(in.Program.Tree)
+	diags = append(diags, checkRemoved(in.Program.Tree)...)
 	for _, at := range in.Program.Providers() {
 		// An empty block may be all that a module needs to say; its arguments come from the environment or the caller.
 		if block, missing := e.Provider(at); missing == nil && !block.Node.Failed && !block.Block.IsProxy() {
@@ -60,7 +59,7 @@ func certainToExist(root *config.Tree, at addr.Instance) bool {
 
 func (v *validator) resolve(instance *eval.Instance) eval.Outcome {
 	t := broker.TypeOf(instance.ProviderType(), instance.Addr.Resource)
-	shape, diags := v.Broker.Schema(t)
+	shape, diags := v.broker.Schema(t)
 	if diags.HasErrors() {
 		return eval.Outcome{Diags: diag.At(instance.Config.TypeRange, diags)}
 	}
@@ -70,12 +69,12 @@ func (v *validator) resolve(instance *eval.Instance) eval.Outcome {
 	}
 	written, diags := instance.Body(shape.Block)
 	if !diags.HasErrors() {
-		diags = append(diags, v.Broker.Validate(t, written)...)
+		diags = append(diags, v.broker.Validate(t, written)...)
 	}
 	if !diags.HasErrors() {
 		_, _, ignoreDiags := Arguments(shape.Block, instance.Config, plan.Advice{}, shape.Block.Null(), written)
 		diags = append(diags, ignoreDiags...)
-		v.note(instance, t, shape.Block.DeferredRead(written), written)
+		v.keepForRules(instance, t, shape.Block.DeferredRead(written), written)
 	}
 	diags = slices.Concat(diags, instance.Preconditions(), instance.Postconditions(value))
 	for position := range instance.Config.Provisioners {
@@ -85,8 +84,8 @@ func (v *validator) resolve(instance *eval.Instance) eval.Outcome {
 	return eval.Outcome{Value: value, Diags: diags}
 }
 
-func (v *validator) note(instance *eval.Instance, t broker.Type, value, written cty.Value) {
-	if _, expert := v.Broker.Provider(t.Provider).(relate.Expert); !expert {
+func (v *validator) keepForRules(instance *eval.Instance, t broker.Type, value, written cty.Value) {
+	if _, expert := v.broker.Provider(t.Provider).(relate.Expert); !expert {
 		return
 	}
 	o := Describe(&plan.Change{Addr: instance.Addr.Current(), Action: plan.Create, Before: cty.NullVal(value.Type()), After: value})

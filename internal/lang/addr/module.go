@@ -116,12 +116,3 @@ func (m Module) Compare(other Module) int {
 	}
 	return cmp.Or(m.Parent().Compare(other.Parent()), cmp.Compare(m.Name(), other.Name()), m.Key().Compare(other.Key()))
 }
-
-// MarshalText gives the canonical form.
-func (m Module) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
-
-// UnmarshalText reads the canonical form.
-func (m *Module) UnmarshalText(text []byte) (err error) {
-	*m, err = ParseModule(string(text))
-	return err
-}

@@ -15,7 +15,7 @@ const (
 )
 
 // Provider is a provider's source address. Host is empty for a public registry, so that a
-// provider is the same whichever peer wrote the state or lock file; Source puts a name back.
+// provider is the same whichever tool wrote the state or lock file; Source puts a name back.
 type Provider struct {
 	Host      string
 	Namespace string

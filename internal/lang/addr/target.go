@@ -24,22 +24,11 @@ func (t Target) String() string {
 // Contains reports whether the instance is, or lies within, the target.
 // A final module call or resource without a key stands for all its instances.
 func (t Target) Contains(instance Instance) bool {
-	if t.IsModule() {
-		return t.ContainsModule(instance.Module)
+	if !t.IsModule() {
+		return t.Module == instance.Module && t.Resource == instance.Resource && (t.Key == NoKey || t.Key == instance.Key)
 	}
-	return t.Module == instance.Module && t.Resource == instance.Resource && (t.Key == NoKey || t.Key == instance.Key)
-}
-
-// ContainsModule reports whether all of the module instance lies within the target.
-func (t Target) ContainsModule(module Module) bool {
-	if !t.IsModule() || module.Depth() < t.Module.Depth() {
-		return false
-	}
-	module = module.Ancestor(t.Module.Depth())
-	if t.Module.Key() == NoKey {
-		return module.Parent() == t.Module.Parent() && module.Name() == t.Module.Name()
-	}
-	return module == t.Module
+	module := instance.Module.Ancestor(t.Module.Depth())
+	return module == t.Module || t.Module.Key() == NoKey && module.Parent() == t.Module.Parent() && module.Name() == t.Module.Name()
 }
 
 // MarshalText gives the canonical form.

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"berth/internal/base/diag"
-	"berth/internal/lang/addr"
+	v011 "berth/internal/lang/config/v011"
 )
 
 // report gathers diagnostics, so that one pass finds every independent error.
@@ -175,7 +175,7 @@ func (d *decoder) label(decl declaration, index int, summary string) string {
 	name := decl[0].Labels[index]
 	checked := name
 	if d.translated && decl[0].Type == "output" { // Terraform 0.11 allowed dots there, and a digit first.
-		checked = strings.ReplaceAll(addr.FromOld(name), ".", "-")
+		checked = strings.ReplaceAll(v011.ModernName(name), ".", "-")
 	}
 	if !hclsyntax.ValidIdentifier(checked) {
 		d.fail(decl[0].LabelRanges[index], summary, nameRule)

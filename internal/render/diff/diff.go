@@ -1,4 +1,4 @@
-// Package diff writes the difference between two values as the peers show it.
+// Package diff writes the difference between two values as Terraform shows it.
 // cty.NilVal stands for a side that does not have the value at all.
 package diff
 

@@ -14,7 +14,8 @@ import (
 )
 
 var fills = map[plan.Action]string{
-	plan.NoOp: "#ffffff", plan.Create: "#d3f5dc", plan.Update: "#fff1bd", plan.Replace: "#ecd9ff", plan.Delete: "#ffd6d3", plan.Read: "#d5ecff", plan.Forget: "#e4e4e4",
+	plan.NoOp: "#ffffff", plan.Create: "#d3f5dc", plan.Update: "#fff1bd", plan.Replace: "#ecd9ff",
+	plan.Delete: "#ffd6d3", plan.Read: "#d5ecff", plan.Forget: "#e4e4e4",
 }
 
 const inferredColor = "#0b62c4"
@@ -46,7 +47,8 @@ func DOT(p *plan.Plan, secrets *mark.Secrets) string {
 	for _, e := range Edges(p) {
 		fmt.Fprintf(&text, "  %s -> %s", id(e.From), id(e.To))
 		if e.Inferred != nil {
-			fmt.Fprintf(&text, " [style = dashed, color = %q, fontcolor = %[1]q, label = \"%s\"]", inferredColor, dotText.Replace(edgeLabel(e.Inferred, secrets)))
+			fmt.Fprintf(&text, " [style = dashed, color = %q, fontcolor = %[1]q, label = \"%s\"]",
+				inferredColor, dotText.Replace(edgeLabel(e.Inferred, secrets)))
 		}
 		text.WriteString(";\n")
 	}

@@ -106,7 +106,8 @@ func (c *configuration) module(tree *config.Tree) configModule {
 		c.providerKey(tree, name)
 	}
 	for name, output := range tree.Module.Outputs {
-		m.Outputs[name] = configOutput{output.Sensitive, output.Ephemeral, output.Deprecated, expressionOf(output.Expr), spellAll(output.DependsOn), output.Description}
+		m.Outputs[name] = configOutput{output.Sensitive, output.Ephemeral, output.Deprecated,
+			expressionOf(output.Expr), spellAll(output.DependsOn), output.Description}
 	}
 	for name, declared := range tree.Module.Variables {
 		v := configVariable{Description: declared.Description, Required: declared.Default == cty.NilVal,
@@ -115,7 +116,7 @@ func (c *configuration) module(tree *config.Tree) configModule {
 			v.Type = &declared.Type
 		}
 		if !v.Required {
-			v.Default = new(known(declared.Default))
+			v.Default = new(Known(declared.Default))
 		}
 		m.Variables[name] = v
 	}
@@ -159,7 +160,7 @@ func repetitionOf(written config.Repetition, dependsOn []hcl.Traversal) repetiti
 	return repetition{unlessEmpty(expressionOf(written.Count)), unlessEmpty(expressionOf(written.ForEach)), spellAll(dependsOn)}
 }
 
-// expressionsOf lists a body's arguments and blocks. As for the peers, dynamic blocks are left out.
+// expressionsOf lists a body's arguments and blocks. As in Terraform, dynamic blocks are left out.
 // With no schema, each name is tried as an argument and then as a block.
 func expressionsOf(body hcl.Body, shape *schema.Block) map[string]any {
 	expressions := map[string]any{}
@@ -172,7 +173,8 @@ func expressionsOf(body hcl.Body, shape *schema.Block) map[string]any {
 		if expressions[name] != nil {
 			continue
 		}
-		if content, _, _ := body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}}); nested == nil && content.Attributes[name] != nil {
+		content, _, _ := body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}})
+		if nested == nil && content.Attributes[name] != nil {
 			expressions[name] = expressionOf(content.Attributes[name].Expr)
 			continue
 		}
@@ -180,7 +182,7 @@ func expressionsOf(body hcl.Body, shape *schema.Block) map[string]any {
 			nested = &schema.NestedBlock{Nesting: schema.List}
 		}
 		var blocks []any
-		content, _, _ := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: name}}})
+		content, _, _ = body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: name}}})
 		for _, block := range content.Blocks {
 			blocks = append(blocks, expressionsOf(block.Body, nested.Block))
 		}
@@ -199,7 +201,7 @@ func expressionOf(expr hcl.Expression) *expression {
 	}
 	encoded := &expression{}
 	if value, diags := expr.Value(nil); !diags.HasErrors() {
-		encoded.ConstantValue = new(known(value))
+		encoded.ConstantValue = new(Known(value))
 	}
 	for _, traversal := range expr.Variables() {
 		// Each reference is listed with every shorter form of it, down to the thing that it names.

@@ -20,7 +20,8 @@ func (c *configuration) providerKey(tree *config.Tree, name config.ProviderName)
 	if tree.Parent != nil {
 		key = tree.Path.String() + ":" + key
 	}
-	listed := providerConfig{Name: name.Local, FullName: c.registries.Source(tree.Module.ProviderFor(name.Local)), Alias: name.Alias, ModuleAddress: tree.Path.String()}
+	source := c.registries.Source(tree.Module.ProviderFor(name.Local))
+	listed := providerConfig{Name: name.Local, FullName: source, Alias: name.Alias, ModuleAddress: tree.Path.String()}
 	if required := tree.Module.RequiredProviders[name.Local]; required != nil {
 		listed.VersionConstraint = required.Version
 	}

@@ -1,8 +1,6 @@
 package jsonout
 
 import (
-	"github.com/hashicorp/hcl/v2"
-
 	"berth/internal/render"
 )
 
@@ -52,8 +50,7 @@ func NewDiagnostic(e render.Explained) Diagnostic {
 		return d
 	}
 	s := e.Snippets[0]
-	at := func(p hcl.Pos) position { return position{p.Line, p.Column, p.Byte} }
-	d.Range = (&sourceRange{s.Range.Filename, at(s.Range.Start), at(s.Range.End)})
+	d.Range = &sourceRange{s.Range.Filename, position(s.Range.Start), position(s.Range.End)}
 	if s.Code == "" {
 		return d
 	}

@@ -41,7 +41,7 @@ type resourceChange struct {
 	Berth           own             `json:"berth,omitzero"`
 }
 
-// own is what berth adds to the peers' form.
+// own is what berth adds to Terraform's form.
 type own struct {
 	Shares   *addr.Instance `json:"shares,omitempty"`
 	KeptBy   *addr.Instance `json:"kept_by,omitempty"`
@@ -95,7 +95,7 @@ func changesOf(changes []*plan.Change, registries addr.Registries) (encoded []re
 			ModuleAddress: c.Addr.Module.String(), Deposed: c.Addr.Deposed, ActionReason: c.Reason,
 			Berth: own{Shares: c.Joins, KeptBy: c.KeptBy, Adopted: c.Adopted, Notes: c.Notes, Kept: c.Kept, Downtime: c.Downtime},
 			Change: change{
-				Actions: actionsOf(c), Before: known(c.Before), After: present(c.After), AfterUnknown: struct{}{},
+				Actions: actionsOf(c), Before: Known(c.Before), After: present(c.After), AfterUnknown: struct{}{},
 				BeforeSensitive: sensitiveParts(c.Before), AfterSensitive: sensitiveParts(c.After),
 				ReplacePaths: pathsOf(c.ReplacePaths), GeneratedConfig: c.Generated,
 			},
@@ -124,9 +124,9 @@ func NewPlan(p *plan.Plan, root *config.Tree) (*Plan, error) {
 	}
 	for name, declared := range root.Module.Variables {
 		if value, given := p.Variables[name]; given {
-			encoded.Variables[name] = variable{known(value)}
+			encoded.Variables[name] = variable{Known(value)}
 		} else if declared.Default != cty.NilVal && !declared.Ephemeral {
-			encoded.Variables[name] = variable{known(declared.Default)}
+			encoded.Variables[name] = variable{Known(declared.Default)}
 		}
 	}
 	for _, c := range p.Changes {
@@ -146,9 +146,10 @@ func NewPlan(p *plan.Plan, root *config.Tree) (*Plan, error) {
 }
 
 func (p *Plan) addOutput(output *plan.OutputChange) {
-	// The peers give one answer for both sides, so that a value which was sensitive stays hidden.
+	// Terraform gives one answer for both sides, so that a value which was sensitive stays hidden.
 	sensitive := output.BeforeSensitive || output.AfterSensitive
-	one := change{Actions: []plan.Action{output.Action}, Before: known(output.Before), After: present(output.After), AfterUnknown: false, BeforeSensitive: sensitive, AfterSensitive: sensitive}
+	one := change{Actions: []plan.Action{output.Action}, Before: Known(output.Before), After: present(output.After), AfterUnknown: false,
+		BeforeSensitive: sensitive, AfterSensitive: sensitive}
 	planned := Output{Sensitive: sensitive}
 	if output.After.IsWhollyKnown() {
 		planned.Type, planned.Value = typeOf(output.After), present(output.After)

@@ -80,7 +80,7 @@ func (v *values) module(path addr.Module) *module {
 }
 
 func (v *values) add(at addr.Instance, r resource, value cty.Value) {
-	r.Values, r.SensitiveValues = known(value), sensitiveParts(value)
+	r.Values, r.SensitiveValues = Known(value), sensitiveParts(value)
 	m := v.module(at.Module)
 	m.Resources = append(m.Resources, r)
 }
@@ -89,7 +89,7 @@ func (v *values) add(at addr.Instance, r resource, value cty.Value) {
 func Outputs(outputs map[string]state.Output) map[string]Output {
 	encoded := map[string]Output{}
 	for name, output := range outputs {
-		encoded[name] = Output{output.Sensitive, typeOf(output.Value), known(output.Value)}
+		encoded[name] = Output{output.Sensitive, typeOf(output.Value), Known(output.Value)}
 	}
 	return encoded
 }
@@ -104,7 +104,8 @@ func NewState(s *state.State, schemas map[broker.Type]*schema.Resource) (*State,
 	encoded.Values.Outputs = Outputs(s.Outputs)
 	for _, at := range s.Addresses() {
 		object := s.Objects[at]
-		r := resource{identity: identify(at.Instance, object.Provider.Provider, s.Registries), SchemaVersion: object.Version, Tainted: object.Tainted, DeposedKey: at.Deposed}
+		r := resource{identity: identify(at.Instance, object.Provider.Provider, s.Registries),
+			SchemaVersion: object.Version, Tainted: object.Tainted, DeposedKey: at.Deposed}
 		for _, block := range object.Dependencies {
 			r.DependsOn = append(r.DependsOn, block.String())
 		}
@@ -151,13 +152,15 @@ func checksOf(stored []state.Check) (checks []check) {
 	for _, one := range stored {
 		// An output, variable or check parses as a resource whose type is its keyword.
 		at, _ := addr.ParseInstance(one.Address)
-		c := check{Status: one.Status, Address: checkAddress{Kind: strings.Replace(one.Kind, "output", "output_value", 1), Name: at.Name, Module: at.Module.String(), ToDisplay: one.Address}}
+		kind := strings.Replace(one.Kind, "output", "output_value", 1)
+		c := check{Status: one.Status, Address: checkAddress{Kind: kind, Name: at.Name, Module: at.Module.String(), ToDisplay: one.Address}}
 		if one.Kind == "resource" {
 			c.Address.Mode, c.Address.Type = at.Mode.String(), at.Type
 		}
 		for _, object := range one.Objects {
 			at, _ := addr.ParseInstance(object.Address)
-			instance := checkInstance{Status: object.Status, Address: checkAddress{Module: at.Module.String(), InstanceKey: keyOf(at.Key), ToDisplay: object.Address}}
+			address := checkAddress{Module: at.Module.String(), InstanceKey: keyOf(at.Key), ToDisplay: object.Address}
+			instance := checkInstance{Status: object.Status, Address: address}
 			for _, failure := range object.Failures {
 				instance.Problems = append(instance.Problems, problem{failure})
 			}

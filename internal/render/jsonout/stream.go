@@ -9,6 +9,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"cmp"
+
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
@@ -55,7 +57,8 @@ type streamResource struct {
 }
 
 func resourceAt(at addr.Instance) streamResource {
-	return streamResource{at.String(), at.Module.String(), at.Resource.String() + at.Key.String(), config.ImpliedProviderName(at.Type), at.Type, at.Name, keyOf(at.Key)}
+	return streamResource{at.String(), at.Module.String(), at.Resource.String() + at.Key.String(),
+		config.ImpliedProviderName(at.Type), at.Type, at.Name, keyOf(at.Key)}
 }
 
 type streamChange struct {
@@ -91,9 +94,7 @@ type hook struct {
 }
 
 func (s *Stream) send(m message) {
-	if m.Level == "" {
-		m.Level = "info"
-	}
+	m.Level = cmp.Or(m.Level, "info")
 	m.Module, m.Timestamp = "terraform.ui", time.Now().Format("2006-01-02T15:04:05.000000Z07:00")
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -126,7 +127,8 @@ func (s *Stream) Diagnostics(diags hcl.Diagnostics) {
 func changeOf(c *plan.Change) *streamChange {
 	encoded := &streamChange{Resource: resourceAt(c.Addr.Instance), Action: string(c.Action), Reason: string(c.Reason)}
 	if reason, differs := map[plan.Reason]string{
-		plan.BecauseTainted: "tainted", plan.BecauseRequested: "requested", plan.BecauseCannotUpdate: "cannot_update", plan.BecauseTriggered: "replace_triggered_by",
+		plan.BecauseTainted: "tainted", plan.BecauseRequested: "requested",
+		plan.BecauseCannotUpdate: "cannot_update", plan.BecauseTriggered: "replace_triggered_by",
 	}[c.Reason]; differs {
 		encoded.Reason = reason
 	}

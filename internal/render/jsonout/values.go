@@ -1,4 +1,4 @@
-// Package jsonout writes the JSON forms that the peers write, for programs to read.
+// Package jsonout writes the JSON forms that Terraform writes, for programs to read.
 package jsonout
 
 import (
@@ -13,8 +13,8 @@ import (
 
 func keyed(v cty.Value) bool { return v.Type().IsObjectType() || v.Type().IsMapType() }
 
-// known is a value as JSON. An unknown part is left out of an object, and is null elsewhere.
-func known(v cty.Value) any {
+// Known gives a value as JSON, secrets included. An unknown part is left out of an object, and is null elsewhere.
+func Known(v cty.Value) any {
 	switch v, _ = v.Unmark(); {
 	case !v.IsKnown() || v.IsNull():
 		return nil
@@ -28,25 +28,25 @@ func known(v cty.Value) any {
 		object := map[string]any{}
 		for key, element := range v.Elements() {
 			if element.IsKnown() {
-				object[key.AsString()] = known(element)
+				object[key.AsString()] = Known(element)
 			}
 		}
 		return object
 	default:
 		list := []any{}
 		for _, element := range v.Elements() {
-			list = append(list, known(element))
+			list = append(list, Known(element))
 		}
 		return list
 	}
 }
 
-// present is known for a field that is left out if the value is unknown, and null if it is null.
+// present is like Known, for a field that is left out if the value is unknown, and null if it is null.
 func present(v cty.Value) any {
 	if v.IsNull() {
 		return json.RawMessage("null")
 	}
-	return known(v)
+	return Known(v)
 }
 
 // shadow has a value's shape, with true for each part that has a property. False is left out of objects.
@@ -84,9 +84,6 @@ func sensitiveParts(v cty.Value) any {
 	return shadow(v, func(v cty.Value) bool { return v.HasMark(mark.Sensitive) })
 }
 
-// Known is a value as JSON, secrets included.
-func Known(v cty.Value) any { return known(v) }
-
 func typeOf(v cty.Value) json.RawMessage {
 	encoded, _ := ctyjson.MarshalType(v.Type()) // Only capsule types fail, and no output has one.
 	return encoded
@@ -96,7 +93,7 @@ func keyOf(key addr.Key) any {
 	if key == addr.NoKey {
 		return nil
 	}
-	return known(key.Value())
+	return Known(key.Value())
 }
 
 func pathsOf(paths []cty.Path) (lists [][]any) {
@@ -107,7 +104,7 @@ func pathsOf(paths []cty.Path) (lists [][]any) {
 			case cty.GetAttrStep:
 				steps = append(steps, step.Name)
 			case cty.IndexStep:
-				steps = append(steps, known(step.Key))
+				steps = append(steps, Known(step.Key))
 			}
 		}
 		lists = append(lists, steps)

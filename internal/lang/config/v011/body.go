@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/lang/addr"
 	"berth/internal/lang/schema"
 )
 
@@ -28,7 +27,7 @@ func (s scope) block(it *item, body *node, entries []entry) entry {
 
 // modernName gives the name that a declaration has today.
 func (s scope) modernName(old key) string {
-	name := addr.FromOld(old.text)
+	name := ModernName(old.text)
 	if name != old.text {
 		s.needs(old.span, "a name that starts with a digit")
 		s.note(old.span, "Name starts with a digit", "Today no name may, so berth calls this %q: in plans, in the state and in upgraded files.", name)
@@ -46,7 +45,7 @@ func named(it *item, name string) *item {
 
 // argument writes an item as an argument with the given value.
 func (s scope) argument(it *item, name, value string) entry {
-	if name = addr.FromOld(name); !hclsyntax.ValidIdentifier(name) {
+	if name = ModernName(name); !hclsyntax.ValidIdentifier(name) {
 		s.refuse(it.keys[0].span, "Invalid argument name", "Today a name here may hold only letters, digits, underscores and dashes, and not start with a dash. Rename %q.", name)
 		return entry{span: it.span}
 	}

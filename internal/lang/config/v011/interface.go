@@ -5,13 +5,19 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-
-	"berth/internal/lang/addr"
 )
 
 // IsReserved reports whether a name, which 0.11 allowed for a variable, is now kept for module blocks.
 func IsReserved(name string) bool {
 	return slices.Contains([]string{"count", "for_each", "depends_on", "lifecycle", "locals", "provider", "providers", "source", "version"}, name)
+}
+
+// ModernName gives today's form of a name from Terraform 0.11, where a name could start with a digit.
+func ModernName(name string) string {
+	if name != "" && '0' <= name[0] && name[0] <= '9' {
+		return "_" + name
+	}
+	return name
 }
 
 const reservedSuffix = "_value"
@@ -21,7 +27,7 @@ func (m *Module) variableName(name string) string {
 	if IsReserved(name) && !m.opts.Root {
 		return name + reservedSuffix
 	}
-	return addr.FromOld(name)
+	return ModernName(name)
 }
 
 func (m *Module) variableShape(name string) shape { return m.shapeOf(m.variables[name]) }
@@ -112,7 +118,7 @@ func (s scope) outputBlock(it *item) entry {
 	}
 	if name := it.keys[1]; !s.module.opts.Root {
 		it = named(it, s.modernName(name))
-	} else if addr.FromOld(name.text) != name.text { // It stays, as scripts and other states read it.
+	} else if ModernName(name.text) != name.text { // It stays, as scripts and other states read it.
 		s.needs(name.span, "a name that starts with a digit")
 	}
 	return s.block(it, it.value, entries)
@@ -148,7 +154,7 @@ func (m *Module) locate(call, source string) (modern string, child *Module) {
 		path = "./" + source
 	}
 	if m.opts.Child != nil {
-		if child, exists := m.opts.Child(addr.FromOld(call), path); exists {
+		if child, exists := m.opts.Child(ModernName(call), path); exists {
 			return path, child
 		}
 	}

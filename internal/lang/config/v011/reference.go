@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/hil/ast"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/lang/addr"
 	"berth/internal/lang/schema"
 )
 
@@ -30,9 +29,9 @@ func (in *interpolation) reference(name string, keyNode ast.Node) expr {
 	case root == "var":
 		e = descend(expr{shape: in.module.variableShape(parts[1]), text: "var" + step(in.module.variableName(parts[1]))}, parts[2:])
 	case root == "local":
-		e = descend(expr{shape: in.module.shapeOf(in.module.locals[parts[1]]), text: "local" + step(addr.FromOld(parts[1]))}, parts[2:])
+		e = descend(expr{shape: in.module.shapeOf(in.module.locals[parts[1]]), text: "local" + step(ModernName(parts[1]))}, parts[2:])
 	case root == "module":
-		e = descend(expr{shape: in.module.outputShape(parts[1], parts[2]), text: "module" + step(addr.FromOld(parts[1])) + step(addr.FromOld(parts[2]))}, parts[3:])
+		e = descend(expr{shape: in.module.outputShape(parts[1], parts[2]), text: "module" + step(ModernName(parts[1])) + step(ModernName(parts[2]))}, parts[3:])
 	case name == "count.index" && in.resource != nil && !in.resource.counted:
 		in.needs(at, "count.index without count")
 		return intLiteral(0)
@@ -78,7 +77,7 @@ func descend(e expr, names []string) expr {
 func (in *interpolation) resourceReference(at span, parts []string, index *expr) (expr, *expr) {
 	length := addressLength(parts)
 	address, rest := strings.Join(parts[:length], "."), parts[length:]
-	modern := append(slices.Clone(parts[:length-1]), addr.FromOld(parts[length-1]))
+	modern := append(slices.Clone(parts[:length-1]), ModernName(parts[length-1]))
 	if slices.ContainsFunc(modern, func(name string) bool { return !hclsyntax.ValidIdentifier(name) }) {
 		in.refuse(at, "Invalid reference", "%q is not the address of a resource: its names may hold only letters, digits, underscores and dashes.", address)
 		return stringLiteral(""), nil

@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
-	"berth/internal/lang/addr"
 	"berth/internal/lang/schema"
 )
 
@@ -102,7 +101,7 @@ func (s scope) address(n *node) string {
 	if len(names) > addressLength(names) && (names[len(names)-1] == "*" || isIndex(names[len(names)-1])) {
 		names = names[:len(names)-1]
 	}
-	names[len(names)-1] = addr.FromOld(names[len(names)-1])
+	names[len(names)-1] = ModernName(names[len(names)-1])
 	if !n.isString() || slices.ContainsFunc(names, func(name string) bool { return !hclsyntax.ValidIdentifier(name) }) {
 		s.refuse(n.span, "Invalid reference", `This must be a name in quotes, with no interpolation, such as "aws_ecs_cluster.main" or "aws.east".`)
 		return `""`

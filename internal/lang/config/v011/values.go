@@ -7,8 +7,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
-
-	"berth/internal/lang/addr"
 )
 
 // TranslateValues gives the modern form of a variables file; nil after errors. earlier has the value that
@@ -23,7 +21,7 @@ func TranslateValues(source File, earlier map[string]cty.Value) (*Modern, hcl.Di
 	for _, g := range groupsOf(f.root.items) {
 		n := s.combined(g, false)
 		var inherited []entry
-		if base := earlier[addr.FromOld(g[0].name())]; n.isObject() && IsMap(base) {
+		if base := earlier[ModernName(g[0].name())]; n.isObject() && IsMap(base) {
 			values := base.AsValueMap()
 			for _, name := range slices.Sorted(maps.Keys(values)) {
 				if n.all(name) == nil {

@@ -1,4 +1,4 @@
-package state
+package format3
 
 import (
 	"fmt"
@@ -23,13 +23,14 @@ func TestOldObjects(t *testing.T) {
 	var got []string
 	for _, at := range s.Addresses() {
 		o := s.Objects[at]
-		got = append(got, fmt.Sprint(at.Instance, "|", at.Deposed, "|", o.ID(), "|", o.Version, "|", string(o.Private), "|", o.Provider.Module, o.Provider.Alias, "|", o.Dependencies))
+		got = append(got, fmt.Sprint(at.Instance, "|", at.Deposed, "|", o.ID(), "|", o.Version, "|", string(o.Private), "|",
+			o.Provider.Module, o.Provider.Alias, "|", o.Dependencies))
 	}
 	want := `aws_a.x[0]||1|2|{"wait":{"create":5}}||[aws_b.y module.net.aws_c.z]
 aws_a.x[1]||2|0|||[aws_b.y module.net.aws_c.z]
 aws_b.y|00000001|3|0||east|[module.net.aws_c.z]
 module.net.aws_c.z||4|0||module.netwest|[]`
-	if strings.Join(got, "\n") != want || s.Format != OldFormat {
+	if strings.Join(got, "\n") != want || s.Format != 3 {
 		t.Errorf("format %d with\n%s\nwant\n%s", s.Format, strings.Join(got, "\n"), want)
 	}
 }

@@ -1,4 +1,5 @@
-package state
+// Package format3 reads state format 3, the last that Terraform 0.11 wrote. berth never writes it.
+package format3
 
 import (
 	"cmp"
@@ -15,86 +16,88 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"berth/internal/lang/addr"
+	v011 "berth/internal/lang/config/v011"
+	"berth/internal/state"
 )
 
-// OldFormat is the last format that Terraform 0.11 wrote. berth reads it, and never writes it.
-const OldFormat = 3
+// Decode reads a state that some other tool may have written, in format 3 or 4.
+func Decode(raw []byte) (*state.State, error) { return state.DecodeWith(raw, convert) }
 
-type oldFileJSON struct {
-	Writer  string          `json:"terraform_version"`
-	Serial  uint64          `json:"serial"`
-	Lineage string          `json:"lineage"`
-	Modules []oldModuleJSON `json:"modules"`
+type fileJSON struct {
+	Serial  uint64       `json:"serial"`
+	Lineage string       `json:"lineage"`
+	Modules []moduleJSON `json:"modules"`
 }
 
-type oldModuleJSON struct {
+type moduleJSON struct {
 	Path    []string `json:"path"`
 	Outputs map[string]struct {
 		Value     ctyjson.SimpleJSONValue `json:"value"`
 		Sensitive bool                    `json:"sensitive"`
 	} `json:"outputs"`
-	Resources map[string]oldResourceJSON `json:"resources"`
+	Resources map[string]resourceJSON `json:"resources"`
 }
 
-type oldResourceJSON struct {
-	DependsOn []string         `json:"depends_on"`
-	Primary   *oldObjectJSON   `json:"primary"`
-	Deposed   []*oldObjectJSON `json:"deposed"`
-	Provider  string           `json:"provider"`
+type resourceJSON struct {
+	DependsOn []string      `json:"depends_on"`
+	Primary   *objectJSON   `json:"primary"`
+	Deposed   []*objectJSON `json:"deposed"`
+	Provider  string        `json:"provider"`
 }
 
-type oldObjectJSON struct {
+type objectJSON struct {
 	ID         string                     `json:"id"`
 	Attributes map[string]string          `json:"attributes"`
 	Meta       map[string]json.RawMessage `json:"meta"`
 	Tainted    bool                       `json:"tainted"`
 }
 
-// oldReader builds a state from format 3.
-type oldReader struct {
-	*State
+// reader builds a state from format 3.
+type reader struct {
+	state     *state.State
 	dependsOn map[addr.Block][]string
 }
 
-func decodeOld(data []byte) (*State, error) {
-	var file oldFileJSON
+func convert(data []byte) (*state.State, error) {
+	var file fileJSON
 	if err := json.Unmarshal(data, &file); err != nil {
-		return nil, describeJSON(data, err)
+		return nil, err
 	}
-	r := oldReader{New(), map[addr.Block][]string{}}
-	r.Lineage, r.Serial, r.Writer, r.Format = file.Lineage, file.Serial, file.Writer, OldFormat
-	r.BeganOld = true
+	s := state.New()
+	s.Lineage, s.Serial, s.Format, s.BeganOld = file.Lineage, file.Serial, 3, true
+	r := reader{s, map[addr.Block][]string{}}
 	for _, module := range file.Modules {
 		if err := r.module(module); err != nil {
 			return nil, err
 		}
 	}
 	r.link()
-	return r.State, nil
+	return s, nil
 }
 
-func (r oldReader) module(in oldModuleJSON) error {
+func (r reader) module(in moduleJSON) error {
 	if len(in.Path) == 0 || in.Path[0] != "root" {
 		return fmt.Errorf("the module path %q does not start at the root", in.Path)
 	}
 	var module addr.Module
 	for _, name := range in.Path[1:] {
-		if name = addr.FromOld(name); !hclsyntax.ValidIdentifier(name) && len(in.Resources) > 0 {
-			return fmt.Errorf(`%w: the module name %q is not valid today. Rename it with "terraform state mv" in Terraform 0.11`, ErrUnsupported, name)
+		if name = v011.ModernName(name); !hclsyntax.ValidIdentifier(name) && len(in.Resources) > 0 {
+			return fmt.Errorf(`%w: the module name %q is not valid today. Rename it with "terraform state mv" in Terraform 0.11`,
+				state.ErrUnsupported, name)
 		} else if len(in.Resources) > 0 {
 			module = module.Child(name, addr.NoKey)
 		}
 	}
 	for name, output := range in.Outputs {
 		if len(in.Path) == 1 && output.Value.Type() != cty.NilType { // Those of other modules are computed anew.
-			r.Outputs[name] = Output{output.Value.Value, output.Sensitive}
+			r.state.Outputs[name] = state.Output{Value: output.Value.Value, Sensitive: output.Sensitive}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.Resources)) {
-		at, ok := parseOldName(module, name)
+		at, ok := parseName(module, name)
 		if !ok {
 			return fmt.Errorf(`%w: %q in %s has a name that is not valid today. Rename it with "terraform state mv" in Terraform 0.11`,
-				ErrUnsupported, name, cmp.Or(module.String(), "the root module"))
+				state.ErrUnsupported, name, cmp.Or(module.String(), "the root module"))
 		}
 		// A count that grew from one can leave its first instance without an index.
 		if _, counted := in.Resources[name+".1"]; counted && at.Key == addr.NoKey {
@@ -110,17 +113,17 @@ func (r oldReader) module(in oldModuleJSON) error {
 	return nil
 }
 
-// parseOldName reads [data.]TYPE.NAME[.INDEX].
-func parseOldName(module addr.Module, text string) (at addr.Instance, ok bool) {
+// parseName reads [data.]TYPE.NAME[.INDEX].
+func parseName(module addr.Module, text string) (at addr.Instance, ok bool) {
 	resource := addr.Resource{Mode: addr.Managed}
 	if rest, isData := strings.CutPrefix(text, "data."); isData {
 		resource.Mode, text = addr.Data, rest
 	}
 	parts := strings.Split(text, ".")
-	if len(parts) < 2 || len(parts) > 3 || !hclsyntax.ValidIdentifier(parts[0]) || !hclsyntax.ValidIdentifier(addr.FromOld(parts[1])) {
+	if len(parts) < 2 || len(parts) > 3 || !hclsyntax.ValidIdentifier(parts[0]) || !hclsyntax.ValidIdentifier(v011.ModernName(parts[1])) {
 		return at, false
 	}
-	resource.Type, resource.Name = parts[0], addr.FromOld(parts[1])
+	resource.Type, resource.Name = parts[0], v011.ModernName(parts[1])
 	at = resource.In(module).Instance(addr.NoKey)
 	if len(parts) == 3 {
 		index, err := strconv.ParseUint(parts[2], 10, 31)
@@ -130,13 +133,13 @@ func parseOldName(module addr.Module, text string) (at addr.Instance, ok bool) {
 	return at, true
 }
 
-func (r oldReader) resource(at addr.Instance, in oldResourceJSON) error {
-	config, err := oldProvider(at.Block, in.Provider)
+func (r reader) resource(at addr.Instance, in resourceJSON) error {
+	config, err := parseProvider(at.Block, in.Provider)
 	if err != nil {
 		return err
 	}
 	r.dependsOn[at.Block] = append(r.dependsOn[at.Block], in.DependsOn...)
-	for i, old := range append([]*oldObjectJSON{in.Primary}, in.Deposed...) {
+	for i, old := range append([]*objectJSON{in.Primary}, in.Deposed...) {
 		if old == nil || old.ID == "" && len(old.Attributes) == 0 {
 			continue // A create that failed before there was anything.
 		}
@@ -144,18 +147,18 @@ func (r oldReader) resource(at addr.Instance, in oldResourceJSON) error {
 		if i > 0 {
 			slot.Deposed = addr.DeposedKey(fmt.Sprintf("%08x", i))
 		}
-		if r.Objects[slot] != nil {
+		if r.state.Objects[slot] != nil {
 			return errors.New("it is recorded twice")
 		}
-		if r.Objects[slot], err = old.object(config); err != nil {
+		if r.state.Objects[slot], err = old.object(config); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// oldProvider reads a whole address, or the NAME[.ALIAS] or nothing that releases before 0.11 wrote.
-func oldProvider(block addr.Block, text string) (addr.ProviderConfig, error) {
+// parseProvider reads a whole address, or the NAME[.ALIAS] or nothing that releases before 0.11 wrote.
+func parseProvider(block addr.Block, text string) (addr.ProviderConfig, error) {
 	whole := text
 	if !slices.Contains(strings.Split(text, "."), "provider") {
 		implied, _, _ := strings.Cut(block.Type, "_")
@@ -163,7 +166,7 @@ func oldProvider(block addr.Block, text string) (addr.ProviderConfig, error) {
 	}
 	names := strings.Split(whole, ".")
 	for i, name := range names {
-		names[i] = addr.FromOld(name)
+		names[i] = v011.ModernName(name)
 	}
 	config, _, err := addr.ParseProviderConfig(strings.Join(names, "."))
 	if err != nil {
@@ -172,8 +175,8 @@ func oldProvider(block addr.Block, text string) (addr.ProviderConfig, error) {
 	return config, nil
 }
 
-func (in *oldObjectJSON) object(config addr.ProviderConfig) (o *Object, err error) {
-	o = &Object{Provider: config, Tainted: in.Tainted}
+func (in *objectJSON) object(config addr.ProviderConfig) (o *state.Object, err error) {
+	o = &state.Object{Provider: config, Tainted: in.Tainted}
 	o.Flat = map[string]string{}
 	maps.Copy(o.Flat, in.Attributes)
 	o.Flat["id"] = cmp.Or(in.ID, o.Flat["id"])
@@ -190,7 +193,7 @@ func (in *oldObjectJSON) object(config addr.ProviderConfig) (o *Object, err erro
 }
 
 // link gives each object all that it depends on. Format 3 names only direct dependencies, within one module.
-func (r oldReader) link() {
+func (r reader) link() {
 	direct := map[addr.Block][]addr.Block{}
 	for block, names := range r.dependsOn {
 		slices.Sort(names)
@@ -208,51 +211,26 @@ func (r oldReader) link() {
 		}
 		slices.SortFunc(all[block], addr.Block.Compare)
 	}
-	for at, object := range r.Objects {
+	for at, object := range r.state.Objects {
 		object.Dependencies = all[at.Block]
 	}
 }
 
 // named lists the blocks that one entry of depends_on stands for. Variables and locals stand for none.
-func (r oldReader) named(module addr.Module, name string) (blocks []addr.Block) {
+func (r reader) named(module addr.Module, name string) (blocks []addr.Block) {
 	switch parts := strings.Split(name, "."); {
 	case parts[0] == "var" || parts[0] == "local":
-	case parts[0] == "module" && len(parts) > 1 && hclsyntax.ValidIdentifier(addr.FromOld(parts[1])):
-		child := module.Child(addr.FromOld(parts[1]), addr.NoKey)
+	case parts[0] == "module" && len(parts) > 1 && hclsyntax.ValidIdentifier(v011.ModernName(parts[1])):
+		child := module.Child(v011.ModernName(parts[1]), addr.NoKey)
 		for block := range r.dependsOn {
 			if child.Contains(block.Module) {
 				blocks = append(blocks, block)
 			}
 		}
 	default:
-		if at, ok := parseOldName(module, strings.TrimSuffix(name, ".*")); ok {
+		if at, ok := parseName(module, strings.TrimSuffix(name, ".*")); ok {
 			blocks = append(blocks, at.Block)
 		}
 	}
 	return blocks
-}
-
-// Migrates reports whether storing next in place of s converts something that an older tool wrote.
-func (s *State) Migrates(next *State) bool {
-	if s.Format == OldFormat {
-		return true
-	}
-	for at, old := range s.Objects {
-		now := next.Objects[at]
-		if at.Mode != addr.Managed || now == nil || now == old || now.JSON == nil {
-			continue
-		}
-		if old.JSON == nil || old.Version < now.Version || !old.hasRegion() && now.hasRegion() {
-			return true
-		}
-	}
-	return false
-}
-
-// hasRegion tells the records of AWS provider 6 from older ones, which mostly have the same schema version.
-func (o *Object) hasRegion() bool {
-	var attributes struct {
-		Region json.RawMessage `json:"region"`
-	}
-	return json.Unmarshal(o.JSON, &attributes) == nil && attributes.Region != nil
 }
