@@ -149,7 +149,7 @@ func (p *Provider) Configure(ctx context.Context, config cty.Value) (provider.Cl
 		}
 	}
 	if tagsKnown {
-		c.env.Tags = new(session.NewTagRules(settings))
+		c.env.Tags = new(session.NewTagRules(p.options.Env, settings))
 	}
 	if accessKnown {
 		var err error

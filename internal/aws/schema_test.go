@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"berth/internal/aws/session"
+	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/schema"
 	"berth/internal/provider/plugin"
@@ -23,7 +24,7 @@ func TestSchemasMatchTheOfficialProvider(t *testing.T) {
 	official := plugin.New(plugin.Options{
 		Provider: addr.AWS,
 		Locate:   func() (string, string, error) { return executable, "", nil },
-		Env:      peers.Env(peers.Nowhere),
+		Env:      environ.Env{Vars: peers.Env(peers.Nowhere)},
 	})
 	t.Cleanup(func() { _ = official.Close() })
 

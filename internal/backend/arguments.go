@@ -1,16 +1,19 @@
 package backend
 
 import (
-	"os"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/base/environ"
 	"berth/internal/lang/schema"
 )
 
 // Arguments is a backend's configuration, without marks. What is absent reads as empty.
-type Arguments struct{ cty.Value }
+type Arguments struct {
+	cty.Value
+	Env environ.Env
+}
 
 // Declare builds a schema of optional arguments from their names, grouped by type.
 func Declare(names map[string]cty.Type) *schema.Block {
@@ -28,7 +31,7 @@ func (a Arguments) Get(name string) Arguments {
 	if !a.Set() {
 		return a
 	}
-	return Arguments{a.GetAttr(name)}
+	return Arguments{a.GetAttr(name), a.Env}
 }
 
 // Set reports whether there is a value.
@@ -40,7 +43,7 @@ func (a Arguments) Text(name string, variables ...string) string {
 		return value.AsString()
 	}
 	for _, variable := range variables {
-		if text := os.Getenv(variable); text != "" {
+		if text := a.Env.Get(variable); text != "" {
 			return text
 		}
 	}

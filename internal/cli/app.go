@@ -3,22 +3,18 @@ package cli
 import (
 	"bufio"
 	"context"
-	"errors"
-	"log/slog"
+	"fmt"
 	"os"
-	"slices"
-	"sync"
+	"path/filepath"
 
 	xterm "golang.org/x/term"
 
-	"berth/internal/backend"
+	"berth/internal/base/environ"
 	"berth/internal/base/notice"
-	"berth/internal/engine/broker"
-	"berth/internal/install"
-	"berth/internal/lang/config"
-	"berth/internal/lang/funcs"
+	"berth/internal/base/term"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/mark"
-	"berth/internal/provider/standin"
+	"berth/internal/project"
 	"berth/internal/render"
 	"berth/internal/render/jsonout"
 )
@@ -26,33 +22,22 @@ import (
 // app is one run of one command.
 type app struct {
 	settings
+	options project.Options  // The flags fill these in.
+	project *project.Project // It is opened again once they have.
+
 	ctx     context.Context
 	stop    chan struct{} // Closes at the first Ctrl-C.
 	stdin   *bufio.Reader
 	human   *render.Human
 	view    render.View
 	secrets *mark.Secrets
-	log     *slog.Logger
-	notices *notice.Board
-	cwd     string // Where berth was started, before -chdir.
-
-	loader     *config.Loader
-	installer  *install.Installer
-	variables  *variables
-	dialects   dialects
-	broker     *broker.Broker
-	seen       funcs.Seen // What planning has found on disk.
-	sandboxURL string
-	stores     []backend.Store // Those that have been opened.
-
-	mu      sync.Mutex
-	closers []func() error
-	stoodIn []*standin.Provider
 }
 
 func newApp() *app {
-	a := &app{ctx: context.Background(), stop: make(chan struct{}), stdin: bufio.NewReader(os.Stdin), secrets: &mark.Secrets{}, loader: config.NewLoader()}
-	a.cwd, _ = os.Getwd() // Without it, path.cwd is empty.
+	a := &app{ctx: context.Background(), stop: make(chan struct{}), stdin: bufio.NewReader(os.Stdin), secrets: &mark.Secrets{}}
+	a.options = project.Options{Env: environ.Process(), Version: Version, Secrets: a.secrets, Stop: a.stop, Notices: notice.NewBoard(a.showNotice)}
+	a.options.StartDir, _ = os.Getwd() // Without it, path.cwd is empty.
+	a.project = project.Open(a.options)
 	a.human = &render.Human{Out: os.Stdout, Err: os.Stderr, Secrets: a.secrets, Sources: a.sources, Document: a.document}
 	if isTerminal(os.Stdout) && os.Getenv("TERM") != "dumb" {
 		a.human.Color = os.Getenv("NO_COLOR") == ""
@@ -64,15 +49,41 @@ func newApp() *app {
 			return columns, rows
 		}
 	}
-	a.view, a.variables = a.human, &variables{app: a}
+	a.view = a.human
 	for _, name := range []string{"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"} {
 		if secret := os.Getenv(name); len(secret) >= 16 { // Shorter ones are stand-ins, such as "testing".
 			a.secrets.AddText(secret)
 		}
 	}
-	a.log = slog.New(slog.DiscardHandler)
-	a.notices = notice.NewBoard(a.showNotice)
 	return a
+}
+
+// openProject connects the project to the terminal, once the flags are read.
+func (a *app) openProject() {
+	if dir, err := os.UserCacheDir(); err == nil {
+		a.options.CacheDir = filepath.Join(dir, "berth")
+	}
+	a.options.NoLock, a.options.Ask = !a.lock, a.askVariable
+	a.options.Events = project.Events{
+		Warn: a.view.Diagnostics, Progress: func(line string) { a.view.Say("%s", line) }, Remark: a.remark,
+		Install: a.installProgress(), Holding: a.catchSignals,
+	}
+	a.project = project.Open(a.options)
+}
+
+// remark goes to standard error, because programs read some commands' output.
+func (a *app) remark(line string) {
+	if a.stream {
+		a.view.Say("%s", line)
+	} else {
+		fmt.Fprintln(a.human.Err, term.Clean(line))
+	}
+}
+
+func (a *app) sources() map[string][]byte { return a.project.Sources() }
+
+func (a *app) document(c *plan.Change, attribute, text string) (string, bool) {
+	return a.project.Document(c, attribute, text)
 }
 
 // showNotice tells of a call that is slow or is tried again. That is progress, which -concise leaves out.
@@ -84,27 +95,8 @@ func (a *app) showNotice(line string) {
 
 func isTerminal(file *os.File) bool { return xterm.IsTerminal(int(file.Fd())) }
 
-func (a *app) sources() map[string][]byte { return a.loader.Sources() }
-
 func (a *app) startStream() {
 	stream := &jsonout.Stream{Out: os.Stdout, Secrets: a.secrets, Sources: a.sources}
 	stream.Start(Version)
 	a.view, a.input = stream, false
-}
-
-// onClose adds something to be undone when the command ends.
-func (a *app) onClose(undo func() error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.closers = append(a.closers, undo)
-}
-
-func (a *app) close() error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	var failures []error
-	for _, undo := range slices.Backward(a.closers) {
-		failures = append(failures, undo())
-	}
-	return errors.Join(failures...)
 }

@@ -3,13 +3,11 @@ package cli
 import (
 	"flag"
 	"fmt"
-	"maps"
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
-	"berth/internal/lang/funcs"
-	"berth/internal/state"
+	"berth/internal/project"
 )
 
 // applying holds the flags of apply and its kin.
@@ -17,7 +15,6 @@ type applying struct {
 	*app
 	request  *request
 	approved bool
-	saved    bool
 }
 
 func (a *app) applyFlags(flags *flag.FlagSet, mode plan.Mode) *applying {
@@ -66,67 +63,66 @@ func (ap *applying) planAndApply() error {
 	if ap.stream && !ap.approved {
 		return diag.Error("Plan file or auto-approve required", "berth cannot ask for approval with -json. Apply a saved plan, or add -auto-approve.")
 	}
-	if ap.runProvisioners && !ap.sandbox {
-		return errProvisionersNeedSandbox()
-	}
-	made, p, err := ap.makePlan(ap.request, applyOperation, false)
+	planned, err := ap.makePlan(ap.request, project.PlanOptions{ForApply: true})
 	if err != nil {
 		return err
 	}
-	if !ap.approved && !made.Empty() {
-		where, files := "", ap.filesOf(made, p.inputs)
-		if ap.sandbox {
-			where = " in the sandbox"
-		} else if made.Workspace != "default" {
-			where = fmt.Sprintf(" in workspace %q", made.Workspace)
-		}
-		switch made.Mode {
-		case plan.Destroy:
-			err = ap.confirm("Destroy", "Do you really want to destroy all resources"+where+"?", "berth will destroy all that is shown above. There is no undo.")
-		case plan.RefreshOnly:
-			err = ap.confirm("Apply", "Do you want to record these changes in the state"+where+"?", "berth will change no remote object.")
-		default:
-			err = ap.confirm("Apply", "Do you want to perform these actions"+where+"?", "berth will perform the actions described above.")
-		}
-		if err == nil {
-			err = checkFiles(made, p.inputs, files, "The plan is stale")
-		}
-		if err != nil {
-			return err
-		}
+	if ap.approved {
+		return ap.carryOut(planned, nil)
 	}
-	return ap.carryOut(made, p)
+	return ap.carryOut(planned, func() error { return ap.approve(planned.Plan) })
 }
 
-func (ap *applying) carryOut(made *plan.Plan, p planning) error {
-	p.inputs.Functions = funcs.Table(funcs.Env{PlanTime: made.Time})
-	maps.Copy(p.session.State.Registries, made.Prior.Registries)
-	journal, err := ap.beginJournal(p.session, made)
+func (ap *applying) approve(made *plan.Plan) error {
+	where := ""
+	if ap.options.Sandbox {
+		where = " in the sandbox"
+	} else if made.Workspace != "default" {
+		where = fmt.Sprintf(" in workspace %q", made.Workspace)
+	}
+	switch made.Mode {
+	case plan.Destroy:
+		return ap.confirm("Destroy", "Do you really want to destroy all resources"+where+"?", "berth will destroy all that is shown above. There is no undo.")
+	case plan.RefreshOnly:
+		return ap.confirm("Apply", "Do you want to record these changes in the state"+where+"?", "berth will change no remote object.")
+	}
+	return ap.confirm("Apply", "Do you want to perform these actions"+where+"?", "berth will make the changes shown above.")
+}
+
+func (ap *applying) applySaved(path string) error {
+	saved, err := ap.project.ReadPlan(ap.ctx, path)
+	if err != nil {
+		return diag.Failure("Failed to load the plan file", err)
+	}
+	if name := ap.request.conflictWith(saved.Request); name != "" {
+		return diag.Error("-"+name+" cannot change a saved plan", `Give it to "berth plan" instead.`)
+	}
+	planned, err := saved.Prepare()
 	if err != nil {
 		return err
 	}
-	if len(made.Steps) > 0 && !ap.stream {
-		ap.view.Say("")
+	for _, at := range planned.Revived {
+		ap.view.Say("%s was deleted after the plan was saved. It is created again with the planned values.", at)
 	}
-	observe, stop := func(plan.Event) {}, func() {}
-	if !ap.concise {
-		observe, stop = ap.view.Progress(made)
+	return ap.carryOut(planned, nil)
+}
+
+func (ap *applying) carryOut(planned *project.Planned, approve func() error) error {
+	progress := func() (observe func(plan.Event), stop func()) {
+		if len(planned.Steps) > 0 && !ap.stream {
+			ap.view.Say("")
+		}
+		if ap.concise {
+			return func(plan.Event) {}, func() {}
+		}
+		return ap.view.Progress(planned.Plan)
 	}
-	result := apply.Run(apply.Options{
-		Inputs: p.inputs, Plan: made, Stored: p.session.State, Journal: journal, Saved: ap.saved, Observe: observe,
-		Unsettled: p.session.Unsettled, Wait: ap.request.wait.or(!made.NoWait), Provisioning: ap.provisioning(),
-		Checkpoint: func(soFar *state.State) { p.session.Checkpoint(ap.ctx, journal, soFar) },
-	})
-	stop()
-	p.session.Unsettled = result.Unsettled
-	if err := ap.save(p.session, result.State); err != nil {
-		return append(result.Diags, diag.From("", err)...)
-	}
-	if err := ap.check(result.Diags); err != nil {
+	result, err := planned.Apply(project.ApplyOptions{Wait: new(ap.request.wait.or(!planned.NoWait)), Approve: approve, Progress: progress})
+	if err != nil {
 		return err
 	}
-	ap.view.Applied(made.Mode, result.Counts)
-	if made.Mode != plan.Destroy {
+	ap.view.Applied(planned.Mode, result.Counts)
+	if planned.Mode != plan.Destroy {
 		ap.view.Outputs(result.State.Outputs)
 	}
 	return nil

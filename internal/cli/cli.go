@@ -1,4 +1,4 @@
-// Package cli is the command line: flags, prompts, exit codes, and the wiring of the other packages.
+// Package cli is the command line: flags, prompts, rendering and exit codes. Package project does the work.
 package cli
 
 import (
@@ -20,6 +20,7 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/base/term"
 	"berth/internal/lang/config"
+	"berth/internal/project/variables"
 )
 
 // command is one subcommand. A name may have several words, as "state list" does.
@@ -44,7 +45,7 @@ func Main(args []string) int {
 		err = fault
 	}
 	code := a.report(err)
-	return max(code, a.report(a.close()))
+	return max(code, a.report(a.project.Close()))
 }
 
 // delayFirstCollection lets the heap reach 16 MB, where the collector would otherwise run again and again in a run's first moments.
@@ -63,7 +64,7 @@ func (a *app) dispatch(args []string) error {
 				return diag.Error("Invalid -chdir option", "Write the directory after an equals sign, as in -chdir=environments/prod.")
 			}
 			if err := os.Chdir(value); err != nil {
-				return failure("Error handling -chdir option", err)
+				return diag.Failure("Error handling -chdir option", err)
 			}
 		case "version", "v":
 			if len(args) == 1 { // Terragrunt reads the first two words, and checks its constraints against them.
@@ -136,8 +137,9 @@ func (a *app) run(c *command, words []string) error {
 	if a.stream {
 		a.startStream()
 	}
-	a.view = sandboxAdvice{a.view, &a.sandbox}
+	a.view = sandboxAdvice{a.view, func() bool { return a.project.InSandbox() }}
 	a.startLog()
+	a.openProject()
 	if err == nil {
 		err = cmp.Or(checkArguments(c.args, args), checkValues(flags))
 	}
@@ -145,9 +147,9 @@ func (a *app) run(c *command, words []string) error {
 		err = errors.New("-show-sensitive cannot be combined with -json")
 	}
 	if err != nil {
-		return diag.Error("Invalid use of \"berth "+c.name+"\"", "%s.%s\n\nUsage: %s\nFor its options, run: berth %s -help", sentence(err.Error()), suggestFlag(flags, err), usageLine(c), c.name)
+		return diag.Error("Invalid use of \"berth "+c.name+"\"", "%s.%s\n\nUsage: %s\nFor its options, run: berth %s -help", diag.Sentence(err.Error()), suggestFlag(flags, err), usageLine(c), c.name)
 	}
-	if diags := a.variables.checkArguments(); diags.HasErrors() {
+	if diags := variables.Check(a.options.Env, a.options.Variables); diags.HasErrors() {
 		return diags
 	}
 	return run(args)

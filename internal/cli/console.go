@@ -5,14 +5,11 @@ import (
 	"io"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 	xterm "golang.org/x/term"
 
-	"berth/internal/engine/planner"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/funcs"
@@ -26,7 +23,7 @@ var consoleCommand = command{
 		a.stateFlags(flags)
 		a.diagnosticFlags(flags)
 		return func([]string) error {
-			e, err := a.consoleEvaluator()
+			e, err := a.project.Console(a.ctx)
 			if err != nil {
 				return err
 			}
@@ -48,32 +45,6 @@ var consoleCommand = command{
 			}
 		}
 	},
-}
-
-func (a *app) consoleEvaluator() (*eval.Evaluator, error) {
-	tree, err := a.load(true)
-	if err != nil {
-		return nil, err
-	}
-	session, err := a.open(tree, "")
-	if err != nil {
-		return nil, err
-	}
-	in, err := a.inputs(tree, time.Time{})
-	if err != nil {
-		return nil, err
-	}
-	if err := a.startBroker(tree, true); err != nil {
-		return nil, err
-	}
-	for name, declared := range tree.Module.Variables {
-		if _, given := in.Variables[name]; !given && declared.Default == cty.NilVal {
-			in.Variables[name] = eval.Input{Value: cty.DynamicVal}
-		}
-	}
-	in.Broker, in.Functions = a.broker, funcs.Table(funcs.Env{Console: true})
-	stored := session.Latest()
-	return in.Evaluator(eval.Reading, a.workspace(), func(instance *eval.Instance) eval.Outcome { return planner.FromState(a.broker, stored, instance) }), nil
 }
 
 func (a *app) converse(e *eval.Evaluator) error {

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -25,7 +24,7 @@ func (a *app) report(err error) int {
 	}
 	diags, ok := errors.AsType[hcl.Diagnostics](err)
 	if !ok {
-		diags = diag.Error(sentence(err.Error()), "")
+		diags = diag.Error(diag.Sentence(err.Error()), "")
 	}
 	a.view.Diagnostics(diags)
 	return 1
@@ -40,21 +39,10 @@ func (a *app) check(diags hcl.Diagnostics) error {
 	return nil
 }
 
-// failure is an error with a heading, or nil.
-func failure(summary string, err error) error {
-	if diags, ok := errors.AsType[hcl.Diagnostics](err); ok {
-		return diags
-	} else if err != nil {
-		return diag.Error(summary, "%s.", sentence(err.Error()))
+// succeed shows a message if there is no error, and gives the error back.
+func (a *app) succeed(err error, format string, args ...any) error {
+	if err == nil {
+		a.human.Success(format, args...)
 	}
-	return nil
-}
-
-func sentence(text string) string {
-	text = strings.TrimSuffix(text, ".")
-	first, _, _ := strings.Cut(text, " ")
-	if first == "" || first == "berth" || strings.ContainsAny(first, "./_-:") { // A name keeps its case.
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
+	return err
 }

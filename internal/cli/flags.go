@@ -5,46 +5,69 @@ import (
 	"flag"
 	"os"
 	"strconv"
-	"time"
+
+	"berth/internal/lang/config"
+	"berth/internal/project/variables"
 )
 
 // settings holds the flags that several commands have.
 type settings struct {
-	sandbox         bool
-	runProvisioners bool
-	input           bool
-	stream          bool // -json, where that means a stream of messages.
-	resultOnly      bool // -json, where that makes a result of a command's report.
-	concise         bool
-	lock            bool
-	lockTimeout     time.Duration
-	parallelism     int
-	statePath       string
-	backupPath      string
-	catching        bool
+	input      bool
+	stream     bool // -json, where that means a stream of messages.
+	resultOnly bool // -json, where that makes a result of a command's report.
+	concise    bool
+	lock       bool
+	catching   bool
 }
 
 func (a *app) sandboxFlag(flags *flag.FlagSet) {
-	flags.BoolVar(&a.sandbox, "sandbox", false, "Use a simulated AWS account and a state of its own, both kept in .berth/.")
+	flags.BoolVar(&a.options.Sandbox, "sandbox", false, "Use a simulated AWS account and a state of its own, both kept in .berth/.")
+}
+
+func (a *app) provisionersFlag(flags *flag.FlagSet) {
+	flags.BoolVar(&a.options.RunProvisioners, "run-provisioners", false,
+		"With -sandbox, run local-exec provisioners instead of skipping them. They get the sandbox's endpoint and keys, and can change anything else.")
+}
+
+func (a *app) variableFlags(flags *flag.FlagSet) {
+	add := func(isFile bool) func(string) error {
+		return func(text string) error {
+			a.options.Variables = append(a.options.Variables, variables.Argument{IsFile: isFile, Text: text})
+			return nil
+		}
+	}
+	a.dialectFlag(flags)
+	flags.Func("var", "Set a variable, as `name=value`. May be repeated.", add(false))
+	flags.Func("var-file", "Read variables from the file at this `path`. May be repeated.", add(true))
+}
+
+func (a *app) dialectFlag(flags *flag.FlagSet) {
+	flags.Func("dialect", "Read the root module in this `language`, 0.11 or modern, whatever it looks like.", func(text string) error {
+		a.options.Dialect = config.Dialect(text)
+		if a.options.Dialect != config.Legacy && a.options.Dialect != config.Modern {
+			return errors.New("it must be 0.11 or modern")
+		}
+		return nil
+	})
 }
 
 // stateFlags are for a command that reads state.
 func (a *app) stateFlags(flags *flag.FlagSet) {
 	a.sandboxFlag(flags)
-	a.variables.flags(flags)
-	flags.StringVar(&a.statePath, "state", "", "Use the local state at this `path` instead of the usual one.")
+	a.variableFlags(flags)
+	flags.StringVar(&a.options.StatePath, "state", "", "Use the local state at this `path` instead of the usual one.")
 }
 
 func (a *app) lockFlags(flags *flag.FlagSet) {
 	flags.BoolVar(&a.lock, "lock", true, "Do not lock the state. A running berth is still noticed, but Terraform and OpenTofu are not.")
-	flags.DurationVar(&a.lockTimeout, "lock-timeout", 0, "How long to wait for the state's lock, such as 5m.")
+	flags.DurationVar(&a.options.LockTimeout, "lock-timeout", 0, "How long to wait for the state's lock, such as 5m.")
 }
 
 // writeFlags are for a command that writes state.
 func (a *app) writeFlags(flags *flag.FlagSet) {
 	a.stateFlags(flags)
 	a.lockFlags(flags)
-	flags.StringVar(&a.backupPath, "backup", "", "Keep the old local state at this `path`, or nowhere if it is \"-\".")
+	flags.StringVar(&a.options.BackupPath, "backup", "", "Keep the old local state at this `path`, or nowhere if it is \"-\".")
 }
 
 func (a *app) inputFlag(flags *flag.FlagSet) {
@@ -76,7 +99,7 @@ func (a *app) engineFlags(flags *flag.FlagSet) {
 	a.inputFlag(flags)
 	a.diagnosticFlags(flags)
 	flags.Func("parallelism", "Make at most `n` calls to providers at once. Without it, each AWS service and plugin has a limit of its own.", func(text string) (err error) {
-		if a.parallelism, err = strconv.Atoi(text); err != nil || a.parallelism < 1 {
+		if a.options.Parallelism, err = strconv.Atoi(text); err != nil || a.options.Parallelism < 1 {
 			return errors.New("it must be a whole number, 1 or more")
 		}
 		return nil

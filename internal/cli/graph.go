@@ -9,6 +9,7 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/engine/plan"
 	"berth/internal/lang/mark"
+	"berth/internal/project"
 	"berth/internal/render"
 	"berth/internal/render/graph"
 )
@@ -51,8 +52,11 @@ var graphCommand = command{
 
 func (a *app) planToDraw(r *request, files []string, flags *flag.FlagSet) (made *plan.Plan, err error) {
 	if len(files) == 0 {
-		made, _, err = a.makePlan(r, planOperation, false)
-		return made, err
+		planned, err := a.makePlan(r, project.PlanOptions{})
+		if err != nil {
+			return nil, err
+		}
+		return planned.Plan, nil
 	} else if len(files) > 1 {
 		return nil, diag.Error("Incompatible options", "Name one saved plan.")
 	}
@@ -64,9 +68,9 @@ func (a *app) planToDraw(r *request, files []string, flags *flag.FlagSet) (made 
 	if err != nil {
 		return nil, err
 	}
-	saved, _, err := a.readPlan(files[0])
+	saved, err := a.project.ReadPlan(a.ctx, files[0])
 	if err != nil {
-		return nil, failure("Failed to load the plan file", err)
+		return nil, diag.Failure("Failed to load the plan file", err)
 	}
 	return saved.Plan, nil
 }

@@ -8,22 +8,21 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/install"
-	"berth/internal/lang/config"
-	"berth/internal/state"
+	"berth/internal/project"
 )
 
 var initCommand = command{
 	name: "init", group: mainGroup, synopsis: "Install the modules and plugins that the configuration needs",
 	help: "A configuration with only local modules, local state and native types needs no init.",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
-		var options install.ProviderOptions
+		var options project.InitOptions
 		a.sandboxFlag(flags)
-		a.variables.flags(flags)
+		a.variableFlags(flags)
 		a.inputFlag(flags)
 		a.lockFlags(flags)
 		a.diagnosticFlags(flags)
 		a.streamFlag(flags)
-		change := a.backendFlags(flags)
+		useBackend := backendFlags(flags, &options.Backend)
 		get := flags.Bool("get", true, "Do not install modules.")
 		flags.BoolVar(&options.Upgrade, "upgrade", false, "Install the newest versions that the constraints allow.")
 		listFlag(flags, &options.PluginDirs, "plugin-dir", "Take plugins from this `directory` alone. May be repeated.")
@@ -38,15 +37,8 @@ var initCommand = command{
 			if options.Upgrade && options.Readonly {
 				return diag.Error("Incompatible options", "-upgrade must change the lock file, and -lockfile=readonly forbids that.")
 			}
-			tree, err := a.installModules(*get, options.Upgrade)
-			if err != nil {
-				return err
-			}
-			stored, err := change.setUp(tree)
-			if err != nil {
-				return err
-			}
-			return a.installProviders(tree, stored, options)
+			options.SkipModules, options.Backend.Skip = !*get, !*useBackend
+			return a.initialize(options)
 		}
 	},
 }
@@ -54,13 +46,10 @@ var initCommand = command{
 var getCommand = command{
 	name: "get", group: otherGroup, synopsis: "Install the modules that the configuration needs",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
-		a.variables.flags(flags)
+		a.variableFlags(flags)
 		a.streamFlag(flags)
 		update := flags.Bool("update", false, "Install the newest versions, even of modules that are there already.")
-		return func([]string) error {
-			_, err := a.installModules(true, *update)
-			return err
-		}
+		return func([]string) error { return a.project.InstallModules(a.ctx, *update) }
 	},
 }
 
@@ -89,32 +78,23 @@ func (a *app) installProgress() func(install.Event) {
 	}
 }
 
-func (a *app) installModules(get, upgrade bool) (*config.Tree, error) {
-	if err := a.startInstaller(a.installProgress()); err != nil {
-		return nil, err
-	}
-	if !get {
-		return a.load(true)
-	}
-	modules := a.installer.Modules(a.ctx, upgrade)
-	tree, diags := a.loadWith(modules.Resolve)
-	a.announceDialect(tree)
-	if config.IsEmpty(diags) {
-		return tree, a.check(diag.AsWarnings(diags))
-	}
-	return tree, a.check(append(diags, modules.Finish(tree)...))
+func backendFlags(flags *flag.FlagSet, change *project.BackendChange) (useBackend *bool) {
+	listFlag(flags, &change.Settings, "backend-config", "Complete the backend block with a `setting`: name=value, or a file of them. May be repeated.")
+	flags.BoolVar(&change.Reconfigure, "reconfigure", false, "Use a changed backend as it is, and move no state.")
+	flags.BoolVar(&change.Migrate, "migrate-state", false, "Copy the state from the old backend to the new.")
+	flags.BoolVar(&change.Force, "force-copy", false, "As -migrate-state, without asking.")
+	return flags.Bool("backend", true, "Leave the backend and its state alone.")
 }
 
-func (a *app) installProviders(tree *config.Tree, stored *state.State, options install.ProviderOptions) error {
-	needs, err := a.needs(tree, stored)
+func (a *app) initialize(options project.InitOptions) error {
+	if a.input {
+		options.Backend.Approve = a.approveMigration
+	}
+	lockChanged, err := a.project.Init(a.ctx, options)
 	if err != nil {
 		return err
 	}
-	changed, diags := a.installer.Providers(a.ctx, needs, options)
-	if err := a.check(diags); err != nil {
-		return err
-	}
-	if changed {
+	if lockChanged {
 		a.view.Say("\nThe versions are recorded in .terraform.lock.hcl. Keep that file in version control.")
 	}
 	const success = "berth has been successfully initialized!"
@@ -125,4 +105,11 @@ func (a *app) installProviders(tree *config.Tree, stored *state.State, options i
 	a.human.Success("\n" + success)
 	a.view.Say(`Run "berth plan" to see what would change.`)
 	return nil
+}
+
+func (a *app) approveMigration(detail string, overwrites bool) error {
+	if overwrites {
+		return a.confirm("Migration", "Do you want to overwrite the state in the new backend?", detail+" That one records objects too, and will be lost.")
+	}
+	return a.confirm("Migration", "Do you want to copy existing state to the new backend?", detail)
 }

@@ -22,7 +22,7 @@ func (s scrubbed) Write(p []byte) (int, error) {
 	return len(p), err
 }
 
-// startLog follows TF_LOG and TF_LOG_PATH. As for the peers, a level that is not known means all.
+// startLog follows TF_LOG and TF_LOG_PATH. As in Terraform, a level that is not known means all.
 func (a *app) startLog() {
 	name := strings.ToUpper(os.Getenv("TF_LOG"))
 	if name == "" || name == "OFF" {
@@ -43,9 +43,9 @@ func (a *app) startLog() {
 		options.Level = level
 	}
 	if name == "JSON" {
-		a.log = slog.New(slog.NewJSONHandler(scrubbed{out, a.secrets}, options))
+		a.options.Log = slog.New(slog.NewJSONHandler(scrubbed{out, a.secrets}, options))
 	} else {
-		a.log = slog.New(slog.NewTextHandler(scrubbed{out, a.secrets}, options))
+		a.options.Log = slog.New(slog.NewTextHandler(scrubbed{out, a.secrets}, options))
 	}
-	a.log.Info("berth starts", "version", Version)
+	a.options.Log.Info("berth starts", "version", Version)
 }

@@ -27,12 +27,12 @@ var outputCommand = command{
 			if *raw && (*asJSON || len(args) == 0) {
 				return diag.Error("Invalid output format", "-raw takes the name of one output, and cannot be combined with -json.")
 			}
-			_, s, err := a.look()
+			s, err := a.project.State(a.ctx)
 			switch {
 			case err != nil:
 				return err
 			case len(args) == 1:
-				return a.showOutput(s, args[0], *asJSON, *raw)
+				return a.showOutput(s.State, args[0], *asJSON, *raw)
 			case *asJSON:
 				return printJSON(jsonout.Outputs(s.Outputs), true)
 			case len(s.Outputs) == 0:

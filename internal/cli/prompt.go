@@ -10,6 +10,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/base/term"
+	"berth/internal/lang/config"
 )
 
 var errNoAnswer = errors.New("there was no answer")
@@ -61,4 +62,13 @@ func (a *app) confirm(what, question, detail string) error {
 		return exitCode(1)
 	}
 	return nil
+}
+
+func (a *app) askVariable(declared *config.Variable) (string, bool) {
+	if !a.input {
+		return "", false
+	}
+	answer, err := a.ask("var."+declared.Name, declared.Description, declared.Sensitive || declared.Ephemeral)
+	a.input = err == nil
+	return answer, a.input
 }

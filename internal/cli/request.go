@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"berth/internal/aws/facts"
 	"berth/internal/base/diag"
@@ -133,9 +132,9 @@ func skipCheckFlag(flags *flag.FlagSet, skipped *[]string) {
 	})
 }
 
-// settle checks that the flags fit together.
-func (r *request) settle(workspace string) error {
-	r.SkipRefresh, r.Workspace, r.Time = !r.refresh, workspace, time.Now().UTC().Truncate(time.Second)
+// complete fills in the request from the flags, and checks that they fit together.
+func (r *request) complete() error {
+	r.SkipRefresh = !r.refresh
 	r.Options = relate.Options{NoWait: !r.wait.or(true), ResetImages: !r.keepImages.or(true), AcceptRollback: r.keepImages.or(false)}
 	if r.destroy {
 		r.Mode = plan.Destroy
@@ -190,5 +189,5 @@ func differs[T comparable](given, saved []T) bool {
 	within := func(some, all []T) bool {
 		return !slices.ContainsFunc(some, func(one T) bool { return !slices.Contains(all, one) })
 	}
-	return len(given) > 0 && !(within(given, saved) && within(saved, given))
+	return len(given) > 0 && (!within(given, saved) || !within(saved, given))
 }

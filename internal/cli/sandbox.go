@@ -4,30 +4,12 @@ import (
 	"errors"
 	"flag"
 	"os"
-	"path/filepath"
 
-	"berth/internal/backend/local"
 	"berth/internal/base/diag"
 	"berth/internal/base/disk"
+	"berth/internal/project"
 	"berth/internal/sandbox"
 )
-
-// sandboxDir holds the simulated account and its state, apart from real state.
-const sandboxDir = ".berth"
-
-var accountDir = filepath.Join(sandboxDir, "sandbox")
-
-// startSandbox serves the directory's account on loopback until the command ends.
-func (a *app) startSandbox() (url string, err error) {
-	server, err := sandbox.Open(accountDir, sandbox.Options{})
-	if err != nil {
-		return "", failure("Cannot open the sandbox", err)
-	}
-	a.onClose(func() error { return failure("Cannot save the sandbox", server.Close()) })
-	_ = os.WriteFile(filepath.Join(sandboxDir, ".gitignore"), []byte("*\n"), 0o644) // Only a convenience.
-	url, err = server.Listen("")
-	return url, failure("Cannot serve the sandbox", err)
-}
 
 var sandboxCommands = []command{
 	{
@@ -54,18 +36,7 @@ var sandboxCommands = []command{
 		name: "sandbox reset", group: otherGroup, synopsis: "Empty this directory's simulated account and its state",
 		setup: func(a *app, _ *flag.FlagSet) func([]string) error {
 			return func([]string) error {
-				if err := sandbox.Reset(accountDir); err != nil {
-					return failure("Cannot reset the sandbox", err)
-				}
-				var failures []error
-				for _, name := range []string{local.StateFile, local.StateFile + ".backup", "." + local.StateFile + ".journal", local.WorkspaceDir, workspaceFile, filepath.Base(string(sandboxFiles))} {
-					failures = append(failures, os.RemoveAll(filepath.Join(sandboxDir, name)))
-				}
-				if err := errors.Join(failures...); err != nil {
-					return failure("Cannot reset the sandbox", err)
-				}
-				a.human.Success("The sandbox is empty.")
-				return nil
+				return a.succeed(diag.Failure("Cannot reset the sandbox", a.project.ResetSandbox()), "The sandbox is empty.")
 			}
 		},
 	},
@@ -78,24 +49,24 @@ func (a *app) serveSandbox(options sandbox.Options, address, callLog string, kee
 	if callLog == "-" {
 		options.CallLog, a.human.ResultOnly = os.Stdout, true
 	} else if callLog != "" {
-		file, err := os.OpenFile(callLog, os.O_WRONLY|os.O_CREATE|os.O_APPEND, disk.Private)
-		if err != nil {
-			return failure("Cannot open the call log", err)
+		var file *os.File
+		if file, err = os.OpenFile(callLog, os.O_WRONLY|os.O_CREATE|os.O_APPEND, disk.Private); err != nil {
+			return diag.Failure("Cannot open the call log", err)
 		}
-		a.onClose(file.Close)
+		defer func() { err = errors.Join(err, file.Close()) }()
 		options.CallLog = file
 	}
 	server := sandbox.New(options)
 	if keep {
-		if server, err = sandbox.Open(accountDir, options); err != nil {
-			return failure("Cannot open the sandbox", err)
+		if server, err = sandbox.Open(project.AccountDir(a.options.Env), options); err != nil {
+			return diag.Failure("Cannot open the sandbox", err)
 		}
 	}
-	a.onClose(server.Close)
+	defer func() { err = errors.Join(err, server.Close()) }()
 	a.catchSignals()
 	url, err := server.Listen(address)
 	if err != nil {
-		return failure("Cannot serve the sandbox", err)
+		return diag.Failure("Cannot serve the sandbox", err)
 	}
 	a.view.Say("The sandbox is listening on %s\nexport AWS_ENDPOINT_URL=%[1]s", url)
 	<-a.stop

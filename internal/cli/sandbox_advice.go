@@ -16,13 +16,13 @@ var advisedCommand = regexp.MustCompile(`"berth (apply|force-unlock|import|plan|
 // sandboxAdvice is a view that keeps the remedies of a run in the sandbox from leading out of it.
 type sandboxAdvice struct {
 	render.View
-	sandbox *bool // A saved plan sets this after the flags are read.
+	inSandbox func() bool // A saved plan can say so after the flags are read.
 }
 
 func (v sandboxAdvice) Diagnostics(diags hcl.Diagnostics) {
 	diags = slices.Clone(diags)
 	for i, d := range diags {
-		if text := d.Summary + " " + d.Detail; *v.sandbox && advisedCommand.MatchString(text) && !strings.Contains(text, "-sandbox") {
+		if text := d.Summary + " " + d.Detail; v.inSandbox() && advisedCommand.MatchString(text) && !strings.Contains(text, "-sandbox") {
 			amended := *d
 			amended.Detail = strings.TrimSpace(d.Detail + "\n\nAdd -sandbox to that command, or it acts on the real account and state.")
 			diags[i] = &amended

@@ -7,10 +7,9 @@ import (
 	"time"
 
 	"berth/internal/aws/operate"
-	"berth/internal/base/diag"
 	"berth/internal/engine/plan"
-	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
+	"berth/internal/project"
 	"berth/internal/render"
 )
 
@@ -32,15 +31,15 @@ var redeployCommand = command{
 		a.serviceFlags(flags)
 		patience := timeoutFlag(flags)
 		return func(args []string) error {
-			return a.withService(args[0], "Cannot redeploy", a.sayLine, func(o *operating, service *operate.Service) error {
-				if err := o.checkVariablesAreUsed(); err != nil {
+			return a.withService(args[0], "Cannot redeploy", a.sayLine, func(o *project.Services, service *operate.Service) error {
+				if err := o.CheckVariablesAreUsed(); err != nil {
 					return err
 				}
 				a.stopOnInterrupt()
 				if err := service.Redeploy(*patience); err != nil {
 					return err
 				}
-				a.human.Success("\n%s", a.safe("Redeploy complete! "+o.services[0].Name+" has fresh tasks of "+string(service.Revision().Short())+"."))
+				a.human.Success("\n%s", a.safe("Redeploy complete! "+o.List[0].Name+" has fresh tasks of "+string(service.Revision().Short())+"."))
 				return nil
 			})
 		}
@@ -56,8 +55,8 @@ var rollbackCommand = command{
 		approved := flags.Bool("auto-approve", false, "Do not ask for approval.")
 		to := flags.String("to", "", "Go to this `revision` instead: a number, or FAMILY:NUMBER.")
 		return func(args []string) error {
-			return a.withService(args[0], "Cannot roll back", a.sayLine, func(o *operating, service *operate.Service) error {
-				name := o.services[0].Name
+			return a.withService(args[0], "Cannot roll back", a.sayLine, func(o *project.Services, service *operate.Service) error {
+				name := o.List[0].Name
 				way, err := service.PlanRollback(*to)
 				if errors.Is(err, operate.ErrRolledBack) {
 					a.sayLine(a.safe(err.Error() + " of " + name + ", to " + string(service.Revision().Short()) + ". Nothing was changed; to go further back, name a revision with -to."))
@@ -76,7 +75,9 @@ var rollbackCommand = command{
 					return err
 				}
 				a.human.Success("\n%s\n", a.safe("Rollback complete! "+name+" runs "+string(service.Revision().Short())+"."))
-				o.foretell(o.services[0].addr)
+				if next := o.NextPlan(o.List[0].Addr); next != nil {
+					a.foretell(next, o.List[0].Addr)
+				}
 				return nil
 			})
 		}
@@ -98,29 +99,18 @@ func describeRollback(name string, way *operate.Rollback) string {
 	return text
 }
 
-// foretell plans the service for real, since what follows a rollback depends on how the configuration names its revision.
-func (o *operating) foretell(service addr.Instance) {
-	if len(o.unset) > 0 {
-		o.view.Diagnostics(diag.Warning("The next plan cannot be foretold", "These variables are unset: %s. The next apply keeps this rollback, unless the task definition has been edited.", strings.Join(o.unset, ", ")))
-		return
-	}
-	target, _ := addr.ParseTarget(service.String()) // Every instance is a target.
-	request := plan.Request{Mode: plan.Normal, Targets: []addr.Target{target}, Workspace: o.workspace(), Time: time.Now().UTC()}
-	made, diags := planner.Make(planner.Options{Inputs: o.inputs, Request: request, State: o.state.Clone()})
-	if diags.HasErrors() {
-		o.view.Diagnostics(diag.Warning("The next plan cannot be foretold", `Planning fails for now. Run "berth plan" to see why.`))
-		return
-	}
+// foretell says what the next plan does to a service that has been rolled back.
+func (a *app) foretell(made *plan.Plan, service addr.Instance) {
 	for _, c := range made.Changes {
 		if c.Addr != service.Current() || c.Action == plan.NoOp {
 			continue
 		}
-		o.human.Say("In the next plan, with this configuration and these variables, %s %s:\n", service, render.Headline(c))
-		o.human.Print(o.human.Change(made, c))
+		a.human.Say("In the next plan, with this configuration and these variables, %s %s:\n", service, render.Headline(c))
+		a.human.Print(a.human.Change(made, c))
 		if operate.MovesRevision(c.Before, c.After) {
-			o.human.Say("\nApplying that would undo this rollback. The configuration has been edited since the last apply: undo that edit first.")
+			a.human.Say("\nApplying that would undo this rollback. The configuration has been edited since the last apply: undo that edit first.")
 		}
 		return
 	}
-	o.human.Say("The next plan, with this configuration and these variables, leaves %s as it is now.", service)
+	a.human.Say("The next plan, with this configuration and these variables, leaves %s as it is now.", service)
 }

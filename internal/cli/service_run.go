@@ -2,15 +2,12 @@ package cli
 
 import (
 	"flag"
-	"maps"
 	"os"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 
 	"berth/internal/aws/operate"
-	"berth/internal/base/diag"
+	"berth/internal/project"
 )
 
 var runCommand = command{
@@ -21,8 +18,8 @@ var runCommand = command{
 		a.serviceFlags(flags)
 		container := flags.String("container", "", "Run the command in the container with this `name`, instead of the load-balanced or only essential one.")
 		return func(args []string) error {
-			return a.withService(args[0], "Cannot run the command in", sayAside, func(o *operating, service *operate.Service) error {
-				if err := o.checkVariablesAreUsed(); err != nil {
+			return a.withService(args[0], "Cannot run the command in", sayAside, func(o *project.Services, service *operate.Service) error {
+				if err := o.CheckVariablesAreUsed(); err != nil {
 					return err
 				}
 				a.stopOnInterrupt()
@@ -38,29 +35,4 @@ var runCommand = command{
 			})
 		}
 	},
-}
-
-// checkVariablesAreUsed is for a command that starts tasks of the deployed revision. Whoever gives it a new image
-// as a variable expects that image to run, and would get the old one.
-func (o *operating) checkVariablesAreUsed() error {
-	const reason = "The tasks get the revision that is deployed, and variables only tell berth how to reach the service."
-	var options, fromFiles []string
-	for _, name := range slices.Sorted(maps.Keys(o.variables.given)) {
-		switch given := o.variables.given[name]; {
-		case !given.explicit || o.evaluator.HasRead(name) || slices.Contains(o.variables.usedEarly, name):
-		case given.Origin == "-var":
-			options = append(options, "-var "+name)
-		default:
-			fromFiles = append(fromFiles, name)
-		}
-	}
-	if len(options) > 0 {
-		return diag.Error("A variable would have no effect", `%s Leave out %s. To deploy a change, run "berth apply" first.`, reason,
-			strings.Join(options, " and "))
-	}
-	if len(fromFiles) > 0 {
-		return o.check(diag.Warning("Some variables have no effect", "%s These, from -var-file, go unused: %s.", reason,
-			strings.Join(fromFiles, ", ")))
-	}
-	return nil
 }

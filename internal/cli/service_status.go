@@ -12,7 +12,9 @@ import (
 
 	"berth/internal/aws/operate"
 	"berth/internal/aws/retry"
+	"berth/internal/base/diag"
 	"berth/internal/base/term"
+	"berth/internal/project"
 )
 
 // statusReaders is how many services are read at once: as many as ECS describes in one call.
@@ -32,11 +34,11 @@ var statusCommand = command{
 		a.serviceFlags(flags)
 		asJSON := flags.Bool("json", false, "Write JSON.")
 		return func(args []string) error {
-			o, err := a.findServices(args...)
+			o, err := a.project.Services(a.ctx, args...)
 			if err != nil {
 				return err
 			}
-			statuses, err := o.statuses()
+			statuses, err := a.statuses(o)
 			switch {
 			case err != nil:
 				return err
@@ -58,20 +60,20 @@ var statusCommand = command{
 	},
 }
 
-func (o *operating) statuses() ([]serviceStatus, error) {
-	statuses := make([]serviceStatus, len(o.services))
+func (a *app) statuses(o *project.Services) ([]serviceStatus, error) {
+	statuses := make([]serviceStatus, len(o.List))
 	var readers errgroup.Group
 	readers.SetLimit(statusReaders)
-	for i, stored := range o.services {
+	for i, stored := range o.List {
 		readers.Go(func() error {
-			statuses[i] = serviceStatus{Address: stored.addr.String(), Service: stored.String()}
-			service, err := o.reach(stored, sayAside)
+			statuses[i] = serviceStatus{Address: stored.Addr.String(), Service: stored.String()}
+			service, err := a.reach(o, stored, sayAside)
 			if err == nil {
 				statuses[i].Exists, statuses[i].Status = true, new(service.Status())
 			} else if !errors.Is(err, operate.ErrGone) {
-				return failure("Cannot read "+stored.addr.String(), errors.New(retry.Describe(err)))
+				return diag.Failure("Cannot read "+stored.Addr.String(), errors.New(retry.Describe(err)))
 			}
-			statuses[i].clean(func(text *string) { *text = term.Line(o.secrets.Scrub(*text)) })
+			statuses[i].clean(func(text *string) { *text = term.Line(a.secrets.Scrub(*text)) })
 			return nil
 		})
 	}

@@ -10,7 +10,7 @@ import (
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
-	"berth/internal/lang/config"
+	"berth/internal/project"
 	"berth/internal/render/jsonout"
 	"berth/internal/state"
 	"berth/internal/state/format3"
@@ -20,7 +20,7 @@ var showCommand = command{
 	name: "show", resultOnly: true, group: stateGroup, args: "[FILE]", synopsis: "Show the state, or a saved plan",
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.sandboxFlag(flags)
-		a.variables.flags(flags)
+		a.variableFlags(flags)
 		asJSON := flags.Bool("json", false, "Write the JSON form that Terraform writes. It includes sensitive values.")
 		asMarkdown := flags.Bool("markdown", false, "Write a saved plan as a pull request comment.")
 		asHTML := flags.Bool("html", false, "Write a saved plan as one self-contained web page.")
@@ -43,27 +43,24 @@ var showCommand = command{
 			case asPage:
 				return a.showPage(args[0], *asHTML)
 			case len(args) == 0:
-				tree, s, err := a.look()
+				s, err := a.project.State(a.ctx)
 				if err != nil {
 					return err
 				}
-				return a.showState(tree, s, *asJSON)
+				return a.showState(s, *asJSON)
 			}
-			saved, tree, err := a.readPlan(args[0])
+			saved, err := a.project.ReadPlan(a.ctx, args[0])
 			switch {
 			case errors.Is(err, plan.ErrNotAPlan) && *planFile == "":
 				return a.showStateFile(args[0], *asJSON)
 			case err != nil:
-				return failure("Failed to read the given file as a state or plan file", err)
+				return diag.Failure("Failed to read the given file as a state or plan file", err)
 			case *asJSON:
-				encoded, err := jsonout.NewPlan(saved.Plan, tree)
+				encoded, err := jsonout.NewPlan(saved.Plan, saved.Tree)
 				if err != nil {
 					return err
 				}
 				return printJSON(encoded, false)
-			}
-			if err := a.startBroker(tree, true); err != nil {
-				return err
 			}
 			a.human.Plan(saved.Plan)
 			return nil
@@ -80,24 +77,20 @@ func (a *app) showStateFile(path string, asJSON bool) error {
 	if err != nil {
 		return diag.Error("Failed to read the given file as a state or plan file", "%s is not a plan that berth saved, and as a state: %s.", path, err)
 	}
-	tree, err := a.loadRoot()
+	stored, err := a.project.StateFrom(a.ctx, s)
 	if err != nil {
 		return err
 	}
-	return a.showState(tree, s, asJSON)
+	return a.showState(stored, asJSON)
 }
 
-func (a *app) showState(tree *config.Tree, s *state.State, asJSON bool) error {
-	if err := a.startBroker(tree, true); err != nil {
-		return err
-	}
+func (a *app) showState(s *project.Stored, asJSON bool) error {
 	if asJSON {
-		for at, object := range s.Objects {
-			if _, diags := a.broker.Schema(broker.TypeOf(object.Provider.Provider, at.Resource)); diags.HasErrors() {
-				return diag.About(at, diags)
-			}
+		schemas, err := s.Schemas(s.Addresses())
+		if err != nil {
+			return err
 		}
-		encoded, err := jsonout.NewState(s, a.broker.Schemas())
+		encoded, err := jsonout.NewState(s.State, schemas)
 		if err != nil {
 			return err
 		}
@@ -113,17 +106,18 @@ func (a *app) showState(tree *config.Tree, s *state.State, asJSON bool) error {
 	return nil
 }
 
-func (a *app) showObjects(s *state.State, addresses []addr.Object) error {
+func (a *app) showObjects(s *project.Stored, addresses []addr.Object) error {
+	schemas, err := s.Schemas(addresses)
+	if err != nil {
+		return err
+	}
 	var show []func()
 	for _, at := range addresses {
 		object := s.Objects[at]
-		shape, diags := a.broker.Schema(broker.TypeOf(object.Provider.Provider, at.Resource))
-		if diags.HasErrors() {
-			return diag.About(at, diags)
-		}
+		shape := schemas[broker.TypeOf(object.Provider.Provider, at.Resource)]
 		value, err := object.Value(shape)
 		if err != nil {
-			return failure("Cannot show the object", fmt.Errorf("%s: %w", at, err))
+			return diag.Failure("Cannot show the object", fmt.Errorf("%s: %w", at, err))
 		}
 		a.secrets.Add(value) // All are known before any is shown, since one object may hold a copy of another's secret.
 		show = append(show, func() { a.human.Object(at, object, shape.Block, value) })

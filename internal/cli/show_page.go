@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"berth/internal/aws/facts"
+	"berth/internal/base/diag"
 	"berth/internal/base/term"
 	"berth/internal/render"
 	"berth/internal/render/html"
@@ -14,12 +15,9 @@ import (
 // showPage writes a saved plan as an HTML page, or else as Markdown.
 func (a *app) showPage(path string, asHTML bool) error {
 	a.human.Out = os.Stderr
-	saved, tree, err := a.readPlan(path)
+	saved, err := a.project.ReadPlan(a.ctx, path)
 	if err != nil {
-		return failure("Failed to load the plan file", err)
-	}
-	if err := a.startBroker(tree, true); err != nil {
-		return err
+		return diag.Failure("Failed to load the plan file", err)
 	}
 	view := &render.Human{Color: term.Palette(asHTML), Secrets: a.secrets, Document: a.document}
 	if !asHTML {

@@ -27,9 +27,7 @@ func (a *app) catchSignals() {
 		<-signals
 		a.view.Diagnostics(diag.Error("Stopped at once", "The journal holds what was done, and the next run takes it over. If the state is still locked, that run says how to free it."))
 		time.AfterFunc(time.Second, func() { os.Exit(1) })
-		if a.broker != nil {
-			_ = a.broker.Close() // Plugins must not outlive berth, and nothing more can be done if one does.
-		}
+		a.project.StopPlugins()
 		os.Exit(1)
 	}()
 }

@@ -2,38 +2,15 @@ package cli
 
 import (
 	"flag"
-	"slices"
 
 	"berth/internal/base/diag"
 	"berth/internal/lang/addr"
-	"berth/internal/state"
+	"berth/internal/project"
 )
 
 var stateCommands = []command{
 	stateListCommand, stateShowCommand, stateMoveCommand, stateRemoveCommand,
 	statePullCommand, statePushCommand, stateDismissCommand, replaceProviderCommand,
-}
-
-// matching lists the objects that any of the addresses covers, and refuses an address that covers none.
-func matching(s *state.State, addresses []string) (matches []addr.Object, err error) {
-	all := s.Addresses()
-	for _, text := range addresses {
-		target, err := addr.ParseTarget(text)
-		if err != nil {
-			return nil, diag.Error("Invalid address", "%q is not an address: %s.", text, err)
-		}
-		covered := slices.DeleteFunc(slices.Clone(all), func(at addr.Object) bool { return !target.Contains(at.Instance) })
-		if len(covered) == 0 {
-			return nil, noSuchObject(text)
-		}
-		matches = append(matches, covered...)
-	}
-	slices.SortFunc(matches, addr.Object.Compare)
-	return slices.Compact(matches), nil
-}
-
-func noSuchObject(address string) error {
-	return diag.Error("No matching objects found", `The state has nothing at %s. "berth state list" shows what it has.`, address)
 }
 
 func parseInstance(text string) (addr.Instance, error) {
@@ -50,7 +27,7 @@ var stateListCommand = command{
 		a.stateFlags(flags)
 		id := flags.String("id", "", "List only instances with this `id`.")
 		return func(args []string) error {
-			_, s, err := a.look()
+			s, err := a.project.State(a.ctx)
 			if err != nil {
 				return err
 			}
@@ -59,7 +36,7 @@ var stateListCommand = command{
 			}
 			listed := s.Addresses()
 			if len(args) > 0 {
-				if listed, err = matching(s, args); err != nil {
+				if listed, err = project.Matching(s.State, args); err != nil {
 					return err
 				}
 			}
@@ -83,15 +60,12 @@ var stateShowCommand = command{
 			if err != nil {
 				return err
 			}
-			tree, s, err := a.look()
+			s, err := a.project.State(a.ctx)
 			if err != nil {
 				return err
 			}
 			if s.Objects[at.Current()] == nil {
-				return noSuchObject(args[0])
-			}
-			if err := a.startBroker(tree, true); err != nil {
-				return err
+				return project.NoSuchObject(args[0])
 			}
 			return a.showObjects(s, []addr.Object{at.Current()})
 		}
@@ -104,16 +78,7 @@ var stateRemoveCommand = command{
 		a.writeFlags(flags)
 		dryRun := flags.Bool("dry-run", false, "Only say what would be removed.")
 		return func(args []string) error {
-			var removed []addr.Object
-			err := a.edit("state-rm", func(s *state.State) (_ *state.State, err error) {
-				if removed, err = matching(s, args); err != nil || *dryRun {
-					return nil, err
-				}
-				for _, at := range removed {
-					s.Set(at, nil)
-				}
-				return s, nil
-			})
+			removed, err := a.project.Forget(a.ctx, args, *dryRun)
 			if err != nil {
 				return err
 			}
@@ -141,26 +106,21 @@ var replaceProviderCommand = command{
 		return func(args []string) error {
 			from, _, err := addr.ParseProvider(args[0])
 			if err != nil {
-				return failure("Invalid provider address", err)
+				return diag.Failure("Invalid provider address", err)
 			}
 			to, registry, err := addr.ParseProvider(args[1])
 			if err != nil {
-				return failure("Invalid provider address", err)
+				return diag.Failure("Invalid provider address", err)
 			}
 			count := 0
-			err = a.edit("state-replace-provider", func(s *state.State) (*state.State, error) {
-				for _, at := range s.Addresses() {
-					if object := *s.Objects[at]; object.Provider.Provider == from {
-						object.Provider.Provider = to
-						s.Objects[at], count = &object, count+1
-						a.view.Say("  %s", at)
-					}
+			err = a.project.ReplaceProvider(a.ctx, from, to, registry, func(objects []addr.Object) error {
+				for _, at := range objects {
+					a.view.Say("  %s", at)
 				}
-				s.Registries[to] = registry
-				if count == 0 || *approved {
-					return s, nil
+				if count = len(objects); count == 0 || *approved {
+					return nil
 				}
-				return s, a.confirm("Replacing the provider", "Do you want to make these changes?", "These objects will belong to "+to.Source(registry)+".")
+				return a.confirm("Replacing the provider", "Do you want to make these changes?", "These objects will belong to "+to.Source(registry)+".")
 			})
 			if err == nil {
 				a.view.Say("Successfully replaced provider for %d resources.", count)

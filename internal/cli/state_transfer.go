@@ -16,7 +16,7 @@ var statePullCommand = command{
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.stateFlags(flags)
 		return func([]string) error {
-			_, s, err := a.look()
+			s, err := a.project.State(a.ctx)
 			if err != nil || s.Format == 0 && s.Empty() {
 				return err
 			}
@@ -37,11 +37,11 @@ func (a *app) readStateFile(path string) (*state.State, error) {
 	}
 	data, err := read()
 	if err != nil {
-		return nil, failure("Cannot read the state", err)
+		return nil, diag.Failure("Cannot read the state", err)
 	}
 	s, err := format3.Decode(data)
 	if err != nil {
-		return nil, failure("Cannot read the state", fmt.Errorf("%s: %w", path, err))
+		return nil, diag.Failure("Cannot read the state", fmt.Errorf("%s: %w", path, err))
 	}
 	if s.Format == 0 {
 		return nil, diag.Error("Cannot read the state", "%s is empty.", path)
@@ -60,24 +60,7 @@ var statePushCommand = command{
 			if err != nil {
 				return err
 			}
-			tree, err := a.loadRoot()
-			if err != nil {
-				return err
-			}
-			session, err := a.open(tree, "state-push")
-			if err != nil {
-				return err
-			}
-			switch old := session.State; {
-			case *force || old.Format == 0:
-			case old.Lineage != pushed.Lineage && !old.Empty():
-				return diag.Error("Failed to write state", "The file has the lineage %q and the state has %q, so they are not the same state. Add -force if you mean it.", pushed.Lineage, old.Lineage)
-			case old.Serial > pushed.Serial || old.Serial == pushed.Serial && !state.Same(old, pushed):
-				return diag.Error("Failed to write state", "The file has serial %d and the state has %d, so it would undo newer work. Add -force if you mean it.", pushed.Serial, old.Serial)
-			}
-			// Any journal stays: the next run finds that the state has moved, and reports what it lacks.
-			pushed.Serial = max(pushed.Serial, session.State.Serial+1)
-			return failure("Failed to write state", session.Replace(a.ctx, pushed))
+			return a.project.Push(a.ctx, pushed, *force)
 		}
 	},
 }

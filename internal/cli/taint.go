@@ -3,9 +3,7 @@ package cli
 import (
 	"flag"
 
-	"berth/internal/base/diag"
-	"berth/internal/lang/addr"
-	"berth/internal/state"
+	"berth/internal/project"
 )
 
 var (
@@ -22,29 +20,17 @@ func taintingCommand(name, synopsis, success string, tainted bool) command {
 			if err != nil {
 				return err
 			}
-			outcome := success
-			err = a.edit(name, func(s *state.State) (*state.State, error) {
-				switch object := s.Objects[at.Current()]; {
-				case at.Mode != addr.Managed:
-					return nil, diag.Error("Resource instance cannot be tainted", "%s is a data source, which is read anew in every plan.", at)
-				case object == nil && *allowMissing:
-					outcome = "is not in the state"
-					return nil, nil
-				case object == nil:
-					return nil, noSuchObject(args[0])
-				case !tainted && !object.Tainted:
-					return nil, diag.Error("Resource instance is not tainted", "%s has no tainted mark to take off.", at)
-				default:
-					edited := *object
-					edited.Tainted = tainted
-					s.Set(at.Current(), &edited)
-					return s, nil
-				}
-			})
-			if err == nil {
-				a.view.Say("Resource instance %s %s.", at, outcome)
+			switch found, err := a.project.SetTainted(a.ctx, at, tainted); {
+			case err != nil:
+				return err
+			case found:
+				a.view.Say("Resource instance %s %s.", at, success)
+			case *allowMissing:
+				a.view.Say("Resource instance %s is not in the state.", at)
+			default:
+				return project.NoSuchObject(args[0])
 			}
-			return err
+			return nil
 		}
 	}}
 }

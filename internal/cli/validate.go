@@ -9,11 +9,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/base/diag"
-	"berth/internal/engine/planner"
-	"berth/internal/lang/config"
-	"berth/internal/lang/eval"
-	"berth/internal/lang/funcs"
 	"berth/internal/render"
 	"berth/internal/render/jsonout"
 )
@@ -26,7 +21,7 @@ var validateCommand = command{
 		var skipped []string
 		skipCheckFlag(flags, &skipped)
 		a.sandboxFlag(flags)
-		a.variables.flags(flags)
+		a.variableFlags(flags)
 		a.diagnosticFlags(flags)
 		flags.BoolFunc("no-tests", "Leave test files alone, as berth always does.", func(text string) error {
 			if skip, err := strconv.ParseBool(text); err != nil || !skip {
@@ -35,7 +30,7 @@ var validateCommand = command{
 			return nil
 		})
 		return func([]string) error {
-			diags := a.validate(skipped)
+			diags := a.project.Validate(a.ctx, skipped)
 			if a.resultOnly {
 				return a.printValidation(diags)
 			}
@@ -50,28 +45,6 @@ var validateCommand = command{
 			return nil
 		}
 	},
-}
-
-func (a *app) validate(skipped []string) hcl.Diagnostics {
-	if err := a.startInstaller(nil); err != nil {
-		return diag.From("", err)
-	}
-	tree, diags := a.loadWith(a.installer.Resolve)
-	a.announceDialect(tree)
-	if config.IsEmpty(diags) {
-		return diag.AsWarnings(diags)
-	} else if diags.HasErrors() {
-		return diags
-	}
-	program, compileDiags := eval.Compile(tree)
-	if diags = append(diags, compileDiags...); diags.HasErrors() {
-		return diags
-	}
-	if err := a.startBroker(tree, true); err != nil {
-		return diag.From("", err)
-	}
-	in := planner.Inputs{Program: program, Broker: a.broker, Functions: funcs.Table(funcs.Env{Pure: true}), Cwd: a.cwd}
-	return append(diags, planner.Validate(in, a.workspace(), skipped)...)
 }
 
 func (a *app) printValidation(diags hcl.Diagnostics) error {

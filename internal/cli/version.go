@@ -17,12 +17,7 @@ var versionCommand = command{
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		asJSON := flags.Bool("json", false, "Write JSON.")
 		return func([]string) error {
-			_ = a.startInstaller(nil) // A broken CLI configuration must not hide the version.
-			locked, _ := a.installer.Locked()
-			platform, selections := runtime.GOOS+"_"+runtime.GOARCH, map[string]string{}
-			for at, selection := range locked {
-				selections[at.Source(selection.Registry)] = selection.Version
-			}
+			platform, selections := runtime.GOOS+"_"+runtime.GOARCH, a.project.LockedPlugins(a.ctx)
 			if *asJSON {
 				return printJSON(struct {
 					Berth      string            `json:"berth_version"`

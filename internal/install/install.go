@@ -1,5 +1,4 @@
 // Package install puts providers and modules where the peers put them, and finds them there again.
-// It works in the process's working directory, and reads the process's environment.
 //
 // Every command starts with New. Commands that only use what is installed reach no network:
 //
@@ -25,7 +24,6 @@ package install
 
 import (
 	"cmp"
-	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -33,17 +31,20 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"berth/internal/base/disk"
+	"berth/internal/base/environ"
 	"berth/internal/base/notice"
 	"berth/internal/install/cliconfig"
 	"berth/internal/install/digest"
+	"berth/internal/install/lockfile"
 	"berth/internal/install/registry"
 	"berth/internal/install/source"
 )
 
 // Options says where to install. Every field may be left out.
 type Options struct {
-	DataDir string // .terraform, unless TF_DATA_DIR moves it.
-	// CacheDir remembers the hashes of installed plugins. It may be shared; the default is inside DataDir.
+	Env environ.Env
+	// CacheDir remembers the hashes of installed plugins. It may be shared; the default is inside the data directory.
 	CacheDir string
 	Progress func(Event)
 	Client   *http.Client
@@ -60,6 +61,7 @@ type Event struct {
 // Installer serves one working directory. Locate, Locked and Resolve are safe for concurrent use.
 type Installer struct {
 	opts     Options
+	dataDir  string
 	settings *cliconfig.Config
 	registry *registry.Client
 	memo     digest.Memo
@@ -70,20 +72,32 @@ type Installer struct {
 
 // New reads the CLI configuration. The installer is usable even if that has errors.
 func New(opts Options) (*Installer, hcl.Diagnostics) {
-	opts.DataDir = cmp.Or(opts.DataDir, os.Getenv("TF_DATA_DIR"), ".terraform")
+	dataDir := DataDir(opts.Env)
 	opts.Client = cmp.Or(opts.Client, http.DefaultClient)
 	if opts.Progress == nil {
 		opts.Progress = func(Event) {}
 	}
-	settings, diags := cliconfig.Load()
-	memo := digest.Memo(filepath.Join(cmp.Or(opts.CacheDir, opts.DataDir), "plugin-hashes"))
-	return &Installer{opts: opts, settings: settings, registry: registry.NewClient(opts.Client, settings, opts.Notify), memo: memo}, append(diags, overrideWarning(settings)...)
+	settings, diags := cliconfig.Load(opts.Env)
+	memo := digest.Memo(filepath.Join(cmp.Or(opts.CacheDir, dataDir), "plugin-hashes"))
+	in := &Installer{opts: opts, dataDir: dataDir, settings: settings, registry: registry.NewClient(opts.Client, settings, opts.Notify), memo: memo}
+	return in, append(diags, overrideWarning(settings)...)
+}
+
+// DataDir is where init keeps what it installs and records.
+func DataDir(env environ.Env) string { return env.Path(cmp.Or(env.Get("TF_DATA_DIR"), ".terraform")) }
+
+func (in *Installer) lockPath() string { return in.opts.Env.Path(lockfile.Name) }
+
+func (in *Installer) folder(dir string) source.Folder { return source.Folder(in.opts.Env.Path(dir)) }
+
+func (in *Installer) origin(retries int) source.Origin {
+	return source.Origin{Client: in.registry, Retries: retries, Env: in.opts.Env}
 }
 
 func (in *Installer) say(text string) { in.opts.Progress(Event{Text: text}) }
 
 func (in *Installer) providersDir() source.Folder {
-	return source.Folder(filepath.Join(in.opts.DataDir, "providers"))
+	return source.Folder(filepath.Join(in.dataDir, "providers"))
 }
 
 // stage makes a scratch folder from which a rename reaches target, and a way to remove it.
@@ -103,22 +117,13 @@ func replace(target, finished string) error {
 	return os.Rename(finished, target)
 }
 
-func writeAtomically(path string, content []byte) error {
-	if real, err := filepath.EvalSymlinks(path); err == nil { // Teams link one lock file into many folders.
-		path = real
-	}
-	dir, remove, err := stage(path)
-	if err != nil {
+// writeShared writes a file that is no secret, wholly or not at all. A link is followed: teams link one lock file into many folders.
+func writeShared(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	defer remove()
-	file, err := os.Create(filepath.Join(dir, "new"))
-	if err != nil {
+	if err := disk.Write(path, content); err != nil {
 		return err
 	}
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return os.Chmod(path, 0o644)
 }

@@ -34,7 +34,7 @@ type Selection struct {
 
 // Locked reads the lock file. Of a provider under both public names, it gives OpenTofu's entry.
 func (in *Installer) Locked() (map[addr.Provider]Selection, hcl.Diagnostics) {
-	locks, diags := lockfile.Read(lockfile.Name)
+	locks, diags := lockfile.Read(in.lockPath())
 	selections := map[addr.Provider]Selection{}
 	for address, entry := range locks.Entries {
 		provider, registry, _ := addr.ParseProvider(address) // Read has checked it.
@@ -78,10 +78,10 @@ func fullName(locks lockfile.File, need Need) tfaddr.Provider {
 // A plugin whose files have not changed is not read again. checksum is empty for a dev override.
 func (in *Installer) Locate(required config.Requirement) (executable, checksum string, err error) {
 	if dir, ok := in.settings.DevOverrides[required.Provider]; ok {
-		executable, err = executableIn(dir, required.Provider.Type)
+		executable, err = executableIn(in.opts.Env.Path(dir), required.Provider.Type)
 		return executable, "", err
 	}
-	locks, diags := lockfile.Read(lockfile.Name)
+	locks, diags := lockfile.Read(in.lockPath())
 	if diags.HasErrors() {
 		return "", "", diags
 	}

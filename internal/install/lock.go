@@ -33,19 +33,19 @@ func (in *Installer) Lock(ctx context.Context, needs []Need, opts LockOptions) (
 			return false, diag.Error("Invalid target platform", "%q is not a platform such as linux_amd64.", platform)
 		}
 	}
-	var from source.Source = source.Origin{Client: in.registry, Retries: in.settings.DownloadRetries}
+	var from source.Source = in.origin(in.settings.DownloadRetries)
 	switch {
 	case opts.FSMirror != "" && opts.NetMirror != "":
 		return false, diag.Error("Invalid installation method options", "The -fs-mirror and -net-mirror command line options are mutually-exclusive.")
 	case opts.FSMirror != "":
-		from = source.Folder(opts.FSMirror)
+		from = in.folder(opts.FSMirror)
 	case opts.NetMirror != "":
 		var err error
 		if from, err = source.NetworkMirror(in.registry, opts.NetMirror, in.settings.DownloadRetries); err != nil {
 			return false, diag.From("Invalid network mirror URL", err)
 		}
 	}
-	locks, diags := lockfile.Read(lockfile.Name)
+	locks, diags := lockfile.Read(in.lockPath())
 	if diags.HasErrors() {
 		return false, diags
 	}
@@ -66,7 +66,7 @@ func (in *Installer) Lock(ctx context.Context, needs []Need, opts LockOptions) (
 			entries[address] = entry
 		}
 	}
-	changed, saveDiags := saveLocks(locks, entries)
+	changed, saveDiags := in.saveLocks(locks, entries)
 	return changed, append(diags, saveDiags...)
 }
 

@@ -37,7 +37,7 @@ func keyOf(path addr.Module) string {
 }
 
 func (in *Installer) modulePath(name string) string {
-	return filepath.Join(in.opts.DataDir, "modules", name)
+	return filepath.Join(in.dataDir, "modules", name)
 }
 
 func (in *Installer) readManifest() (manifest, error) {
@@ -69,5 +69,5 @@ func (in *Installer) saveManifest(records manifest) error {
 	if err != nil {
 		return err
 	}
-	return writeAtomically(in.modulePath("modules.json"), content)
+	return writeShared(in.modulePath("modules.json"), content)
 }

@@ -36,7 +36,7 @@ type Modules struct {
 // Modules starts installing. With upgrade, what is installed is fetched again at its newest version.
 func (in *Installer) Modules(ctx context.Context, upgrade bool) *Modules {
 	records, _ := in.readManifest()          // A damaged one is replaced.
-	locks, _ := lockfile.Read(lockfile.Name) // Providers reports its faults.
+	locks, _ := lockfile.Read(in.lockPath()) // Providers reports its faults.
 	return &Modules{
 		in: in, ctx: ctx, upgrade: upgrade, registry: usualRegistry(locks), records: records,
 		versions: map[tfaddr.ModulePackage][]string{}, sources: map[string]string{}, fetched: map[string]string{},
@@ -49,7 +49,7 @@ func (m *Modules) Resolve(req config.ModuleRequest) (dir, version string, diags 
 	if diags != nil {
 		return "", "", diags
 	}
-	if m.upgrade || c.check(m.records) != nil {
+	if m.upgrade || c.check(m.in.opts.Env, m.records) != nil {
 		if err := m.install(c); err != nil {
 			return "", "", diag.Error("Failed to download module", "Could not install %s from %s: %s.", req.Path, fetch.Redact(req.Source), strings.TrimSuffix(err.Error(), "."))
 		}
@@ -77,7 +77,7 @@ func (m *Modules) install(c call) (err error) {
 	if earlier, ok := m.fetched[from.Package]; ok && !strings.HasPrefix(from.Package, "file://") {
 		err = os.CopyFS(fresh, os.DirFS(earlier))
 	} else {
-		err = fetch.Package(m.ctx, m.in.opts.Client, from.Package, fresh)
+		err = fetch.Package(m.ctx, m.in.opts.Env, m.in.opts.Client, from.Package, fresh)
 	}
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (m *Modules) install(c call) (err error) {
 	if err != nil {
 		return err
 	}
-	installed.Dir = filepath.ToSlash(target + strings.TrimPrefix(inner, fresh))
+	installed.Dir = filepath.ToSlash(m.in.opts.Env.Unpath(target) + strings.TrimPrefix(inner, fresh))
 
 	// The old record goes first, so that a crash never leaves it describing the new files.
 	if _, replacing := m.records[c.key]; replacing {

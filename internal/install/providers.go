@@ -46,7 +46,7 @@ func (in *Installer) Providers(ctx context.Context, needs []Need, opts ProviderO
 	if opts.Upgrade && opts.Readonly {
 		return false, diag.Error("Incompatible flags", "The -upgrade flag conflicts with -lockfile=readonly.")
 	}
-	locks, diags := lockfile.Read(lockfile.Name)
+	locks, diags := lockfile.Read(in.lockPath())
 	if diags.HasErrors() {
 		return false, diags
 	}
@@ -63,7 +63,7 @@ func (in *Installer) Providers(ctx context.Context, needs []Need, opts ProviderO
 		return false, append(diags, diag.Warning("Provider lock file not updated",
 			`Changes to the provider selections were detected, but not saved in %s. To record them, run "berth init" without -lockfile=readonly.`, lockfile.Name)...)
 	}
-	changed, saveDiags := saveLocks(locks, entries)
+	changed, saveDiags := in.saveLocks(locks, entries)
 	return changed, append(diags, saveDiags...)
 }
 
@@ -112,12 +112,12 @@ func (in *Installer) settle(ctx context.Context, locks lockfile.File, needs []Ne
 	return entries, diags
 }
 
-func saveLocks(locks lockfile.File, entries map[string]lockfile.Entry) (changed bool, diags hcl.Diagnostics) {
+func (in *Installer) saveLocks(locks lockfile.File, entries map[string]lockfile.Entry) (changed bool, diags hcl.Diagnostics) {
 	if maps.EqualFunc(entries, locks.Entries, lockfile.Entry.Equal) {
 		return false, nil
 	}
 	locks.Entries = entries
-	err := writeAtomically(lockfile.Name, locks.Bytes())
+	err := writeShared(in.lockPath(), locks.Bytes())
 	return err == nil, diag.From("Failed to write the dependency lock file", err)
 }
 
@@ -167,7 +167,7 @@ func (in *Installer) installProvider(ctx context.Context, job providerJob, opts 
 	}
 	home := target
 	if cache := in.settings.PluginCache; cache != "" && opts.PluginDirs == nil {
-		home = source.Folder(cache).Dir(job.name, entry.Version, source.ThisPlatform)
+		home = in.folder(cache).Dir(job.name, entry.Version, source.ThisPlatform)
 		unlock, err := lockCacheEntry(ctx, home)
 		if err != nil {
 			return entry, err

@@ -11,6 +11,7 @@ import (
 	svchost "github.com/hashicorp/terraform-svchost"
 
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/install/fetch"
 	"berth/internal/lang/config"
 )
@@ -73,10 +74,10 @@ func (c call) allows(candidate *version.Version) bool {
 }
 
 // check tells why what is installed does not serve the call, if it does not.
-func (c call) check(records manifest) hcl.Diagnostics {
+func (c call) check(env environ.Env, records manifest) hcl.Diagnostics {
 	const remedy = `Run "berth init" to install all modules required by this configuration.`
 	installed, ok := records[c.key]
-	if info, err := os.Stat(filepath.FromSlash(installed.Dir)); !ok || err != nil || !info.IsDir() {
+	if info, err := os.Stat(env.Path(filepath.FromSlash(installed.Dir))); !ok || err != nil || !info.IsDir() {
 		return diag.Error("Module not installed", "This module is not yet installed. %s", remedy)
 	}
 	if !c.cameFrom(installed.Source) {
@@ -104,5 +105,5 @@ func (in *Installer) Resolve(req config.ModuleRequest) (dir, version string, dia
 		in.manifest = records
 	}
 	installed := in.manifest[c.key]
-	return filepath.FromSlash(installed.Dir), installed.Version, c.check(in.manifest)
+	return filepath.FromSlash(installed.Dir), installed.Version, c.check(in.opts.Env, in.manifest)
 }

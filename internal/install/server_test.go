@@ -23,6 +23,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 	"github.com/hashicorp/hcl/v2"
 
+	"berth/internal/base/environ"
 	"berth/internal/install"
 	"berth/internal/install/source"
 	"berth/internal/lang/config"
@@ -226,7 +227,7 @@ func (w *world) installer() *install.Installer {
 		return new(net.Dialer).DialContext(ctx, network, address)
 	}
 	w.Cleanup(transport.CloseIdleConnections)
-	installer, diags := install.New(install.Options{Client: &http.Client{Transport: transport}, Progress: func(event install.Event) {
+	installer, diags := install.New(install.Options{Env: environ.Process(), Client: &http.Client{Transport: transport}, Progress: func(event install.Event) {
 		w.said, w.downloaded = append(w.said, event.Text), max(w.downloaded, event.Done)
 	}})
 	if diags.HasErrors() {
@@ -237,12 +238,12 @@ func (w *world) installer() *install.Installer {
 
 func (w *world) get(upgrade bool) (*config.Tree, hcl.Diagnostics) {
 	modules := w.installer().Modules(w.Context(), upgrade)
-	tree, diags := config.NewLoader().Load(".", config.Options{Resolve: modules.Resolve})
+	tree, diags := config.NewLoader(environ.Env{}).Load(".", config.Options{Resolve: modules.Resolve})
 	return tree, append(diags, modules.Finish(tree)...)
 }
 
 func (w *world) load() (*config.Tree, hcl.Diagnostics) {
-	return config.NewLoader().Load(".", config.Options{Resolve: w.installer().Resolve})
+	return config.NewLoader(environ.Env{}).Load(".", config.Options{Resolve: w.installer().Resolve})
 }
 
 func (w *world) needs(demand install.Demand) (needs []install.Need) {

@@ -10,7 +10,6 @@ import (
 	"github.com/apparentlymart/go-versions/versions"
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 
-	"berth/internal/install/cliconfig"
 	"berth/internal/install/lockfile"
 	"berth/internal/install/source"
 )
@@ -20,7 +19,7 @@ type sources []source.Source
 
 func (in *Installer) sourcesFor(ctx context.Context, name tfaddr.Provider, pluginDirs []string) (found sources, err error) {
 	for _, dir := range pluginDirs {
-		found = append(found, source.Folder(dir))
+		found = append(found, in.folder(dir))
 	}
 	if found != nil {
 		return found, nil
@@ -39,9 +38,9 @@ func (in *Installer) sourcesFor(ctx context.Context, name tfaddr.Provider, plugi
 		var next source.Source
 		switch method.Kind {
 		case "direct":
-			next = source.Origin{Client: in.registry, Retries: retries}
+			next = in.origin(retries)
 		case "filesystem_mirror":
-			next = source.Folder(method.Location)
+			next = in.folder(method.Location)
 		case "network_mirror":
 			next, err = source.NetworkMirror(in.registry, method.Location, retries)
 		default:
@@ -60,13 +59,13 @@ func (in *Installer) sourcesFor(ctx context.Context, name tfaddr.Provider, plugi
 
 // impliedSources asks the registry only for a provider that none of the usual folders has.
 func (in *Installer) impliedSources(ctx context.Context, name tfaddr.Provider) (found sources) {
-	for _, dir := range cliconfig.PluginDirs() {
-		if list, _ := source.Folder(dir).Versions(ctx, name); len(list) > 0 {
-			found = append(found, source.Folder(dir))
+	for _, dir := range in.settings.PluginDirs() {
+		if list, _ := in.folder(dir).Versions(ctx, name); len(list) > 0 {
+			found = append(found, in.folder(dir))
 		}
 	}
 	if found == nil {
-		return sources{source.Origin{Client: in.registry, Retries: in.settings.DownloadRetries}}
+		return sources{in.origin(in.settings.DownloadRetries)}
 	}
 	return found
 }

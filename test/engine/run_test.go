@@ -42,9 +42,9 @@ func (w *world) require(ok bool, format string, args ...any) {
 }
 
 func (w *world) inputs(text string) planner.Inputs {
-	snapshot := config.NewLoader().Snapshot()
+	snapshot := config.NewLoader(environ.Env{}).Snapshot()
 	snapshot.Dirs["."], snapshot.Files["main.tf"] = []string{"main.tf"}, []byte(text)
-	tree, diags := config.NewSnapshotLoader(snapshot).Load(".", config.Options{})
+	tree, diags := config.NewSnapshotLoader(environ.Env{}, snapshot).Load(".", config.Options{})
 	program, compileDiags := eval.Compile(tree)
 	w.require(!diags.HasErrors() && !compileDiags.HasErrors(), "%v %v", diags, compileDiags)
 	return planner.Inputs{Program: program, Functions: funcs.Table(funcs.Env{}), Broker: broker.New(context.Background(), &mark.Secrets{},

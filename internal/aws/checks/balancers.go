@@ -151,7 +151,7 @@ func classicListener(c *check) {
 		plain := func(protocol string) bool { return protocol == "TCP" || protocol == "SSL" }
 		switch {
 		case front == "" || back == "":
-		case !(isHTTP(front) && isHTTP(back)) && !(plain(front) && plain(back)):
+		case (!isHTTP(front) || !isHTTP(back)) && (!plain(front) || !plain(back)):
 			c.report("A listener has HTTP or HTTPS on both sides, or TCP or SSL on both.", "Change lb_protocol or instance_protocol.",
 				at(listener))
 		case secure && absent(certificate) || !secure && present(certificate):

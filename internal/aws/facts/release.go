@@ -161,7 +161,7 @@ func (d draft) keepRevision(r release) {
 	written, live := revision.Of(r.service.Config), revision.Of(r.service.Before)
 	keep := relate.Movement{Last: revision.Last(r.service), Live: live}
 	switch {
-	case r.followsNewest && !(written.IsKnown() && r.Chosen):
+	case r.followsNewest && (!written.IsKnown() || !r.Chosen):
 		return
 	case r.followsNewest || r.task != nil && written.IsKnown() && !r.behind():
 		keep.Last = revision.Parts(written) // What it is written as has changed with no edit.
@@ -343,7 +343,7 @@ func (d draft) warnOfWaitingRevision(r release) {
 func (d draft) showWhatIsLeft(r release, next *relate.Object) {
 	task := d.after.At(r.task.Addr)
 	stays := attr.Of(next).Get(revision.Argument).Text() == attr.Of(r.service).Get(revision.Argument).Text()
-	if task == nil || stays && !made(task) && !(r.followsNewest && d.Options().ResetImages) {
+	if task == nil || stays && !made(task) && (!r.followsNewest || !d.Options().ResetImages) {
 		return
 	}
 	running := r.definition(r.Runs)

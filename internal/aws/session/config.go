@@ -10,8 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -25,6 +23,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts/types"
 	"github.com/aws/smithy-go/logging"
 	"golang.org/x/net/http/httpproxy"
+
+	"berth/internal/base/environ"
 )
 
 // SandboxRegion is the sandbox's region when the configuration names none.
@@ -44,14 +44,14 @@ func sandboxConfig(endpoint string, settings Settings) aws.Config {
 	}
 }
 
-func loadConfig(ctx context.Context, settings Settings) (aws.Config, error) {
+func loadConfig(ctx context.Context, env environ.Env, settings Settings) (aws.Config, error) {
 	if (settings.AccessKey == "") != (settings.SecretKey == "") {
 		return aws.Config{}, errors.New("access_key and secret_key go together: set both, or neither")
 	}
 	var bundle []byte
 	if settings.CustomCABundle != "" {
 		var err error
-		if bundle, err = os.ReadFile(expandHome(settings.CustomCABundle)); err != nil {
+		if bundle, err = os.ReadFile(filePath(env, settings.CustomCABundle)); err != nil {
 			return aws.Config{}, fmt.Errorf("reading custom_ca_bundle: %w", err)
 		}
 	}
@@ -59,10 +59,10 @@ func loadConfig(ctx context.Context, settings Settings) (aws.Config, error) {
 		o.Region, o.SharedConfigProfile = settings.Region, settings.Profile
 		o.HTTPClient, o.Logger = httpClient(settings), logging.Nop{}
 		for _, path := range settings.SharedConfigFiles {
-			o.SharedConfigFiles = append(o.SharedConfigFiles, expandHome(path))
+			o.SharedConfigFiles = append(o.SharedConfigFiles, filePath(env, path))
 		}
 		for _, path := range settings.SharedCredentialsFiles {
-			o.SharedCredentialsFiles = append(o.SharedCredentialsFiles, expandHome(path))
+			o.SharedCredentialsFiles = append(o.SharedCredentialsFiles, filePath(env, path))
 		}
 		if settings.AccessKey != "" {
 			o.Credentials = credentials.NewStaticCredentialsProvider(settings.AccessKey, settings.SecretKey, settings.Token)
@@ -117,22 +117,21 @@ func httpClient(settings Settings) *awshttp.BuildableClient {
 	})
 }
 
-func expandHome(path string) string {
-	home, err := os.UserHomeDir()
-	if rest, ok := strings.CutPrefix(path, "~/"); ok && err == nil {
-		return filepath.Join(home, rest)
-	}
-	return path
+// filePath gives the path to open for one that a provider block names. One whose ~ means nothing is taken as it is.
+func filePath(env environ.Env, path string) string {
+	expanded, _ := env.ExpandHome(path)
+	return env.Path(cmp.Or(expanded, path))
 }
 
 // assumeRoles replaces the session's credentials with those at the end of its chain of roles.
 func (s *Session) assumeRoles() {
+	env := s.options.Env
 	renewEarly := func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 2 * time.Minute }
 	for _, role := range s.settings.WebIdentity {
-		arn := cmp.Or(role.RoleARN, os.Getenv("AWS_ROLE_ARN"))
+		arn := cmp.Or(role.RoleARN, env.Get("AWS_ROLE_ARN"))
 		var token stscreds.IdentityTokenRetriever = literalToken(role.Token)
 		if role.Token == "" {
-			token = stscreds.IdentityTokenFile(expandHome(cmp.Or(role.TokenFile, os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"))))
+			token = stscreds.IdentityTokenFile(filePath(env, cmp.Or(role.TokenFile, env.Get("AWS_WEB_IDENTITY_TOKEN_FILE"))))
 		}
 		s.base.Credentials = aws.NewCredentialsCache(stscreds.NewWebIdentityRoleProvider(s.newSTS(), arn, token, func(o *stscreds.WebIdentityRoleOptions) {
 			o.RoleSessionName, o.Duration = role.SessionName, role.Duration.Length()

@@ -16,11 +16,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"berth/internal/aws/retry"
+	"berth/internal/base/environ"
 	"berth/internal/base/notice"
 )
 
 // Options is what a session gets from outside the configuration.
 type Options struct {
+	// Env has the directory and variables. The SDK finds its own variables, such as AWS_PROFILE, only in the process.
+	Env     environ.Env
 	Sandbox string // The sandbox's URL. When set, nothing else can be reached.
 	// LocateFile, if set, gives the path at which to read a file that the configuration names.
 	LocateFile func(name string) string
@@ -52,13 +55,13 @@ var regionSyntax = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d{1,2}$`)
 // Open finds credentials and a region. It waits for STS only if the provider block limits the accounts:
 // otherwise the first reads go out beside that call, and Verify gives its outcome.
 func Open(ctx context.Context, settings Settings, options Options) (*Session, error) {
-	s := &Session{settings: settings, options: options, Tags: NewTagRules(settings)}
+	s := &Session{settings: settings, options: options, Tags: NewTagRules(options.Env, settings)}
 	if options.Sandbox != "" {
 		s.base = sandboxConfig(options.Sandbox, settings)
 		s.settings = Settings{MaxRetries: settings.MaxRetries, SkipRegionValidation: settings.SkipRegionValidation}
 	} else {
 		var err error
-		if s.base, err = loadConfig(ctx, settings); err != nil {
+		if s.base, err = loadConfig(ctx, options.Env, settings); err != nil {
 			return nil, err
 		}
 	}
@@ -151,11 +154,12 @@ func (s *Session) Config(service Service, region string) aws.Config {
 }
 
 // LocateFile gives the path at which to read a file that the configuration names.
-func (s *Session) LocateFile(name string) string {
-	if s.options.LocateFile == nil {
-		return name
+func (s *Session) LocateFile(name string) (string, error) {
+	path, err := s.options.Env.ExpandHome(name)
+	if s.options.LocateFile != nil {
+		path = s.options.LocateFile(path)
 	}
-	return s.options.LocateFile(name)
+	return s.options.Env.Path(path), err
 }
 
 // Shared returns the session's one value for a key, building it on first use.

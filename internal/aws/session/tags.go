@@ -2,9 +2,10 @@ package session
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"strings"
+
+	"berth/internal/base/environ"
 )
 
 // TagRules is a provider block's default_tags and ignore_tags, with those from the environment.
@@ -15,20 +16,14 @@ type TagRules struct {
 }
 
 // NewTagRules reads the rules of a provider block.
-func NewTagRules(settings Settings) TagRules {
+func NewTagRules(env environ.Env, settings Settings) TagRules {
 	list := func(variable string) []string {
-		return strings.FieldsFunc(os.Getenv(variable), func(r rune) bool { return r == ',' })
+		return strings.FieldsFunc(env.Get(variable), func(r rune) bool { return r == ',' })
 	}
 	rules := TagRules{
-		defaults: map[string]string{},
+		defaults: env.WithPrefix("TF_AWS_DEFAULT_TAGS_"),
 		keys:     list("TF_AWS_IGNORE_TAGS_KEYS"),
 		prefixes: append(list("TF_AWS_IGNORE_TAGS_KEY_PREFIXES"), "aws:"),
-	}
-	for _, variable := range os.Environ() {
-		if tag, ok := strings.CutPrefix(variable, "TF_AWS_DEFAULT_TAGS_"); ok {
-			key, value, _ := strings.Cut(tag, "=")
-			rules.defaults[key] = value
-		}
 	}
 	for _, block := range settings.DefaultTags {
 		maps.Copy(rules.defaults, block.Tags)

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -43,7 +42,7 @@ func Open(a backend.Arguments, notify *notice.Board) (*Backend, error) {
 		if n, set := a.Number(name); set {
 			return n
 		}
-		n, err := strconv.Atoi(cmp.Or(os.Getenv("TF_HTTP_"+strings.ToUpper(name)), strconv.Itoa(fallback)))
+		n, err := strconv.Atoi(cmp.Or(a.Env.Get("TF_HTTP_"+strings.ToUpper(name)), strconv.Itoa(fallback)))
 		failures = append(failures, err)
 		return n
 	}

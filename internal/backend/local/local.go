@@ -10,26 +10,30 @@ import (
 	"path/filepath"
 
 	"berth/internal/backend"
+	"berth/internal/base/environ"
 )
 
 // The usual names.
 const (
 	StateFile    = "terraform.tfstate"
 	WorkspaceDir = "terraform.tfstate.d"
+	// NoBackup, as the path of a backup, asks for none.
+	NoBackup = "-"
 )
 
 // Backend is the local backend. The zero value uses the usual names in the working directory.
 type Backend struct {
+	Env          environ.Env
 	Path         string // Of the default workspace.
 	WorkspaceDir string
-	// Override is the path for every workspace, and Backup the path of its backup, or "-" for none.
+	// Override is the path for every workspace, and Backup the path of its backup, or NoBackup.
 	Override, Backup string
 }
 
 var _ backend.Backend = Backend{}
 
 func (b Backend) dir(workspace string) string {
-	return filepath.Join(cmp.Or(b.WorkspaceDir, WorkspaceDir), workspace)
+	return b.Env.Path(filepath.Join(cmp.Or(b.WorkspaceDir, WorkspaceDir), workspace))
 }
 
 // Store implements backend.Backend.
@@ -38,8 +42,12 @@ func (b Backend) Store(workspace string) (backend.Store, error) {
 	if workspace != backend.DefaultWorkspace {
 		path = filepath.Join(b.dir(workspace), StateFile)
 	}
-	path = cmp.Or(b.Override, path)
-	return &File{Path: path, Backup: cmp.Or(b.Backup, path+".backup")}, backend.CheckWorkspace(workspace)
+	path = b.Env.Path(cmp.Or(b.Override, path))
+	backup := cmp.Or(b.Backup, path+".backup")
+	if backup != NoBackup {
+		backup = b.Env.Path(backup)
+	}
+	return &File{Path: path, Backup: backup}, backend.CheckWorkspace(workspace)
 }
 
 // Workspaces implements backend.Backend.

@@ -75,11 +75,14 @@ func (c Choice) Open(ctx context.Context, options Options) (backend.Backend, err
 		return nil, err
 	}
 	options.Secrets.Add(mark.Sensitive.On(value, shape.SensitivePaths(value)))
-	arguments := backend.Arguments{Value: value}
+	arguments := backend.Arguments{Value: value, Env: options.Session.Env}
 	var remote backend.Backend
 	switch {
 	case c.Kind == Local:
-		return local.Backend{Path: arguments.Text("path"), WorkspaceDir: arguments.Text("workspace_dir"), Override: options.StatePath, Backup: options.BackupPath}, nil
+		return local.Backend{
+			Env: arguments.Env, Path: arguments.Text("path"), WorkspaceDir: arguments.Text("workspace_dir"),
+			Override: options.StatePath, Backup: options.BackupPath,
+		}, nil
 	case options.StatePath != "" || options.BackupPath != "" && options.BackupPath != "-":
 		return nil, fmt.Errorf("-state and -backup are for local state, and this configuration uses the %s backend", c.Kind)
 	case c.Kind == "s3":

@@ -14,8 +14,9 @@ import (
 	"berth/internal/lang/eval"
 )
 
-// Provisioning says how provisioners run. Its zero value runs them as they are written.
+// Provisioning says how provisioners run.
 type Provisioning struct {
+	Env environ.Env
 	Skip bool
 	// Confine, if set, has the last word on a command's environment.
 	Confine func(environment []string) []string
@@ -64,7 +65,8 @@ func (s *step) runProvisioner(provisioner *config.Provisioner, arguments cty.Val
 	}
 	return s.broker.Command(func(ctx context.Context) hcl.Diagnostics {
 		s.begin()
-		err := provision.Run(ctx, arguments, s.applier.options.Provisioning.Confine, func(line string) { s.emit(plan.Output, line) })
+		how := s.applier.options.Provisioning
+		err := provision.Run(ctx, how.Env, arguments, how.Confine, func(line string) { s.emit(plan.Output, line) })
 		failure := diag.At(provisioner.Range, diag.From("local-exec provisioner error", err))
 		if provisioner.Continue {
 			return diag.AsWarnings(failure)

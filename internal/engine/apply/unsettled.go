@@ -92,10 +92,10 @@ const howToDismiss = `"berth state dismiss ADDRESS" makes berth drop the matter.
 func describeUnsettled(intents []state.Intent) hcl.Diagnostics {
 	var strays, unknowable, suspected []string
 	for _, intent := range intents {
-		switch {
-		case intent.Standing == state.Stray:
+		switch intent.Standing {
+		case state.Stray:
 			strays = append(strays, fmt.Sprintf("%s (%s)", intent.At, intent.Object.ID()))
-		case intent.Standing == state.Unknowable:
+		case state.Unknowable:
 			unknowable = append(unknowable, intent.At.String())
 		default:
 			suspected = append(suspected, fmt.Sprintf("%s (%s)", intent.At, strings.Join(intent.Suspects, ", ")))

@@ -3,11 +3,11 @@ package provision
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/base/environ"
 	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
 )
@@ -24,12 +25,12 @@ const keptLines = 20
 
 // Run runs one block's command, and hands each line of its output to say. confine may be nil.
 // If any argument is sensitive, neither the command nor its output is shown.
-func Run(ctx context.Context, arguments cty.Value, confine func(environment []string) []string, say func(line string)) error {
+func Run(ctx context.Context, env environ.Env, arguments cty.Value, confine func(environment []string) []string, say func(line string)) error {
 	secret := arguments.ContainsMarked()
 	if arguments = mark.Strip(arguments); !arguments.IsWhollyKnown() {
 		return errors.New("its arguments are not all known")
 	}
-	cmd, err := command(ctx, arguments)
+	cmd, err := command(ctx, env, arguments)
 	if err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ func Run(ctx context.Context, arguments cty.Value, confine func(environment []st
 	}
 }
 
-func command(ctx context.Context, arguments cty.Value) (*exec.Cmd, error) {
+func command(ctx context.Context, env environ.Env, arguments cty.Value) (*exec.Cmd, error) {
 	text := arguments.GetAttr("command").AsString()
 	if text == "" {
 		return nil, errors.New("the command is empty")
@@ -82,10 +83,10 @@ func command(ctx context.Context, arguments cty.Value) (*exec.Cmd, error) {
 		}
 	}
 	cmd := exec.CommandContext(ctx, words[0], append(words[1:], text)...)
+	cmd.Dir, cmd.Env = env.Dir, append([]string{}, env.Vars...) // A nil Env would be the process's.
 	if dir := arguments.GetAttr("working_dir"); !dir.IsNull() {
-		cmd.Dir = dir.AsString()
+		cmd.Dir = env.Path(cmp.Or(dir.AsString(), "."))
 	}
-	cmd.Env = os.Environ()
 	if environment := arguments.GetAttr("environment"); !environment.IsNull() {
 		for name, value := range environment.Elements() {
 			if !value.IsNull() {

@@ -17,6 +17,7 @@ import (
 	svchost "github.com/hashicorp/terraform-svchost"
 
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
 )
 
@@ -35,24 +36,25 @@ type Config struct {
 	DownloadRetries int           // Of a package, unless its Method says.
 	Timeout         time.Duration // Of a registry request.
 
+	env    environ.Env
 	tokens map[svchost.Hostname]string
 	helper *helper
 }
 
 // Load reads the configuration. The result is usable even after errors.
-func Load() (*Config, hcl.Diagnostics) {
+func Load(env environ.Env) (*Config, hcl.Diagnostics) {
 	c := &Config{
 		DevOverrides: map[addr.Provider]string{}, Services: map[svchost.Hostname]map[string]string{}, tokens: map[svchost.Hostname]string{},
-		Retries: 1, DownloadRetries: 2, Timeout: 10 * time.Second,
+		env: env, Retries: 1, DownloadRetries: 2, Timeout: 10 * time.Second,
 	}
 	var diags hcl.Diagnostics
-	named := cmp.Or(os.Getenv("TF_CLI_CONFIG_FILE"), os.Getenv("TERRAFORM_CONFIG"))
+	named := cmp.Or(c.env.Get("TF_CLI_CONFIG_FILE"), c.env.Get("TERRAFORM_CONFIG"))
 	paths := []string{named}
 	if named == "" {
-		paths = usualFiles()
+		paths = c.usualFiles()
 	}
 	for _, path := range paths {
-		switch content, err := os.ReadFile(path); {
+		switch content, err := os.ReadFile(env.Path(path)); {
 		case errors.Is(err, fs.ErrNotExist):
 			diags = append(diags, diag.Warning("Unable to open CLI configuration file", "The CLI configuration file at %q does not exist.", path)...)
 		case err != nil:
@@ -65,26 +67,26 @@ func Load() (*Config, hcl.Diagnostics) {
 }
 
 func (c *Config) readEnvironment() error {
-	c.PluginCache = cmp.Or(os.Getenv("TF_PLUGIN_CACHE_DIR"), c.PluginCache)
-	if setting := os.Getenv("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE"); setting != "" && setting != "0" {
+	c.PluginCache = cmp.Or(c.env.Get("TF_PLUGIN_CACHE_DIR"), c.PluginCache)
+	if setting := c.env.Get("TF_PLUGIN_CACHE_MAY_BREAK_DEPENDENCY_LOCK_FILE"); setting != "" && setting != "0" {
 		c.TrustCache = true
 	}
 	c.readTokenVariables()
 	seconds := int(c.Timeout / time.Second)
 	err := errors.Join(
-		readCount("TF_REGISTRY_DISCOVERY_RETRY", &c.Retries),
-		readCount("TF_PROVIDER_DOWNLOAD_RETRY", &c.DownloadRetries),
-		readCount("TF_REGISTRY_CLIENT_TIMEOUT", &seconds),
+		c.readCount("TF_REGISTRY_DISCOVERY_RETRY", &c.Retries),
+		c.readCount("TF_PROVIDER_DOWNLOAD_RETRY", &c.DownloadRetries),
+		c.readCount("TF_REGISTRY_CLIENT_TIMEOUT", &seconds),
 	)
 	c.Timeout = time.Duration(seconds) * time.Second
-	if os.Getenv("TF_REATTACH_PROVIDERS") != "" {
+	if c.env.Get("TF_REATTACH_PROVIDERS") != "" {
 		err = errors.Join(err, errors.New("berth does not support TF_REATTACH_PROVIDERS; unset it, and use dev_overrides to run your own build"))
 	}
 	return err
 }
 
-func readCount(name string, into *int) error {
-	setting := os.Getenv(name)
+func (c *Config) readCount(name string, into *int) error {
+	setting := c.env.Get(name)
 	if setting == "" {
 		return nil
 	}
@@ -97,10 +99,10 @@ func readCount(name string, into *int) error {
 }
 
 // inHome is empty if there is no home folder.
-func inHome(unix, windows string) string {
-	home, name := os.Getenv("HOME"), unix
+func (c *Config) inHome(unix, windows string) string {
+	home, name := c.env.Get("HOME"), unix
 	if runtime.GOOS == "windows" {
-		home, name = os.Getenv("APPDATA"), windows
+		home, name = c.env.Get("APPDATA"), windows
 	}
 	return under(home, name)
 }
@@ -112,20 +114,20 @@ func under(dir, name string) string {
 	return filepath.Join(dir, filepath.FromSlash(name))
 }
 
-func existing(paths ...string) (found []string) {
+func (c *Config) existing(paths ...string) (found []string) {
 	for _, path := range paths {
-		if _, err := os.Stat(path); err == nil {
+		if _, err := os.Stat(c.env.Path(path)); err == nil {
 			found = append(found, path)
 		}
 	}
 	return found
 }
 
-func usualFiles() []string {
-	xdg := os.Getenv("XDG_CONFIG_HOME")
-	files := existing(inHome(".tofurc", "tofu.rc"), inHome(".terraformrc", "terraform.rc"), under(xdg, "opentofu/tofurc"))
+func (c *Config) usualFiles() []string {
+	xdg := c.env.Get("XDG_CONFIG_HOME")
+	files := c.existing(c.inHome(".tofurc", "tofu.rc"), c.inHome(".terraformrc", "terraform.rc"), under(xdg, "opentofu/tofurc"))
 	files = files[:min(1, len(files))]
-	if dirs := existing(inHome(".terraform.d", "terraform.d"), under(xdg, "opentofu")); dirs != nil {
+	if dirs := c.existing(c.inHome(".terraform.d", "terraform.d"), under(xdg, "opentofu")); dirs != nil {
 		for _, pattern := range []string{"*.tfrc", "*.tfrc.json"} {
 			names, _ := fs.Glob(os.DirFS(dirs[0]), pattern) // The pattern is valid.
 			for _, name := range names {
@@ -137,23 +139,23 @@ func usualFiles() []string {
 }
 
 // PluginDirs lists the folders that serve as mirrors when there is no provider_installation block.
-func PluginDirs() []string {
-	data := cmp.Or(os.Getenv("XDG_DATA_HOME"), under(os.Getenv("HOME"), ".local/share"))
+func (c *Config) PluginDirs() []string {
+	data := cmp.Or(c.env.Get("XDG_DATA_HOME"), under(c.env.Get("HOME"), ".local/share"))
 	dirs := []string{
-		filepath.Join("terraform.d", "plugins"), inHome(".terraform.d/plugins", "terraform.d/plugins"),
-		under(os.Getenv("XDG_DATA_HOME"), "opentofu/plugins"),
+		filepath.Join("terraform.d", "plugins"), c.inHome(".terraform.d/plugins", "terraform.d/plugins"),
+		under(c.env.Get("XDG_DATA_HOME"), "opentofu/plugins"),
 	}
 	switch runtime.GOOS {
 	case "windows":
-		dirs = append(dirs, under(os.Getenv("APPDATA"), "HashiCorp/Terraform/plugins"))
+		dirs = append(dirs, under(c.env.Get("APPDATA"), "HashiCorp/Terraform/plugins"))
 	case "darwin":
 		const support = "Library/Application Support/io.terraform/plugins"
-		dirs = append(dirs, under(os.Getenv("HOME"), support), "/"+support)
+		dirs = append(dirs, under(c.env.Get("HOME"), support), "/"+support)
 	default:
 		dirs = append(dirs, under(data, "terraform/plugins"))
-		for _, shared := range filepath.SplitList(cmp.Or(os.Getenv("XDG_DATA_DIRS"), "/usr/local/share:/usr/share")) {
+		for _, shared := range filepath.SplitList(cmp.Or(c.env.Get("XDG_DATA_DIRS"), "/usr/local/share:/usr/share")) {
 			dirs = append(dirs, under(shared, "terraform/plugins"))
 		}
 	}
-	return existing(dirs...)
+	return c.existing(dirs...)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	svchost "github.com/hashicorp/terraform-svchost"
 
+	"berth/internal/base/environ"
 	"berth/internal/install/cliconfig"
 )
 
@@ -27,7 +28,7 @@ func loadFrom(t *testing.T, files map[string]string) (*cliconfig.Config, hcl.Dia
 			t.Fatal("cannot write ", path)
 		}
 	}
-	return cliconfig.Load()
+	return cliconfig.Load(environ.Process())
 }
 
 func TestSettingsAndTokensComeFromEveryPlace(t *testing.T) {

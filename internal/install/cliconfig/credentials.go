@@ -19,18 +19,15 @@ func (c *Config) Token(ctx context.Context, host svchost.Hostname) (string, erro
 	if token, ok := c.tokens[host]; ok || c.helper == nil {
 		return token, nil
 	}
-	return c.helper.token(ctx, host)
+	return c.askHelper(ctx, host)
 }
 
 // A variable's name spells a dot as one underscore and a hyphen as two.
 func (c *Config) readTokenVariables() {
-	for _, variable := range os.Environ() {
-		name, token, _ := strings.Cut(variable, "=")
-		if spelled, ok := strings.CutPrefix(name, "TF_TOKEN_"); ok {
-			written := strings.NewReplacer("__", "-", "_", ".").Replace(spelled)
-			if host, err := svchost.ForComparison(svchost.ForDisplay(written)); err == nil {
-				c.tokens[host] = token
-			}
+	for spelled, token := range c.env.WithPrefix("TF_TOKEN_") {
+		written := strings.NewReplacer("__", "-", "_", ".").Replace(spelled)
+		if host, err := svchost.ForComparison(svchost.ForDisplay(written)); err == nil {
+			c.tokens[host] = token
 		}
 	}
 }
@@ -41,15 +38,15 @@ type helper struct {
 	args []string
 }
 
-func (h *helper) token(ctx context.Context, host svchost.Hostname) (string, error) {
-	program := "terraform-credentials-" + h.name
-	executable := findHelper(program)
+func (c *Config) askHelper(ctx context.Context, host svchost.Hostname) (string, error) {
+	program := "terraform-credentials-" + c.helper.name
+	executable := c.findHelper(program)
 	if executable == "" {
 		return "", fmt.Errorf("the credentials helper %s is not in ~/.terraform.d/plugins", program)
 	}
 	var complaint strings.Builder
-	cmd := exec.CommandContext(ctx, executable, slices.Concat(h.args, []string{"get", string(host)})...)
-	cmd.Stderr = &complaint
+	cmd := exec.CommandContext(ctx, executable, slices.Concat(c.helper.args, []string{"get", string(host)})...)
+	cmd.Dir, cmd.Env, cmd.Stderr = c.env.Dir, c.env.Vars, &complaint
 	output, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s failed: %w: %s", program, err, strings.TrimSpace(complaint.String()))
@@ -62,8 +59,8 @@ func (h *helper) token(ctx context.Context, host svchost.Hostname) (string, erro
 }
 
 // findHelper looks in the user's own folders only, never in the working directory.
-func findHelper(program string) string {
-	for _, plugins := range existing(inHome(".terraform.d/plugins", "terraform.d/plugins"), under(os.Getenv("XDG_DATA_HOME"), "opentofu/plugins")) {
+func (c *Config) findHelper(program string) string {
+	for _, plugins := range c.existing(c.inHome(".terraform.d/plugins", "terraform.d/plugins"), under(c.env.Get("XDG_DATA_HOME"), "opentofu/plugins")) {
 		for _, dir := range []string{plugins, filepath.Join(plugins, runtime.GOOS+"_"+runtime.GOARCH)} {
 			entries, _ := os.ReadDir(dir) // A missing folder holds none.
 			for _, entry := range slices.Backward(entries) {

@@ -116,7 +116,7 @@ func (c *Config) apply(s setting) error {
 		return s.into(new(bool)) // berth never checks for upgrades.
 	case "plugin_cache_dir":
 		err := s.into(&c.PluginCache)
-		c.PluginCache = os.ExpandEnv(c.PluginCache)
+		c.PluginCache = os.Expand(c.PluginCache, c.env.Get)
 		return err
 	case "plugin_cache_may_break_dependency_lock_file":
 		return s.into(&c.TrustCache)

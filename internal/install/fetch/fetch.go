@@ -9,6 +9,8 @@ import (
 	"time"
 
 	getter "github.com/hashicorp/go-getter/v2"
+
+	"berth/internal/base/environ"
 )
 
 // The limits on one archive.
@@ -45,12 +47,12 @@ func Unzip(archive, dir string) error {
 }
 
 // Package puts the package of an Address at dir, which must not exist. Its errors hold no secrets.
-func Package(ctx context.Context, client *http.Client, location, dir string) error {
+func Package(ctx context.Context, env environ.Env, client *http.Client, location, dir string) error {
 	fetcher := getter.Client{
 		Decompressors:   decompressors(),
 		DisableSymlinks: true,
 		Getters: []getter.Getter{
-			gitGetter{}, s3Getter{},
+			gitGetter{env}, s3Getter{},
 			&getter.HttpGetter{
 				Client: client, Netrc: true, DoNotCheckHeadFirst: true,
 				ReadTimeout: 30 * time.Minute, MaxBytes: MaxUnpacked, XTerraformGetLimit: 10,

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -14,10 +15,12 @@ import (
 	"strings"
 
 	getter "github.com/hashicorp/go-getter/v2"
+
+	"berth/internal/base/environ"
 )
 
 // gitGetter replaces go-getter's, which cannot make a shallow clone of a tag and takes a ref for a flag.
-type gitGetter struct{}
+type gitGetter struct{ env environ.Env }
 
 func (gitGetter) Detect(req *getter.Request) (bool, error) { return isKind(req, "git"), nil }
 
@@ -27,7 +30,7 @@ func (gitGetter) GetFile(context.Context, *getter.Request) error {
 	return errors.New("a git source is a repository, not an archive")
 }
 
-func (gitGetter) Get(ctx context.Context, req *getter.Request) error {
+func (g gitGetter) Get(ctx context.Context, req *getter.Request) error {
 	remote := *req.URL()
 	query := remote.Query()
 	ref, depth, key := query.Get("ref"), query.Get("depth"), query.Get("sshkey")
@@ -44,7 +47,7 @@ func (gitGetter) Get(ctx context.Context, req *getter.Request) error {
 	} else if commits > 0 {
 		shallow = []string{"--depth", depth}
 	}
-	git, cleanUp, err := gitWith(ctx, key)
+	git, cleanUp, err := g.gitWith(ctx, key)
 	if err != nil {
 		return err
 	}
@@ -54,7 +57,7 @@ func (gitGetter) Get(ctx context.Context, req *getter.Request) error {
 	if shallow != nil && ref != "" {
 		clone = append(clone, "--branch", ref)
 	}
-	if err := git("", append(clone, "--", remote.String(), req.Dst)...); err != nil {
+	if err := git(g.env.Dir, append(clone, "--", remote.String(), req.Dst)...); err != nil {
 		return err
 	}
 	if shallow == nil && ref != "" {
@@ -69,8 +72,8 @@ func (gitGetter) Get(ctx context.Context, req *getter.Request) error {
 var repositoryVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
 
 // gitWith returns a way to run git with a private key in base64, if one is given.
-func gitWith(ctx context.Context, key string) (git func(dir string, args ...string) error, cleanUp func(), err error) {
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+func (g gitGetter) gitWith(ctx context.Context, key string) (git func(dir string, args ...string) error, cleanUp func(), err error) {
+	env := slices.DeleteFunc(append([]string{}, g.env.Vars...), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(repositoryVariables, name)
 	})
@@ -81,10 +84,7 @@ func gitWith(ctx context.Context, key string) (git func(dir string, args ...stri
 			return nil, nil, err
 		}
 		cleanUp = func() { _ = os.Remove(path) }
-		ssh := os.Getenv("GIT_SSH_COMMAND")
-		if ssh == "" {
-			ssh = "ssh"
-		}
+		ssh := cmp.Or(g.env.Get("GIT_SSH_COMMAND"), "ssh")
 		env = append(env, "BERTH_SSH_KEY="+filepath.ToSlash(path), "GIT_SSH_COMMAND="+ssh+` -i "$BERTH_SSH_KEY"`)
 	}
 	return func(dir string, args ...string) error {

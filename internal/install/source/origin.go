@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,12 +14,14 @@ import (
 	"github.com/apparentlymart/go-versions/versions"
 	tfaddr "github.com/hashicorp/terraform-registry-address"
 
+	"berth/internal/base/environ"
 	"berth/internal/install/registry"
 	"berth/internal/lang/addr"
 )
 
 // Origin is the registry that a provider's own address names.
 type Origin struct {
+	Env     environ.Env
 	Client  *registry.Client
 	Retries int
 }
@@ -84,14 +85,14 @@ func (o Origin) Package(ctx context.Context, provider tfaddr.Provider, version v
 		return Package{}, err
 	}
 	// OpenTofu's registry lacks the keys of many providers, and OpenTofu installs those unsigned.
-	if len(b.SigningKeys.Keys) == 0 && provider.Hostname == addr.OpenTofuRegistry && os.Getenv("OPENTOFU_ENFORCE_GPG_VALIDATION") != "true" {
+	if len(b.SigningKeys.Keys) == 0 && provider.Hostname == addr.OpenTofuRegistry && o.Env.Get("OPENTOFU_ENFORCE_GPG_VALIDATION") != "true" {
 		return pkg, nil
 	}
 	signature, err := o.document(ctx, answer, b.SignedURL)
 	if err != nil {
 		return Package{}, err
 	}
-	pkg.Signer, err = b.signer(sums, signature)
+	pkg.Signer, err = b.signer(sums, signature, o.Env.Get("OPENTOFU_ENFORCE_GPG_EXPIRATION") == "true")
 	return pkg, err
 }
 
@@ -121,7 +122,7 @@ func (b build) hashesIn(sums []byte) (hashes []string, err error) {
 	return hashes, nil
 }
 
-func (b build) signer(sums, signature []byte) (string, error) {
+func (b build) signer(sums, signature []byte, refuseExpired bool) (string, error) {
 	var ring openpgp.EntityList
 	for _, key := range b.SigningKeys.Keys {
 		keys, err := openpgp.ReadArmoredKeyRing(strings.NewReader(key.Armor))
@@ -133,7 +134,7 @@ func (b build) signer(sums, signature []byte) (string, error) {
 	signer, err := openpgp.CheckDetachedSignature(ring, bytes.NewReader(sums), bytes.NewReader(signature), nil)
 	// Expiry is reported only for a signature that is otherwise right. Old releases outlive their keys.
 	expired := errors.Is(err, pgperrors.ErrKeyExpired) || errors.Is(err, pgperrors.ErrSignatureExpired)
-	if signer == nil || err != nil && (!expired || os.Getenv("OPENTOFU_ENFORCE_GPG_EXPIRATION") == "true") {
+	if signer == nil || err != nil && (!expired || refuseExpired) {
 		return "", fmt.Errorf("the checksums are not signed with a valid key that the registry lists: %w", err)
 	}
 	return signer.PrimaryKey.KeyIdString(), nil

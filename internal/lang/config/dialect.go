@@ -10,10 +10,11 @@ import (
 
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
 	"berth/internal/lang/addr"
-	"berth/internal/lang/config/v011"
+	v011 "berth/internal/lang/config/v011"
 )
 
 // Dialect is a language in which a module may be written.
@@ -72,14 +73,14 @@ func (b *builder) parseLegacy(path addr.Module, dir string, sources []v011.File)
 
 // legacyChild reads ahead into a local module, for the types of its variables and outputs.
 func (b *builder) legacyChild(path addr.Module, callerDir, source string) (*v011.Module, bool) {
-	dir, err := filepath.EvalSymlinks(filepath.Join(callerDir, strings.ReplaceAll(source, `\`, "/")))
+	dir, err := b.loader.env.EvalSymlinks(filepath.Join(callerDir, strings.ReplaceAll(source, `\`, "/")))
 	if b.loader.frozen {
 		saved := b.loader.snapshot.Modules[path.String()]
 		dir = filepath.FromSlash(saved.Dir)
 		if saved.Source != source {
 			return nil, false
 		}
-	} else if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+	} else if info, statErr := os.Stat(b.loader.env.Path(dir)); err != nil || statErr != nil || !info.IsDir() {
 		return nil, false
 	}
 	child, seen := b.readAhead[dir]
@@ -228,9 +229,25 @@ func (l *Loader) noteDialect(path addr.Module, module *Module) {
 	}
 }
 
-// RootIsLegacy reports whether the root module, when last loaded, was read as Terraform 0.11.
-func (l *Loader) RootIsLegacy() bool {
+// rootIsLegacy reports whether the root module, when last loaded, was read as Terraform 0.11.
+func (l *Loader) rootIsLegacy() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.snapshot.Legacy[addr.Root.String()]
+}
+
+// RootVariableName gives the name by which the root module knows a variable that is set from outside.
+func (l *Loader) RootVariableName(given string) string {
+	if l.rootIsLegacy() {
+		return v011.ModernName(given)
+	}
+	return given
+}
+
+// RootMerge gives the way in which a root variable's value combines with the one that it overrides. It is nil where it replaces it.
+func (l *Loader) RootMerge() func(earlier, later cty.Value) cty.Value {
+	if l.rootIsLegacy() {
+		return v011.Given
+	}
+	return nil
 }

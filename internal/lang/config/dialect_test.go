@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"berth/internal/base/environ"
 	"berth/internal/lang/config"
 )
 
@@ -18,7 +19,7 @@ func loadText(t testing.TB, text string, opts config.Options) (*config.Module, s
 	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	tree, diags := config.NewLoader().Load(dir, opts)
+	tree, diags := config.NewLoader(environ.Env{}).Load(dir, opts)
 	if len(diags) > 0 {
 		return tree.Module, diags[0].Summary
 	}
@@ -87,7 +88,7 @@ func BenchmarkDialect(b *testing.B) {
 		for _, dialect := range []config.Dialect{"", config.Modern} {
 			b.Run(fmt.Sprintf("%s/dialect=%s", style, dialect), func(b *testing.B) {
 				for b.Loop() {
-					if _, diags := config.NewLoader().Load(dir, config.Options{Dialect: dialect}); diags != nil {
+					if _, diags := config.NewLoader(environ.Env{}).Load(dir, config.Options{Dialect: dialect}); diags != nil {
 						b.Fatal(diags)
 					}
 				}

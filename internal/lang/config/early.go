@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/lang/mark"
 )
 
@@ -21,6 +21,7 @@ const notStatic = "Dynamic value in static context"
 // earlyValues remembers the variables and locals of one module that have been evaluated early.
 type earlyValues struct {
 	opts Options
+	env  environ.Env
 
 	mu    sync.Mutex
 	known map[string]*earlyValue // By reference; nil while it is being evaluated.
@@ -83,7 +84,7 @@ func (t *Tree) staticReference(root, name string) (cty.Value, hcl.Diagnostics) {
 		}
 		return cty.StringVal(filepath.ToSlash(t.Module.Dir)), nil
 	case ref == "path.cwd":
-		dir, err := os.Getwd()
+		dir, err := t.early.env.Abs(".")
 		return cty.StringVal(filepath.ToSlash(dir)), diag.From("Failed to find the working directory", err)
 	case root == "var":
 		return t.remember(ref, func() (cty.Value, hcl.Diagnostics) { return t.staticVariable(name) })

@@ -13,7 +13,7 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/lang/addr"
-	"berth/internal/lang/config/v011"
+	v011 "berth/internal/lang/config/v011"
 	"berth/internal/lang/schema"
 )
 
@@ -60,7 +60,7 @@ func (l *Loader) Load(dir string, opts Options) (*Tree, hcl.Diagnostics) {
 		return root, diag.Error("Unsupported saved configuration", "It has format %d, and this berth reads format %d. Make the plan again.", l.snapshot.Version, snapshotVersion)
 	}
 	if names, err := l.list(dir); err == nil && len(names) == 0 {
-		where, _ := filepath.Abs(dir)
+		where, _ := l.env.Abs(dir)
 		return root, diag.Error(noConfiguration, "There are no .tf files in %s. Change to the directory that holds the configuration, or name it with -chdir.", where)
 	}
 	module, ok := b.module(addr.Root, nil, dir, hcl.Range{})
@@ -106,7 +106,7 @@ func (l *Loader) newBuilder(opts Options) *builder {
 }
 
 func (b *builder) newTree(path addr.Module, module *Module, parent *Tree, call *ModuleCall) *Tree {
-	return &Tree{Path: path, Module: module, Parent: parent, Call: call, Children: map[string]*Tree{}, early: &earlyValues{opts: b.opts}}
+	return &Tree{Path: path, Module: module, Parent: parent, Call: call, Children: map[string]*Tree{}, early: &earlyValues{opts: b.opts, env: b.loader.env}}
 }
 
 // module gives a folder's module with its own copy of the calls, whose sources depend on the caller.
@@ -183,11 +183,11 @@ func (b *builder) locate(parent *Tree, path addr.Module, call *ModuleCall) (Modu
 	var diags hcl.Diagnostics
 	switch at := call.SourceExpr.Range(); {
 	case IsLocalSource(call.Source):
-		location.Dir, diags = localDir(parent, call)
+		location.Dir, diags = b.localDir(parent, call)
 	case b.opts.Resolve == nil:
 		diags = diag.ErrorAt(at, "Module not installed", `Run "berth init" to install %s.`, path)
 	default:
-		if diags = checkCycle(parent, call, ""); diags == nil {
+		if diags = b.checkCycle(parent, call, ""); diags == nil {
 			location.Dir, location.Version, diags = b.opts.Resolve(ModuleRequest{path, call.Source, call.Version, at})
 		}
 	}
@@ -219,7 +219,7 @@ func (b *builder) evaluateSource(parent *Tree, call *ModuleCall) bool {
 	return b.add(r.diags)
 }
 
-func localDir(parent *Tree, call *ModuleCall) (string, hcl.Diagnostics) {
+func (b *builder) localDir(parent *Tree, call *ModuleCall) (string, hcl.Diagnostics) {
 	relative := strings.ReplaceAll(call.Source, `\`, "/")
 	inPackage := relative
 	for t := parent; t.Parent != nil; t = t.Parent {
@@ -235,21 +235,21 @@ func localDir(parent *Tree, call *ModuleCall) (string, hcl.Diagnostics) {
 	}
 	// As for the peers, a linked module's own relative paths start from where it really is.
 	written := filepath.Join(parent.Module.Dir, relative)
-	dir, err := filepath.EvalSymlinks(written)
+	dir, err := b.loader.env.EvalSymlinks(written)
 	if err != nil {
 		return "", diag.Error("Unreadable module directory", "The directory %s cannot be read: %s. The source is relative to the calling module.", written, cause(err))
 	}
-	return dir, checkCycle(parent, call, dir)
+	return dir, b.checkCycle(parent, call, dir)
 }
 
 // checkCycle refuses a call that leads back to a folder, or an installed source, above it.
 // A source that depends on variables may yet end the recursion, so that is left to the limits.
-func checkCycle(parent *Tree, call *ModuleCall, dir string) hcl.Diagnostics {
+func (b *builder) checkCycle(parent *Tree, call *ModuleCall, dir string) hcl.Diagnostics {
 	if dir != "" {
-		dir, _ = filepath.Abs(dir)
+		dir, _ = b.loader.env.Abs(dir)
 	}
 	for t, via := parent, call; t != nil && len(via.SourceExpr.Variables()) == 0; t, via = t.Parent, t.Call {
-		above, _ := filepath.Abs(t.Module.Dir)
+		above, _ := b.loader.env.Abs(t.Module.Dir)
 		if above == dir || dir == "" && t.Call != nil && t.Call.Source == call.Source && t.Call.Version == call.Version {
 			return diag.Error("Module calls itself", "This source leads back to %s, so loading would never end. Remove this call or change its source.", describe(t.Path))
 		}

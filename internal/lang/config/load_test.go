@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	"berth/internal/lang/funcs"
@@ -32,7 +33,7 @@ func unpack(t *testing.T, text string) {
 
 func load(t *testing.T, archive string) (*config.Tree, hcl.Diagnostics) {
 	unpack(t, archive)
-	return config.NewLoader().Load(".", config.Options{Functions: funcs.Table(funcs.Env{})})
+	return config.NewLoader(environ.Env{}).Load(".", config.Options{Functions: funcs.Table(funcs.Env{})})
 }
 
 func mustLoad(t *testing.T, archive string) *config.Tree {
@@ -185,7 +186,7 @@ func describeTree(tree *config.Tree) string {
 func TestATreeLoadsTheSameFromItsSnapshot(t *testing.T) {
 	const want = ":. module.a:net module.a.module.b:leaf registry.terraform.io/hashicorp/aws[~> 6.0 >= 5] registry.opentofu.org/hashicorp/random[]"
 	unpack(t, callingTree)
-	loader := config.NewLoader()
+	loader := config.NewLoader(environ.Env{})
 	tree, diags := loader.Load(".", config.Options{Functions: funcs.Table(funcs.Env{})})
 	if got := describeTree(tree); len(diags) > 0 || got != want {
 		t.Fatalf("got %s, %v", got, diags)
@@ -195,12 +196,12 @@ func TestATreeLoadsTheSameFromItsSnapshot(t *testing.T) {
 		t.Fatal("the snapshot does not survive JSON")
 	}
 	t.Chdir(t.TempDir())
-	tree, diags = config.NewSnapshotLoader(snapshot).Load(".", config.Options{})
+	tree, diags = config.NewSnapshotLoader(environ.Env{}, snapshot).Load(".", config.Options{})
 	if got := describeTree(tree); len(diags) > 0 || got != want {
 		t.Errorf("from the snapshot: %s, %v", got, diags)
 	}
 	snapshot.Version++
-	if _, diags = config.NewSnapshotLoader(snapshot).Load(".", config.Options{}); !diags.HasErrors() {
+	if _, diags = config.NewSnapshotLoader(environ.Env{}, snapshot).Load(".", config.Options{}); !diags.HasErrors() {
 		t.Error("a later format must be refused")
 	}
 }
@@ -215,7 +216,7 @@ module "outside" { source = "../../elsewhere" }
 -- package/other/main.tf --
 -- elsewhere/main.tf --
 `)
-			tree, diags := config.NewLoader().Load(".", config.Options{Resolve: func(config.ModuleRequest) (string, string, hcl.Diagnostics) { return "package/sub", "1.0.0", nil }})
+			tree, diags := config.NewLoader(environ.Env{}).Load(".", config.Options{Resolve: func(config.ModuleRequest) (string, string, hcl.Diagnostics) { return "package/sub", "1.0.0", nil }})
 			if m := tree.Children["m"]; len(diags) != 1 || !strings.Contains(diags.Error(), "escapes") || m.Children["inside"] == nil || m.Version != "1.0.0" {
 				t.Errorf("got %s, %v", describeTree(tree), diags)
 			}

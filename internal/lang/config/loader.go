@@ -13,13 +13,15 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
-	"berth/internal/lang/config/v011"
+	v011 "berth/internal/lang/config/v011"
 )
 
 // Loader reads configuration from disk or from a snapshot, and remembers what it has read.
 // It is safe for concurrent use.
 type Loader struct {
+	env    environ.Env
 	frozen bool // Whether configuration comes from the snapshot alone.
 
 	mu       sync.Mutex
@@ -28,8 +30,8 @@ type Loader struct {
 }
 
 // NewLoader returns a loader that reads from disk.
-func NewLoader() *Loader {
-	return &Loader{sources: map[string][]byte{}, snapshot: Snapshot{Version: snapshotVersion}.clone()}
+func NewLoader(env environ.Env) *Loader {
+	return &Loader{env: env, sources: map[string][]byte{}, snapshot: Snapshot{Version: snapshotVersion}.clone()}
 }
 
 // Sources gives the decoded text of every file read so far, by the file name in its ranges.
@@ -55,7 +57,7 @@ func (l *Loader) readModule(dir string) (sources []v011.File, diags hcl.Diagnost
 		path := filepath.Join(dir, name)
 		text, err := l.readConfig(path)
 		if err != nil {
-			diags = append(diags, unreadable(path, err)...)
+			diags = append(diags, l.unreadable(path, err)...)
 		}
 		sources = append(sources, v011.File{Name: path, Text: text, Override: isOverride(name)})
 	}
@@ -97,13 +99,13 @@ func (l *Loader) list(dir string) ([]string, error) {
 		}
 		return names, nil
 	}
-	entries, err := os.ReadDir(dir)
+	entries, err := os.ReadDir(l.env.Path(dir))
 	if err != nil {
 		return nil, err
 	}
 	names := []string{}
 	for _, entry := range entries {
-		if extension(entry.Name()) != "" && !IsIgnored(entry.Name()) && !isDir(dir, entry) {
+		if extension(entry.Name()) != "" && !IsIgnored(entry.Name()) && !isDir(l.env.Path(dir), entry) {
 			names = append(names, entry.Name())
 		}
 	}
@@ -126,14 +128,14 @@ func (l *Loader) readConfig(path string) ([]byte, error) {
 		return nil, errNotSaved()
 	}
 	if !l.frozen {
-		info, err := os.Stat(path)
+		info, err := os.Stat(l.env.Path(path))
 		if err != nil {
 			return nil, err
 		}
 		if !info.Mode().IsRegular() {
 			return nil, errors.New("it is not a regular file") // Opening a pipe could wait for ever.
 		}
-		if text, err = readText(path); err != nil {
+		if text, err = readText(l.env.Path(path)); err != nil {
 			return nil, err
 		}
 		l.snapshot.Files[filepath.ToSlash(path)] = text
@@ -142,10 +144,14 @@ func (l *Loader) readConfig(path string) ([]byte, error) {
 	return text, nil
 }
 
-func unreadable(path string, err error) hcl.Diagnostics {
-	if target, linkErr := os.Readlink(path); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
+func (l *Loader) unreadable(path string, err error) hcl.Diagnostics {
+	if target, linkErr := os.Readlink(l.env.Path(path)); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
 		return diag.Error("Failed to read file", "The file %s is a link to %s, which does not exist. Repair or remove the link.", path, target)
 	}
+	return unreadable(path, err)
+}
+
+func unreadable(path string, err error) hcl.Diagnostics {
 	return diag.Error("Failed to read file", "The file %s cannot be read: %s.", path, cause(err))
 }
 

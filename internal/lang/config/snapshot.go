@@ -3,6 +3,8 @@ package config
 import (
 	"errors"
 	"maps"
+
+	"berth/internal/base/environ"
 )
 
 const snapshotVersion = 1
@@ -34,8 +36,8 @@ func (l *Loader) Snapshot() Snapshot {
 
 // NewSnapshotLoader returns a loader that takes configuration from the snapshot and never from
 // disk. Give Load the directory that the snapshot was loaded from; it needs no Resolve.
-func NewSnapshotLoader(snapshot Snapshot) *Loader {
-	return &Loader{frozen: true, sources: map[string][]byte{}, snapshot: snapshot.clone()}
+func NewSnapshotLoader(env environ.Env, snapshot Snapshot) *Loader {
+	return &Loader{env: env, frozen: true, sources: map[string][]byte{}, snapshot: snapshot.clone()}
 }
 
 func (s Snapshot) clone() Snapshot {

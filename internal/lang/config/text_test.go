@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"berth/internal/base/environ"
 	"berth/internal/lang/config"
 	"berth/test/peers"
 )
@@ -31,15 +32,15 @@ variable "a" {}
 a = var.b
 -- other.tfvars --
 `)
-	names, err := config.AutoValueFiles(".")
+	names, err := config.NewLoader(environ.Env{}).AutoValueFiles()
 	if want := []string{"terraform.tfvars", "terraform.tfvars.json", "a.auto.tfvars.json", "b.auto.tfvars"}; err != nil || !slices.Equal(names, want) {
 		t.Errorf("got %v, %v", names, err)
 	}
-	if values, diags := config.NewLoader().ReadValues("a.auto.tfvars.json"); diags.HasErrors() || values["a"].Value.AsString() != "${literal}" {
+	if values, diags := config.NewLoader(environ.Env{}).ReadValues("a.auto.tfvars.json"); diags.HasErrors() || values["a"].Value.AsString() != "${literal}" {
 		t.Errorf("got %v, %v", values, diags)
 	}
 	for name, want := range map[string]string{"b.auto.tfvars": "Write a = <value>", "terraform.tfvars": "Variables not allowed", "none": "cannot be read"} {
-		if _, diags := config.NewLoader().ReadValues(name); !strings.Contains(diags.Error(), want) {
+		if _, diags := config.NewLoader(environ.Env{}).ReadValues(name); !strings.Contains(diags.Error(), want) {
 			t.Errorf("%s: got %v", name, diags)
 		}
 	}
@@ -95,11 +96,11 @@ func addSeeds(f *testing.F) {
 // The loader may refuse anything, but must do so without a panic, and say where.
 func FuzzLoad(f *testing.F) {
 	addSeeds(f)
-	empty := config.NewLoader().Snapshot()
+	empty := config.NewLoader(environ.Env{}).Snapshot()
 	f.Fuzz(func(t *testing.T, text []byte) {
 		for _, name := range []string{"main.tf", "main.tf.json"} {
 			snapshot := config.Snapshot{Version: empty.Version, Dirs: map[string][]string{".": {name}}, Files: map[string][]byte{name: text}}
-			tree, diags := config.NewSnapshotLoader(snapshot).Load(".", config.Options{})
+			tree, diags := config.NewSnapshotLoader(environ.Env{}, snapshot).Load(".", config.Options{})
 			for _, d := range diags {
 				if d.Subject == nil {
 					t.Errorf("no place in %v", d)

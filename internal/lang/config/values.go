@@ -2,14 +2,13 @@ package config
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
-	"berth/internal/lang/config/v011"
+	v011 "berth/internal/lang/config/v011"
 )
 
 // Value is a variable's value as a file gives it.
@@ -20,9 +19,9 @@ type Value struct {
 
 // ReadValues reads a variables file: JSON if its name ends in .json, else native syntax.
 func (l *Loader) ReadValues(path string) (map[string]Value, hcl.Diagnostics) {
-	text, err := readText(path)
+	text, err := readText(l.env.Path(path))
 	if err != nil {
-		return nil, unreadable(path, err)
+		return nil, l.unreadable(path, err)
 	}
 	l.mu.Lock()
 	l.sources[path] = text
@@ -57,7 +56,7 @@ func (l *Loader) ReadValues(path string) (map[string]Value, hcl.Diagnostics) {
 // parseValues lets a root module in Terraform 0.11 have its values in either dialect.
 func (l *Loader) parseValues(text []byte, path string) (hcl.Body, hcl.Diagnostics) {
 	body, diags := parse(text, path)
-	if !l.RootIsLegacy() || strings.HasSuffix(path, ".json") {
+	if !l.rootIsLegacy() || strings.HasSuffix(path, ".json") {
 		return body, diags
 	}
 	translated, oldDiags := v011.TranslateValues(v011.File{Name: path, Text: text}, nil)
@@ -71,7 +70,8 @@ func (l *Loader) parseValues(text []byte, path string) (hcl.Body, hcl.Diagnostic
 }
 
 // AutoValueFiles lists the variables files that load without a flag. Later ones win.
-func AutoValueFiles(dir string) ([]string, error) {
+func (l *Loader) AutoValueFiles() ([]string, error) {
+	dir := l.env.Path(".")
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
@@ -81,9 +81,9 @@ func AutoValueFiles(dir string) ([]string, error) {
 		switch name := strings.TrimSuffix(entry.Name(), ".json"); {
 		case isDir(dir, entry):
 		case name == "terraform.tfvars":
-			defaults = append(defaults, filepath.Join(dir, entry.Name()))
+			defaults = append(defaults, entry.Name())
 		case strings.HasSuffix(name, ".auto.tfvars"): // Hidden ones too: ".auto.tfvars" is in common use.
-			autos = append(autos, filepath.Join(dir, entry.Name()))
+			autos = append(autos, entry.Name())
 		}
 	}
 	return append(defaults, autos...), nil

@@ -14,12 +14,13 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"berth/internal/base/environ"
 )
 
 var (
@@ -27,31 +28,9 @@ var (
 	dirNameFunc  = mapText("path", filepath.Dir)
 )
 
-var absPathFunc = returning(cty.String, texts("path"), func(args []cty.Value) (cty.Value, error) {
-	absolute, err := filepath.Abs(args[0].AsString())
-	return cty.StringVal(filepath.ToSlash(absolute)), err
-})
-
-var pathExpandFunc = returning(cty.String, texts("path"), func(args []cty.Value) (cty.Value, error) {
-	expanded, err := expandHome(args[0].AsString())
-	return cty.StringVal(expanded), err
-})
-
-func expandHome(path string) (string, error) {
-	rest, inHome := strings.CutPrefix(path, "~")
-	if !inHome {
-		return path, nil
-	}
-	if rest != "" && rest[0] != '/' && rest[0] != '\\' {
-		return "", errors.New("cannot expand user-specific home dir")
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, rest), err
-}
-
 // folder is the disk, as functions see it.
 type folder struct {
-	base string // Where relative paths start.
+	env  environ.Env
 	seen *Seen
 }
 
@@ -64,6 +43,14 @@ func (dir folder) functions() map[string]function.Function {
 		"filebase64": fromText("path", cty.String, func(path text) (cty.Value, error) {
 			content, err := dir.read(path)
 			return base64Value(content), err
+		}),
+		"abspath": returning(cty.String, texts("path"), func(args []cty.Value) (cty.Value, error) {
+			absolute, err := dir.env.Abs(args[0].AsString())
+			return cty.StringVal(filepath.ToSlash(absolute)), err
+		}),
+		"pathexpand": returning(cty.String, texts("path"), func(args []cty.Value) (cty.Value, error) {
+			expanded, err := dir.env.ExpandHome(args[0].AsString())
+			return cty.StringVal(expanded), err
 		}),
 		"fileexists":       fromText("path", cty.Bool, dir.exists),
 		"fileset":          discreet(returning(cty.Set(cty.String), texts("path", "pattern"), dir.glob)),
@@ -80,13 +67,13 @@ func (dir folder) join(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Clean(filepath.Join(dir.base, path))
+	return filepath.Clean(filepath.Join(dir.env.Dir, path))
 }
 
 func (dir folder) resolve(path string) (string, error) {
-	expanded, err := expandHome(path)
+	expanded, err := dir.env.ExpandHome(path)
 	if err != nil {
-		return "", fmt.Errorf("failed to expand ~: %w", err)
+		return "", err
 	}
 	return dir.join(expanded), nil
 }

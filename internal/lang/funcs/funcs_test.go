@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/crypto/bcrypt"
 
+	"berth/internal/base/environ"
 	"berth/internal/lang/funcs"
 	"berth/internal/lang/mark"
 )
@@ -39,7 +40,7 @@ func within(env funcs.Env, variables map[string]cty.Value) *hcl.EvalContext {
 func TestFunctionsThatDependOnTheRun(t *testing.T) {
 	dir := t.TempDir()
 	writeFiles(t, map[string]string{dir + "/a": "inside"})
-	applying := within(funcs.Env{BaseDir: dir, PlanTime: time.Date(2020, 1, 2, 3, 4, 5, 0, time.FixedZone("", 3600))}, nil)
+	applying := within(funcs.Env{Environ: environ.Env{Dir: dir}, PlanTime: time.Date(2020, 1, 2, 3, 4, 5, 0, time.FixedZone("", 3600))}, nil)
 	for source, pattern := range map[string]string{
 		`plantimestamp()`:            `^2020-01-02T02:04:05Z$`,
 		`timestamp()`:                `^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$`,
@@ -120,7 +121,7 @@ func TestRunawayInputIsRefused(t *testing.T) {
 			t.Errorf("%s: got %.600q, want %q", source, complaint, want)
 		}
 	}
-	t.Setenv("TF_TEMPLATE_RECURSION_DEPTH", "3")
+	ctx.Functions = funcs.Table(funcs.Env{Environ: environ.Env{Vars: []string{"TF_TEMPLATE_RECURSION_DEPTH=3"}}})
 	if _, complaint := evaluate(t, ctx, `templatefile("twice", {})`); !strings.Contains(complaint, "depth 3 ") {
 		t.Errorf("with a limit of 3: %s", complaint)
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"berth/internal/base/environ"
 	"berth/internal/lang/funcs"
 	"berth/internal/lang/mark"
 	"berth/test/peers"
@@ -281,7 +282,7 @@ func TestFunctionsAgreeWithOpenTofu(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	t.Chdir(os.Getenv("HOME"))
 	writeFiles(t, caseFiles(t))
-	ctx := &hcl.EvalContext{Variables: preambleValues, Functions: funcs.Table(funcs.Env{Pure: true, PlanTime: time.Now()})}
+	ctx := &hcl.EvalContext{Variables: preambleValues, Functions: funcs.Table(funcs.Env{Environ: environ.Process(), Pure: true, PlanTime: time.Now()})}
 	failed := complaints(t, cases)
 	results := outcomes(t, cases, failed)
 	for _, c := range cases {

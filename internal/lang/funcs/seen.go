@@ -10,11 +10,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"berth/internal/base/environ"
 )
 
 // Seen collects a digest of all that functions find on disk, so that an apply can tell if it finds the same as its plan.
 // The zero value is ready for concurrent use, and a nil one collects nothing.
 type Seen struct {
+	Environ environ.Env // Paths are noted relative to its directory.
+
 	mu      sync.Mutex
 	digests Digests
 }
@@ -37,7 +41,7 @@ func (s *Seen) note(what, path, digest string) {
 		return
 	}
 	// A plan may be applied in another checkout, where the same file has another absolute path.
-	if cwd, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
+	if cwd, err := s.Environ.Abs("."); err == nil && filepath.IsAbs(path) {
 		if relative, err := filepath.Rel(cwd, path); err == nil {
 			path = relative
 		}
@@ -52,7 +56,7 @@ func (s *Seen) note(what, path, digest string) {
 
 // File notes the content of a file that something other than a function will read. One that is not there yet is left out.
 func (s *Seen) File(path string) {
-	file, err := os.Open(filepath.Clean(path))
+	file, err := os.Open(s.Environ.Path(filepath.Clean(path)))
 	if err != nil {
 		return
 	}

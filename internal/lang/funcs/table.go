@@ -19,22 +19,24 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"berth/internal/base/environ"
 )
 
 const namespace = "core::"
 
 // Env is what the functions know of the run.
 type Env struct {
-	BaseDir  string    // Where relative paths start; empty for the working directory.
-	PlanTime time.Time // The result of plantimestamp, which is unknown if this is zero.
-	Pure     bool      // Makes timestamp, uuid and bcrypt unknown, as they are until apply.
-	Seen     *Seen     // Is told what the functions find on disk; may be nil.
-	Console  bool      // Adds type.
+	Environ  environ.Env // Where relative paths start, and the variables.
+	PlanTime time.Time   // The result of plantimestamp, which is unknown if this is zero.
+	Pure     bool        // Makes timestamp, uuid and bcrypt unknown, as they are until apply.
+	Seen     *Seen       // Is told what the functions find on disk; may be nil.
+	Console  bool        // Adds type.
 }
 
 // Table returns every function, under its own name and under core::. The caller may add to the map.
 func Table(env Env) map[string]function.Function {
-	named, dir := selfContained(), folder{env.BaseDir, env.Seen}
+	named, dir := selfContained(), folder{env.Environ, env.Seen}
 	maps.Copy(named, dir.functions())
 	named["plantimestamp"] = planTimestamp(env.PlanTime)
 	if env.Pure {
@@ -140,10 +142,8 @@ func selfContained() map[string]function.Function {
 		"yamlencode":       yaml.YAMLEncodeFunc,
 
 		// Paths.
-		"abspath":    absPathFunc,
-		"basename":   baseNameFunc,
-		"dirname":    dirNameFunc,
-		"pathexpand": pathExpandFunc,
+		"basename": baseNameFunc,
+		"dirname":  dirNameFunc,
 
 		// Time.
 		"formatdate": discreet(stdlib.FormatDateFunc),

@@ -3,7 +3,6 @@ package funcs
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 
@@ -69,8 +68,8 @@ func (t templates) functions() map[string]function.Function {
 	}
 }
 
-func depthLimit() (int, error) {
-	setting := os.Getenv(depthVariable)
+func (t templates) depthLimit() (int, error) {
+	setting := t.dir.env.Get(depthVariable)
 	if setting == "" {
 		return defaultDepth, nil
 	}
@@ -83,7 +82,7 @@ func depthLimit() (int, error) {
 
 // deeper is the renderer for what a template of the given name includes.
 func (t templates) deeper(name string) (templates, error) {
-	limit, err := depthLimit()
+	limit, err := t.depthLimit()
 	if err != nil {
 		return t, err
 	}

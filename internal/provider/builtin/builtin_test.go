@@ -21,6 +21,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/funcs"
 	"berth/internal/lang/schema"
@@ -201,7 +202,7 @@ func TestProviderFunctionsAgreeWithOpenTofu(t *testing.T) {
 }
 
 func TestTemplateFile(t *testing.T) {
-	s := newSubject(t, builtin.Template(), addr.Data, "template_file")
+	s := newSubject(t, builtin.Template(environ.Env{}), addr.Data, "template_file")
 	for source, want := range map[string]string{
 		"template = \"$${a + 1} $${upper(b)}\"\nvars = { a = 1, b = true }":         "2 TRUE",
 		`template = "$${join(\"-\", list(1, 2))} $${lookup(map(\"k\", 3), \"k\")}"`: "1-2 3",
@@ -218,7 +219,7 @@ func TestTemplateFile(t *testing.T) {
 	if id := s.read(`template = "abc"`, "id"); id != "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad" {
 		t.Errorf("the id %s is not the SHA-256 of the result", id)
 	}
-	if _, err := builtin.Template().Schema(t.Context(), addr.Managed, "template_dir"); err == nil || !strings.Contains(err.Error(), "does not support template_dir") {
+	if _, err := builtin.Template(environ.Env{}).Schema(t.Context(), addr.Managed, "template_dir"); err == nil || !strings.Contains(err.Error(), "does not support template_dir") {
 		t.Errorf("template_dir: %v", err)
 	}
 }
@@ -233,7 +234,7 @@ func TestTemplateResources(t *testing.T) {
 			"gzip": "true", "base64_encode": "true", "part.#": "1", "part.0.content": "a", "part.0.filename": "",
 		}},
 	} {
-		s := newSubject(t, builtin.Template(), addr.Managed, name)
+		s := newSubject(t, builtin.Template(environ.Env{}), addr.Managed, name)
 		created := s.apply(s.shape.Null(), c.source)
 		s.wantNoChange(created, c.source)
 		if planned := s.plan(created, c.edited); planned.Replace == nil || planned.Value.GetAttr("rendered").IsKnown() {
@@ -251,7 +252,7 @@ func TestTemplateResources(t *testing.T) {
 }
 
 func TestCloudInit(t *testing.T) {
-	s := newSubject(t, builtin.Template(), addr.Data, "template_cloudinit_config")
+	s := newSubject(t, builtin.Template(environ.Env{}), addr.Data, "template_cloudinit_config")
 	const parts = "part { content = \"one\\n\" }\npart {\ncontent = \"two\"\ncontent_type = \"text/x-sh\"\nfilename = \"a.sh\"\nmerge_type = \"list(append)\"\n}\n"
 
 	// The provider wrote its parts with Go's own MIME writer.

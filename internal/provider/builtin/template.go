@@ -15,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/funcs"
 	"berth/internal/lang/schema"
@@ -25,13 +26,14 @@ import (
 var TemplateAddress = addr.Provider{Namespace: "hashicorp", Type: "template"}
 
 // Template returns hashicorp/template, as of its last release, 2.2.0.
-func Template() provider.Provider {
+func Template(env environ.Env) provider.Provider {
 	l := &local{
 		resources: map[string]resource{},
 		data:      map[string]dataSource{},
 		refused:   map[string]string{"template_dir": "use local_file with for_each over fileset, and templatefile"},
 	}
-	file := renderer{shape: templateFileShape, validate: validateTemplateFile, render: templateFile{sync.OnceValue(templateFunctions)}.render}
+	functions := sync.OnceValue(func() map[string]function.Function { return templateFunctions(env) })
+	file := renderer{shape: templateFileShape, validate: validateTemplateFile, render: templateFile{functions}.render}
 	for name, r := range map[string]renderer{"template_file": file, "template_cloudinit_config": cloudInit} {
 		l.data[name], l.resources[name] = r.asData(), r.asResource()
 	}
@@ -131,8 +133,8 @@ func (t templateFile) render(config cty.Value) (cty.Value, hcl.Diagnostics) {
 
 // templateFunctions are those of Terraform 0.12, which the provider was built on: it had list
 // and map, and no marks.
-func templateFunctions() map[string]function.Function {
-	table := funcs.Table(funcs.Env{})
+func templateFunctions(env environ.Env) map[string]function.Function {
+	table := funcs.Table(funcs.Env{Environ: env})
 	for _, name := range []string{"sensitive", "plantimestamp"} {
 		delete(table, name)
 		delete(table, "core::"+name)

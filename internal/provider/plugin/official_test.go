@@ -12,6 +12,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
 	"berth/internal/lang/schema"
@@ -25,7 +26,7 @@ type attrs = map[string]cty.Value
 func official(t *testing.T, name string) provider.Provider {
 	executable := peers.Plugin(t, name)
 	return open(t, plugin.Options{
-		Provider: addr.ImpliedProvider(name), Env: peers.Env(peers.Nowhere),
+		Provider: addr.ImpliedProvider(name), Env: environ.Env{Vars: peers.Env(peers.Nowhere)},
 		Locate: func() (string, string, error) { return executable, "", nil },
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	"berth/internal/lang/schema"
@@ -26,8 +27,8 @@ type Options struct {
 	Provider addr.Provider
 	// Locate finds the executable. It is called at most once, when a call first needs the plugin.
 	Locate func() (executable, checksum string, err error)
-	// Env is the plugin's whole environment.
-	Env []string
+	// Env is the plugin's working directory and whole environment.
+	Env environ.Env
 	// CacheDir holds schemas by checksum. Nothing is cached if either is empty.
 	CacheDir string
 	// Parallelism limits the calls to one process that may reach a remote service.

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/mark"
 	"berth/internal/provider"
@@ -49,7 +50,7 @@ func fakeOptions(role string, d diary) plugin.Options {
 	return plugin.Options{
 		Provider: addr.Provider{Namespace: "test", Type: "fake"},
 		Locate:   func() (string, string, error) { return os.Args[0], "h1:fake", nil },
-		Env:      []string{roleVariable + "=" + role, diaryVariable + "=" + string(d)},
+		Env:      environ.Env{Vars: []string{roleVariable + "=" + role, diaryVariable + "=" + string(d)}},
 	}
 }
 

@@ -63,7 +63,7 @@ func start(executable string, opts Options) (*process, error) {
 	log := opts.Log.With("plugin", opts.Provider.String())
 	p := &process{name: opts.Provider.String(), log: log, output: &output{log: log}, turns: make(chan struct{}, opts.Parallelism)}
 	cmd := exec.Command(executable)
-	cmd.Env = slices.Clone(opts.Env)
+	cmd.Dir, cmd.Env = opts.Env.Dir, slices.Clone(opts.Env.Vars)
 	if !log.Enabled(context.Background(), slog.LevelError) { // Else a plugin formats a trace of every call.
 		own := "TF_LOG_PROVIDER_" + strings.ToUpper(strings.ReplaceAll(opts.Provider.Type, "-", "_"))
 		cmd.Env = append(cmd.Env, "TF_LOG_SDK=off", own+"=off")

@@ -32,7 +32,7 @@ func TestCloseEndsThePlugin(t *testing.T) {
 func TestAPluginEndsWithAKilledHost(t *testing.T) {
 	d := newDiary(t)
 	host := exec.CommandContext(t.Context(), os.Args[0])
-	host.Env = fakeOptions("host", d).Env
+	host.Env = fakeOptions("host", d).Env.Vars
 	if _, err := host.StdinPipe(); err != nil {
 		t.Fatal(err)
 	}

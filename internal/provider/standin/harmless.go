@@ -11,6 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
 )
 
@@ -21,22 +22,25 @@ func Needed(at addr.Provider) bool {
 }
 
 // Files is the folder that takes the files which a data source would write elsewhere.
-type Files string
+type Files struct {
+	Env environ.Env
+	Dir string // Relative to Env.
+}
 
 // Path is where a file is kept instead. However it is named, that is inside the folder.
 func (f Files) Path(name string) (string, error) {
-	absolute, err := filepath.Abs(name)
+	absolute, err := f.Env.Abs(name)
 	if err != nil {
 		return "", err
 	}
-	here, err := filepath.Abs(".")
+	here, err := f.Env.Abs(".")
 	if err != nil {
 		return "", err
 	}
 	if relative, err := filepath.Rel(here, absolute); err == nil && filepath.IsLocal(relative) {
-		return filepath.Join(string(f), "here", relative), nil
+		return filepath.Join(f.Dir, "here", relative), nil
 	}
-	return filepath.Join(string(f), "elsewhere", strings.TrimPrefix(absolute, filepath.VolumeName(absolute))), nil
+	return filepath.Join(f.Dir, "elsewhere", strings.TrimPrefix(absolute, filepath.VolumeName(absolute))), nil
 }
 
 // Locate gives the path to read a file from: the sandbox's copy if there is one, and otherwise its own.
@@ -45,7 +49,7 @@ func (f Files) Locate(name string) string {
 	if err != nil {
 		return name
 	}
-	if _, err := os.Stat(kept); err != nil {
+	if _, err := os.Stat(f.Env.Path(kept)); err != nil {
 		return name
 	}
 	return kept
@@ -90,6 +94,6 @@ func onlyGet(config cty.Value, _ Files) (cty.Value, bool, error) {
 // existingFile leaves a missing file to be made up, since a stand-in or a skipped provisioner may have been meant to write it.
 func existingFile(config cty.Value, files Files) (cty.Value, bool, error) {
 	path := files.Locate(text(config, "filename"))
-	_, err := os.Stat(path)
+	_, err := os.Stat(files.Env.Path(path))
 	return with(config, "filename", path), !errors.Is(err, fs.ErrNotExist), nil
 }

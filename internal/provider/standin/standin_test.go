@@ -87,7 +87,7 @@ func TestAnObjectLivesWithoutItsPlugin(t *testing.T) {
 
 func TestNoNameLeadsOutOfTheFolder(t *testing.T) {
 	for _, name := range []string{"code.zip", "../code.zip", "a/../../../../../../../../code.zip", filepath.Join(t.TempDir(), "code.zip")} {
-		path, err := Files("files").Path(name)
+		path, err := Files{Dir: "files"}.Path(name)
 		if err != nil {
 			t.Fatal(err)
 		}

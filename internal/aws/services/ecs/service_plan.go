@@ -83,7 +83,7 @@ func planService(d *native.Diff, old, s *service) {
 	}
 	// An empty strategy takes a service back to the launch type that it had, and to no other.
 	goesBack := old.LaunchType == "" && s.LaunchType != "" && string(s.LaunchType) == d.Noted(noteLaunchType)
-	if d.Configured("launch_type") && !(goesBack && d.Changed("capacity_provider_strategy")) {
+	if d.Configured("launch_type") && (!goesBack || !d.Changed("capacity_provider_strategy")) {
 		d.Replace("launch_type")
 	} else if d.Changed("capacity_provider_strategy") {
 		d.Unknown("launch_type", "platform_version")

@@ -8,7 +8,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
-	"github.com/mitchellh/go-homedir"
 
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
@@ -22,11 +21,11 @@ func readArchive(c *native.Call, filename string) ([]byte, error) {
 	if filename == "" {
 		return nil, nil
 	}
-	path, err := homedir.Expand(filename)
+	path, err := c.Session.LocateFile(filename)
 	if err != nil {
 		return nil, fmt.Errorf("filename %q: %w", filename, err)
 	}
-	file, err := os.Open(c.Session.LocateFile(path))
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("the archive that filename names cannot be read: %w", err)
 	}

@@ -1,30 +1,30 @@
-package cli
+package project
 
 import (
+"berth/internal/engine/planner"
 	"strings"
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/plan"
-	"berth/internal/engine/planner"
 	"berth/internal/lang/funcs"
 )
 
-// filesOf gives the digests of the files that this run's plan rests on.
-func (a *app) filesOf(made *plan.Plan, in planner.Inputs) funcs.Digests {
-	for _, path := range planner.Uploads(in, made) {
-		a.seen.File(path)
+// fileDigests gives the digests of the files that the plan rests on.
+func (p *Planned) fileDigests() funcs.Digests {
+	for _, path := range planner.Uploads(p.inputs, p.Plan) {
+		p.run.seen.File(path)
 	}
-	return a.seen.Digests()
+	return p.run.seen.Digests()
 }
 
 // checkFiles refuses a plan whose changes read a file that is no longer as it was. It does so before the first step:
 // a value that the plan left unknown is checked nowhere else, and a refusal halfway could leave a replacement undone.
-func checkFiles(made *plan.Plan, in planner.Inputs, planned funcs.Digests, summary string) error {
+func (p *Planned) checkFiles(planned funcs.Digests, summary string) error {
 	if len(planned) == 0 {
 		return nil
 	}
-	var seen funcs.Seen
-	in.Functions = funcs.Table(funcs.Env{Pure: true, PlanTime: made.Time, Seen: &seen})
+	in, made, seen := p.inputs, p.Plan, funcs.Seen{Environ: p.run.env}
+	in.Functions = funcs.Table(funcs.Env{Environ: p.run.env, Pure: true, PlanTime: made.Time, Seen: &seen})
 	planner.Reread(in, made)
 	for _, path := range planner.Uploads(in, made) {
 		seen.File(path)

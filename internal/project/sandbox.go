@@ -1,7 +1,8 @@
-package cli
+package project
 
 import (
-	"flag"
+"berth/internal/engine/planner"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,20 +11,52 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"berth/internal/aws/session"
+	"berth/internal/backend/local"
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
 	"berth/internal/engine/planner"
 	"berth/internal/lang/config"
 	"berth/internal/provider/standin"
+	"berth/internal/sandbox"
 )
 
-// sandboxFiles takes the files that a data source would write.
-var sandboxFiles = standin.Files(filepath.Join(sandboxDir, "files"))
+// SandboxDir holds the simulated account and its state, apart from real state.
+const SandboxDir = ".berth"
 
-func (a *app) provisionersFlag(flags *flag.FlagSet) {
-	flags.BoolVar(&a.runProvisioners, "run-provisioners", false,
-		"With -sandbox, run local-exec provisioners instead of skipping them. They get the sandbox's endpoint and keys, and can change anything else.")
+// AccountDir is where the simulated account of a project's directory is kept.
+func AccountDir(env environ.Env) string { return env.Path(filepath.Join(SandboxDir, "sandbox")) }
+
+// sandboxFiles takes the files that a data source would write.
+func (r *run) sandboxFiles() standin.Files {
+	return standin.Files{Env: r.env, Dir: filepath.Join(SandboxDir, "files")}
+}
+
+// startSandbox serves the directory's account on loopback until the run ends.
+func (r *run) startSandbox() error {
+	server, err := sandbox.Open(AccountDir(r.env), sandbox.Options{})
+	if err != nil {
+		return diag.Failure("Cannot open the sandbox", err)
+	}
+	r.onClose(func() error { return diag.Failure("Cannot save the sandbox", server.Close()) })
+	_ = os.WriteFile(r.env.Path(filepath.Join(SandboxDir, ".gitignore")), []byte("*\n"), 0o644) // Only a convenience.
+	r.sandboxURL, err = server.Listen("")
+	return diag.Failure("Cannot serve the sandbox", err)
+}
+
+// ResetSandbox empties the simulated account and its state.
+func (p *Project) ResetSandbox() error {
+	env := p.options.Env
+	if err := errors.Join(p.Close(), sandbox.Reset(AccountDir(env))); err != nil {
+		return err
+	}
+	var failures []error
+	stateFiles := []string{local.StateFile, local.StateFile + ".backup", "." + local.StateFile + ".journal", local.WorkspaceDir}
+	for _, name := range append(stateFiles, workspaceFile, "files") {
+		failures = append(failures, os.RemoveAll(env.Path(filepath.Join(SandboxDir, name))))
+	}
+	return errors.Join(failures...)
 }
 
 func errProvisionersNeedSandbox() error {
@@ -32,7 +65,7 @@ func errProvisionersNeedSandbox() error {
 
 // sandboxEnv leaves a plugin or a command no way to a real account.
 func sandboxEnv(environment []string, url string) []string {
-	return append(slices.DeleteFunc(environment, func(entry string) bool {
+	return append(slices.DeleteFunc(slices.Clone(environment), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return strings.HasPrefix(name, "AWS_") && name != "AWS_REGION" && name != "AWS_DEFAULT_REGION"
 	}),
@@ -40,21 +73,21 @@ func sandboxEnv(environment []string, url string) []string {
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
 }
 
-func (a *app) provisioning() apply.Provisioning {
+func (r *run) provisioning() apply.Provisioning {
 	switch {
-	case !a.sandbox:
-		return apply.Provisioning{}
-	case !a.runProvisioners:
+	case !r.options.Sandbox:
+		return apply.Provisioning{Env: r.env}
+	case !r.options.RunProvisioners:
 		return apply.Provisioning{Skip: true}
 	}
-	return apply.Provisioning{Confine: func(environment []string) []string {
-		return sandboxEnv(append([]string{"AWS_DEFAULT_REGION=" + session.SandboxRegion}, environment...), a.sandboxURL)
+	return apply.Provisioning{Env: r.env, Confine: func(environment []string) []string {
+		return sandboxEnv(append([]string{"AWS_DEFAULT_REGION=" + session.SandboxRegion}, environment...), r.sandboxURL)
 	}}
 }
 
 // skippedInSandbox lists the work in a plan that would change something outside the sandbox, and so is not done.
-func (a *app) skippedInSandbox(root *config.Tree, made *plan.Plan) hcl.Diagnostics {
-	if !a.sandbox {
+func (r *run) skippedInSandbox(made *plan.Plan) hcl.Diagnostics {
+	if !r.options.Sandbox {
 		return nil
 	}
 	var lines []string
@@ -65,11 +98,13 @@ func (a *app) skippedInSandbox(root *config.Tree, made *plan.Plan) hcl.Diagnosti
 		if standin.Needed(c.Provider.Provider) && c.Action != plan.Read {
 			lines = append(lines, c.Addr.Static().String()+" is a stand-in: it is only recorded, with made-up results")
 		}
-		if !a.runProvisioners && hasProvisioners(root, c) {
+		if !r.options.RunProvisioners && hasProvisioners(r.tree, c) {
 			lines = append(lines, "the local-exec provisioner of "+c.Addr.Static().String()+" is skipped; -run-provisioners has an apply run it")
 		}
 	}
-	for _, stand := range a.standIns() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, stand := range r.standIns {
 		for _, name := range stand.MadeUp() {
 			lines = append(lines, name+" is not read: its results are made up")
 		}
@@ -79,13 +114,7 @@ func (a *app) skippedInSandbox(root *config.Tree, made *plan.Plan) hcl.Diagnosti
 	}
 	slices.Sort(lines)
 	return diag.Warning("The sandbox skips part of this configuration",
-		"It changes nothing outside %s/, so:\n\n  - %s", sandboxDir, strings.Join(slices.Compact(lines), "\n  - "))
-}
-
-func (a *app) standIns() []*standin.Provider {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return slices.Clone(a.stoodIn)
+		"It changes nothing outside %s/, so:\n\n  - %s", SandboxDir, strings.Join(slices.Compact(lines), "\n  - "))
 }
 
 // hasProvisioners reports whether a change would run any.

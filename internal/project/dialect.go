@@ -1,10 +1,9 @@
-package cli
+package project
 
 import (
+"berth/internal/engine/planner"
 	"cmp"
-	"context"
-	"errors"
-	"flag"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"maps"
@@ -15,16 +14,15 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
-	"berth/internal/aws/session"
+	"berth/internal/backend"
 	"berth/internal/backend/local"
 	"berth/internal/base/diag"
-	"berth/internal/base/term"
+	"berth/internal/base/disk"
 	"berth/internal/engine/broker"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
-	"berth/internal/lang/config/v011"
+	v011 "berth/internal/lang/config/v011"
 	"berth/internal/lang/schema"
-	"berth/internal/provider"
 	"berth/internal/state"
 )
 
@@ -33,8 +31,7 @@ var oldStateHead = regexp.MustCompile(`^\s*\{\s*"version"\s*:\s*(3\b|4,\s*"berth
 
 // dialects holds what decides whether a module is read as Terraform 0.11.
 type dialects struct {
-	chosen config.Dialect
-	state  *state.State // Nil until one is opened.
+	state *state.State // Nil until one is opened.
 	// askedForState says that the root module fits both dialects, so the state has the last word.
 	askedForState bool
 	announced     bool
@@ -42,26 +39,17 @@ type dialects struct {
 	unknownTypes  hcl.Diagnostics // Why schemas that a translation asked for could not be had.
 }
 
-func (a *app) dialectFlag(flags *flag.FlagSet) {
-	flags.Func("dialect", "Read the root module in this `language`, 0.11 or modern, whatever it looks like.", func(text string) error {
-		a.dialects.chosen = config.Dialect(text)
-		if a.dialects.chosen != config.Legacy && a.dialects.chosen != config.Modern {
-			return errors.New("it must be 0.11 or modern")
-		}
-		return nil
-	})
-}
-
 // hasOldState looks at the local state until the real one is open.
-func (a *app) hasOldState() bool {
-	a.dialects.askedForState = true
-	if open := a.dialects.state; open != nil || a.sandbox {
+func (r *run) hasOldState() bool {
+	r.dialects.askedForState = true
+	if open := r.dialects.state; open != nil || r.options.Sandbox {
 		return open != nil && open.BeganOld
 	}
-	path := cmp.Or(a.statePath, local.StateFile)
-	if a.statePath == "" && a.workspace() != "default" {
-		path = filepath.Join(local.WorkspaceDir, a.workspace(), local.StateFile)
+	path := cmp.Or(r.options.StatePath, local.StateFile)
+	if r.options.StatePath == "" && r.workspace() != "default" {
+		path = filepath.Join(local.WorkspaceDir, r.workspace(), local.StateFile)
 	}
+	path = r.env.Path(path)
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
@@ -76,10 +64,10 @@ func (a *app) hasOldState() bool {
 }
 
 // holdBack keeps the warnings that say how a module is read, while a backend's state may yet change that.
-func (a *app) holdBack(tree *config.Tree, diags hcl.Diagnostics) (rest hcl.Diagnostics) {
+func (r *run) holdBack(tree *config.Tree, diags hcl.Diagnostics) (rest hcl.Diagnostics) {
 	for _, d := range diags {
-		if d.Summary == config.TwoReadings && a.dialects.askedForState && tree.Module.Backend != nil {
-			a.dialects.held = append(a.dialects.held, d)
+		if d.Summary == config.TwoReadings && r.dialects.askedForState && tree.Module.Backend != nil {
+			r.dialects.held = append(r.dialects.held, d)
 		} else {
 			rest = append(rest, d)
 		}
@@ -87,46 +75,40 @@ func (a *app) holdBack(tree *config.Tree, diags hcl.Diagnostics) (rest hcl.Diagn
 	return rest
 }
 
-// settleDialect loads the configuration again, in place, if the state that is now open changes how it reads.
-func (a *app) settleDialect(tree *config.Tree, open *state.State) error {
-	a.dialects.state = open
-	if !a.dialects.askedForState || open.BeganOld == (tree.Module.Translation != nil) {
-		return a.check(a.dialects.held)
+// reloadForState loads the configuration again if the state that is now open changes how it reads.
+func (r *run) reloadForState(open *state.State) error {
+	r.dialects.state = open
+	if !r.dialects.askedForState || open.BeganOld == (r.tree.Module.Translation != nil) {
+		return r.check(r.dialects.held)
 	}
-	a.variables.given = nil
-	again, diags := a.loadWith(a.installer.Resolve)
-	*tree = *again
-	for _, child := range tree.Children {
-		child.Parent = tree
-	}
-	if !a.dialects.announced { // The command works on state alone.
+	r.variables.Forget()
+	tree, diags := r.loadWith(r.installer.Resolve)
+	if !r.dialects.announced { // The command works on state alone.
 		return nil
 	}
-	a.announceDialect(tree)
-	return a.check(diags)
+	r.announceDialect(tree)
+	return r.check(diags)
 }
 
 // schemaSource serves a translation from providers of its own, which start only if it asks.
-func (a *app) schemaSource() (lookUp func(v011.Subject) *schema.Block, done func()) {
+func (r *run) schemaSource() (lookUp func(v011.Subject) *schema.Block, done func()) {
 	var providers *broker.Broker
-	a.dialects.unknownTypes = nil
+	r.dialects.unknownTypes = nil
 	lookUp = func(of v011.Subject) *schema.Block {
 		if providers == nil {
-			providers = broker.New(context.WithoutCancel(a.ctx), a.secrets, broker.Options{Stop: a.stop, New: func(at addr.Provider) provider.Provider {
-				return a.newProvider(config.Requirement{Provider: at}, session.Options{Version: Version, Log: a.log, Notify: a.notices})
-			}})
+			providers = r.newBroker(nil, r.sessionOptions())
 		}
 		t := broker.Type{Provider: addr.ImpliedProvider(of.Provider), Mode: addr.Managed, Name: of.Type}
 		if of.Type == "" {
 			block, err := providers.ProviderSchema(t.Provider)
-			a.dialects.unknownTypes = append(a.dialects.unknownTypes, diag.From("Cannot read a provider's schema", err)...)
+			r.dialects.unknownTypes = append(r.dialects.unknownTypes, diag.From("Cannot read a provider's schema", err)...)
 			return block
 		} else if of.Data {
 			t.Mode = addr.Data
 		}
 		found, diags := providers.Schema(t)
 		if diags.HasErrors() { // A command that needs the type reports it.
-			a.dialects.unknownTypes = append(a.dialects.unknownTypes, diags...)
+			r.dialects.unknownTypes = append(r.dialects.unknownTypes, diags...)
 			return nil
 		}
 		return found.Block
@@ -139,9 +121,8 @@ func (a *app) schemaSource() (lookUp func(v011.Subject) *schema.Block, done func
 }
 
 // announceDialect gives a line to each module that is read as 0.11 for a reason other than its caller.
-// The lines go to standard error, as some commands' output is read by programs.
-func (a *app) announceDialect(tree *config.Tree) {
-	a.dialects.announced = true
+func (r *run) announceDialect(tree *config.Tree) {
+	r.dialects.announced = true
 	said := map[string]bool{}
 	var visit func(*config.Tree)
 	visit = func(t *config.Tree) {
@@ -151,16 +132,29 @@ func (a *app) announceDialect(tree *config.Tree) {
 			if t.Parent != nil {
 				name = t.Path.String()
 			}
-			line := fmt.Sprintf(`Reading %s as Terraform 0.11, since %s. "berth upgrade" shows its modern form.`, name, translation.Reason)
-			if a.stream {
-				a.view.Say("%s", line)
-			} else {
-				_, _ = fmt.Fprintln(a.human.Err, term.Clean(line))
-			}
+			r.events.Remark(fmt.Sprintf(`Reading %s as Terraform 0.11, since %s. "berth upgrade" shows its modern form.`, name, translation.Reason))
 		}
 		for _, name := range slices.Sorted(maps.Keys(t.Children)) {
 			visit(t.Children[name])
 		}
 	}
 	visit(tree)
+}
+
+// keepOriginal saves a state that is about to be converted. Its name comes from its bytes, so no later run overwrites it.
+func (r *run) keepOriginal(store backend.Store, original []byte) error {
+	path := r.env.Path(local.StateFile)
+	if file, isLocal := store.(*local.File); isLocal {
+		path = file.Path
+		if file.Backup == local.NoBackup {
+			return nil
+		}
+	}
+	sum := sha256.Sum256(original)
+	path = fmt.Sprintf("%s.original-%x.backup", path, sum[:4])
+	if err := disk.Write(path, original); err != nil {
+		return err
+	}
+	r.events.Remark("The state is converted from an older form. Its original is kept in " + path + ".")
+	return nil
 }

@@ -1,7 +1,7 @@
-package cli
+// Package variables gathers the values of a root module's variables from the environment, files, arguments and prompts.
+package variables
 
 import (
-	"flag"
 	"maps"
 	"os"
 	"slices"
@@ -11,25 +11,68 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/lang/config"
-	v011 "berth/internal/lang/config/v011"
 	"berth/internal/lang/eval"
 )
 
-// variables gathers the values given for root variables.
-type variables struct {
-	*app
-	arguments []variableArgument
+// Argument is a -var with the text name=value, or a -var-file with a path.
+type Argument struct {
+	IsFile bool
+	Text   string
+}
+
+// Sources is where values come from, besides the files that load by their names.
+type Sources struct {
+	Env       environ.Env
+	Arguments []Argument
+	// Saved, if it is not nil, holds the values of a saved plan, which stand for all but ephemeral variables.
+	Saved map[string]cty.Value
+	// Ask, if it is not nil, is called for a required variable that nothing else sets.
+	Ask func(*config.Variable) (text string, answered bool)
+}
+
+// Set holds the values given for one root module. It reads its sources when a value is first needed.
+type Set struct {
+	loader    *config.Loader
+	sources   Sources
 	given     map[string]givenValue // Nil until gathered.
 	diags     hcl.Diagnostics
 	usedEarly []string // The variables that loading the configuration has needed.
-	// saved, if it is not nil, holds the values of a saved plan, which stand for all but ephemeral variables.
-	saved map[string]cty.Value
 }
 
-type variableArgument struct {
-	isFile bool
-	text   string
+// New gives a set that reads files through a loader.
+func New(loader *config.Loader, sources Sources) *Set { return &Set{loader: loader, sources: sources} }
+
+// Diagnostics gives the faults of the sources that have been read so far.
+func (v *Set) Diagnostics() hcl.Diagnostics { return v.diags }
+
+// Forget has the sources read again, for a root module that has been loaded in another dialect.
+func (v *Set) Forget() { v.given = nil }
+
+// LeaveUnknown makes each required variable that was not given unknown, and lists them.
+func (v *Set) LeaveUnknown(root *config.Module) (unset []string) {
+	v.gather()
+	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
+		if _, given := v.given[name]; !given && root.Variables[name].Default == cty.NilVal {
+			v.given[name], unset = givenValue{Input: eval.Input{Value: cty.DynamicVal}}, append(unset, name)
+		}
+	}
+	return unset
+}
+
+// Unused lists the variables from -var and from -var-file that neither loading nor evaluation has read.
+func (v *Set) Unused(hasRead func(name string) bool) (fromFlags, fromFiles []string) {
+	for _, name := range slices.Sorted(maps.Keys(v.given)) {
+		switch given := v.given[name]; {
+		case !given.explicit || hasRead(name) || slices.Contains(v.usedEarly, name):
+		case given.Origin == "-var":
+			fromFlags = append(fromFlags, name)
+		default:
+			fromFiles = append(fromFiles, name)
+		}
+	}
+	return fromFlags, fromFiles
 }
 
 // givenValue is a value from a file, or text that waits for its variable's type to be read.
@@ -38,27 +81,14 @@ type givenValue struct {
 	text     string
 	explicit bool        // Given on the command line.
 	earlier  *givenValue // The value that this one overrides.
-	old      bool        // Given to a module in Terraform 0.11, which merges maps.
 }
 
-func (v *variables) flags(flags *flag.FlagSet) {
-	add := func(isFile bool) func(string) error {
-		return func(text string) error {
-			v.arguments = append(v.arguments, variableArgument{isFile, text})
-			return nil
-		}
-	}
-	v.dialectFlag(flags)
-	flags.Func("var", "Set a variable, as `name=value`. May be repeated.", add(false))
-	flags.Func("var-file", "Read variables from the file at this `path`. May be repeated.", add(true))
-}
-
-// checkArguments refuses a -var or -var-file that cannot be read, also for a command that turns out to need no variable.
-func (v *variables) checkArguments() (diags hcl.Diagnostics) {
-	for _, argument := range v.arguments {
-		name, _, ok := strings.Cut(argument.text, "=")
-		if argument.isFile {
-			if _, err := os.Stat(argument.text); err != nil {
+// Check refuses a -var or -var-file that cannot be read, also for a command that turns out to need no variable.
+func Check(env environ.Env, arguments []Argument) (diags hcl.Diagnostics) {
+	for _, argument := range arguments {
+		name, _, ok := strings.Cut(argument.Text, "=")
+		if argument.IsFile {
+			if _, err := os.Stat(env.Path(argument.Text)); err != nil {
 				diags = append(diags, diag.From("Failed to read variables file", err)...)
 			}
 		} else if !ok || name == "" || strings.TrimSpace(name) != name {
@@ -69,43 +99,40 @@ func (v *variables) checkArguments() (diags hcl.Diagnostics) {
 }
 
 // gather reads every source once. Later ones win.
-func (v *variables) gather() {
+func (v *Set) gather() {
 	if v.given != nil {
 		return
 	}
 	v.given = map[string]givenValue{}
-	for _, entry := range os.Environ() {
+	for _, entry := range v.sources.Env.Vars {
 		if name, text, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "TF_VAR_") {
 			v.give(strings.TrimPrefix(name, "TF_VAR_"), givenValue{Input: eval.Input{Origin: name}, text: text})
 		}
 	}
-	automatic, err := config.AutoValueFiles(".")
+	automatic, err := v.loader.AutoValueFiles()
 	v.diags = diag.From("Cannot list the variables files", err)
 	for _, path := range automatic {
 		v.readFile(path, false)
 	}
-	for _, argument := range v.arguments {
-		name, text, _ := strings.Cut(argument.text, "=")
-		if argument.isFile {
-			v.readFile(argument.text, true)
+	for _, argument := range v.sources.Arguments {
+		name, text, _ := strings.Cut(argument.Text, "=")
+		if argument.IsFile {
+			v.readFile(argument.Text, true)
 		} else {
 			v.give(name, givenValue{Input: eval.Input{Origin: "-var"}, text: text, explicit: true})
 		}
 	}
 }
 
-func (v *variables) give(name string, value givenValue) {
-	value.old = v.loader.RootIsLegacy()
-	if value.old {
-		name = v011.ModernName(name)
-	}
+func (v *Set) give(name string, value givenValue) {
+	name = v.loader.RootVariableName(name)
 	if earlier, ok := v.given[name]; ok {
 		value.earlier = &earlier
 	}
 	v.given[name] = value
 }
 
-func (v *variables) readFile(path string, explicit bool) {
+func (v *Set) readFile(path string, explicit bool) {
 	values, diags := v.loader.ReadValues(path)
 	v.diags = append(v.diags, diags...)
 	for name, value := range values {
@@ -114,35 +141,34 @@ func (v *variables) readFile(path string, explicit bool) {
 }
 
 // value gives what was given for a variable, asking for it if it must; cty.NilVal if there is nothing.
-func (v *variables) value(declared *config.Variable) (eval.Input, hcl.Diagnostics) {
-	if v.saved != nil && !declared.Ephemeral {
-		return eval.Input{Value: v.saved[declared.Name], Origin: "the saved plan"}, nil
+func (v *Set) value(declared *config.Variable) (eval.Input, hcl.Diagnostics) {
+	if v.sources.Saved != nil && !declared.Ephemeral {
+		return eval.Input{Value: v.sources.Saved[declared.Name], Origin: "the saved plan"}, nil
 	}
 	v.gather()
-	if _, given := v.given[declared.Name]; !given && declared.Default == cty.NilVal && v.input && !v.diags.HasErrors() {
-		if answer, err := v.ask("var."+declared.Name, declared.Description, declared.Sensitive || declared.Ephemeral); err == nil {
+	if _, given := v.given[declared.Name]; !given && declared.Default == cty.NilVal && v.sources.Ask != nil && !v.diags.HasErrors() {
+		if answer, answered := v.sources.Ask(declared); answered {
 			v.given[declared.Name] = givenValue{Input: eval.Input{Origin: "the prompt"}, text: answer}
-		} else {
-			v.input = false
 		}
 	}
 	given, ok := v.given[declared.Name]
 	if !ok {
 		return eval.Input{}, nil
 	}
-	return given.read(declared)
+	return v.read(given, declared)
 }
 
-func (g givenValue) read(declared *config.Variable) (eval.Input, hcl.Diagnostics) {
+func (v *Set) read(g givenValue, declared *config.Variable) (eval.Input, hcl.Diagnostics) {
 	input, diags := g.parse(declared)
-	if !g.old || diags.HasErrors() {
+	merge := v.loader.RootMerge()
+	if merge == nil || diags.HasErrors() {
 		return input, diags
 	}
 	earlier := eval.Input{Value: declared.Default}
 	if g.earlier != nil {
-		earlier, diags = g.earlier.read(declared)
+		earlier, diags = v.read(*g.earlier, declared)
 	}
-	input.Value = v011.Given(earlier.Value, input.Value)
+	input.Value = merge(earlier.Value, input.Value)
 	return input, diags
 }
 
@@ -169,15 +195,15 @@ func (g givenValue) parse(declared *config.Variable) (eval.Input, hcl.Diagnostic
 		`The value from %s for %q must be written as in a .tfvars file, such as ["a", "b"] or {a = 1}.%s`, g.Origin, declared.Name, reason)
 }
 
-// early serves the loader, for the few variables that it needs.
-func (v *variables) early(declared *config.Variable) (cty.Value, hcl.Diagnostics) {
+// Early serves the loader, for the few variables that it needs.
+func (v *Set) Early(declared *config.Variable) (cty.Value, hcl.Diagnostics) {
 	input, diags := v.value(declared)
 	v.usedEarly = append(v.usedEarly, declared.Name)
 	return input.Value, diags
 }
 
-// all gives the value of each root variable that has one.
-func (v *variables) all(root *config.Module) (map[string]eval.Input, hcl.Diagnostics) {
+// All gives the value of each root variable that has one.
+func (v *Set) All(root *config.Module) (map[string]eval.Input, hcl.Diagnostics) {
 	v.gather()
 	diags, inputs := slices.Clone(v.diags), map[string]eval.Input{}
 	for _, name := range slices.Sorted(maps.Keys(v.given)) {
@@ -196,17 +222,17 @@ func (v *variables) all(root *config.Module) (map[string]eval.Input, hcl.Diagnos
 	return inputs, diags
 }
 
-func (v *variables) checkGiven(root *config.Module, name string) hcl.Diagnostics {
+func (v *Set) checkGiven(root *config.Module, name string) hcl.Diagnostics {
 	given, declared := v.given[name], root.Variables[name]
 	switch hint := diag.Suggest(name, maps.Keys(root.Variables)); {
 	case declared == nil && given.Origin == "-var":
 		return diag.Error("Value for undeclared variable", "-var sets %q, but the root module declares no such variable.%s", name, hint)
-	case declared == nil && given.Origin == "" && v.saved == nil:
+	case declared == nil && given.Origin == "" && v.sources.Saved == nil:
 		return diag.WarningAt(given.Range, "Value for undeclared variable", "The root module declares no variable %q, so this value goes unused.%s", name, hint)
-	case declared == nil || v.saved == nil || declared.Ephemeral || !given.explicit:
+	case declared == nil || v.sources.Saved == nil || declared.Ephemeral || !given.explicit:
 		return nil
 	}
-	if input, diags := given.read(declared); diags.HasErrors() || !sameValue(declared, input.Value, v.saved[name]) {
+	if input, diags := v.read(given, declared); diags.HasErrors() || !sameValue(declared, input.Value, v.sources.Saved[name]) {
 		return diag.Error("Can't change variable when applying a saved plan", "The plan was made with another value for %q. Leave it out, or make a new plan.", name)
 	}
 	return nil

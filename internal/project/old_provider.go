@@ -1,7 +1,7 @@
-package cli
+package project
 
 import (
-	"crypto/sha256"
+"berth/internal/engine/planner"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,11 +11,7 @@ import (
 
 	"berth/internal/aws"
 	"berth/internal/aws/native"
-	"berth/internal/backend"
-	"berth/internal/backend/local"
 	"berth/internal/base/diag"
-	"berth/internal/base/disk"
-	"berth/internal/base/term"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
 	"berth/internal/install/lockfile"
@@ -23,28 +19,6 @@ import (
 	"berth/internal/lang/config"
 	"berth/internal/state"
 )
-
-// keepOriginal saves a state that is about to be converted. Its name comes from its bytes, so no later run overwrites it.
-func (a *app) keepOriginal(store backend.Store, original []byte) error {
-	path := local.StateFile
-	if file, isLocal := store.(*local.File); isLocal {
-		path = file.Path
-		if file.Backup == "-" {
-			return nil
-		}
-	}
-	sum := sha256.Sum256(original)
-	path = fmt.Sprintf("%s.original-%x.backup", path, sum[:4])
-	if err := disk.Write(path, original); err != nil {
-		return err
-	}
-	if line := "The state is converted from an older form. Its original is kept in " + path + "."; a.stream {
-		a.view.Say("%s", line)
-	} else {
-		_, _ = fmt.Fprintln(a.human.Err, term.Clean(line))
-	}
-	return nil
-}
 
 // outgrownPins warns if the plan raises a native type's stored schema version while the configuration
 // pins an older AWS provider, which refuses a state that holds a version it does not know.

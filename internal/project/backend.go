@@ -1,0 +1,111 @@
+package project
+
+import (
+"berth/internal/engine/planner"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/backend"
+	"berth/internal/backend/local"
+	"berth/internal/backend/setup"
+	"berth/internal/base/diag"
+	"berth/internal/lang/mark"
+)
+
+func (r *run) backendOptions() setup.Options {
+	return setup.Options{
+		DataDir: r.dataDir(), Session: r.sessionOptions(), Secrets: r.options.Secrets,
+		StatePath: r.options.StatePath, BackupPath: r.options.BackupPath,
+		Unprotected: func(reason error) {
+			r.events.Warn(diag.Warning("A crash can be recovered only from this directory",
+				"%s. The journal is kept in %s instead, and the state is stored every few seconds. "+
+					"If this run is killed and that directory is lost, so is the record of its last creates.", diag.Sentence(reason.Error()), r.dataDir()))
+		},
+	}
+}
+
+// backend gives the backend that the configuration names, or the sandbox's.
+func (r *run) backend() (backend.Backend, error) {
+	switch {
+	case r.options.Backend != nil:
+		return r.options.Backend, nil
+	case r.options.Sandbox && r.options.StatePath != "":
+		return nil, diag.Error("-state and -sandbox cannot be combined", "The sandbox has a state of its own, so that it never touches a real one.")
+	case r.options.Sandbox && r.options.BackupPath != "" && r.options.BackupPath != local.NoBackup:
+		return nil, diag.Error("-backup and -sandbox cannot be combined", "The sandbox keeps its state's backup in %s/, so that it overwrites no real one.", SandboxDir)
+	case r.options.Sandbox:
+		return local.Backend{
+			Env: r.env, Backup: r.options.BackupPath,
+			Path: filepath.Join(SandboxDir, local.StateFile), WorkspaceDir: filepath.Join(SandboxDir, local.WorkspaceDir),
+		}, nil
+	}
+	declared, diags := setup.Declared(r.tree)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	recorded, err := setup.Recorded(r.dataDir(), declared)
+	if err != nil {
+		return nil, diag.Failure("Cannot tell which backend is in use", err)
+	}
+	chosen := declared.Keeping(recorded)
+	switch {
+	case recorded != nil && !chosen.Same(*recorded):
+		return nil, errBackendChanged()
+	case recorded == nil && !chosen.Plain() && (chosen.Kind != setup.Local || r.hasStates(local.Backend{Env: r.env})):
+		return nil, diag.ErrorAt(r.tree.Module.Backend.Range, "Backend initialization required",
+			`Run "berth init" first. It takes any -backend-config, and offers to move a local state to the backend.`)
+	}
+	opened, err := chosen.Open(r.ctx, r.backendOptions())
+	return opened, diag.Failure("Cannot use the "+chosen.Kind+" backend", err)
+}
+
+func errBackendChanged() error {
+	return diag.Error("Backend configuration changed",
+		`It is not the one that init set up here. Run "berth init -migrate-state" to move the state, or "berth init -reconfigure" to use the new backend as it is.`)
+}
+
+// readRemoteState serves terraform_remote_state.
+func (r *run) readRemoteState(ctx context.Context, kind string, arguments cty.Value, workspace string) (map[string]cty.Value, error) {
+	if r.options.Sandbox && kind != setup.Local {
+		return nil, errors.New("with -sandbox, berth reaches no real backend. Give the values that it would read by other means, or use a local state")
+	}
+	options := r.backendOptions()
+	options.StatePath, options.BackupPath = "", ""
+	where, err := setup.Choice{Kind: kind, Arguments: setup.Arguments(arguments)}.Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	store, err := where.Store(workspace)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := backend.Peek(ctx, store)
+	if err != nil || stored.Format == 0 {
+		return nil, err
+	}
+	outputs := map[string]cty.Value{}
+	for name, output := range stored.Outputs {
+		outputs[name] = output.Value
+		if output.Sensitive { // Terraform and OpenTofu drop the mark here, but the text can still be hidden.
+			r.options.Secrets.Add(output.Value.Mark(mark.Sensitive))
+		}
+	}
+	return outputs, nil
+}
+
+// hasStates reports whether any workspace records anything, or cannot be read.
+func (r *run) hasStates(where backend.Backend) bool {
+	names, err := where.Workspaces(r.ctx)
+	return err != nil || slices.ContainsFunc(names, func(name string) bool {
+		store, err := where.Store(name)
+		if err != nil {
+			return true
+		}
+		stored, err := backend.Peek(r.ctx, store)
+		return err != nil || !stored.Empty()
+	})
+}

@@ -1,0 +1,124 @@
+package project
+
+import (
+"berth/internal/engine/planner"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"berth/internal/base/diag"
+	"berth/internal/engine/plan"
+	"berth/internal/lang/config"
+	"berth/internal/lang/eval"
+	"berth/internal/lang/funcs"
+)
+
+// loadWith reads the configuration, with resolve finding the modules that are not local.
+func (r *run) loadWith(resolve func(config.ModuleRequest) (string, string, hcl.Diagnostics)) (*config.Tree, hcl.Diagnostics) {
+	schemas, done := r.schemaSource()
+	defer done()
+	tree, diags := r.loader.Load(".", config.Options{
+		Resolve: resolve, Variable: r.variables.Early, Functions: funcs.Table(funcs.Env{Environ: r.env, Pure: true}),
+		Workspace: r.workspace(), Dialect: r.options.Dialect, OldState: r.hasOldState, Schema: schemas,
+	})
+	r.tree = tree
+	return tree, diags
+}
+
+// load starts an operation that needs the whole configuration. With mayBeEmpty, a directory with no files is an empty one.
+func (p *Project) load(ctx context.Context, mayBeEmpty bool) (*run, error) {
+	r, err := p.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tree, diags := r.loadWith(r.installer.Resolve)
+	r.announceDialect(tree)
+	if mayBeEmpty && config.IsEmpty(diags) {
+		return r, nil
+	}
+	if diags.HasErrors() { // A variables file that cannot be read may be the cause.
+		diags = slices.Concat(r.variables.Diagnostics(), diags)
+	}
+	return r, r.check(r.holdBack(tree, diags))
+}
+
+// loadRoot starts an operation that works on state alone. It gets past modules that are
+// not installed, and past errors that cannot hide a backend block.
+func (p *Project) loadRoot(ctx context.Context) (*run, error) {
+	r, err := p.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tree, diags := r.loadWith(r.installer.Resolve)
+	if diags.HasErrors() && !config.IsEmpty(diags) && tree.Module.Backend == nil {
+		if _, rootDiags := r.loader.LoadModule("."); rootDiags.HasErrors() {
+			return nil, rootDiags
+		}
+	}
+	return r, nil
+}
+
+// inputs prepares a configuration to be evaluated, with functions as a plan made at that time has them.
+func (r *run) inputs(planTime time.Time) (planner.Inputs, error) {
+	program, diags := eval.Compile(r.tree)
+	if err := r.check(diags); err != nil {
+		return planner.Inputs{}, err
+	}
+	values, diags := r.variables.All(r.tree.Module)
+	functions := funcs.Table(funcs.Env{Environ: r.env, Pure: true, PlanTime: planTime, Seen: &r.seen})
+	return planner.Inputs{Program: program, Variables: values, Cwd: r.options.StartDir, Functions: functions}, r.check(diags)
+}
+
+// Validate checks the configuration for any values of its variables, with no state and no network.
+func (p *Project) Validate(ctx context.Context, skippedChecks []string) hcl.Diagnostics {
+	r, err := p.begin(ctx)
+	if err != nil {
+		return diag.From("", err)
+	}
+	tree, diags := r.loadWith(r.installer.Resolve)
+	r.announceDialect(tree)
+	if config.IsEmpty(diags) {
+		return diag.AsWarnings(diags)
+	} else if diags.HasErrors() {
+		return diags
+	}
+	program, compileDiags := eval.Compile(tree)
+	if diags = append(diags, compileDiags...); diags.HasErrors() {
+		return diags
+	}
+	return append(diags, r.validate(program, skippedChecks)...)
+}
+
+func (r *run) validate(program *eval.Program, skippedChecks []string) hcl.Diagnostics {
+	functions := funcs.Table(funcs.Env{Environ: r.env, Pure: true})
+	in := planner.Inputs{Program: program, Broker: r.schemas(), Functions: functions, Cwd: r.options.StartDir}
+	return planner.Validate(in, r.workspace(), skippedChecks)
+}
+
+// Console gives an evaluator over the stored state. A required variable that is not given is unknown in it.
+func (p *Project) Console(ctx context.Context) (*eval.Evaluator, error) {
+	r, err := p.load(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	session, err := r.open("")
+	if err != nil {
+		return nil, err
+	}
+	in, err := r.inputs(time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	for name, declared := range r.tree.Module.Variables {
+		if _, given := in.Variables[name]; !given && declared.Default == cty.NilVal {
+			in.Variables[name] = eval.Input{Value: cty.DynamicVal}
+		}
+	}
+	in.Broker, in.Functions = r.schemas(), funcs.Table(funcs.Env{Environ: r.env, Console: true})
+	stored := session.Latest()
+	fromState := func(instance *eval.Instance) eval.Outcome { return planner.FromState(in.Broker, stored, instance) }
+	return in.Evaluator(eval.Reading, r.workspace(), fromState), nil
+}

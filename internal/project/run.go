@@ -1,0 +1,102 @@
+package project
+
+import (
+"berth/internal/engine/planner"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"berth/internal/backend"
+	"berth/internal/base/environ"
+	"berth/internal/engine/broker"
+	"berth/internal/engine/plan"
+	"berth/internal/install"
+	"berth/internal/lang/config"
+	"berth/internal/lang/funcs"
+	"berth/internal/project/variables"
+	"berth/internal/provider/standin"
+)
+
+// run is one operation on a project, with all that it has opened.
+type run struct {
+	ctx     context.Context
+	options Options
+	env     environ.Env
+	events  Events
+
+	loader    *config.Loader
+	variables *variables.Set
+	installer *install.Installer
+	dialects  dialects
+	tree      *config.Tree    // The configuration, once it is loaded.
+	seen      funcs.Seen      // What planning has found on disk.
+	stores    []backend.Store // Those that have been opened.
+
+	// broker has the providers that may make calls, and schemaBroker those that are only asked for schemas.
+	// They are kept apart because only the first is pointed at the sandbox.
+	broker, schemaBroker *broker.Broker
+	sandboxURL           string
+
+	mu       sync.Mutex
+	closers  []func() error
+	closed   bool
+	standIns []*standin.Provider
+}
+
+func newRun(ctx context.Context, options Options, saved *plan.Saved) *run {
+	r := &run{ctx: ctx, options: options, env: options.Env, events: options.Events, loader: config.NewLoader(options.Env)}
+	r.seen.Environ = r.env
+	sources := variables.Sources{Env: r.env, Arguments: options.Variables, Ask: options.Ask}
+	if saved != nil {
+		r.loader, sources.Saved = config.NewSnapshotLoader(r.env, saved.Config), saved.Variables
+		r.options.Sandbox = options.Sandbox || saved.Sandbox
+	}
+	r.variables = variables.New(r.loader, sources)
+	return r
+}
+
+// onClose adds something to be undone when the operation ends.
+func (r *run) onClose(undo func() error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closers = append(r.closers, undo)
+}
+
+func (r *run) close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var failures []error
+	for _, undo := range slices.Backward(r.closers) {
+		failures = append(failures, undo())
+	}
+	r.closers, r.closed = nil, true
+	return errors.Join(failures...)
+}
+
+// check passes warnings on at once, and gives errors back.
+func (r *run) check(diags hcl.Diagnostics) error {
+	if diags.HasErrors() {
+		return diags
+	}
+	if len(diags) > 0 {
+		r.events.Warn(diags)
+	}
+	return nil
+}
+
+func (r *run) say(format string, args ...any) { r.events.Progress(fmt.Sprintf(format, args...)) }
+
+func (r *run) dataDir() string { return install.DataDir(r.env) }
+
+func (r *run) cacheDir() string {
+	if r.options.Sandbox {
+		return r.env.Path(filepath.Join(SandboxDir, "cache"))
+	}
+	return cmp.Or(r.options.CacheDir, filepath.Join(r.dataDir(), "berth"))
+}
