@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"berth/internal/base/diag"
-	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
 	"berth/internal/project"
 )

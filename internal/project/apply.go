@@ -1,13 +1,13 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"cmp"
 	"errors"
 	"maps"
 
 	"berth/internal/base/diag"
 	"berth/internal/engine/apply"
+	"berth/internal/engine/plan"
 	"berth/internal/lang/funcs"
 	"berth/internal/state"
 )

@@ -1,7 +1,6 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"context"
 	"errors"
 	"path/filepath"

@@ -1,7 +1,6 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"cmp"
 	"crypto/sha256"
 	"fmt"

@@ -1,14 +1,13 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"context"
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"berth/internal/base/diag"
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/state"
 )

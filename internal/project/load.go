@@ -1,7 +1,6 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"context"
 	"slices"
 	"time"
@@ -10,7 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
 	"berth/internal/lang/funcs"

@@ -1,7 +1,6 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"context"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"berth/internal/base/disk"
 	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 )
 

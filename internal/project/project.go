@@ -4,7 +4,6 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"cmp"
 	"context"
 	"log/slog"

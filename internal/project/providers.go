@@ -1,7 +1,6 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"cmp"
 	"context"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"berth/internal/aws/session"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	"berth/internal/lang/mark"

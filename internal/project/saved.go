@@ -1,7 +1,6 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"berth/internal/base/diag"
 	"berth/internal/engine/apply"
 	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/config"
 )
 

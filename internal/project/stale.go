@@ -1,11 +1,10 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"strings"
 
 	"berth/internal/base/diag"
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/funcs"
 )
 

@@ -1,13 +1,12 @@
 package project
 
 import (
-"berth/internal/engine/planner"
 	"context"
 	"maps"
 
 	"berth/internal/backend/local"
 	"berth/internal/base/diag"
-	"berth/internal/engine/plan"
+	"berth/internal/engine/planner"
 	"berth/internal/lang/addr"
 	"berth/internal/state"
 )

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"berth/internal/base/environ"
 	"berth/internal/engine/apply"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"

@@ -64,7 +64,7 @@ check "odd" {
     error_message = var.markup
   }
 }`)
-	page := pageOf(berth)
+	page := pageOf(berth, "-skip-check=tag-limits")
 	if strings.Contains(page, "hunter2") || strings.Contains(page, "\x1b") {
 		t.Error("the page holds a secret or an escape")
 	}

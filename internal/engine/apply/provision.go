@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"berth/internal/base/diag"
+	"berth/internal/base/environ"
 	"berth/internal/engine/plan"
 	"berth/internal/engine/planner"
 	"berth/internal/engine/provision"
@@ -16,7 +17,7 @@ import (
 
 // Provisioning says how provisioners run.
 type Provisioning struct {
-	Env environ.Env
+	Env  environ.Env
 	Skip bool
 	// Confine, if set, has the last word on a command's environment.
 	Confine func(environment []string) []string

@@ -43,7 +43,7 @@ func TestAnObjectLivesWithoutItsPlugin(t *testing.T) {
 			t.Fatal(diags)
 		}
 	}
-	stand := New(addr.ImpliedProvider("monitoring"), schemasOnly{}, "")
+	stand := New(addr.ImpliedProvider("monitoring"), schemasOnly{}, Files{})
 	client, diags := stand.Configure(t.Context(), cty.EmptyObjectVal)
 	check(diags)
 	put := func(prior, config cty.Value) cty.Value {
