@@ -3,10 +3,12 @@ package tools
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
+	tfjson "github.com/hashicorp/terraform-json"
 
 	"berth/internal/sandbox"
 	"berth/test/drive"
@@ -51,7 +53,8 @@ func TestTerraformExec(t *testing.T) {
 		t.Fatal("the first plan has no changes")
 	}
 	plan := must(tf.ShowPlanFile(ctx, "saved"))(t)
-	service := plan.Config.RootModule.Resources[1]
+	blocks := plan.Config.RootModule.Resources
+	service := blocks[slices.IndexFunc(blocks, func(block *tfjson.ConfigResource) bool { return block.Type == "aws_ecs_service" })]
 	if len(plan.ResourceChanges) != 3 || !plan.ResourceChanges[0].Change.Actions.Create() || service.Expressions["cluster"].References[1] != "aws_ecs_cluster.main" {
 		t.Errorf("the plan was read as %+v", plan)
 	}
@@ -59,7 +62,9 @@ func TestTerraformExec(t *testing.T) {
 	if output := must(tf.Output(ctx))(t)["task_definition"]; !strings.Contains(string(output.Value), "hello-web:1") {
 		t.Errorf("the output is %s", output.Value)
 	}
-	if resources := must(tf.Show(ctx))(t).Values.RootModule.Resources; len(resources) != 3 || resources[0].AttributeValues["name"] != "hello" {
+	isData := func(resource *tfjson.StateResource) bool { return resource.Mode == tfjson.DataResourceMode }
+	resources := slices.DeleteFunc(must(tf.Show(ctx))(t).Values.RootModule.Resources, isData)
+	if len(resources) != 3 || resources[0].AttributeValues["name"] != "hello" {
 		t.Errorf("the state was read as %+v", resources)
 	}
 	if must(tf.Plan(ctx, tfexec.Var("image=nginx:2")))(t) {
