@@ -18,8 +18,7 @@ type liveArea struct {
 	rows int
 }
 
-func (l *liveArea) erase() { l.show(nil) }
-
+// show replaces the lines. With none, it erases the area.
 func (l *liveArea) show(lines []string) {
 	var text strings.Builder
 	if l.rows > 0 {
@@ -73,11 +72,10 @@ func (g *progress) liveLines(room int, now time.Time) (lines []string) {
 
 // blocker finds a running step that a step waits for, directly or through barriers. It gives -1 if there is none.
 func (g *progress) blocker(index int, known map[int]int) int {
-	found, seen := known[index]
-	if seen {
+	if found, seen := known[index]; seen {
 		return found
 	}
-	found = -1
+	found := -1
 	for _, other := range g.plan.Steps[index].After {
 		if g.running[other] != nil {
 			found = other

@@ -113,7 +113,7 @@ func (h *Human) kept(text *strings.Builder, p *plan.Plan) {
 	}
 }
 
-// Symbol is the sign of a change, and what it means.
+// Symbol gives the sign of a change, and what it means.
 func Symbol(c *plan.Change) (symbol, meaning string) {
 	switch {
 	case c.Action == plan.Create && c.Joins != nil:

@@ -88,7 +88,7 @@ func (h *Human) print(to io.Writer, text string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.live != nil {
-		h.live.erase()
+		h.live.show(nil)
 	}
 	_, _ = io.WriteString(to, text) // There is nowhere to report that output failed.
 }
@@ -129,12 +129,10 @@ func (h *Human) Applied(mode plan.Mode, counts plan.Counts) {
 }
 
 func extras(counts plan.Counts, forget, share, release string) (text string) {
-	for _, extra := range []struct {
-		count int
-		words string
-	}{{counts.Forget, forget}, {counts.Share, share}, {counts.Release, release}} {
-		if extra.count > 0 {
-			text += fmt.Sprintf(", %d %s", extra.count, extra.words)
+	words := []string{forget, share, release}
+	for i, count := range []int{counts.Forget, counts.Share, counts.Release} {
+		if count > 0 {
+			text += fmt.Sprintf(", %d %s", count, words[i])
 		}
 	}
 	return text

@@ -27,7 +27,7 @@ var ErrUnsupported = errors.New("berth cannot read this kind of state")
 // For a state that berth may not have written, use format3.Decode.
 func Decode(raw []byte) (*State, error) { return DecodeWith(raw, nil) }
 
-// DecodeWith is Decode with a reader for format 3, which may be nil.
+// DecodeWith is like Decode, but hands a state of format 3 to readFormat3, unless that is nil.
 func DecodeWith(raw []byte, readFormat3 func([]byte) (*State, error)) (*State, error) {
 	if len(raw) == 0 {
 		return New(), nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"berth/internal/lang/addr"
+	"cmp"
 )
 
 // Leftover is the journal of a run that did not finish.
@@ -131,9 +132,7 @@ func (l *Leftover) Replay(s *State) *State {
 	s = s.Clone()
 	s.Lineage = l.Lineage
 	for provider, registry := range l.Registries {
-		if s.Registries[provider] == "" {
-			s.Registries[provider] = registry
-		}
+		s.Registries[provider] = cmp.Or(s.Registries[provider], registry)
 	}
 	for _, edit := range l.Edits {
 		s.Set(edit.At, edit.Object)

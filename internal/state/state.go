@@ -59,6 +59,11 @@ type Order struct {
 	CreateBeforeDestroy bool            `json:"create_before_destroy,omitempty"`
 }
 
+// InstancesOf lists the instances of a block that the object depends on. It is empty if the whole block counts.
+func (o Order) InstancesOf(block addr.Block) []addr.Instance {
+	return slices.DeleteFunc(slices.Clone(o.After), func(at addr.Instance) bool { return at.Static() != block })
+}
+
 // Output is the value of a root output, without marks.
 type Output struct {
 	Value     cty.Value

@@ -172,6 +172,9 @@ func (a *applier) runSteps() (complete bool) {
 			continue
 		}
 		scheduler.end(latest.index, latest.ok)
+		if s := steps[latest.index]; latest.ok {
+			a.result.Counts.Count(s.kind, s.recordOnly)
+		}
 		complete = complete && latest.ok
 		left--
 	}
@@ -215,7 +218,6 @@ func (s *step) run() (ok bool) {
 	case ok:
 		s.begin()
 		s.emit(plan.Finished, "")
-		s.applier.count(s)
 	case s.began.IsZero():
 		s.emit(plan.Skipped, "")
 	default:
@@ -249,12 +251,6 @@ func (s *step) emit(kind plan.EventKind, text string) {
 	s.applier.options.Observe(event)
 }
 
-func (a *applier) count(s *step) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.result.Counts.Count(s.kind, s.recordOnly)
-}
-
 // resolve gives an instance's value to whatever reads it: the result of its step, or else what the plan found.
 func (a *applier) resolve(instance *eval.Instance) eval.Outcome {
 	if instance.Addr.Mode == addr.Ephemeral {
@@ -266,13 +262,13 @@ func (a *applier) resolve(instance *eval.Instance) eval.Outcome {
 	}
 	c := a.changes[instance.Addr.Current()]
 	var outcome eval.Outcome
-	if c != nil {
-		outcome.Value = c.After
-		if c.Action != plan.NoOp {
-			outcome.Value = c.Before
-		}
-	} else {
+	switch {
+	case c == nil:
 		outcome = planner.FromState(a.broker, a.plan.Prior, instance)
+	case c.Action == plan.NoOp:
+		outcome.Value = c.After
+	default:
+		outcome.Value = c.Before
 	}
 	// A condition on an object that stays as it is may read one that has changed.
 	if a.plan.Mode == plan.Normal && instance.HasConditions() && outcome.Value != cty.NilVal && (c != nil || !a.plan.Partial()) {

@@ -32,11 +32,8 @@ func (a *applier) conclude(complete bool) {
 	outputs := a.outputEvaluator()
 	for _, output := range p.Outputs {
 		value := output.After
-		switch {
-		case output.Action == plan.Delete:
-			delete(live.Outputs, output.Name)
-			continue
-		case !complete || !value.IsWhollyKnown() || len(p.Steps) > 0 && output.Action != plan.NoOp:
+		mayDiffer := !complete || !value.IsWhollyKnown() || len(p.Steps) > 0 && output.Action != plan.NoOp
+		if mayDiffer && output.Action != plan.Delete { // An output that is deleted is planned as null.
 			node := outputs.Output(output.Name)
 			value = mark.Strip(node.Value)
 			if node.Failed || !value.IsWhollyKnown() {

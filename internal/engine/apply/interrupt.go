@@ -92,24 +92,21 @@ func (in *interrupter) decide() {
 // neededSteps marks the writes that close the open gaps, and all that they wait for.
 func (in *interrupter) neededSteps() []bool {
 	needed := make([]bool, len(in.steps))
-	var need func(s *step)
-	need = func(s *step) {
+	var pending []*step
+	for _, s := range in.proceeding {
+		pending = append(pending, in.closers(s)...)
+	}
+	for ; len(pending) > 0; pending = pending[1:] {
+		s := pending[0]
 		if needed[s.index] {
-			return
+			continue
 		}
 		needed[s.index] = true
+		pending = append(pending, in.closers(s)...) // It may open a gap of its own.
 		if !s.isDone() {
 			for _, earlier := range in.earlier[s.index] {
-				need(in.steps[earlier])
+				pending = append(pending, in.steps[earlier])
 			}
-		}
-		for _, closer := range in.closers(s) { // It may open a gap of its own.
-			need(closer)
-		}
-	}
-	for _, s := range in.proceeding {
-		for _, closer := range in.closers(s) {
-			need(closer)
 		}
 	}
 	return needed

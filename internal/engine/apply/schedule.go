@@ -28,8 +28,6 @@ func startSchedule(steps []plan.Step, start func(index int, blocked bool)) *sche
 	s := &schedule{steps: steps, progress: make([]stepProgress, len(steps)), start: start, followers: followersOf(steps)}
 	for i, step := range steps {
 		s.progress[i] = stepProgress{waiting: len(step.After), unfinished: len(step.After) + 1}
-	}
-	for i, step := range steps {
 		if len(step.After) == 0 {
 			start(i, false)
 		}

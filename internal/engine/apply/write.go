@@ -196,7 +196,7 @@ func (w *writer) checkNoCollision(identity string, planned cty.Value) hcl.Diagno
 // call has the provider make the change, and records whatever comes of it.
 func (w *writer) call(prior provider.Object, planned provider.Planned) hcl.Diagnostics {
 	c, h, creating := w.change, w.handle, prior.Value.IsNull()
-	if !creating && !c.Again && plan.Equal(prior.Value, planned.Value) { // At most, which parts are sensitive has changed.
+	if !creating && !c.Again && plan.Equal(prior.Value, planned.Value) { // No call is needed. Only sensitivity may have changed.
 		w.step.value = planned.Value
 		return w.record(provider.Object{Value: planned.Value, Private: prior.Private}, false)
 	}
@@ -225,14 +225,10 @@ func (w *writer) call(prior provider.Object, planned provider.Planned) hcl.Diagn
 		w.step.begin()
 		return w.announce(request.Token, planned.Object)
 	})
-	missing := result.Value.IsNull()
-	switch {
-	case missing && !diags.HasErrors():
-		diags = append(diags, h.Fault("Provider produced inconsistent result after apply", errors.New("it returned no object"))...)
-	case !diags.HasErrors():
+	if !diags.HasErrors() {
 		diags = append(diags, w.checkResult(planned, result)...)
 	}
-	if missing {
+	if result.Value.IsNull() {
 		if !recordedEarly && w.intent != nil {
 			diags = append(diags, w.settleUnanswered(provider.Object{Value: planned.Value, Private: result.Private})...)
 		}
@@ -260,9 +256,12 @@ func (w *writer) call(prior provider.Object, planned provider.Planned) hcl.Diagn
 
 func (w *writer) checkResult(planned provider.Planned, result provider.Object) hcl.Diagnostics {
 	var faults []error
-	if !result.Value.IsWhollyKnown() {
+	switch {
+	case result.Value.IsNull():
+		faults = append(faults, errors.New("it returned no object"))
+	case !result.Value.IsWhollyKnown():
 		faults = append(faults, errors.New("some attributes are still unknown"))
-	} else if !result.Legacy {
+	case !result.Legacy:
 		faults = w.handle.Schema.Block.CheckCompatible(mark.Strip(planned.Value), w.handle.Schema.Block.WithoutWriteOnly(result.Value))
 	}
 	return w.handle.Fault("Provider produced inconsistent result after apply", faults...)

@@ -14,6 +14,7 @@ import (
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/eval"
+	"berth/internal/state"
 )
 
 // Change is a planned change, with all else that bears on its place in the order.
@@ -21,11 +22,9 @@ type Change struct {
 	*plan.Change
 	// Node and ProviderNode tell what the instance and its provider block have read. Either is nil if it was not evaluated.
 	Node, ProviderNode *eval.Node
-	// Prior holds the dependencies of the object that exists, and Born is its position among the creates so far.
-	Prior          []addr.Block
-	Born           int
-	PriorInstances []addr.Instance // Of a block in Prior that has instances here, the object depends only on those.
-	InCheck        bool            // It is the data source of a check block.
+	Prior              state.Order // What the existing object depends on.
+	Born               int         // Of two existing objects, the younger has the greater number.
+	InCheck            bool        // It is the data source of a check block.
 	// NeedsHealth says that its write waits for earlier objects to be healthy. A removal always does, since old tasks may use what it removes.
 	NeedsHealth bool
 	Trades      bool // One call can move it and its siblings between slots.
@@ -57,14 +56,9 @@ type orderer struct {
 	byAddress  map[addr.Object]*Change
 	byBlock    map[addr.Block][]*Change
 	byInstance map[addr.Instance][]*Change
-	stepOf     map[stepKey]int
+	stepOf     map[plan.StepClass]map[addr.Object]int
 	knownAfter map[*eval.Node]int
 	barriers   map[barrierKey]int
-}
-
-type stepKey struct {
-	at    addr.Object
-	class plan.StepClass
 }
 
 type inferredEdge struct {
@@ -80,16 +74,11 @@ func Steps(given []Change, groups map[string]Group) (steps []plan.Step, ordered 
 		c.Change = new(*c.Change)
 		changes, ordered = append(changes, &c), append(ordered, c.Change)
 	}
-	o := build(changes, groups, false)
-	graph, dropped := dag.Untangle(len(o.steps), o.edges)
+	o, dropped := build(changes, groups, false)
 	// Partial applies can leave records from several configurations, whose blocks depend on each other.
 	// Only the ages of the single objects can order those.
 	if len(o.barriers) > 0 && slices.ContainsFunc(dropped, func(position int) bool { return o.edges[position].Weakness < fromInference }) {
-		o = build(changes, groups, true)
-		graph, dropped = dag.Untangle(len(o.steps), o.edges)
-	}
-	for i := range o.steps {
-		o.steps[i].After = graph[i]
+		o, dropped = build(changes, groups, true)
 	}
 	for _, position := range dropped {
 		delete(o.inferred, position)
@@ -99,11 +88,12 @@ func Steps(given []Change, groups map[string]Group) (steps []plan.Step, ordered 
 	return o.steps, ordered, diags
 }
 
-func build(changes []*Change, groups map[string]Group, byObject bool) *orderer {
+// build makes the steps and links them. It gives the positions of the edges that it had to drop to break cycles.
+func build(changes []*Change, groups map[string]Group, byObject bool) (*orderer, []int) {
 	o := &orderer{
 		changes: changes, byObject: byObject, inferred: map[int]inferredEdge{},
 		byAddress: map[addr.Object]*Change{}, byBlock: map[addr.Block][]*Change{}, byInstance: map[addr.Instance][]*Change{},
-		stepOf: map[stepKey]int{}, knownAfter: map[*eval.Node]int{}, barriers: map[barrierKey]int{},
+		stepOf: map[plan.StepClass]map[addr.Object]int{plan.Write: {}, plan.Removal: {}}, knownAfter: map[*eval.Node]int{}, barriers: map[barrierKey]int{},
 	}
 	var active []*Change
 	for position, c := range changes {
@@ -113,7 +103,7 @@ func build(changes []*Change, groups map[string]Group, byObject bool) *orderer {
 		active, o.byAddress[c.Addr] = append(active, c), c
 		for _, class := range []plan.StepClass{plan.Write, plan.Removal} {
 			if kind := c.Step(class); kind != "" {
-				o.stepOf[stepKey{c.Addr, class}] = o.add(plan.Step{Kind: kind, Change: position, NeedsHealth: class == plan.Removal || c.NeedsHealth})
+				o.stepOf[class][c.Addr] = o.add(plan.Step{Kind: kind, Change: position, NeedsHealth: class == plan.Removal || c.NeedsHealth})
 			}
 		}
 		if c.Action != plan.Forget && c.Addr.Mode == addr.Managed {
@@ -130,7 +120,11 @@ func build(changes []*Change, groups map[string]Group, byObject bool) *orderer {
 	o.orderByIdentity(groups)
 	o.orderBySlot(groups)
 	o.orderChecksLast(active)
-	return o
+	graph, dropped := dag.Untangle(len(o.steps), o.edges)
+	for i := range o.steps {
+		o.steps[i].After = graph[i]
+	}
+	return o, dropped
 }
 
 func (o *orderer) add(step plan.Step) int {
@@ -140,7 +134,7 @@ func (o *orderer) add(step plan.Step) int {
 
 // step gives the position of an object's step of a class, or noStep.
 func (o *orderer) step(at addr.Object, class plan.StepClass) int {
-	if step, ok := o.stepOf[stepKey{at, class}]; ok {
+	if step, ok := o.stepOf[class][at]; ok {
 		return step
 	}
 	return noStep
@@ -286,7 +280,7 @@ func (o *orderer) listWaits() {
 func (o *orderer) worthShowing(c *Change, wait plan.Wait) bool {
 	implied := slices.Contains(c.Order.Dependencies, wait.For.Static())
 	if wait.Own == plan.Removal {
-		implied = slices.Contains(o.byAddress[wait.For.Current()].Prior, c.Addr.Static())
+		implied = slices.Contains(o.byAddress[wait.For.Current()].Prior.Dependencies, c.Addr.Static())
 	}
 	return !implied && !slices.ContainsFunc(c.Waits, func(listed plan.Wait) bool { return listed.For == wait.For && listed.Own == wait.Own })
 }

@@ -56,9 +56,9 @@ func reads(name string, indirect ...string) option {
 // used records in state that the object depends on a block, or on one of its instances.
 func used(name string) option {
 	return func(c *Change) {
-		c.Prior = append(c.Prior, at(name).Static())
+		c.Prior.Dependencies = append(c.Prior.Dependencies, at(name).Static())
 		if at(name).Key != addr.NoKey {
-			c.PriorInstances = append(c.PriorInstances, at(name))
+			c.Prior.After = append(c.Prior.After, at(name))
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package order
 
 import (
-	"slices"
-
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 )
@@ -11,7 +9,7 @@ import (
 func spreadDeleteLate(active []*Change) {
 	needed := map[addr.Block]bool{}
 	for _, c := range active {
-		for _, block := range c.Prior {
+		for _, block := range c.Prior.Dependencies {
 			needed[block] = needed[block] || c.RemovesLast()
 		}
 	}
@@ -50,7 +48,7 @@ func (o *orderer) orderByState(c *Change) {
 	if c.Action == plan.Create || c.Action == plan.Read {
 		// A new object waits until its dependencies have lost the instances that go. A create that reads only some instances need not.
 		for _, block := range c.Order.Dependencies {
-			if len(o.byBlock[block]) > 0 && (c.Action == plan.Read || len(instancesOf(block, c.Order.After)) == 0) {
+			if len(o.byBlock[block]) > 0 && (c.Action == plan.Read || len(c.Order.InstancesOf(block)) == 0) {
 				o.linkBlock(c, write, newAfterEarlyRemovals, block)
 			}
 		}
@@ -60,12 +58,12 @@ func (o *orderer) orderByState(c *Change) {
 	if c.RemovesLast() {
 		againstWrites = afterWrites
 	}
-	for _, block := range c.Prior {
+	for _, block := range c.Prior.Dependencies {
 		if len(o.byBlock[block]) == 0 {
 			continue
 		}
 		link := func(step int, r rule) { o.linkBlock(c, step, r, block) }
-		if instances := instancesOf(block, c.PriorInstances); len(instances) > 0 {
+		if instances := c.Prior.InstancesOf(block); len(instances) > 0 {
 			link = func(step int, r rule) {
 				for _, at := range instances {
 					o.link(c, step, r, o.byInstance[at])
@@ -79,10 +77,6 @@ func (o *orderer) orderByState(c *Change) {
 		link(write, afterEarlyRemovals)
 		link(write, beforeLateRemovals)
 	}
-}
-
-func instancesOf(block addr.Block, among []addr.Instance) []addr.Instance {
-	return slices.DeleteFunc(slices.Clone(among), func(at addr.Instance) bool { return at.Static() != block })
 }
 
 // link applies a rule between a step and some dependencies. dependent is nil if the step is a barrier.

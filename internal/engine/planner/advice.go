@@ -125,8 +125,8 @@ func (a advisor) CreateFirst(o *relate.Object, reason string) bool {
 	return true
 }
 
-func (a advisor) DeleteFirst(o, heir *relate.Object) {
-	if old, next := a.planned(o), a.planned(heir); old != nil && next != nil && old != next {
+func (a advisor) DeleteFirst(o, successor *relate.Object) {
+	if old, next := a.planned(o), a.planned(successor); old != nil && next != nil && old != next {
 		old.DeleteLate = false
 		next.Waits = append(next.Waits, plan.Wait{For: o.Addr, Reason: "which has its name until it is destroyed", Own: plan.Write, Theirs: plan.Removal})
 	}
@@ -138,7 +138,7 @@ func (a advisor) Keep(o *relate.Object, argument string, keep relate.Movement) {
 		return
 	}
 	if e.nextKeeps == nil {
-		e.nextKeeps = keeps{}
+		e.nextKeeps = map[string]relate.Movement{}
 	}
 	e.nextKeeps[argument] = keep
 }

@@ -34,9 +34,8 @@ func (r *round) planData(instance *eval.Instance) eval.Outcome {
 		e.Reason = plan.BecauseDependencyPending
 	default:
 		answer := r.read(e)
-		if diags = append(diags, answer.diags...); answer.diags.HasErrors() {
-			e.failed = true
-		} else {
+		diags, e.failed = append(diags, answer.diags...), answer.diags.HasErrors()
+		if !e.failed {
 			e.After = answer.value
 		}
 		e.Action, e.unlisted = plan.NoOp, true

@@ -12,9 +12,6 @@ import (
 	"berth/internal/state"
 )
 
-// keeps says, for each argument of an object, which live value stays.
-type keeps = map[string]relate.Movement
-
 // reviseKeeps asks for another round if the review wants other live values kept than the draft has kept.
 // Unlike other hints these are replaced, not added to: a value that was unknown to an early round may turn out to be edited.
 func (r *round) reviseKeeps(entries []*entry) (again bool) {

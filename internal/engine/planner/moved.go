@@ -81,7 +81,8 @@ func checkMove(tree *config.Tree, move Move, earlier []*config.Moved) hcl.Diagno
 	case move.From.Resource.Mode != move.To.Resource.Mode:
 		return diag.ErrorAt(move.Range, "Invalid \"moved\" addresses", "A data source and a managed resource cannot become each other.")
 	case move.whole() && move.From.Module == move.From.Module.Static() && declares(tree, move.From) && !move.From.Contains(move.To.Instance()):
-		return stillExists(move)
+		return diag.ErrorAt(move.Range, "Moved object still exists",
+			"This block moves %s away, but it is still declared. Rename it to %s, or remove this block.", move.From, move.To)
 	}
 	next := map[addr.Target]addr.Target{}
 	for _, other := range earlier {
@@ -98,11 +99,6 @@ func checkMove(tree *config.Tree, move Move, earlier []*config.Moved) hcl.Diagno
 		}
 	}
 	return nil
-}
-
-func stillExists(move Move) hcl.Diagnostics {
-	return diag.ErrorAt(move.Range, "Moved object still exists",
-		"This block moves %s away, but it is still declared. Rename it to %s, or remove this block.", move.From, move.To)
 }
 
 // move applies the moved blocks, and the moves that adding or removing count implies.

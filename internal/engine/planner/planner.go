@@ -10,16 +10,19 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"sync/atomic"
+
 	"berth/internal/base/diag"
 	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	"berth/internal/lang/eval"
+	"berth/internal/provider/relate"
 	"berth/internal/state"
 )
 
-// Options is Inputs with what only planning needs.
+// Options describes one plan to make.
 type Options struct {
 	Inputs
 	plan.Request
@@ -47,6 +50,7 @@ type planner struct {
 
 	records  memo[addr.Object, *record]
 	imported memo[importKey, *record]
+	queried  memo[importKey, cty.Value]
 	found    memo[string, *found]
 	reads    memo[addr.Instance, *reading]
 }
@@ -58,20 +62,20 @@ func Make(options Options) (*plan.Plan, hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	p.scope = newScope(p.options.Program, p.options.Request, p.moved)
-	p.createFirst = p.options.Program.Spread(func(block addr.Block, r *config.Resource) bool {
+	p.scope = newScope(options.Program, options.Request, p.moved)
+	p.createFirst = options.Program.Spread(func(block addr.Block, r *config.Resource) bool {
 		return r.CreateBeforeDestroy && p.scope.mayInclude(block)
 	})
 
 	for range maxRounds {
 		r := p.newRound()
 		r.draft()
-		again := r.review()
-		r.report(p.options.Broker.CloseEphemeral())
-		if p.options.Broker.Stopped() {
+		r.review()
+		r.report(r.broker.CloseEphemeral())
+		if r.broker.Stopped() {
 			return nil, diag.Error(broker.Interrupted, "Planning was stopped. Nothing has changed.")
 		}
-		if again {
+		if r.revised {
 			continue
 		}
 		if len(p.collisions) > 0 {
@@ -97,11 +101,11 @@ type round struct {
 	broker    *broker.Broker
 	request   plan.Request
 	evaluator *eval.Evaluator
-	revised   bool // Whether review has changed a hint.
+	revised   bool        // Whether review has changed a hint.
+	sealed    atomic.Bool // The draft is complete. An instance that is asked for later is only read from state.
 
 	mu      sync.Mutex
 	entries map[addr.Object]*entry
-	sealed  bool // The draft is complete. An instance that is asked for later is only read from state.
 	diags   hcl.Diagnostics
 
 	sorted  []*entry
@@ -119,8 +123,8 @@ type entry struct {
 	instance *eval.Instance // Nil unless it was planned from its block.
 	config   cty.Value      // The arguments as written. It is cty.NilVal if instance is nil.
 	provider *eval.Node
-	// nextKeeps is what this round's review asks to keep.
-	nextKeeps keeps
+	// nextKeeps holds, by argument, the live values that this round's review asks to keep.
+	nextKeeps map[string]relate.Movement
 	amended   []byte // Private data to store in place of the record's.
 	// unlisted says that the plan's Changes leave it out. That holds for data sources that have been read
 	// or could not be, and for objects that are gone or out of scope.
@@ -183,9 +187,7 @@ func (r *round) draft() {
 	}
 	early.Wait()
 	r.planLeftovers()
-	r.mu.Lock()
-	r.sealed = true
-	r.mu.Unlock()
+	r.sealed.Store(true)
 	r.planOutputs()
 	r.checkMoved()
 	r.loadOutOfScope()
@@ -193,13 +195,10 @@ func (r *round) draft() {
 }
 
 func (r *round) resolve(instance *eval.Instance) eval.Outcome {
-	r.mu.Lock()
-	sealed := r.sealed
-	r.mu.Unlock()
 	switch {
 	case instance.Addr.Mode == addr.Ephemeral:
 		return r.broker.Ephemeral(instance)
-	case sealed || r.planner.scope.excludes(instance.Addr):
+	case r.sealed.Load() || r.planner.scope.excludes(instance.Addr):
 		return FromState(r.broker, r.planner.moved, instance)
 	case instance.Addr.Mode == addr.Data:
 		return r.planData(instance)

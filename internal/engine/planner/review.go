@@ -39,10 +39,10 @@ func TypeFactsOf(b *broker.Broker, c *plan.Change) relate.TypeFacts {
 
 func (r *round) factsOf(e *entry) relate.TypeFacts { return TypeFactsOf(r.broker, e.Change) }
 
-// review looks at the draft as a whole, with what providers know. It reports whether to draft again.
-func (r *round) review() (again bool) {
+// review looks at the draft as a whole, with what providers know. If it revises a hint, there must be another round.
+func (r *round) review() {
 	if r.request.Mode == plan.RefreshOnly {
-		return false
+		return
 	}
 	byProvider := map[addr.Provider][]*entry{}
 	r.deletedFirst = map[addr.Block]bool{}
@@ -82,7 +82,6 @@ func (r *round) review() (again bool) {
 		r.checkGroups()
 		r.lookForCollisions()
 	}
-	return r.revised
 }
 
 // Describe gives a change as facts see it, in the world after the plan.
@@ -135,16 +134,16 @@ func (r *round) describe(e *entry) *relate.Object {
 		if h == nil {
 			return cty.DynamicVal
 		}
-		return r.planner.imported.get(importKey{h.Block.Addr, "data." + typeName, fmt.Sprint(given)}, func() *record {
+		return r.planner.queried.get(importKey{h.Block.Addr, typeName, fmt.Sprint(given)}, func() cty.Value {
 			arguments := h.Schema.Block.Empty().AsValueMap()
 			for name, value := range given {
 				arguments[name] = cty.StringVal(value)
 			}
 			if found, diags := h.ReadData(cty.ObjectVal(arguments)); !diags.HasErrors() {
-				return &record{previous: mark.Strip(found)}
+				return mark.Strip(found)
 			}
-			return &record{previous: cty.DynamicVal}
-		}).previous
+			return cty.DynamicVal
+		})
 	}
 	return o
 }

@@ -79,12 +79,11 @@ func (r *round) checkCreateFirst(g *group) {
 // errorAboutBoth gives an error about two entries, which shows an argument of each.
 func (r *round) errorAboutBoth(e, other *entry, path cty.Path, summary, detail string) hcl.Diagnostics {
 	diags := diag.Error(summary, "This concerns %s and %s. %s", e.Addr, other.Addr, detail)
-	for i, one := range []*entry{e, other} {
-		if block := r.program.Tree.Resource(one.Addr.Block); block != nil && i == 0 {
-			diags = diag.At(diag.Locate(block.Body, block.Range, path), diags)
-		} else if block != nil {
-			diags = diag.WithRelated(diags, diag.Locate(block.Body, block.Range, path))
-		}
+	if block := r.program.Tree.Resource(e.Addr.Block); block != nil {
+		diags = diag.At(diag.Locate(block.Body, block.Range, path), diags)
+	}
+	if block := r.program.Tree.Resource(other.Addr.Block); block != nil {
+		diags = diag.WithRelated(diags, diag.Locate(block.Body, block.Range, path))
 	}
 	return diag.About(e.Addr, diags)
 }

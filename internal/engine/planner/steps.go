@@ -19,16 +19,16 @@ func (r *round) forOrder(e *entry) order.Change {
 		return c
 	}
 	stored := e.record.stored
-	c.Prior, c.PriorInstances, c.Born = stored.Dependencies, stored.After, stored.Born
+	c.Prior, c.Born = stored.Order, stored.Born
 	if r.request.Mode == plan.Destroy { // The block may name dependencies that the record lacks.
-		c.Prior = slices.Concat(c.Prior, r.program.Dependencies(e.Addr.Block))
+		c.Prior.Dependencies = slices.Concat(c.Prior.Dependencies, r.program.Dependencies(e.Addr.Block))
 	}
 	if e.Action.Removes() {
-		c.Prior = slices.Concat(c.Prior, r.program.ProviderDependencies(e.Provider))
+		c.Prior.Dependencies = slices.Concat(c.Prior.Dependencies, r.program.ProviderDependencies(e.Provider))
 	}
 	for _, named := range stored.After {
 		if r.planner.moved.Objects[named.Current()] == nil { // It may live on under another key, so all of its block counts.
-			c.PriorInstances = slices.DeleteFunc(slices.Clone(c.PriorInstances), func(at addr.Instance) bool { return at.Static() == named.Static() })
+			c.Prior.After = slices.DeleteFunc(slices.Clone(c.Prior.After), func(at addr.Instance) bool { return at.Static() == named.Static() })
 		}
 	}
 	return c
@@ -42,7 +42,7 @@ func (r *round) needsHealth(e *entry) bool {
 	}
 	dependsOn := len(e.instance.Config.DependsOn) > 0
 	for tree := r.program.Tree.Descend(e.Addr.Module); tree.Parent != nil; tree = tree.Parent {
-		dependsOn = dependsOn || len(tree.Parent.Module.Calls[tree.Path.Name()].DependsOn) > 0
+		dependsOn = dependsOn || len(tree.Call.DependsOn) > 0
 	}
 	return dependsOn && !r.factsOf(e).NeedsNoHealth
 }

@@ -110,7 +110,7 @@ func (p *Printer) forces(v pair) string {
 	return ""
 }
 
-// forcesWithin is forces for a value that is shown as one piece, so that paths inside it have no line of their own.
+// forcesWithin is like forces, for a value that is shown as one piece, so that paths inside it have no line of their own.
 func (p *Printer) forcesWithin(v pair) string {
 	if v.path != nil && v.action() != same && slices.ContainsFunc(p.Replace, func(path cty.Path) bool { return path.HasPrefix(v.path) }) {
 		return " " + p.Color.Red("# forces replacement")

@@ -24,14 +24,10 @@ func Needs(p *plan.Plan) [][]int {
 	}
 	needs := make([][]int, len(p.Changes))
 	for i, c := range p.Changes {
-		narrowed := map[addr.Block][]addr.Instance{}
-		for _, at := range c.Order.After {
-			narrowed[at.Static()] = append(narrowed[at.Static()], at)
-		}
 		for _, block := range c.Order.Dependencies {
-			only := narrowed[block]
+			only := c.Order.InstancesOf(block)
 			for _, other := range instances[block] {
-				if other != i && (only == nil || slices.Contains(only, p.Changes[other].Addr.Instance)) {
+				if other != i && (len(only) == 0 || slices.Contains(only, p.Changes[other].Addr.Instance)) {
 					needs[i] = append(needs[i], other)
 				}
 			}

@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"cmp"
+
 	"berth/internal/engine/broker"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
@@ -205,10 +207,7 @@ func expressionOf(expr hcl.Expression) *expression {
 	}
 	for _, traversal := range expr.Variables() {
 		// Each reference is listed with every shorter form of it, down to the thing that it names.
-		shortest := map[string]int{"data": 3, "ephemeral": 3, "self": 1}[traversal.RootName()]
-		if shortest == 0 {
-			shortest = 2
-		}
+		shortest := cmp.Or(map[string]int{"data": 3, "ephemeral": 3, "self": 1}[traversal.RootName()], 2)
 		if traversal.RootName() == "module" && len(traversal) > 2 {
 			if _, keyed := traversal[2].(hcl.TraverseIndex); keyed {
 				shortest = 3
