@@ -52,7 +52,7 @@ type StateStore interface {
 	Unlock(ctx context.Context, id string) error
 }
 
-// LockInfo says who holds a lock, in the peers' form.
+// LockInfo says who holds a lock, in Terraform's form.
 type LockInfo struct {
 	ID        string
 	Operation string
@@ -100,5 +100,5 @@ func CheckWorkspace(name string) error {
 	return nil
 }
 
-// ErrNoLock says that a store has no lock to take. As with the peers, a run then goes on without one.
+// ErrNoLock says that a store has no lock to take. As with Terraform and OpenTofu, a run then goes on without one.
 var ErrNoLock = errors.New("no lock is configured")

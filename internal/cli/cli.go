@@ -77,7 +77,8 @@ func (a *app) dispatch(args []string) error {
 		case "sandbox", "no-color":
 			carried = append(carried, args[0])
 		default:
-			return diag.Error("Unknown option -"+name, `Only -chdir, -help and -version come before the command. Write the command first, as in "berth plan -%s".`, name)
+			return diag.Error("Unknown option -"+name,
+				`Only -chdir, -help and -version come before the command. Write the command first, as in "berth plan -%s".`, name)
 		}
 	}
 	if len(args) > 0 && args[0] == "help" {
@@ -104,7 +105,8 @@ func isHelp(arg string) bool { return slices.Contains([]string{"-h", "-help", "-
 // find gives the command with the longest name that the arguments start with.
 func find(args []string) (found *command) {
 	for _, c := range commands() {
-		if words := strings.Fields(c.name); len(args) >= len(words) && slices.Equal(words, args[:len(words)]) && (found == nil || len(c.name) > len(found.name)) {
+		words := strings.Fields(c.name)
+		if len(args) >= len(words) && slices.Equal(words, args[:len(words)]) && (found == nil || len(c.name) > len(found.name)) {
 			found = &c
 		}
 	}
@@ -147,7 +149,8 @@ func (a *app) run(c *command, words []string) error {
 		err = errors.New("-show-sensitive cannot be combined with -json")
 	}
 	if err != nil {
-		return diag.Error("Invalid use of \"berth "+c.name+"\"", "%s.%s\n\nUsage: %s\nFor its options, run: berth %s -help", diag.Sentence(err.Error()), suggestFlag(flags, err), usageLine(c), c.name)
+		return diag.Error("Invalid use of \"berth "+c.name+"\"",
+			"%s.%s\n\nUsage: %s\nFor its options, run: berth %s -help", diag.Sentence(err.Error()), suggestFlag(flags, err), usageLine(c), c.name)
 	}
 	if diags := variables.Check(a.options.Env, a.options.Variables); diags.HasErrors() {
 		return diags

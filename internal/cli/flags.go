@@ -98,7 +98,8 @@ func (a *app) sensitiveFlag(flags *flag.FlagSet) {
 func (a *app) engineFlags(flags *flag.FlagSet) {
 	a.inputFlag(flags)
 	a.diagnosticFlags(flags)
-	flags.Func("parallelism", "Make at most `n` calls to providers at once. Without it, each AWS service and plugin has a limit of its own.", func(text string) (err error) {
+	const usage = "Make at most `n` calls to providers at once. Without it, each AWS service and plugin has a limit of its own."
+	flags.Func("parallelism", usage, func(text string) (err error) {
 		if a.options.Parallelism, err = strconv.Atoi(text); err != nil || a.options.Parallelism < 1 {
 			return errors.New("it must be a whole number, 1 or more")
 		}

@@ -32,7 +32,7 @@ func commands() []command {
 	)
 }
 
-// refused are the peers' commands that berth lacks, with what to do instead.
+// refused are Terraform's commands that berth lacks, with what to do instead.
 var refused = map[string]string{
 	"test":     "Run tests with OpenTofu or Terraform; berth reads the same configuration.",
 	"login":    "Give a registry's token in TF_TOKEN_<host> or the CLI configuration.",
@@ -62,7 +62,8 @@ func (a *app) explain(args []string, asked bool) error {
 		}
 		all = slices.DeleteFunc(all, func(c command) bool { return !strings.HasPrefix(c.name, args[0]+" ") })
 		if given := strings.Join(args[:min(len(args), 1+min(len(all), 1))], " "); len(all) == 0 || len(args) > 1 && !asked {
-			return diag.Error(fmt.Sprintf("berth has no command named %q", given), "%s", strings.TrimSpace(diag.Suggest(given, slices.Values(names))+` "berth -help" lists them all.`))
+			return diag.Error(fmt.Sprintf("berth has no command named %q", given),
+				"%s", strings.TrimSpace(diag.Suggest(given, slices.Values(names))+` "berth -help" lists them all.`))
 		}
 		text = "Usage: berth " + args[0] + " SUBCOMMAND [options] [arguments]\n"
 	}

@@ -48,7 +48,8 @@ func (a *app) showOutput(s *state.State, name string, asJSON, raw bool) error {
 	output, ok := s.Outputs[name]
 	switch {
 	case !ok:
-		return diag.Error(`Output "`+name+`" not found`, `The state has no such output.%s If you have just added it, run "berth apply" first.`, diag.Suggest(name, maps.Keys(s.Outputs)))
+		return diag.Error(`Output "`+name+`" not found`,
+			`The state has no such output.%s If you have just added it, run "berth apply" first.`, diag.Suggest(name, maps.Keys(s.Outputs)))
 	case asJSON:
 		return printJSON(jsonout.Known(output.Value), false)
 	case !raw:
@@ -57,7 +58,8 @@ func (a *app) showOutput(s *state.State, name string, asJSON, raw bool) error {
 	}
 	value, err := convert.Convert(output.Value, cty.String)
 	if err != nil || value.IsNull() {
-		return diag.Error("Unsupported value for raw output", "-raw writes only strings, numbers and booleans, and %q is %s. Use -json.", name, output.Value.Type().FriendlyName())
+		return diag.Error("Unsupported value for raw output",
+			"-raw writes only strings, numbers and booleans, and %q is %s. Use -json.", name, output.Value.Type().FriendlyName())
 	}
 	if isTerminal(os.Stdout) {
 		value = cty.StringVal(term.Clean(value.AsString()))

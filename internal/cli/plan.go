@@ -29,7 +29,8 @@ var planCommand = command{
 				return diag.Error("Incompatible options", "-generate-config-out has no meaning with -destroy or -refresh-only, which import nothing.")
 			}
 			if _, err := os.Lstat(*generated); *generated != "" && !errors.Is(err, fs.ErrNotExist) {
-				return diag.Error("Target generated file already exists", "berth writes generated blocks only to a new file. Remove %s, or name another.", *generated)
+				return diag.Error("Target generated file already exists",
+					"berth writes generated blocks only to a new file. Remove %s, or name another.", *generated)
 			}
 			planned, err := a.makePlan(r, project.PlanOptions{Generate: *generated != ""})
 			if err != nil {
@@ -90,7 +91,8 @@ func (a *app) writeGenerated(made *plan.Plan, path string) error {
 	if text.Len() == 0 {
 		return nil
 	}
-	if err := os.WriteFile(path, []byte("# berth wrote these blocks from the objects as they are. Review them, then plan again.\n"+text.String()), 0o644); err != nil {
+	const heading = "# berth wrote these blocks from the objects as they are. Review them, then plan again.\n"
+	if err := os.WriteFile(path, []byte(heading+text.String()), 0o644); err != nil {
 		return diag.Failure("Failed to write the generated configuration", err)
 	}
 	a.view.Say("\nThe generated configuration is in %s. Review it, then plan again.", path)

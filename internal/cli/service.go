@@ -40,7 +40,8 @@ func (a *app) withService(name, heading string, say func(string), do func(*proje
 	}
 	service, err := a.reach(o, o.List[0], say)
 	if errors.Is(err, operate.ErrGone) {
-		return diag.Error("The service does not exist", `%s is in the state, but ECS has no service %s. "berth apply" creates it again.`, o.List[0].Addr, o.List[0].Locator)
+		return diag.Error("The service does not exist",
+			`%s is in the state, but ECS has no service %s. "berth apply" creates it again.`, o.List[0].Addr, o.List[0].Locator)
 	} else if err == nil {
 		err = do(o, service)
 	}

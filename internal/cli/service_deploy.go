@@ -59,7 +59,8 @@ var rollbackCommand = command{
 				name := o.List[0].Name
 				way, err := service.PlanRollback(*to)
 				if errors.Is(err, operate.ErrRolledBack) {
-					a.sayLine(a.safe(err.Error() + " of " + name + ", to " + string(service.Revision().Short()) + ". Nothing was changed; to go further back, name a revision with -to."))
+					a.sayLine(a.safe(err.Error() + " of " + name + ", to " + string(service.Revision().Short()) +
+						". Nothing was changed; to go further back, name a revision with -to."))
 					return nil
 				} else if err != nil {
 					return err

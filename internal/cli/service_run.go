@@ -13,7 +13,8 @@ import (
 var runCommand = command{
 	name: "run", resultOnly: true, group: serviceGroup, args: "SERVICE -- COMMAND...",
 	synopsis: "Run a command once, in a task like the service's",
-	help:     "The task has the service's revision, network and placement, and joins no load balancer. berth shows its log and ends with its exit code. Ctrl-C stops the task. " + serviceHelp,
+	help: "The task has the service's revision, network and placement, and joins no load balancer. " +
+		"berth shows its log and ends with its exit code. Ctrl-C stops the task. " + serviceHelp,
 	setup: func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.serviceFlags(flags)
 		container := flags.String("container", "", "Run the command in the container with this `name`, instead of the load-balanced or only essential one.")

@@ -12,7 +12,6 @@ import (
 	"berth/internal/lang/addr"
 	"berth/internal/project"
 	"berth/internal/render/jsonout"
-	"berth/internal/state"
 	"berth/internal/state/format3"
 )
 

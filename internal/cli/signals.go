@@ -25,7 +25,8 @@ func (a *app) catchSignals() {
 		a.view.Say("\nInterrupt received. berth lets the calls in flight end, makes only those that put a listener or service " +
 			"back to work, and saves.\nInterrupt again to stop at once.")
 		<-signals
-		a.view.Diagnostics(diag.Error("Stopped at once", "The journal holds what was done, and the next run takes it over. If the state is still locked, that run says how to free it."))
+		a.view.Diagnostics(diag.Error("Stopped at once",
+			"The journal holds what was done, and the next run takes it over. If the state is still locked, that run says how to free it."))
 		time.AfterFunc(time.Second, func() { os.Exit(1) })
 		a.project.StopPlugins()
 		os.Exit(1)

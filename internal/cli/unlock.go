@@ -17,7 +17,8 @@ var forceUnlockCommand = command{
 					return nil
 				}
 				a.input = true
-				return a.confirm("force-unlock", "Do you really want to force-unlock?", "If the run that holds the lock is still going, both may write the state.")
+				return a.confirm("force-unlock", "Do you really want to force-unlock?",
+					"If the run that holds the lock is still going, both may write the state.")
 			})
 			return a.succeed(err, "The state has been successfully unlocked!")
 		}

@@ -12,7 +12,8 @@ import (
 )
 
 func workspaceCommand(name, args, synopsis string, setup func(*app, *flag.FlagSet) func(w *project.Workspaces, name string) error) command {
-	return command{name: "workspace " + name, resultOnly: name == "list", group: stateGroup, args: args, synopsis: synopsis, setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+	c := command{name: "workspace " + name, resultOnly: name == "list", group: stateGroup, args: args, synopsis: synopsis}
+	c.setup = func(a *app, flags *flag.FlagSet) func([]string) error {
 		a.sandboxFlag(flags)
 		a.variableFlags(flags)
 		run := setup(a, flags)
@@ -27,7 +28,8 @@ func workspaceCommand(name, args, synopsis string, setup func(*app, *flag.FlagSe
 			}
 			return diag.Failure("Cannot use the workspaces", err)
 		}
-	}}
+	}
+	return c
 }
 
 var workspaceCommands = []command{
@@ -44,13 +46,14 @@ var workspaceCommands = []command{
 			return nil
 		}
 	}),
-	{name: "workspace show", resultOnly: true, group: stateGroup, synopsis: "Show the selected workspace", setup: func(a *app, flags *flag.FlagSet) func([]string) error {
-		a.sandboxFlag(flags)
-		return func([]string) error {
-			a.human.Result("%s", a.project.Workspace())
-			return nil
-		}
-	}},
+	{name: "workspace show", resultOnly: true, group: stateGroup, synopsis: "Show the selected workspace",
+		setup: func(a *app, flags *flag.FlagSet) func([]string) error {
+			a.sandboxFlag(flags)
+			return func([]string) error {
+				a.human.Result("%s", a.project.Workspace())
+				return nil
+			}
+		}},
 	workspaceCommand("new", "NAME", "Create a workspace, and select it", func(a *app, flags *flag.FlagSet) func(*project.Workspaces, string) error {
 		a.lockFlags(flags)
 		from := flags.String("state", "", "Start from a copy of the state at this `path`.")

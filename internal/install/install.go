@@ -1,4 +1,4 @@
-// Package install puts providers and modules where the peers put them, and finds them there again.
+// Package install puts providers and modules where Terraform and OpenTofu put them, and finds them there again.
 //
 // Every command starts with New. Commands that only use what is installed reach no network:
 //

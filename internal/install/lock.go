@@ -49,7 +49,7 @@ func (in *Installer) Lock(ctx context.Context, needs []Need, opts LockOptions) (
 	if diags.HasErrors() {
 		return false, diags
 	}
-	entries, diags := in.settle(ctx, locks, needs, "Could not retrieve providers for locking", func(job providerJob) (lockfile.Entry, error) {
+	entries, diags := in.lockEach(ctx, locks, needs, "Could not retrieve providers for locking", func(job providerJob) (lockfile.Entry, error) {
 		entry, err := in.choose(ctx, job, sources{from}, false)
 		for _, platform := range opts.Platforms {
 			if err == nil {

@@ -14,7 +14,7 @@ import (
 	"berth/internal/lang/addr"
 )
 
-// record is one module in modules.json, whose format is the peers'.
+// record is one module in modules.json, whose format is Terraform's.
 type record struct {
 	Key     string
 	Source  string

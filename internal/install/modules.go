@@ -51,7 +51,8 @@ func (m *Modules) Resolve(req config.ModuleRequest) (dir, version string, diags 
 	}
 	if m.upgrade || c.check(m.in.opts.Env, m.records) != nil {
 		if err := m.install(c); err != nil {
-			return "", "", diag.Error("Failed to download module", "Could not install %s from %s: %s.", req.Path, fetch.Redact(req.Source), strings.TrimSuffix(err.Error(), "."))
+			return "", "", diag.Error("Failed to download module",
+				"Could not install %s from %s: %s.", req.Path, fetch.Redact(req.Source), strings.TrimSuffix(err.Error(), "."))
 		}
 	}
 	return filepath.FromSlash(m.records[c.key].Dir), m.records[c.key].Version, nil
@@ -134,7 +135,7 @@ func (m *Modules) find(c call, listed tfaddr.Module) (picked string, from fetch.
 	return newest.String(), from, nil
 }
 
-// Finish writes modules.json, with the local modules that the peers expect in it. Call it even
+// Finish writes modules.json, with the local modules that Terraform and OpenTofu expect in it. Call it even
 // after errors, with the partial tree, so that what was downloaded is kept.
 func (m *Modules) Finish(tree *config.Tree) hcl.Diagnostics {
 	before := maps.Clone(m.records)

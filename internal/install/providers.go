@@ -19,7 +19,7 @@ import (
 // Demand is how much a provider's plugin is needed.
 type Demand uint8
 
-// A plugin that is not installed keeps whatever entry it has in the lock file, for the peers.
+// A plugin that is not installed keeps whatever entry it has in the lock file, for Terraform and OpenTofu.
 const (
 	Required Demand = iota
 	Possible        // Install it, but only warn if that fails.
@@ -50,7 +50,7 @@ func (in *Installer) Providers(ctx context.Context, needs []Need, opts ProviderO
 	if diags.HasErrors() {
 		return false, diags
 	}
-	entries, diags := in.settle(ctx, locks, needs, "Failed to install provider", func(job providerJob) (lockfile.Entry, error) {
+	entries, diags := in.lockEach(ctx, locks, needs, "Failed to install provider", func(job providerJob) (lockfile.Entry, error) {
 		if opts.Readonly && !job.locked {
 			return job.entry, fmt.Errorf(`%s has no entry for it, and -lockfile=readonly forbids adding one; run "berth init" without that flag`, lockfile.Name)
 		}
@@ -61,7 +61,8 @@ func (in *Installer) Providers(ctx context.Context, needs []Need, opts ProviderO
 		return false, diags
 	case opts.Readonly && !maps.EqualFunc(entries, locks.Entries, lockfile.Entry.Equal):
 		return false, append(diags, diag.Warning("Provider lock file not updated",
-			`Changes to the provider selections were detected, but not saved in %s. To record them, run "berth init" without -lockfile=readonly.`, lockfile.Name)...)
+			`Changes to the provider selections were detected, but not saved in %s. To record them, run "berth init" without -lockfile=readonly.`,
+			lockfile.Name)...)
 	}
 	changed, saveDiags := in.saveLocks(locks, entries)
 	return changed, append(diags, saveDiags...)
@@ -75,15 +76,16 @@ type providerJob struct {
 	locked bool
 }
 
-// settle gives the entries that the lock file should hold, asking work for those of the plugins in demand.
-func (in *Installer) settle(ctx context.Context, locks lockfile.File, needs []Need, failure string, work func(providerJob) (lockfile.Entry, error)) (map[string]lockfile.Entry, hcl.Diagnostics) {
+// lockEach gives the entries that the lock file should hold, asking work for those of the plugins in demand.
+func (in *Installer) lockEach(ctx context.Context, locks lockfile.File, needs []Need, failure string,
+	work func(providerJob) (lockfile.Entry, error)) (map[string]lockfile.Entry, hcl.Diagnostics) {
 	entries := map[string]lockfile.Entry{}
 	var diags hcl.Diagnostics
 	for _, need := range needs {
 		if need.Provider == addr.Builtin {
 			continue
 		}
-		for _, registry := range publicRegistries { // Each peer may have an entry of its own.
+		for _, registry := range publicRegistries { // Terraform and OpenTofu may each have an entry of its own.
 			if entry, ok := locks.Entries[need.Provider.Source(registry)]; ok {
 				entries[need.Provider.Source(registry)] = entry
 			}
@@ -104,7 +106,8 @@ func (in *Installer) settle(ctx context.Context, locks lockfile.File, needs []Ne
 			job.entry.Constraints = job.wanted.String()
 			entries[job.name.String()] = job.entry
 		case need.Demand == Possible:
-			diags = append(diags, diag.Warning(failure, "%s: %s.\n\nberth goes on without it, and will say so if the configuration turns out to need it.", need.Provider, err)...)
+			diags = append(diags, diag.Warning(failure,
+				"%s: %s.\n\nberth goes on without it, and will say so if the configuration turns out to need it.", need.Provider, err)...)
 		default:
 			diags = append(diags, diag.ErrorAt(need.Range, failure, "%s: %s.", need.Provider, err)...)
 		}

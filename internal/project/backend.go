@@ -35,7 +35,8 @@ func (r *run) backend() (backend.Backend, error) {
 	case r.options.Sandbox && r.options.StatePath != "":
 		return nil, diag.Error("-state and -sandbox cannot be combined", "The sandbox has a state of its own, so that it never touches a real one.")
 	case r.options.Sandbox && r.options.BackupPath != "" && r.options.BackupPath != local.NoBackup:
-		return nil, diag.Error("-backup and -sandbox cannot be combined", "The sandbox keeps its state's backup in %s/, so that it overwrites no real one.", SandboxDir)
+		return nil, diag.Error("-backup and -sandbox cannot be combined",
+			"The sandbox keeps its state's backup in %s/, so that it overwrites no real one.", SandboxDir)
 	case r.options.Sandbox:
 		return local.Backend{
 			Env: r.env, Backup: r.options.BackupPath,
@@ -64,7 +65,8 @@ func (r *run) backend() (backend.Backend, error) {
 
 func errBackendChanged() error {
 	return diag.Error("Backend configuration changed",
-		`It is not the one that init set up here. Run "berth init -migrate-state" to move the state, or "berth init -reconfigure" to use the new backend as it is.`)
+		`It is not the one that init set up here. `+
+			`Run "berth init -migrate-state" to move the state, or "berth init -reconfigure" to use the new backend as it is.`)
 }
 
 // readRemoteState serves terraform_remote_state.

@@ -39,7 +39,8 @@ func (p *Project) Import(ctx context.Context, at addr.Instance, id string) error
 
 func (r *run) importObject(in planner.Inputs, s *state.State, at addr.Instance, id string) hcl.Diagnostics {
 	if s.Objects[at.Current()] != nil {
-		return diag.Error("Resource already managed by berth", `The state already has an object at %s. To import another there, first run "berth state rm".`, at)
+		return diag.Error("Resource already managed by berth",
+			`The state already has an object at %s. To import another there, first run "berth state rm".`, at)
 	}
 	e := in.OverState(s, r.workspace())
 	defer func() { r.events.Warn(diag.AsWarnings(in.Broker.CloseEphemeral())) }()
@@ -51,7 +52,8 @@ func (r *run) importObject(in planner.Inputs, s *state.State, at addr.Instance, 
 			return diags
 		}
 	} else if instance == nil && e.Certain(at.Block) {
-		return diag.Error("Resource address does not exist in the configuration", "The block's count or for_each does not give %s, so the next apply would destroy it.", at)
+		return diag.Error("Resource address does not exist in the configuration",
+			"The block's count or for_each does not give %s, so the next apply would destroy it.", at)
 	}
 	h, diags := in.Broker.HandleAt(e, block, at.Resource)
 	if h == nil {
@@ -62,7 +64,8 @@ func (r *run) importObject(in planner.Inputs, s *state.State, at addr.Instance, 
 		return diags
 	}
 	if object.Value.IsNull() {
-		return diag.Error("Cannot import non-existent remote object", "There is no %s with the id %q. Check the id, and the provider's account and region.", at.Type, id)
+		return diag.Error("Cannot import non-existent remote object",
+			"There is no %s with the id %q. Check the id, and the provider's account and region.", at.Type, id)
 	}
 	record, err := state.Object{Provider: block, Private: object.Private}.WithValue(h.Schema, h.Marked(object.Value, nil), nil)
 	s.Set(at.Current(), record)

@@ -46,7 +46,8 @@ func outgrownPins(root *config.Tree, stored *state.State, made *plan.Plan) hcl.D
 		return nil
 	}
 	return diag.Warning("The pinned AWS provider may not read this state again",
-		"An apply raises the stored schema version of %s, as AWS provider %s would. The configuration pins %q, and a provider refuses versions newer than its own. "+
+		"An apply raises the stored schema version of %s, as AWS provider %s would. "+
+			"The configuration pins %q, and a provider refuses versions newer than its own. "+
 			"To go back to that provider you would need the original state, which berth keeps as a backup.",
 		strings.Join(slices.Compact(raised), ", "), aws.OfficialVersion, strings.Join(pins, ", "))
 }

@@ -19,7 +19,6 @@ import (
 
 	"berth/internal/base/diag"
 	"berth/internal/base/disk"
-	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
 	v011 "berth/internal/lang/config/v011"
 	"berth/internal/lang/eval"
@@ -99,7 +98,8 @@ func (u *Upgrade) addModules(tree *config.Tree, local bool) {
 		u.checkOutputs(tree.Module)
 	default:
 		u.diags = append(u.diags, diag.WarningAt(tree.Call.SourceExpr.Range(), "Installed module stays in Terraform 0.11",
-			`berth does not rewrite what it installs, and OpenTofu cannot be relied on to read %s. Choose a newer version of it, or run "berth upgrade" in its source.`, tree.Path)...)
+			`berth does not rewrite what it installs, and OpenTofu cannot be relied on to read %s. `+
+				`Choose a newer version of it, or run "berth upgrade" in its source.`, tree.Path)...)
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(tree.Children)) {
@@ -120,7 +120,8 @@ func (u *Upgrade) add(file *v011.Modern, secret bool) {
 	case err != nil:
 		u.diags = append(u.diags, diag.From("Cannot upgrade "+r.Path, err)...)
 	case seen && !bytes.Equal(other, r.After):
-		u.diags = append(u.diags, diag.Error("Cannot upgrade "+r.Path, "Several modules share this file, and it has another modern form in each. Give each module its own copy.")...)
+		u.diags = append(u.diags, diag.Error("Cannot upgrade "+r.Path,
+			"Several modules share this file, and it has another modern form in each. Give each module its own copy.")...)
 	case !seen:
 		u.byTarget[r.target] = r.After
 		if !bytes.Equal(r.Before, r.After) {
@@ -160,7 +161,8 @@ func (u *Upgrade) checkVariables(root *config.Module) {
 				"Today no variable may be named %q. Rename it here and wherever it is used or set, then upgrade.", name)...)
 		case v011.IsMap(variable.Default) && variable.Default.LengthInt() > 0:
 			u.diags = append(u.diags, diag.WarningAt(variable.Range, "Maps are no longer merged",
-				"0.11 merged a value for %q with its default. The upgraded variables files hold the merged map; any other file, -var or TF_VAR_%s must now give every key.", name, name)...)
+				"0.11 merged a value for %q with its default. The upgraded variables files hold the merged map; "+
+					"any other file, -var or TF_VAR_%s must now give every key.", name, name)...)
 		}
 	}
 }
@@ -196,9 +198,11 @@ func (u *Upgrade) addValueFiles(root *config.Module, named []string) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			given := v011.Given(earlier[v011.ModernName(name)], values[name].Value)
 			if file == nil && name != v011.ModernName(name) {
-				u.diags = append(u.diags, diag.Warning("Value is not upgraded", "%s is left as it is, but %q in it is now %q. Change it by hand.", path, name, v011.ModernName(name))...)
+				u.diags = append(u.diags, diag.Warning("Value is not upgraded",
+					"%s is left as it is, but %q in it is now %q. Change it by hand.", path, name, v011.ModernName(name))...)
 			} else if file == nil && !given.RawEquals(values[name].Value) {
-				u.diags = append(u.diags, diag.Warning("Value is not upgraded", `%s is left as it is, but 0.11 read %q in it another way: numbers as strings, booleans as "1" and "0", and maps merged with their defaults. Change it by hand.`, path, name)...)
+				u.diags = append(u.diags, diag.Warning("Value is not upgraded", `%s is left as it is, but 0.11 read %q in it another way: `+
+					`numbers as strings, booleans as "1" and "0", and maps merged with their defaults. Change it by hand.`, path, name)...)
 			}
 			if i < len(automatic) {
 				earlier[v011.ModernName(name)] = given
@@ -221,7 +225,8 @@ func (u *Upgrade) Write() error {
 		if r.Renamed == "" {
 			u.run.say("%s", r.Path)
 		} else if err := os.Rename(u.run.env.Path(r.Path), u.run.env.Path(r.Renamed)); err != nil {
-			u.diags = append(u.diags, diag.Error("Cannot rename "+r.Path, "It is upgraded, and no longer JSON. Rename it to %s by hand: %s.", r.Renamed, err)...)
+			u.diags = append(u.diags, diag.Error("Cannot rename "+r.Path,
+				"It is upgraded, and no longer JSON. Rename it to %s by hand: %s.", r.Renamed, err)...)
 		} else {
 			u.run.say("%s, which was %s", r.Renamed, r.Path)
 		}

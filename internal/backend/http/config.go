@@ -1,4 +1,4 @@
-// Package http keeps state behind a URL, with the protocol that the peers' http backend speaks.
+// Package http keeps state behind a URL, with the protocol that Terraform's http backend speaks.
 package http
 
 import (
@@ -56,11 +56,13 @@ func Open(a backend.Arguments, notify *notice.Board) (*Backend, error) {
 		return call{cmp.Or(setting(method), usual), parsed}
 	}
 	b := &Backend{
-		update: endpoint("address", "update_method", http.MethodPost), lock: endpoint("lock_address", "lock_method", "LOCK"), unlock: endpoint("unlock_address", "unlock_method", "UNLOCK"),
+		update: endpoint("address", "update_method", http.MethodPost),
+		lock:   endpoint("lock_address", "lock_method", "LOCK"), unlock: endpoint("unlock_address", "unlock_method", "UNLOCK"),
 		username: setting("username"), password: setting("password"), headers: a.Map("headers"), client: retryablehttp.NewClient(),
 	}
 	b.client.Logger, b.client.ErrorHandler, b.client.RetryMax = nil, retryablehttp.PassthroughErrorHandler, number("retry_max", 2)
-	b.client.RetryWaitMin, b.client.RetryWaitMax = time.Duration(number("retry_wait_min", 1))*time.Second, time.Duration(number("retry_wait_max", 30))*time.Second
+	b.client.RetryWaitMin = time.Duration(number("retry_wait_min", 1)) * time.Second
+	b.client.RetryWaitMax = time.Duration(number("retry_wait_max", 30)) * time.Second
 	b.client.Backoff = func(shortest, longest time.Duration, attempt int, answer *http.Response) time.Duration {
 		reason := "no answer"
 		if answer != nil {
@@ -69,8 +71,10 @@ func Open(a backend.Arguments, notify *notice.Board) (*Backend, error) {
 		notify.Retrying("the http backend", reason)
 		return retryablehttp.DefaultBackoff(shortest, longest, attempt, answer)
 	}
-	secure, err := tlsConfig(a.Flag("skip_cert_verification"), setting("client_ca_certificate_pem"), setting("client_certificate_pem"), setting("client_private_key_pem"))
-	b.client.HTTPClient = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, ResponseHeaderTimeout: 5 * time.Minute}}
+	secure, err := tlsConfig(a.Flag("skip_cert_verification"), setting("client_ca_certificate_pem"),
+		setting("client_certificate_pem"), setting("client_private_key_pem"))
+	b.client.HTTPClient = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment,
+		TLSClientConfig: secure, ResponseHeaderTimeout: 5 * time.Minute}}
 	return b, errors.Join(append(failures, err)...)
 }
 

@@ -119,7 +119,7 @@ func (b *Backend) Write(ctx context.Context, data []byte) error {
 	return err
 }
 
-// Lock implements backend.Store. With no lock_address there is no lock, as for the peers.
+// Lock implements backend.Store. With no lock_address there is no lock, as for Terraform and OpenTofu.
 func (b *Backend) Lock(ctx context.Context, info backend.LockInfo) error {
 	if b.lock.url == nil {
 		return backend.ErrNoLock

@@ -92,7 +92,7 @@ func (f *File) Write(ctx context.Context, data []byte) error {
 	}
 }
 
-// replaceLocked writes atomically and yet keeps the file's inode. The peers lock the inode, and one
+// replaceLocked writes atomically and yet keeps the file's inode. Terraform and OpenTofu lock the inode, and one
 // that waits for the lock holds it open: after a plain rename it would go on with a file that has no name.
 // So a complete stand-in takes the name while the original is rewritten, and then gives it back.
 func (f *File) replaceLocked(data []byte) error {
@@ -116,7 +116,7 @@ func (f *File) replaceLocked(data []byte) error {
 		retired, f.locked = f.locked, standIn
 	}
 	disk.SyncDir(path)
-	// A peer that holds the nameless file open must fail, not go on with it.
+	// Another program that holds the nameless file open must fail, not go on with it.
 	if info, err := retired.Stat(); err == nil && !hasName(info) {
 		_, _ = retired.WriteAt([]byte("superseded"), 0)
 	}
@@ -124,7 +124,7 @@ func (f *File) replaceLocked(data []byte) error {
 	return nil
 }
 
-// Lock implements backend.Store. As for the peers, the lock is on the state itself, which is created empty if need be.
+// Lock implements backend.Store. As for Terraform and OpenTofu, the lock is on the state itself, which is created empty if need be.
 func (f *File) Lock(_ context.Context, info backend.LockInfo) error {
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
 		return err

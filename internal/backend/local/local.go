@@ -1,4 +1,4 @@
-// Package local keeps state in files, laid out and locked as the peers do it.
+// Package local keeps state in files, laid out and locked as Terraform and OpenTofu do it.
 package local
 
 import (

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// tryLock takes the fcntl lock that the peers use; flock is another lock, which they would not see.
+// tryLock takes the fcntl lock that Terraform and OpenTofu use; flock is another lock, which they would not see.
 func tryLock(file *os.File) error {
 	err := unix.FcntlFlock(file.Fd(), setLock, &unix.Flock_t{Type: unix.F_WRLCK})
 	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {

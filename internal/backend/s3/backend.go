@@ -52,7 +52,7 @@ func (b *Backend) store(workspace string) *store {
 	return &store{Backend: b, at: path.Join(b.prefix, workspace, b.key)}
 }
 
-// Workspaces implements backend.Backend. A policy that forbids listing leaves just the default one, as for the peers.
+// Workspaces implements backend.Backend. A policy that forbids listing leaves just the default one, as for Terraform and OpenTofu.
 func (b *Backend) Workspaces(ctx context.Context) ([]string, error) {
 	prefix := strings.TrimPrefix(b.prefix+"/", "/")
 	var names []string
@@ -134,7 +134,8 @@ func (b *Backend) get(ctx context.Context, key string) (data []byte, tag *string
 
 // putting is the request that writes an object, with the backend's encryption and ACL.
 func (b *Backend) putting(key string, data []byte, tags map[string]string) *s3.PutObjectInput {
-	in := &s3.PutObjectInput{Bucket: &b.bucket, Key: &key, Body: bytes.NewReader(data), ContentType: aws.String("application/json"), ACL: types.ObjectCannedACL(b.acl)}
+	in := &s3.PutObjectInput{Bucket: &b.bucket, Key: &key, Body: bytes.NewReader(data),
+		ContentType: aws.String("application/json"), ACL: types.ObjectCannedACL(b.acl)}
 	in.SSECustomerAlgorithm, in.SSECustomerKey, in.SSECustomerKeyMD5 = b.customer()
 	if b.encrypt && b.kmsKey != "" {
 		in.ServerSideEncryption, in.SSEKMSKeyId = types.ServerSideEncryptionAwsKms, &b.kmsKey

@@ -1,4 +1,4 @@
-// Package s3 keeps state in an S3 bucket, laid out and locked as the peers do it.
+// Package s3 keeps state in an S3 bucket, laid out and locked as Terraform and OpenTofu do it.
 package s3
 
 import (
@@ -21,7 +21,7 @@ import (
 	"berth/internal/lang/schema"
 )
 
-// Schema is the shape of the backend's block, with the older names that the peers still take.
+// Schema is the shape of the backend's block, with the older names that Terraform and OpenTofu still take.
 func Schema() *schema.Block {
 	texts, tags := cty.List(cty.String), cty.Map(cty.String)
 	block := backend.Declare(map[string]cty.Type{
@@ -37,9 +37,11 @@ func Schema() *schema.Block {
 		"state_tags lock_tags assume_role_tags":                                                             tags,
 	})
 	for name, object := range map[string]map[string]cty.Type{
-		"endpoints":                     {"s3 dynamodb iam sts sso": cty.String},
-		"assume_role":                   {"role_arn duration external_id policy session_name source_identity": cty.String, "policy_arns transitive_tag_keys": cty.Set(cty.String), "tags": tags},
-		"assume_role_with_web_identity": {"role_arn duration policy session_name web_identity_token web_identity_token_file": cty.String, "policy_arns": cty.Set(cty.String)},
+		"endpoints": {"s3 dynamodb iam sts sso": cty.String},
+		"assume_role": {"role_arn duration external_id policy session_name source_identity": cty.String,
+			"policy_arns transitive_tag_keys": cty.Set(cty.String), "tags": tags},
+		"assume_role_with_web_identity": {"role_arn duration policy session_name web_identity_token web_identity_token_file": cty.String,
+			"policy_arns": cty.Set(cty.String)},
 	} {
 		block.Attributes[name] = &schema.Attribute{Optional: true, Nested: &schema.NestedAttributes{Nesting: schema.Single, Object: backend.Declare(object)}}
 	}
@@ -53,7 +55,8 @@ func Schema() *schema.Block {
 // Open checks the arguments and finds credentials.
 func Open(ctx context.Context, a backend.Arguments, options session.Options) (*Backend, error) {
 	b := &Backend{
-		bucket: a.Text("bucket"), key: a.Text("key"), prefix: "env:", table: cmp.Or(a.Text("dynamodb_table"), a.Text("lock_table")), lockFile: a.Flag("use_lockfile"),
+		bucket: a.Text("bucket"), key: a.Text("key"), prefix: "env:",
+		table: cmp.Or(a.Text("dynamodb_table"), a.Text("lock_table")), lockFile: a.Flag("use_lockfile"),
 		encrypt: a.Flag("encrypt"), acl: a.Text("acl"), kmsKey: a.Text("kms_key_id"), customerKey: a.Text("sse_customer_key", "AWS_SSE_CUSTOMER_KEY"),
 		stateTags: a.Map("state_tags"), lockTags: a.Map("lock_tags"), checksums: !a.Flag("skip_s3_checksum"), notify: options.Notify,
 	}
@@ -109,7 +112,8 @@ func settings(a backend.Arguments) session.Settings {
 		SharedConfigFiles: a.List("shared_config_files"), SharedCredentialsFiles: a.List("shared_credentials_files"), STSRegion: a.Text("sts_region"),
 		MetadataEndpoint: a.Text("ec2_metadata_service_endpoint"), MetadataEndpointMode: a.Text("ec2_metadata_service_endpoint_mode"),
 		AllowedAccountIDs: a.List("allowed_account_ids"), ForbiddenAccountIDs: a.List("forbidden_account_ids"),
-		SkipRegionValidation: a.Flag("skip_region_validation"), CustomCABundle: a.Text("custom_ca_bundle"), NoProxy: a.Text("no_proxy"), Insecure: a.Flag("insecure"),
+		SkipRegionValidation: a.Flag("skip_region_validation"), CustomCABundle: a.Text("custom_ca_bundle"),
+		NoProxy: a.Text("no_proxy"), Insecure: a.Flag("insecure"),
 		RetryMode: aws.RetryMode(a.Text("retry_mode")), DualStack: a.Flag("use_dualstack_endpoint"), FIPS: a.Flag("use_fips_endpoint"),
 		// The first call to S3 tests the credentials as well as STS would, so that call is always skipped unless an account guard needs it.
 		SkipCredentialsValidation: true, SkipRequestingAccountID: true,
@@ -130,7 +134,8 @@ func settings(a backend.Arguments) session.Settings {
 		}
 	}
 	for service, older := range map[string]string{"s3": "endpoint", "dynamodb": "dynamodb_endpoint", "sts": "sts_endpoint", "iam": "iam_endpoint"} {
-		url := cmp.Or(a.Get("endpoints").Text(service), a.Text(older, "AWS_ENDPOINT_URL_"+strings.ToUpper(service), "AWS_"+strings.ToUpper(service)+"_ENDPOINT"))
+		url := cmp.Or(a.Get("endpoints").Text(service),
+			a.Text(older, "AWS_ENDPOINT_URL_"+strings.ToUpper(service), "AWS_"+strings.ToUpper(service)+"_ENDPOINT"))
 		if url != "" && !strings.Contains(url, "://") {
 			url = "https://" + url
 		}
@@ -143,8 +148,10 @@ func settings(a backend.Arguments) session.Settings {
 func addRoles(s *session.Settings, a backend.Arguments) {
 	if role := a.Get("assume_role"); role.Set() {
 		s.AssumeRole = []session.AssumeRole{{
-			RoleARN: role.Text("role_arn"), SessionName: role.Text("session_name"), Duration: session.Duration(role.Text("duration")), ExternalID: role.Text("external_id"),
-			Policy: role.Text("policy"), PolicyARNs: role.List("policy_arns"), SourceIdentity: role.Text("source_identity"), Tags: role.Map("tags"), TransitiveTagKeys: role.List("transitive_tag_keys"),
+			RoleARN: role.Text("role_arn"), SessionName: role.Text("session_name"),
+			Duration: session.Duration(role.Text("duration")), ExternalID: role.Text("external_id"),
+			Policy: role.Text("policy"), PolicyARNs: role.List("policy_arns"), SourceIdentity: role.Text("source_identity"),
+			Tags: role.Map("tags"), TransitiveTagKeys: role.List("transitive_tag_keys"),
 		}}
 	} else if a.Text("role_arn") != "" {
 		s.AssumeRole = []session.AssumeRole{{
@@ -157,8 +164,9 @@ func addRoles(s *session.Settings, a backend.Arguments) {
 	}
 	if role := a.Get("assume_role_with_web_identity"); role.Set() {
 		identity := session.WebIdentity{
-			RoleARN: role.Text("role_arn", "AWS_ROLE_ARN"), SessionName: role.Text("session_name", "AWS_ROLE_SESSION_NAME"), Duration: session.Duration(role.Text("duration")),
-			Policy: role.Text("policy"), PolicyARNs: role.List("policy_arns"), Token: role.Text("web_identity_token", "AWS_WEB_IDENTITY_TOKEN"),
+			RoleARN: role.Text("role_arn", "AWS_ROLE_ARN"), SessionName: role.Text("session_name", "AWS_ROLE_SESSION_NAME"),
+			Duration: session.Duration(role.Text("duration")),
+			Policy:   role.Text("policy"), PolicyARNs: role.List("policy_arns"), Token: role.Text("web_identity_token", "AWS_WEB_IDENTITY_TOKEN"),
 		}
 		if identity.Token == "" {
 			identity.TokenFile = role.Text("web_identity_token_file", "AWS_WEB_IDENTITY_TOKEN_FILE")

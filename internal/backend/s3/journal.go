@@ -80,7 +80,7 @@ func (s *store) RemoveJournal(ctx context.Context) error {
 	}
 	var tag *string
 	err := s.remove(ctx, s.head())
-	if denied(err) { // The peers need no right to delete, so many policies give none. An empty head ends a journal too.
+	if denied(err) { // Terraform and OpenTofu need no right to delete, so many policies give none. An empty head ends a journal too.
 		tag, err = s.putOver(ctx, s.head(), s.headTag, nil, backend.ErrJournalInUse)
 	}
 	if err != nil {

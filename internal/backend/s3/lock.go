@@ -21,7 +21,7 @@ type lock struct {
 	release func(ctx context.Context, info []byte) error
 }
 
-// locks lists the locks in use, in the order in which the peers take them.
+// locks lists the locks in use, in the order in which Terraform and OpenTofu take them.
 func (s *store) locks() (locks []lock) {
 	if s.lockFile {
 		key := s.at + ".tflock"

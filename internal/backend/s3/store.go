@@ -59,7 +59,7 @@ func digestOf(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Write drops the digest first: the peers accept a missing one, but a crash that left a stale one would lock everyone out.
+// Write drops the digest first: Terraform and OpenTofu accept a missing one, but a crash that left a stale one would lock everyone out.
 func (s *store) Write(ctx context.Context, data []byte) error {
 	if err := s.setDigest(ctx, nil); err != nil && !retry.Is(err, "AccessDeniedException") {
 		return err

@@ -38,7 +38,8 @@ func Declared(root *config.Tree) (Choice, hcl.Diagnostics) {
 	case diags.HasErrors():
 		return Choice{}, diags
 	case mark.Ephemeral.In(value) || !value.IsWhollyKnown():
-		return Choice{}, diag.ErrorAt(block.Range, "Invalid backend configuration", "A backend's arguments are recorded by init, so they must be known and not ephemeral.")
+		return Choice{}, diag.ErrorAt(block.Range, "Invalid backend configuration",
+			"A backend's arguments are recorded by init, so they must be known and not ephemeral.")
 	}
 	return Choice{Kind: block.Type, Arguments: Arguments(mark.Strip(value))}, diags
 }
@@ -61,7 +62,8 @@ func (c Choice) With(loader *config.Loader, settings []string) (Choice, hcl.Diag
 		diags = append(diags, readDiags...)
 		for name, given := range values {
 			if !shape.Has(name) {
-				diags = append(diags, diag.Error("Invalid backend configuration argument", "The %s backend has no argument %q.%s", c.Kind, name, diag.Suggest(name, maps.Keys(shape.Attributes)))...)
+				diags = append(diags, diag.Error("Invalid backend configuration argument",
+					"The %s backend has no argument %q.%s", c.Kind, name, diag.Suggest(name, maps.Keys(shape.Attributes)))...)
 				continue
 			}
 			whole, err := shape.Conform(cty.ObjectVal(map[string]cty.Value{name: given.Value}))

@@ -17,7 +17,7 @@ import (
 	"berth/internal/state"
 )
 
-// recordJSON is the file in which init, berth's or a peer's, records the backend.
+// recordJSON is the file in which init, berth's or Terraform's, records the backend.
 type recordJSON struct {
 	Version int          `json:"version"`
 	Writer  string       `json:"terraform_version"`
@@ -27,7 +27,7 @@ type recordJSON struct {
 type backendJSON struct {
 	Type   string                  `json:"type"`
 	Config ctyjson.SimpleJSONValue `json:"config"`
-	// Hash is the peers' digest of the block. When it does not match, as zero never does, they compare the arguments.
+	// Hash is Terraform's digest of the block. When it does not match, as zero never does, it compares the arguments.
 	Hash       uint64    `json:"hash"`
 	Overridden *[]string `json:"berth_overridden,omitempty"`
 }
@@ -58,7 +58,7 @@ func Recorded(dataDir string, declared Choice) (*Choice, error) {
 		recorded.Overridden = *record.Backend.Overridden
 		return recorded, nil
 	}
-	// A peer does not say which arguments were overridden. Those that the block lacks must have been.
+	// Terraform does not say which arguments were overridden. Those that the block lacks must have been.
 	for name := range recorded.Arguments {
 		if _, written := declared.Arguments[name]; !written {
 			recorded.Overridden = append(recorded.Overridden, name)

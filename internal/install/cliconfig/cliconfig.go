@@ -1,4 +1,4 @@
-// Package cliconfig reads the CLI configuration that the peers read: .tofurc or .terraformrc,
+// Package cliconfig reads the CLI configuration that Terraform and OpenTofu read: .tofurc or .terraformrc,
 // the *.tfrc files beside the plugins, and the environment variables that override them.
 package cliconfig
 

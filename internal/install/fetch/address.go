@@ -18,7 +18,7 @@ type Address struct {
 	Subdir  string
 }
 
-// String is the spelling that the peers record, and compare, in modules.json.
+// String is the spelling that Terraform and OpenTofu record, and compare, in modules.json.
 func (a Address) String() string {
 	if a.Subdir == "" {
 		return a.Package

@@ -67,7 +67,7 @@ var operators = []operator{
 	{constraints.OpNotEqual, "!= "},
 }
 
-// String is the one spelling that the peers accept in a lock file.
+// String is the one spelling that Terraform and OpenTofu accept in a lock file.
 func (c Constraints) String() string {
 	type term struct {
 		boundary versions.Version
@@ -77,7 +77,8 @@ func (c Constraints) String() string {
 	for _, selection := range c.terms {
 		b := selection.Boundary.ConstrainToZero()
 		terms = append(terms, term{
-			versions.Version{Major: b.Major.Num, Minor: b.Minor.Num, Patch: b.Patch.Num, Prerelease: versions.VersionExtra(b.Prerelease), Metadata: versions.VersionExtra(b.Metadata)},
+			versions.Version{Major: b.Major.Num, Minor: b.Minor.Num, Patch: b.Patch.Num,
+				Prerelease: versions.VersionExtra(b.Prerelease), Metadata: versions.VersionExtra(b.Metadata)},
 			max(0, slices.IndexFunc(operators, func(o operator) bool { return o.op == selection.Operator })),
 		})
 	}

@@ -1,4 +1,4 @@
-// Package lockfile reads and writes .terraform.lock.hcl, in the form that the peers insist on.
+// Package lockfile reads and writes .terraform.lock.hcl, in the form that Terraform and OpenTofu insist on.
 package lockfile
 
 import (

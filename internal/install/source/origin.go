@@ -71,7 +71,8 @@ func (o Origin) Package(ctx context.Context, provider tfaddr.Provider, version v
 		return Package{}, err
 	}
 	if len(b.Protocols) > 0 && !slices.ContainsFunc(b.Protocols, spokenProtocol.MatchString) {
-		return Package{}, fmt.Errorf("version %s speaks plugin protocol %s, and berth speaks 5 and 6; choose another version", version, strings.Join(b.Protocols, ", "))
+		return Package{}, fmt.Errorf("version %s speaks plugin protocol %s, and berth speaks 5 and 6; choose another version",
+			version, strings.Join(b.Protocols, ", "))
 	}
 	pkg := Package{Retries: o.Retries, Expected: []string{"zh:" + strings.ToLower(b.Sum)}}
 	if pkg.URL, err = answer.Resolve(b.DownloadURL); err != nil {

@@ -233,7 +233,8 @@ func (v *Set) checkGiven(root *config.Module, name string) hcl.Diagnostics {
 		return nil
 	}
 	if input, diags := v.read(given, declared); diags.HasErrors() || !sameValue(declared, input.Value, v.sources.Saved[name]) {
-		return diag.Error("Can't change variable when applying a saved plan", "The plan was made with another value for %q. Leave it out, or make a new plan.", name)
+		return diag.Error("Can't change variable when applying a saved plan",
+			"The plan was made with another value for %q. Leave it out, or make a new plan.", name)
 	}
 	return nil
 }
