@@ -14,7 +14,7 @@ const scheduleSyntax = `at\(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\)|rate\(\d+ (minute|h
 
 // putScheduledAction keeps what an update leaves out, except for the start and end times.
 func putScheduledAction(c *cloud.Call, in *scaling.PutScheduledActionInput) (*scaling.PutScheduledActionOutput, error) {
-	t, err := findTarget(c, in.ServiceNamespace, in.ResourceId, in.ScalableDimension)
+	t, err := namedTarget(c, in)
 	if err := cmp.Or(c.Length("scheduledActionName", in.ScheduledActionName, 1, 256), c.Pattern("scheduledActionName", in.ScheduledActionName, `[^:/| ]([^:/|]*[^:/| ])?`), err); err != nil {
 		return nil, err
 	}
@@ -47,11 +47,7 @@ func describeScheduledActions(c *cloud.Call, in *scaling.DescribeScheduledAction
 	return &scaling.DescribeScheduledActionsOutput{ScheduledActions: found, NextToken: next}, err
 }
 
-func deleteScheduledAction(c *cloud.Call, in *scaling.DeleteScheduledActionInput) (*scaling.DeleteScheduledActionOutput, error) {
-	t, err := findTarget(c, in.ServiceNamespace, in.ResourceId, in.ScalableDimension)
-	if err != nil {
-		return nil, err
-	}
+func deleteScheduledAction(_ *cloud.Call, t *target, in *scaling.DeleteScheduledActionInput) (*scaling.DeleteScheduledActionOutput, error) {
 	if t.Actions[*in.ScheduledActionName] == nil {
 		return nil, notFound("No scheduled action found for service namespace: ecs, resource ID: %s, scheduled action name: %s", *in.ResourceId, *in.ScheduledActionName)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/schemas"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
@@ -27,15 +28,15 @@ func Service() cloud.Service {
 			cloud.Read(describeScalableTargets, "ServiceNamespace"),
 			cloud.Write(deregisterScalableTarget, target...),
 			cloud.Read(describeScalingActivities, "ServiceNamespace"),
-			cloud.Read(listTagsForResource, "ResourceARN"),
-			cloud.Write(tagResource, "ResourceARN", "Tags"),
-			cloud.Write(untagResource, "ResourceARN", "TagKeys"),
+			cloud.Read(cloud.On(taggedTarget, listTagsForResource), "ResourceARN"),
+			cloud.Write(cloud.On(taggedTarget, tagResource), "ResourceARN", "Tags"),
+			cloud.Untag[scaling.UntagResourceInput, scaling.UntagResourceOutput](taggedTarget, "ResourceARN"),
 			cloud.Write(putScalingPolicy, slices.Concat(target, []string{"PolicyName"})...),
 			cloud.Read(describeScalingPolicies, "ServiceNamespace"),
-			cloud.Write(deleteScalingPolicy, slices.Concat(target, []string{"PolicyName"})...),
+			cloud.Write(cloud.On(namedTarget, deleteScalingPolicy), slices.Concat(target, []string{"PolicyName"})...),
 			cloud.Write(putScheduledAction, slices.Concat(target, []string{"ScheduledActionName"})...),
 			cloud.Read(describeScheduledActions, "ServiceNamespace"),
-			cloud.Write(deleteScheduledAction, slices.Concat(target, []string{"ScheduledActionName"})...),
+			cloud.Write(cloud.On(namedTarget, deleteScheduledAction), slices.Concat(target, []string{"ScheduledActionName"})...),
 		},
 	}
 }
@@ -86,7 +87,9 @@ func checkScope(c *cloud.Call, namespace types.ServiceNamespace, dimension types
 	return nil
 }
 
-func findTarget(c *cloud.Call, namespace types.ServiceNamespace, resourceID *string, dimension types.ScalableDimension) (*target, error) {
+func namedTarget(c *cloud.Call, in cloud.Input) (*target, error) {
+	namespace, resourceID := cloud.Field[types.ServiceNamespace](in, "ServiceNamespace"), cloud.Field[*string](in, "ResourceId")
+	dimension := cloud.Field[types.ScalableDimension](in, "ScalableDimension")
 	if err := checkScope(c, namespace, dimension); err != nil {
 		return nil, err
 	}

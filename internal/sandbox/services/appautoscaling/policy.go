@@ -15,7 +15,7 @@ import (
 const maxPolicies = 50
 
 func putScalingPolicy(c *cloud.Call, in *scaling.PutScalingPolicyInput) (*scaling.PutScalingPolicyOutput, error) {
-	t, err := findTarget(c, in.ServiceNamespace, in.ResourceId, in.ScalableDimension)
+	t, err := namedTarget(c, in)
 	if err := cmp.Or(c.Length("policyName", in.PolicyName, 1, 256), cloud.Enum(c, "policyType", in.PolicyType), err); err != nil {
 		return nil, err
 	}
@@ -127,11 +127,7 @@ func describeScalingPolicies(c *cloud.Call, in *scaling.DescribeScalingPoliciesI
 	return &scaling.DescribeScalingPoliciesOutput{ScalingPolicies: found, NextToken: next}, err
 }
 
-func deleteScalingPolicy(c *cloud.Call, in *scaling.DeleteScalingPolicyInput) (*scaling.DeleteScalingPolicyOutput, error) {
-	t, err := findTarget(c, in.ServiceNamespace, in.ResourceId, in.ScalableDimension)
-	if err != nil {
-		return nil, err
-	}
+func deleteScalingPolicy(_ *cloud.Call, t *target, in *scaling.DeleteScalingPolicyInput) (*scaling.DeleteScalingPolicyOutput, error) {
 	if t.Policies[*in.PolicyName] == nil {
 		return nil, notFound("No scaling policy found for service namespace: ecs, resource ID: %s, policy name: %s", *in.ResourceId, *in.PolicyName)
 	}

@@ -11,10 +11,8 @@ import (
 	"berth/internal/sandbox/services/iam"
 )
 
-const maxTags = 50
-
 func registerScalableTarget(c *cloud.Call, in *scaling.RegisterScalableTargetInput) (*scaling.RegisterScalableTargetOutput, error) {
-	if err := cmp.Or(checkScope(c, in.ServiceNamespace, in.ScalableDimension), c.Count("tags", len(in.Tags), 0, maxTags)); err != nil {
+	if err := cmp.Or(checkScope(c, in.ServiceNamespace, in.ScalableDimension), c.Count("tags", len(in.Tags), 0, cloud.MaxTags)); err != nil {
 		return nil, err
 	}
 	cluster, service, ok := serviceOf(*in.ResourceId)
@@ -72,10 +70,7 @@ func describeScalableTargets(c *cloud.Call, in *scaling.DescribeScalableTargetsI
 	if err := cmp.Or(checkScope(c, in.ServiceNamespace, in.ScalableDimension), c.Count("resourceIds", len(in.ResourceIds), 0, 50)); err != nil {
 		return nil, err
 	}
-	var found []types.ScalableTarget
-	for _, t := range targetsOf(c, in.ResourceIds...) {
-		found = append(found, t.ScalableTarget)
-	}
+	found := cloud.Map(targetsOf(c, in.ResourceIds...), func(t *target) types.ScalableTarget { return t.ScalableTarget })
 	found, next, err := cloud.Page(c, paging(50), found, func(t types.ScalableTarget) string { return *t.ResourceId }, in.NextToken, in.MaxResults)
 	return &scaling.DescribeScalableTargetsOutput{ScalableTargets: found, NextToken: next}, err
 }
@@ -85,7 +80,7 @@ func paging(size int) cloud.Paging {
 }
 
 func deregisterScalableTarget(c *cloud.Call, in *scaling.DeregisterScalableTargetInput) (*scaling.DeregisterScalableTargetOutput, error) {
-	_, err := findTarget(c, in.ServiceNamespace, in.ResourceId, in.ScalableDimension)
+	_, err := namedTarget(c, in)
 	if err == nil {
 		delete(store.In(c).Targets, *in.ResourceId)
 	}
@@ -96,6 +91,8 @@ func describeScalingActivities(c *cloud.Call, in *scaling.DescribeScalingActivit
 	return &scaling.DescribeScalingActivitiesOutput{ScalingActivities: []types.ScalingActivity{}}, checkScope(c, in.ServiceNamespace, in.ScalableDimension)
 }
 
+var taggedTarget = cloud.By("ResourceARN", targetAt)
+
 func targetAt(c *cloud.Call, arn *string) (*target, error) {
 	for id, t := range store.In(c).Targets {
 		if *t.ScalableTargetARN == *arn && live(c, id) != nil {
@@ -105,31 +102,12 @@ func targetAt(c *cloud.Call, arn *string) (*target, error) {
 	return nil, &types.ResourceNotFoundException{Message: cloud.Message("The resource %s was not found.", *arn), ResourceName: arn}
 }
 
-func listTagsForResource(c *cloud.Call, in *scaling.ListTagsForResourceInput) (*scaling.ListTagsForResourceOutput, error) {
-	t, err := targetAt(c, in.ResourceARN)
-	if err != nil {
-		return nil, err
-	}
+func listTagsForResource(_ *cloud.Call, t *target, _ *scaling.ListTagsForResourceInput) (*scaling.ListTagsForResourceOutput, error) {
 	return &scaling.ListTagsForResourceOutput{Tags: t.Tags.With(nil)}, nil
 }
 
-func tagResource(c *cloud.Call, in *scaling.TagResourceInput) (*scaling.TagResourceOutput, error) {
-	t, err := targetAt(c, in.ResourceARN)
-	if err != nil {
-		return nil, err
-	}
-	tags := t.Tags.With(in.Tags)
-	if len(tags) > maxTags {
-		return nil, &types.TooManyTagsException{Message: cloud.Message("A resource can have no more than %d tags.", maxTags), ResourceName: in.ResourceARN}
-	}
-	t.Tags = tags
-	return nil, nil
-}
-
-func untagResource(c *cloud.Call, in *scaling.UntagResourceInput) (*scaling.UntagResourceOutput, error) {
-	t, err := targetAt(c, in.ResourceARN)
-	if err == nil {
-		t.Tags.Remove(in.TagKeys...)
-	}
+func tagResource(_ *cloud.Call, t *target, in *scaling.TagResourceInput) (_ *scaling.TagResourceOutput, err error) {
+	message := cloud.Message("A resource can have no more than %d tags.", cloud.MaxTags)
+	t.Tags, err = t.Tags.Add(in.Tags, &types.TooManyTagsException{Message: message, ResourceName: in.ResourceARN})
 	return nil, err
 }

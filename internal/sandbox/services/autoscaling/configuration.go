@@ -80,7 +80,7 @@ func deleteLaunchConfiguration(c *cloud.Call, in *autoscaling.DeleteLaunchConfig
 	if r.Configurations[name] == nil {
 		return nil, c.Invalid("Launch configuration name not found - Launch configuration %s not found", name)
 	}
-	for _, g := range named(r.Groups, nil) {
+	for _, g := range cloud.Sorted(r.Groups) {
 		if aws.ToString(g.LaunchConfigurationName) == name {
 			return nil, &types.ResourceInUseFault{Message: cloud.Message("Cannot delete launch configuration %s because it is attached to AutoScalingGroup %s", name, *g.AutoScalingGroupName)}
 		}

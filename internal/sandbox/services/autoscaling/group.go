@@ -39,6 +39,8 @@ type group struct {
 	Pause time.Time
 }
 
+var namedGroup = cloud.By("AutoScalingGroupName", findGroup)
+
 // findGroup finds a group that is not being deleted.
 func findGroup(c *cloud.Call, name *string) (*group, error) {
 	switch g := store.In(c).Groups[*name]; {
@@ -226,11 +228,7 @@ func describeAutoScalingGroups(c *cloud.Call, in *autoscaling.DescribeAutoScalin
 		return nil, c.Invalid("The number of group names that may be passed in is limited to %d", most)
 	}
 	page, next, err := cloud.Page(c, paging, named(store.In(c).Groups, in.AutoScalingGroupNames), func(g *group) string { return *g.AutoScalingGroupName }, in.NextToken, in.MaxRecords)
-	out := &autoscaling.DescribeAutoScalingGroupsOutput{AutoScalingGroups: []types.AutoScalingGroup{}, NextToken: next}
-	for _, g := range page {
-		out.AutoScalingGroups = append(out.AutoScalingGroups, g.view())
-	}
-	return out, err
+	return &autoscaling.DescribeAutoScalingGroupsOutput{AutoScalingGroups: cloud.Map(page, (*group).view), NextToken: next}, err
 }
 
 func deleteAutoScalingGroup(c *cloud.Call, in *autoscaling.DeleteAutoScalingGroupInput) (*autoscaling.DeleteAutoScalingGroupOutput, error) {

@@ -18,8 +18,8 @@ func instanceOperations() []cloud.Operation {
 		cloud.Read(describeScalingActivities, groupName),
 		cloud.Read(describeWarmPool, groupName),
 		cloud.Write(startInstanceRefresh, groupName),
-		cloud.Write(cancelInstanceRefresh, groupName),
-		cloud.Read(describeInstanceRefreshes, groupName),
+		cloud.Write(cloud.On(namedGroup, cancelInstanceRefresh), groupName),
+		cloud.Read(cloud.On(namedGroup, describeInstanceRefreshes), groupName),
 	}
 }
 
@@ -101,11 +101,7 @@ func startInstanceRefresh(c *cloud.Call, in *autoscaling.StartInstanceRefreshInp
 	})
 }
 
-func cancelInstanceRefresh(c *cloud.Call, in *autoscaling.CancelInstanceRefreshInput) (*autoscaling.CancelInstanceRefreshOutput, error) {
-	g, err := findGroup(c, in.AutoScalingGroupName)
-	if err != nil {
-		return nil, err
-	}
+func cancelInstanceRefresh(c *cloud.Call, g *group, _ *autoscaling.CancelInstanceRefreshInput) (*autoscaling.CancelInstanceRefreshOutput, error) {
 	refresh := g.refreshing()
 	if refresh == nil {
 		return nil, &types.ActiveInstanceRefreshNotFoundFault{Message: cloud.Message("No in progress or pending Instance Refresh found for Auto Scaling group %s", *g.AutoScalingGroupName)}
@@ -114,11 +110,7 @@ func cancelInstanceRefresh(c *cloud.Call, in *autoscaling.CancelInstanceRefreshI
 	return &autoscaling.CancelInstanceRefreshOutput{InstanceRefreshId: refresh.InstanceRefreshId}, nil
 }
 
-func describeInstanceRefreshes(c *cloud.Call, in *autoscaling.DescribeInstanceRefreshesInput) (*autoscaling.DescribeInstanceRefreshesOutput, error) {
-	g, err := findGroup(c, in.AutoScalingGroupName)
-	if err != nil {
-		return nil, err
-	}
+func describeInstanceRefreshes(c *cloud.Call, g *group, in *autoscaling.DescribeInstanceRefreshesInput) (*autoscaling.DescribeInstanceRefreshesOutput, error) {
 	found := slices.DeleteFunc(slices.Clone(g.Refreshes), func(r types.InstanceRefresh) bool {
 		return len(in.InstanceRefreshIds) > 0 && !slices.Contains(in.InstanceRefreshIds, *r.InstanceRefreshId)
 	})

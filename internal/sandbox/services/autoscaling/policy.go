@@ -79,7 +79,7 @@ func checkSteps(c *cloud.Call, steps []types.StepAdjustment) error {
 }
 
 func describePolicies(c *cloud.Call, in *autoscaling.DescribePoliciesInput) (*autoscaling.DescribePoliciesOutput, error) {
-	groups := named(store.In(c).Groups, nil)
+	groups := cloud.Sorted(store.In(c).Groups)
 	if name := in.AutoScalingGroupName; name != nil {
 		if groups = named(store.In(c).Groups, []string{*name}); len(groups) == 0 {
 			return nil, c.Invalid("Group %s not found", *name)

@@ -41,7 +41,7 @@ func tick(c *cloud.Call) (changed bool) {
 		return false
 	}
 	alarms.In(c).At = time.Time{}
-	for _, g := range named(store.In(c).Groups, nil) {
+	for _, g := range cloud.Sorted(store.In(c).Groups) {
 		g.step(c)
 	}
 	return true

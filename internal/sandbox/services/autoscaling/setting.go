@@ -21,7 +21,7 @@ func settingOperations() []cloud.Operation {
 		cloud.Write(enableMetricsCollection, groupName, "Granularity"),
 		cloud.Write(disableMetricsCollection, groupName),
 		cloud.Write(putLifecycleHook, groupName, "LifecycleHookName"),
-		cloud.Read(describeLifecycleHooks, groupName),
+		cloud.Read(cloud.On(namedGroup, describeLifecycleHooks), groupName),
 		cloud.Write(deleteLifecycleHook, groupName, "LifecycleHookName"),
 	}
 }
@@ -153,11 +153,7 @@ func putLifecycleHook(c *cloud.Call, in *autoscaling.PutLifecycleHookInput) (*au
 	return nil, change(c, in.AutoScalingGroupName, func(g *group) error { return g.putHook(c, cloud.Recast[types.LifecycleHook](in)) })
 }
 
-func describeLifecycleHooks(c *cloud.Call, in *autoscaling.DescribeLifecycleHooksInput) (*autoscaling.DescribeLifecycleHooksOutput, error) {
-	g, err := findGroup(c, in.AutoScalingGroupName)
-	if err != nil {
-		return nil, err
-	}
+func describeLifecycleHooks(_ *cloud.Call, g *group, in *autoscaling.DescribeLifecycleHooksInput) (*autoscaling.DescribeLifecycleHooksOutput, error) {
 	out := &autoscaling.DescribeLifecycleHooksOutput{}
 	for _, hook := range named(g.Hooks, in.LifecycleHookNames) {
 		out.LifecycleHooks = append(out.LifecycleHooks, *hook)

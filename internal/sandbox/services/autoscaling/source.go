@@ -185,7 +185,7 @@ func fromTemplate(c *cloud.Call, from *ec2types.ResponseLaunchTemplateData, over
 	}
 	for _, specification := range from.TagSpecifications {
 		if specification.ResourceType == ec2types.ResourceTypeInstance {
-			m.Tags = m.Tags.With(cloud.TagsOf(specification.Tags, func(t ec2types.Tag) (key, value *string) { return t.Key, t.Value }))
+			m.Tags = m.Tags.With(cloud.TagsOf(specification.Tags))
 		}
 	}
 	if m.ImageID == "" {

@@ -18,13 +18,14 @@ func putMetricAlarm(c *cloud.Call, in *cloudwatch.PutMetricAlarmInput) (*cloudwa
 	if in.EvaluationCriteria != nil || in.EvaluationWindow != nil || in.ActionConfiguration != nil {
 		return nil, c.Lacks("PromQL alarms, evaluation windows and action configurations")
 	}
-	if err := cmp.Or(checkAlarm(c, in), checkMetric(c, in)); err != nil {
+	err := cmp.Or(checkAlarm(c, in), checkMetric(c, in))
+	if err != nil {
 		return nil, err
 	}
 	a := &alarm{Alarm: *cloud.Recast[types.MetricAlarm](in)}
 	if old := store.In(c).Alarms[*in.AlarmName]; old != nil {
 		a.Tags = old.Tags
-	} else if err := a.tag(c, in.Tags); err != nil {
+	} else if a.Tags, err = addTags(c, nil, in.Tags); err != nil {
 		return nil, err
 	}
 	made := &a.Alarm

@@ -30,9 +30,9 @@ func Service() cloud.Service {
 			cloud.Write(putDashboard, "DashboardName", "DashboardBody"),
 			cloud.Read(getDashboard, "DashboardName"),
 			cloud.Write(deleteDashboards, "DashboardNames"),
-			cloud.Read(listTagsForResource, "ResourceARN"),
-			cloud.Write(tagResource, "ResourceARN", "Tags"),
-			cloud.Write(untagResource, "ResourceARN", "TagKeys"),
+			cloud.Read(cloud.On(taggedAlarm, listTagsForResource), "ResourceARN"),
+			cloud.Tag[cloudwatch.TagResourceInput, cloudwatch.TagResourceOutput](taggedAlarm, addTags, "ResourceARN"),
+			cloud.Untag[cloudwatch.UntagResourceInput, cloudwatch.UntagResourceOutput](taggedAlarm, "ResourceARN"),
 		},
 		Limits: []cloud.Limit{
 			{Operations: []string{"DescribeAlarms"}, Burst: 9, PerSecond: 9},
@@ -51,6 +51,8 @@ type region struct{ Alarms map[string]*alarm }
 
 var store = cloud.Regional("cloudwatch", func(*cloud.Call) *region { return &region{Alarms: map[string]*alarm{}} })
 
+var taggedAlarm = cloud.By("ResourceARN", findByARN)
+
 func findByARN(c *cloud.Call, arn *string) (*alarm, error) {
 	if name, ok := strings.CutPrefix(*arn, c.ARN("cloudwatch", "alarm:")); ok && store.In(c).Alarms[name] != nil {
 		return store.In(c).Alarms[name], nil
@@ -58,35 +60,10 @@ func findByARN(c *cloud.Call, arn *string) (*alarm, error) {
 	return nil, &types.ResourceNotFoundException{Message: cloud.Message("The resource %s does not exist.", *arn)}
 }
 
-func (a *alarm) tag(c *cloud.Call, list []types.Tag) error {
-	tags := a.Tags.With(cloud.TagsOf(list, func(t types.Tag) (key, value *string) { return t.Key, t.Value }))
-	err := c.Count("tags", len(tags), 0, 50)
-	if err == nil {
-		a.Tags = tags
-	}
-	return err
+func addTags(c *cloud.Call, tags cloud.Tags, more []types.Tag) (cloud.Tags, error) {
+	return tags.Add(cloud.TagsOf(more), c.Violation("tags", "have length less than or equal to 50"))
 }
 
-func listTagsForResource(c *cloud.Call, in *cloudwatch.ListTagsForResourceInput) (*cloudwatch.ListTagsForResourceOutput, error) {
-	a, err := findByARN(c, in.ResourceARN)
-	if err != nil {
-		return nil, err
-	}
-	return &cloudwatch.ListTagsForResourceOutput{Tags: cloud.TagList(a.Tags, func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} })}, nil
-}
-
-func tagResource(c *cloud.Call, in *cloudwatch.TagResourceInput) (*cloudwatch.TagResourceOutput, error) {
-	a, err := findByARN(c, in.ResourceARN)
-	if err == nil {
-		err = a.tag(c, in.Tags)
-	}
-	return nil, err
-}
-
-func untagResource(c *cloud.Call, in *cloudwatch.UntagResourceInput) (*cloudwatch.UntagResourceOutput, error) {
-	a, err := findByARN(c, in.ResourceARN)
-	if err == nil {
-		a.Tags.Remove(in.TagKeys...)
-	}
-	return nil, err
+func listTagsForResource(_ *cloud.Call, a *alarm, _ *cloudwatch.ListTagsForResourceInput) (*cloudwatch.ListTagsForResourceOutput, error) {
+	return &cloudwatch.ListTagsForResourceOutput{Tags: cloud.TagList[types.Tag](a.Tags)}, nil
 }

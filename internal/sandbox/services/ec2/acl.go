@@ -197,10 +197,7 @@ func canonicalEntry(c *cloud.Call, e *types.NetworkAclEntry) error {
 }
 
 func createACLEntry(c *cloud.Call, in *ec2.CreateNetworkAclEntryInput) (*ec2.CreateNetworkAclEntryOutput, error) {
-	entry := types.NetworkAclEntry{
-		Egress: in.Egress, RuleNumber: in.RuleNumber, Protocol: in.Protocol, RuleAction: in.RuleAction,
-		CidrBlock: in.CidrBlock, Ipv6CidrBlock: in.Ipv6CidrBlock, PortRange: in.PortRange, IcmpTypeCode: in.IcmpTypeCode,
-	}
+	entry := *cloud.Recast[types.NetworkAclEntry](in)
 	acl, at, err := aclSlot(c, *in.NetworkAclId, *in.Egress, in.RuleNumber)
 	if err := cmp.Or(err, canonicalEntry(c, &entry)); err != nil {
 		return nil, err
@@ -212,10 +209,7 @@ func createACLEntry(c *cloud.Call, in *ec2.CreateNetworkAclEntryInput) (*ec2.Cre
 }
 
 func replaceACLEntry(c *cloud.Call, in *ec2.ReplaceNetworkAclEntryInput) (*ec2.ReplaceNetworkAclEntryOutput, error) {
-	entry := types.NetworkAclEntry{
-		Egress: in.Egress, RuleNumber: in.RuleNumber, Protocol: in.Protocol, RuleAction: in.RuleAction,
-		CidrBlock: in.CidrBlock, Ipv6CidrBlock: in.Ipv6CidrBlock, PortRange: in.PortRange, IcmpTypeCode: in.IcmpTypeCode,
-	}
+	entry := *cloud.Recast[types.NetworkAclEntry](in)
 	acl, at, err := aclSlot(c, *in.NetworkAclId, *in.Egress, in.RuleNumber)
 	if err := cmp.Or(err, canonicalEntry(c, &entry)); err != nil {
 		return nil, err

@@ -51,11 +51,7 @@ func describe[Record, View any](c *cloud.Call, n *network, k kind, records table
 		return !matches(&item, n.Tags[id])
 	})
 	ids, next, err := page(c, ids, func(id string) string { return id }, q)
-	selected := make([]View, len(ids))
-	for i, id := range ids {
-		selected[i] = views[id]
-	}
-	return selected, next, err
+	return cloud.Map(ids, func(id string) View { return views[id] }), next, err
 }
 
 func page[T any](c *cloud.Call, items []T, key func(T) string, q query) ([]T, *string, error) {

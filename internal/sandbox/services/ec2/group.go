@@ -48,7 +48,7 @@ func allEgress(groupID string, ipv6 bool) types.SecurityGroupRule {
 }
 
 func (n *network) allowIPv6Egress(c *cloud.Call, vpcID string) {
-	for _, g := range n.Groups.sorted() {
+	for _, g := range cloud.Sorted(n.Groups) {
 		if id := *g.GroupId; *g.VpcId == vpcID && n.ruleLike(allEgress(id, false)) != nil && n.ruleLike(allEgress(id, true)) == nil {
 			n.addRule(c, allEgress(id, true), nil)
 		}
@@ -184,7 +184,7 @@ func describeGroups(c *cloud.Call, in *ec2.DescribeSecurityGroupsInput) (*ec2.De
 		ids = append(ids, *g.GroupId)
 	}
 	rules := map[string][]*types.SecurityGroupRule{}
-	for _, rule := range n.Rules.sorted() {
+	for _, rule := range cloud.Sorted(n.Rules) {
 		rules[*rule.GroupId] = append(rules[*rule.GroupId], rule)
 	}
 	groups, next, err := describe(c, n, groupKind, n.Groups, query{ids, in.Filters, in.NextToken, in.MaxResults}, groupFields, func(g *types.SecurityGroup) types.SecurityGroup {

@@ -94,7 +94,7 @@ func BootedInstances(c *cloud.Call) (all []Booted) {
 	if !computeStore.Exists(c) {
 		return nil
 	}
-	for _, i := range instancesOf(c).sorted() {
+	for _, i := range cloud.Sorted(instancesOf(c)) {
 		if c.Reached(i.Up) && (i.Down.IsZero() || !c.Reached(i.Down)) {
 			all = append(all, Booted{*i.Instance.InstanceId, i.Up, i.UserData})
 		}

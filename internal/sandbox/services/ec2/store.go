@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -36,15 +35,6 @@ type network struct {
 }
 
 type table[T any] map[string]*T
-
-// sorted lists the records in the order of their ids.
-func (t table[T]) sorted() []*T {
-	records := make([]*T, 0, len(t))
-	for _, id := range slices.Sorted(maps.Keys(t)) {
-		records = append(records, t[id])
-	}
-	return records
-}
 
 // find gives some record that matches, or nil.
 func (t table[T]) find(match func(*T) bool) *T {

@@ -17,13 +17,11 @@ func tagOperations() []cloud.Operation {
 	return []cloud.Operation{cloud.Write(createTags, "Resources", "Tags"), cloud.Write(deleteTags, "Resources"), cloud.Read(describeTags)}
 }
 
-const maxTags = 50
-
 func (n *network) tagList(id *string) []types.Tag {
 	if len(n.Tags[*id]) == 0 {
 		return nil
 	}
-	return cloud.TagList(n.Tags[*id], func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} })
+	return cloud.TagList[types.Tag](n.Tags[*id])
 }
 
 func readTags(c *cloud.Call, list []types.Tag) (cloud.Tags, error) {
@@ -48,7 +46,7 @@ func readTags(c *cloud.Call, list []types.Tag) (cloud.Tags, error) {
 }
 
 func checkTagCount(c *cloud.Call, tags cloud.Tags) error {
-	if len(tags) > maxTags {
+	if len(tags) > cloud.MaxTags {
 		return c.Error("TagLimitExceeded", "The maximum number of Tags for a resource has been reached.")
 	}
 	return nil

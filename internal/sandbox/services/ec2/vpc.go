@@ -46,7 +46,7 @@ func (n *network) addDefaultVPC(c *cloud.Call) {
 	}
 	gateway := n.addInternetGateway(c, nil)
 	gateway.Attachments = attachmentTo(v.VPC.VpcId)
-	main := n.RouteTables.sorted()[0]
+	main := cloud.Sorted(n.RouteTables)[0]
 	main.Routes = append(main.Routes, types.Route{
 		DestinationCidrBlock: new(everywhere), GatewayId: gateway.InternetGatewayId, Origin: types.RouteOriginCreateRoute,
 	})

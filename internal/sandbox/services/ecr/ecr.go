@@ -25,16 +25,16 @@ func Service() cloud.Service {
 			cloud.Write(createRepository, name),
 			cloud.Read(describeRepositories),
 			cloud.Write(putImageTagMutability, name, "ImageTagMutability"),
-			cloud.Write(putImageScanningConfiguration, name, "ImageScanningConfiguration"),
-			cloud.Write(deleteRepository, name),
-			cloud.Write(putImage, name, "ImageManifest"),
-			cloud.Read(describeImages, name),
+			cloud.Write(cloud.On(namedRepository, putImageScanningConfiguration), name, "ImageScanningConfiguration"),
+			cloud.Write(cloud.On(namedRepository, deleteRepository), name),
+			cloud.Write(cloud.On(namedRepository, putImage), name, "ImageManifest"),
+			cloud.Read(cloud.On(namedRepository, describeImages), name),
 			cloud.Write(putLifecyclePolicy, name, "LifecyclePolicyText"),
 			cloud.Read(getLifecyclePolicy, name),
 			cloud.Write(deleteLifecyclePolicy, name),
-			cloud.Read(listTagsForResource, "ResourceArn"),
-			cloud.Write(tagResource, "ResourceArn", "Tags"),
-			cloud.Write(untagResource, "ResourceArn", "TagKeys"),
+			cloud.Read(cloud.On(taggedRepository, listTagsForResource), "ResourceArn"),
+			cloud.Tag[ecr.TagResourceInput, ecr.TagResourceOutput](taggedRepository, addTags, "ResourceArn"),
+			cloud.Untag[ecr.UntagResourceInput, ecr.UntagResourceOutput](taggedRepository, "ResourceArn"),
 		},
 	}
 }
@@ -50,6 +50,10 @@ type region struct{ Repositories map[string]*repository }
 
 var store = cloud.Regional("ecr", func(*cloud.Call) *region { return &region{Repositories: map[string]*repository{}} })
 
+func namedRepository(c *cloud.Call, in cloud.Input) (*repository, error) {
+	return find(c, cloud.Field[*string](in, "RegistryId"), cloud.Field[*string](in, "RepositoryName"))
+}
+
 func find(c *cloud.Call, registry, name *string) (*repository, error) {
 	if registry == nil {
 		registry = &c.AccountID
@@ -60,6 +64,8 @@ func find(c *cloud.Call, registry, name *string) (*repository, error) {
 	return nil, &types.RepositoryNotFoundException{Message: cloud.Message("The repository with name '%s' does not exist in the registry with id '%s'", aws.ToString(name), *registry)}
 }
 
+var taggedRepository = cloud.By("ResourceArn", findByARN)
+
 func findByARN(c *cloud.Call, arn *string) (*repository, error) {
 	name, ok := strings.CutPrefix(*arn, c.ARN("ecr", "repository/"))
 	if !ok {
@@ -68,35 +74,10 @@ func findByARN(c *cloud.Call, arn *string) (*repository, error) {
 	return find(c, nil, &name)
 }
 
-func (r *repository) tag(list []types.Tag) error {
-	tags := r.Tags.With(cloud.TagsOf(list, func(t types.Tag) (key, value *string) { return t.Key, t.Value }))
-	if len(tags) > 50 {
-		return &types.TooManyTagsException{Message: cloud.Message("A repository can have at most 50 tags.")}
-	}
-	r.Tags = tags
-	return nil
+func addTags(_ *cloud.Call, tags cloud.Tags, more []types.Tag) (cloud.Tags, error) {
+	return tags.Add(cloud.TagsOf(more), &types.TooManyTagsException{Message: cloud.Message("A repository can have at most 50 tags.")})
 }
 
-func listTagsForResource(c *cloud.Call, in *ecr.ListTagsForResourceInput) (*ecr.ListTagsForResourceOutput, error) {
-	r, err := findByARN(c, in.ResourceArn)
-	if err != nil {
-		return nil, err
-	}
-	return &ecr.ListTagsForResourceOutput{Tags: cloud.TagList(r.Tags, func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} })}, nil
-}
-
-func tagResource(c *cloud.Call, in *ecr.TagResourceInput) (*ecr.TagResourceOutput, error) {
-	r, err := findByARN(c, in.ResourceArn)
-	if err == nil {
-		err = r.tag(in.Tags)
-	}
-	return nil, err
-}
-
-func untagResource(c *cloud.Call, in *ecr.UntagResourceInput) (*ecr.UntagResourceOutput, error) {
-	r, err := findByARN(c, in.ResourceArn)
-	if err == nil {
-		r.Tags.Remove(in.TagKeys...)
-	}
-	return nil, err
+func listTagsForResource(_ *cloud.Call, r *repository, _ *ecr.ListTagsForResourceInput) (*ecr.ListTagsForResourceOutput, error) {
+	return &ecr.ListTagsForResourceOutput{Tags: cloud.TagList[types.Tag](r.Tags)}, nil
 }

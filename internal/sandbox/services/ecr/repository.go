@@ -42,14 +42,15 @@ func createRepository(c *cloud.Call, in *ecr.CreateRepositoryInput) (*ecr.Create
 	} else if encryption.KmsKey != nil {
 		return nil, c.Invalid("Invalid parameter at 'kmsKey' failed to satisfy constraint: 'A key cannot be given with the encryption type AES256'")
 	}
-	r := &repository{Repository: types.Repository{
+	tags, tagErr := addTags(c, nil, in.Tags)
+	r := &repository{Tags: tags, Repository: types.Repository{
 		RepositoryName: &name, RepositoryArn: new(c.ARN("ecr", "repository/"+name)), RegistryId: new(c.AccountID), CreatedAt: new(c.Now),
 		RepositoryUri:      cloud.Message("%s.dkr.ecr.%s.%s/%s", c.AccountID, c.Region, domain, name),
 		ImageTagMutability: cmp.Or(in.ImageTagMutability, types.ImageTagMutabilityMutable), ImageTagMutabilityExclusionFilters: in.ImageTagMutabilityExclusionFilters,
 		ImageScanningConfiguration: cmp.Or(in.ImageScanningConfiguration, &types.ImageScanningConfiguration{}), EncryptionConfiguration: encryption,
 	}}
 	if err := cmp.Or(c.Length("repositoryName", &name, 2, 256), cloud.Enum(c, "encryptionType", encryption.EncryptionType),
-		checkMutability(c, r.ImageTagMutability, r.ImageTagMutabilityExclusionFilters), r.tag(in.Tags)); err != nil {
+		checkMutability(c, r.ImageTagMutability, r.ImageTagMutabilityExclusionFilters), tagErr); err != nil {
 		return nil, err
 	}
 	store.In(c).Repositories[name] = r
@@ -82,20 +83,12 @@ func putImageTagMutability(c *cloud.Call, in *ecr.PutImageTagMutabilityInput) (*
 	return cloud.Recast[ecr.PutImageTagMutabilityOutput](r.Repository), nil
 }
 
-func putImageScanningConfiguration(c *cloud.Call, in *ecr.PutImageScanningConfigurationInput) (*ecr.PutImageScanningConfigurationOutput, error) {
-	r, err := find(c, in.RegistryId, in.RepositoryName)
-	if err != nil {
-		return nil, err
-	}
+func putImageScanningConfiguration(_ *cloud.Call, r *repository, in *ecr.PutImageScanningConfigurationInput) (*ecr.PutImageScanningConfigurationOutput, error) {
 	r.ImageScanningConfiguration = in.ImageScanningConfiguration
 	return cloud.Recast[ecr.PutImageScanningConfigurationOutput](r.Repository), nil
 }
 
-func deleteRepository(c *cloud.Call, in *ecr.DeleteRepositoryInput) (*ecr.DeleteRepositoryOutput, error) {
-	r, err := find(c, in.RegistryId, in.RepositoryName)
-	if err != nil {
-		return nil, err
-	}
+func deleteRepository(c *cloud.Call, r *repository, in *ecr.DeleteRepositoryInput) (*ecr.DeleteRepositoryOutput, error) {
 	if len(r.Images) > 0 && !in.Force {
 		return nil, &types.RepositoryNotEmptyException{Message: cloud.Message("The repository with name '%s' in registry with id '%s' cannot be deleted because it still contains images", *r.RepositoryName, c.AccountID)}
 	}
@@ -111,11 +104,7 @@ func (r *repository) immutable(tag string) bool {
 	return strings.HasPrefix(string(r.ImageTagMutability), "IMMUTABLE") != excluded
 }
 
-func putImage(c *cloud.Call, in *ecr.PutImageInput) (*ecr.PutImageOutput, error) {
-	r, err := find(c, in.RegistryId, in.RepositoryName)
-	if err != nil {
-		return nil, err
-	}
+func putImage(c *cloud.Call, r *repository, in *ecr.PutImageInput) (*ecr.PutImageOutput, error) {
 	digest, tag := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(*in.ImageManifest))), aws.ToString(in.ImageTag)
 	at := slices.IndexFunc(r.Images, func(i types.ImageDetail) bool { return *i.ImageDigest == digest })
 	switch holder := slices.IndexFunc(r.Images, func(i types.ImageDetail) bool { return slices.Contains(i.ImageTags, tag) }); {
@@ -137,11 +126,8 @@ func putImage(c *cloud.Call, in *ecr.PutImageInput) (*ecr.PutImageOutput, error)
 	}}, nil
 }
 
-func describeImages(c *cloud.Call, in *ecr.DescribeImagesInput) (*ecr.DescribeImagesOutput, error) {
-	r, err := find(c, in.RegistryId, in.RepositoryName)
-	if err != nil {
-		return nil, err
-	} else if in.Filter != nil || len(in.ImageIds) > 0 {
+func describeImages(c *cloud.Call, r *repository, in *ecr.DescribeImagesInput) (*ecr.DescribeImagesOutput, error) {
+	if in.Filter != nil || len(in.ImageIds) > 0 {
 		return nil, c.Lacks("choosing among a repository's images")
 	}
 	images, next, err := cloud.Page(c, paging, r.Images, func(i types.ImageDetail) string { return *i.ImageDigest }, in.NextToken, in.MaxResults)

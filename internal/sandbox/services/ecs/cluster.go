@@ -21,8 +21,8 @@ func clusterOperations() []cloud.Operation {
 		cloud.Read(listClusters),
 		cloud.Write(updateCluster, "Cluster"),
 		cloud.Write(updateClusterSettings, "Cluster", "Settings"),
-		cloud.Write(putClusterCapacityProviders, "Cluster", "CapacityProviders", "DefaultCapacityProviderStrategy"),
-		cloud.Write(deleteCluster, "Cluster"),
+		cloud.Write(cloud.On(namedCluster, putClusterCapacityProviders), "Cluster", "CapacityProviders", "DefaultCapacityProviderStrategy"),
+		cloud.Write(cloud.On(namedCluster, deleteCluster), "Cluster"),
 	}
 }
 
@@ -34,8 +34,10 @@ type cluster struct {
 }
 
 func clusterName(reference *string) string {
-	return cmp.Or(lastSegment(aws.ToString(reference)), "default")
+	return cmp.Or(cloud.LastSegment(aws.ToString(reference)), "default")
 }
+
+var namedCluster = cloud.By("Cluster", findCluster)
 
 // findCluster also finds one that is inactive.
 func findCluster(c *cloud.Call, reference *string) (*cluster, error) {
@@ -168,7 +170,7 @@ func describeClusters(c *cloud.Call, in *ecs.DescribeClustersInput) (*ecs.Descri
 
 func listClusters(c *cloud.Call, in *ecs.ListClustersInput) (*ecs.ListClustersOutput, error) {
 	var arns []string
-	for _, cl := range sorted(store.In(c).Clusters) {
+	for _, cl := range cloud.Sorted(store.In(c).Clusters) {
 		if *cl.Status == active {
 			arns = append(arns, *cl.ClusterArn)
 		}
@@ -205,18 +207,11 @@ func updateClusterSettings(c *cloud.Call, in *ecs.UpdateClusterSettingsInput) (*
 	return &ecs.UpdateClusterSettingsOutput{Cluster: out.Cluster}, nil
 }
 
-func putClusterCapacityProviders(c *cloud.Call, in *ecs.PutClusterCapacityProvidersInput) (*ecs.PutClusterCapacityProvidersOutput, error) {
-	cl, err := findCluster(c, in.Cluster)
-	if err != nil {
-		return nil, err
-	}
+func putClusterCapacityProviders(c *cloud.Call, cl *cluster, in *ecs.PutClusterCapacityProvidersInput) (*ecs.PutClusterCapacityProvidersOutput, error) {
 	if *cl.Status != active {
 		return nil, refuse("Cluster was not ACTIVE.")
 	}
-	names := []string{}
-	for _, reference := range in.CapacityProviders {
-		names = append(names, lastSegment(reference))
-	}
+	names := cloud.Map(in.CapacityProviders, cloud.LastSegment)
 	if err := cmp.Or(checkProviders(c, *cl.ClusterName, names), checkStrategy(c, in.DefaultCapacityProviderStrategy, names)); err != nil {
 		return nil, err
 	}
@@ -239,15 +234,11 @@ func (cl *cluster) uses(provider string) bool {
 	return slices.ContainsFunc(cl.tasks(), func(t *task) bool { return !t.stopped() && aws.ToString(t.CapacityProviderName) == provider })
 }
 
-func deleteCluster(c *cloud.Call, in *ecs.DeleteClusterInput) (*ecs.DeleteClusterOutput, error) {
-	cl, err := findCluster(c, in.Cluster)
-	if err != nil {
-		return nil, err
-	}
+func deleteCluster(c *cloud.Call, cl *cluster, _ *ecs.DeleteClusterInput) (*ecs.DeleteClusterOutput, error) {
 	if len(cl.instances(c)) > 0 {
 		return nil, &types.ClusterContainsContainerInstancesException{Message: cloud.Message("The Cluster cannot be deleted while Container Instances are active or draining.")}
 	}
-	if slices.ContainsFunc(sorted(cl.Services), func(s *service) bool { return *s.Status != inactive }) {
+	if slices.ContainsFunc(cloud.Sorted(cl.Services), func(s *service) bool { return *s.Status != inactive }) {
 		return nil, &types.ClusterContainsServicesException{Message: cloud.Message("The Cluster cannot be deleted while Services are active.")}
 	}
 	if slices.ContainsFunc(cl.Standalone, func(t *task) bool { return !t.stopped() }) {

@@ -46,7 +46,7 @@ func (d *definition) container(name *string) *types.ContainerDefinition {
 
 // findDefinition takes a bare family for its newest ACTIVE revision.
 func findDefinition(c *cloud.Call, reference string) (*definition, error) {
-	family, number, pinned := strings.Cut(lastSegment(reference), ":")
+	family, number, pinned := strings.Cut(cloud.LastSegment(reference), ":")
 	revision, err := strconv.Atoi(number)
 	if pinned && err != nil {
 		return nil, c.Invalid("Invalid revision number. Number: %s", number)
@@ -183,7 +183,7 @@ func listTaskDefinitions(c *cloud.Call, in *ecs.ListTaskDefinitionsInput) (*ecs.
 		return nil, err
 	}
 	var arns []string
-	for _, d := range slices.Concat(sorted(store.In(c).Families)...) {
+	for _, d := range slices.Concat(cloud.Sorted(store.In(c).Families)...) {
 		// Despite its name, this prefix is a whole family.
 		if d.Status == cmp.Or(in.Status, types.TaskDefinitionStatusActive) && *cmp.Or(in.FamilyPrefix, d.Family) == *d.Family {
 			arns = append(arns, *d.TaskDefinitionArn)
@@ -207,7 +207,7 @@ func listTaskDefinitionFamilies(c *cloud.Call, in *ecs.ListTaskDefinitionFamilie
 }
 
 func findRevision(c *cloud.Call, reference string) (*definition, error) {
-	if !strings.Contains(lastSegment(reference), ":") {
+	if !strings.Contains(cloud.LastSegment(reference), ":") {
 		return nil, c.Invalid("Revision is missing")
 	}
 	d, err := findDefinition(c, reference)

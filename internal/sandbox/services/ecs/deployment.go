@@ -166,11 +166,11 @@ func (s *service) arnOf(kind, id string) string {
 }
 
 func (s *service) deploymentARN(d *deployment) *string {
-	return new(s.arnOf("service-deployment", lastSegment(*d.Id)))
+	return new(s.arnOf("service-deployment", cloud.LastSegment(*d.Id)))
 }
 
 func (s *service) revisionARN(d *deployment) *string {
-	return new(s.arnOf("service-revision", lastSegment(*d.Id)))
+	return new(s.arnOf("service-revision", cloud.LastSegment(*d.Id)))
 }
 
 // deploymentAt takes the ARN of a service deployment or revision.
@@ -178,7 +178,7 @@ func deploymentAt(c *cloud.Call, arn string) (*service, *deployment) {
 	if parts := strings.Split(arn, "/"); len(parts) == 4 {
 		if _, s, err := findService(c, &parts[1], parts[2]); err == nil {
 			for _, d := range s.History {
-				if lastSegment(*d.Id) == parts[3] {
+				if cloud.LastSegment(*d.Id) == parts[3] {
 					return s, d
 				}
 			}

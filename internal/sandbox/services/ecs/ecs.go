@@ -5,7 +5,6 @@
 package ecs
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -76,20 +75,9 @@ var store = cloud.Regional("ecs", func(*cloud.Call) *region {
 	return &region{Clusters: map[string]*cluster{}, Providers: map[string]*types.CapacityProvider{}, Families: map[string][]*definition{}}
 })
 
-// lastSegment is the name or id in a reference that may be an ARN.
-func lastSegment(reference string) string { return reference[strings.LastIndex(reference, "/")+1:] }
-
 // foreign reports whether the reference is an ARN of another account or region.
 func foreign(c *cloud.Call, reference string) bool {
 	return strings.HasPrefix(reference, "arn:") && !strings.HasPrefix(reference, c.ARN("ecs", ""))
-}
-
-func sorted[T any](records map[string]T) []T {
-	list := make([]T, 0, len(records))
-	for _, name := range slices.Sorted(maps.Keys(records)) {
-		list = append(list, records[name])
-	}
-	return list
 }
 
 func pageOf(c *cloud.Call, size int, items []string, token *string, limit *int32) ([]string, *string, error) {

@@ -19,9 +19,9 @@ import (
 
 func instanceOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Read(listContainerInstances),
+		cloud.Read(cloud.On(namedCluster, listContainerInstances)),
 		cloud.Read(describeContainerInstances, "ContainerInstances"),
-		cloud.Write(deregisterContainerInstance, "ContainerInstance"),
+		cloud.Write(cloud.On(namedCluster, deregisterContainerInstance), "ContainerInstance"),
 	}
 }
 
@@ -39,7 +39,7 @@ func clusterIn(userData []byte) string {
 	if len(settings) == 0 {
 		return ""
 	}
-	return lastSegment(string(settings[len(settings)-1][1]))
+	return cloud.LastSegment(string(settings[len(settings)-1][1]))
 }
 
 // instances works a cluster's container instances out from EC2's. An agent keeps trying until its cluster exists.
@@ -57,15 +57,12 @@ func (cl *cluster) instances(c *cloud.Call) (all []types.ContainerInstance) {
 
 func instanceAt(instances []types.ContainerInstance, reference string) int {
 	return slices.IndexFunc(instances, func(i types.ContainerInstance) bool {
-		return lastSegment(*i.ContainerInstanceArn) == lastSegment(reference)
+		return cloud.LastSegment(*i.ContainerInstanceArn) == cloud.LastSegment(reference)
 	})
 }
 
-func listContainerInstances(c *cloud.Call, in *ecs.ListContainerInstancesInput) (*ecs.ListContainerInstancesOutput, error) {
-	cl, err := findCluster(c, in.Cluster)
-	if err != nil {
-		return nil, err
-	} else if in.Filter != nil {
+func listContainerInstances(c *cloud.Call, cl *cluster, in *ecs.ListContainerInstancesInput) (*ecs.ListContainerInstancesOutput, error) {
+	if in.Filter != nil {
 		return nil, c.Lacks("the cluster query language")
 	}
 	var arns []string
@@ -94,11 +91,7 @@ func describeContainerInstances(c *cloud.Call, in *ecs.DescribeContainerInstance
 	return out, nil
 }
 
-func deregisterContainerInstance(c *cloud.Call, in *ecs.DeregisterContainerInstanceInput) (*ecs.DeregisterContainerInstanceOutput, error) {
-	cl, err := findCluster(c, in.Cluster)
-	if err != nil {
-		return nil, err
-	}
+func deregisterContainerInstance(c *cloud.Call, cl *cluster, in *ecs.DeregisterContainerInstanceInput) (*ecs.DeregisterContainerInstanceOutput, error) {
 	instances := cl.instances(c)
 	at := instanceAt(instances, *in.ContainerInstance)
 	if at < 0 {

@@ -62,7 +62,7 @@ func (l launch) start(c *cloud.Call, turn int) (*task, error) {
 	}
 	id := c.Hex(32)
 	t := &task{Next: c.After(cloud.Provisioning), Task: types.Task{
-		TaskArn: new(c.ARN("ecs", "task/"+lastSegment(l.clusterARN)+"/"+id)), ClusterArn: &l.clusterARN, TaskDefinitionArn: d.TaskDefinitionArn,
+		TaskArn: new(c.ARN("ecs", "task/"+cloud.LastSegment(l.clusterARN)+"/"+id)), ClusterArn: &l.clusterARN, TaskDefinitionArn: d.TaskDefinitionArn,
 		Group: &l.group, StartedBy: l.startedBy, Overrides: overrides, Tags: l.tags, EnableExecuteCommand: l.execute, CreatedAt: new(c.Now), Version: 1,
 		Cpu: cmp.Or(overrides.Cpu, d.Cpu), Memory: cmp.Or(overrides.Memory, d.Memory), LaunchType: cmp.Or(l.launchType, types.LaunchTypeEc2),
 		DesiredStatus: new(running), LastStatus: new("PENDING"), HealthStatus: types.HealthStatusUnknown, AvailabilityZone: new(c.Region + "a"),
@@ -85,7 +85,7 @@ func (l launch) start(c *cloud.Call, turn int) (*task, error) {
 	}
 	for _, container := range d.ContainerDefinitions {
 		t.Containers = append(t.Containers, types.Container{
-			ContainerArn: new(c.ARN("ecs", "container/"+lastSegment(l.clusterARN)+"/"+id+"/"+c.UUID())), TaskArn: t.TaskArn, Name: container.Name, Image: container.Image,
+			ContainerArn: new(c.ARN("ecs", "container/"+cloud.LastSegment(l.clusterARN)+"/"+id+"/"+c.UUID())), TaskArn: t.TaskArn, Name: container.Name, Image: container.Image,
 			LastStatus: t.LastStatus, HealthStatus: types.HealthStatusUnknown, NetworkInterfaces: interfaces, RuntimeId: new(digest(id + *container.Name)),
 		})
 		if tag := fate((*container.Image)[strings.LastIndex(*container.Image, ":")+1:]); t.Fate == "" && strings.Contains(*container.Image, ":") &&

@@ -25,7 +25,7 @@ var fargateProviders = []string{"FARGATE", "FARGATE_SPOT"}
 
 // findProvider gives nil for a provider that never existed.
 func findProvider(c *cloud.Call, reference string) *types.CapacityProvider {
-	name := lastSegment(reference)
+	name := cloud.LastSegment(reference)
 	if slices.Contains(fargateProviders, name) {
 		return &types.CapacityProvider{
 			Name: &name, CapacityProviderArn: new(c.ARN("ecs", "capacity-provider/"+name)), Status: types.CapacityProviderStatusActive, Type: types.CapacityProviderType(name),
@@ -35,10 +35,10 @@ func findProvider(c *cloud.Call, reference string) *types.CapacityProvider {
 }
 
 func ownProvider(c *cloud.Call, reference string) (*types.CapacityProvider, error) {
-	if p := store.In(c).Providers[lastSegment(reference)]; p != nil && p.Status == types.CapacityProviderStatusActive {
+	if p := store.In(c).Providers[cloud.LastSegment(reference)]; p != nil && p.Status == types.CapacityProviderStatusActive {
 		return p, nil
 	}
-	if findProvider(c, reference) != nil && slices.Contains(fargateProviders, lastSegment(reference)) {
+	if findProvider(c, reference) != nil && slices.Contains(fargateProviders, cloud.LastSegment(reference)) {
 		return nil, c.Invalid("The FARGATE and FARGATE_SPOT capacity providers are reserved and cannot be changed.")
 	}
 	return nil, refuse("The capacity provider does not exist.")
@@ -78,7 +78,7 @@ func checkStrategy(c *cloud.Call, strategy []types.CapacityProviderStrategyItem,
 		if err := cmp.Or(c.Require(item, "CapacityProvider"), c.Range("base", &item.Base, 0, 100000), c.Range("weight", &item.Weight, 0, 1000)); err != nil {
 			return err
 		}
-		name := lastSegment(*item.CapacityProvider)
+		name := cloud.LastSegment(*item.CapacityProvider)
 		strategy[i].CapacityProvider = &name
 		if !slices.Contains(associated, name) {
 			return c.Invalid("The specified capacity provider strategy cannot contain a capacity provider that is not associated with the cluster. " +
@@ -184,7 +184,7 @@ func describeCapacityProviders(c *cloud.Call, in *ecs.DescribeCapacityProvidersI
 	wanted, err := in.CapacityProviders, error(nil)
 	if len(wanted) == 0 {
 		wanted = slices.Clone(fargateProviders)
-		for _, p := range sorted(store.In(c).Providers) {
+		for _, p := range cloud.Sorted(store.In(c).Providers) {
 			if p.Status == types.CapacityProviderStatusActive {
 				wanted = append(wanted, *p.Name)
 			}

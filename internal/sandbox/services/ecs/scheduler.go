@@ -37,8 +37,8 @@ func tick(c *cloud.Call) (changed bool) {
 	}
 	now, next := c.Now, time.Time{}
 	defer func() { c.Now = now }()
-	for _, cl := range sorted(store.In(c).Clusters) {
-		for _, s := range sorted(cl.Services) {
+	for _, cl := range cloud.Sorted(store.In(c).Clusters) {
+		for _, s := range cloud.Sorted(cl.Services) {
 			for due(s.Wake, now) {
 				c.Now = s.Wake
 				s.step(c, now)
@@ -225,9 +225,5 @@ func (s *service) launchMissing(c *cloud.Call, present time.Time) {
 }
 
 func listed(tasks []*task) string {
-	var items []string
-	for _, t := range tasks[:min(len(tasks), 10)] {
-		items = append(items, "(task "+t.id()+")")
-	}
-	return strings.Join(items, " ")
+	return strings.Join(cloud.Map(tasks[:min(len(tasks), 10)], func(t *task) string { return "(task " + t.id() + ")" }), " ")
 }

@@ -18,7 +18,7 @@ func serviceOperations() []cloud.Operation {
 	return []cloud.Operation{
 		cloud.Write(createService, "ServiceName"),
 		cloud.Read(describeServices, "Services"),
-		cloud.Read(listServices),
+		cloud.Read(cloud.On(namedCluster, listServices)),
 		cloud.Write(updateService, "Service"),
 		cloud.Write(deleteService, "Service"),
 	}
@@ -80,7 +80,7 @@ func (s *service) describe(withTags bool) types.Service {
 }
 
 func (cl *cluster) service(c *cloud.Call, reference string) *service {
-	s := cl.Services[lastSegment(reference)]
+	s := cl.Services[cloud.LastSegment(reference)]
 	if s == nil || foreign(c, reference) || *s.Status == inactive && c.Reached(s.DeletedAt.Add(retention)) {
 		return nil
 	}
@@ -219,13 +219,9 @@ func describeServices(c *cloud.Call, in *ecs.DescribeServicesInput) (*ecs.Descri
 	return out, nil
 }
 
-func listServices(c *cloud.Call, in *ecs.ListServicesInput) (*ecs.ListServicesOutput, error) {
-	cl, err := findCluster(c, in.Cluster)
-	if err != nil {
-		return nil, err
-	}
+func listServices(c *cloud.Call, cl *cluster, in *ecs.ListServicesInput) (*ecs.ListServicesOutput, error) {
 	var arns []string
-	for _, s := range sorted(cl.Services) {
+	for _, s := range cloud.Sorted(cl.Services) {
 		if *s.Status == active && cmp.Or(in.LaunchType, s.LaunchType) == s.LaunchType && cmp.Or(in.SchedulingStrategy, s.SchedulingStrategy) == s.SchedulingStrategy {
 			arns = append(arns, *s.ServiceArn)
 		}

@@ -14,22 +14,19 @@ import (
 func tagOperations() []cloud.Operation {
 	return []cloud.Operation{
 		cloud.Write(tagResource, "ResourceArn", "Tags"),
-		cloud.Write(untagResource, "ResourceArn", "TagKeys"),
-		cloud.Read(listTagsForResource, "ResourceArn"),
+		cloud.Write(cloud.On(namedTags, untagResource), "ResourceArn", "TagKeys"),
+		cloud.Read(cloud.On(namedTags, listTagsForResource), "ResourceArn"),
 	}
 }
 
-const maxTags = 50
-
 func checkTags(c *cloud.Call, tags []types.Tag) error {
-	if len(tags) > maxTags {
-		return c.Invalid("A resource can have no more than %d tags.", maxTags)
+	if len(tags) > cloud.MaxTags {
+		return c.Invalid("A resource can have no more than %d tags.", cloud.MaxTags)
 	}
-	const allowed = `[\p{L}\p{Z}\p{N}_.:/=+\-@]`
 	for _, tag := range tags {
 		switch {
 		case tag.Key == nil || c.Length("key", tag.Key, 1, 128) != nil || c.Length("value", tag.Value, 0, 256) != nil ||
-			c.Pattern("key", tag.Key, allowed+"+") != nil || c.Pattern("value", tag.Value, allowed+"*") != nil:
+			c.Pattern("key", tag.Key, cloud.TagCharacter+"+") != nil || c.Pattern("value", tag.Value, cloud.TagCharacter+"*") != nil:
 			return c.Invalid("Some tags contain invalid characters. Valid characters: UTF-8 letters, spaces, numbers and _ . / = + - : @.")
 		case strings.HasPrefix(strings.ToLower(*tag.Key), "aws:"):
 			return c.Invalid("Tag keys cannot start with the reserved prefix aws:.")
@@ -39,9 +36,11 @@ func checkTags(c *cloud.Call, tags []types.Tag) error {
 }
 
 func mergeTags(lists ...[]types.Tag) []types.Tag {
-	tags := cloud.TagsOf(slices.Concat(lists...), func(t types.Tag) (key, value *string) { return t.Key, t.Value })
-	return cloud.TagList(tags, func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} })
+	tags := cloud.TagsOf(slices.Concat(lists...))
+	return cloud.TagList[types.Tag](tags)
 }
+
+var namedTags = cloud.By("ResourceArn", tagsOf)
 
 func tagsOf(c *cloud.Call, arn string) (*[]types.Tag, error) {
 	resource, ours := strings.CutPrefix(arn, c.ARN("ecs", ""))
@@ -93,18 +92,11 @@ func tagResource(c *cloud.Call, in *ecs.TagResourceInput) (*ecs.TagResourceOutpu
 	return nil, err
 }
 
-func untagResource(c *cloud.Call, in *ecs.UntagResourceInput) (*ecs.UntagResourceOutput, error) {
-	tags, err := tagsOf(c, *in.ResourceArn)
-	if err == nil {
-		*tags = slices.DeleteFunc(slices.Clone(*tags), func(t types.Tag) bool { return slices.Contains(in.TagKeys, aws.ToString(t.Key)) })
-	}
-	return nil, err
+func untagResource(_ *cloud.Call, tags *[]types.Tag, in *ecs.UntagResourceInput) (*ecs.UntagResourceOutput, error) {
+	*tags = slices.DeleteFunc(slices.Clone(*tags), func(t types.Tag) bool { return slices.Contains(in.TagKeys, aws.ToString(t.Key)) })
+	return nil, nil
 }
 
-func listTagsForResource(c *cloud.Call, in *ecs.ListTagsForResourceInput) (*ecs.ListTagsForResourceOutput, error) {
-	tags, err := tagsOf(c, *in.ResourceArn)
-	if err != nil {
-		return nil, err
-	}
+func listTagsForResource(_ *cloud.Call, tags *[]types.Tag, _ *ecs.ListTagsForResourceInput) (*ecs.ListTagsForResourceOutput, error) {
 	return &ecs.ListTagsForResourceOutput{Tags: orEmpty(*tags)}, nil
 }

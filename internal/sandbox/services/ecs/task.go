@@ -46,7 +46,7 @@ type task struct {
 	ClientToken string
 }
 
-func (t *task) id() string    { return lastSegment(*t.TaskArn) }
+func (t *task) id() string    { return cloud.LastSegment(*t.TaskArn) }
 func (t *task) wanted() bool  { return *t.DesiredStatus == running }
 func (t *task) stopped() bool { return *t.LastStatus == stopped }
 func (t *task) healthy() bool { return t.wanted() && t.Proven }

@@ -16,13 +16,13 @@ func taskOperations() []cloud.Operation {
 		cloud.Write(runTask, "TaskDefinition"),
 		cloud.Read(listTasks),
 		cloud.Read(describeTasks, "Tasks"),
-		cloud.Write(stopTask, "Task"),
+		cloud.Write(cloud.On(namedCluster, stopTask), "Task"),
 	}
 }
 
 func (cl *cluster) tasks() []*task {
 	tasks := slices.Clone(cl.Standalone)
-	for _, s := range sorted(cl.Services) {
+	for _, s := range cloud.Sorted(cl.Services) {
 		tasks = append(tasks, s.Tasks...)
 	}
 	return tasks
@@ -30,7 +30,7 @@ func (cl *cluster) tasks() []*task {
 
 func (cl *cluster) task(reference string) *task {
 	for _, t := range cl.tasks() {
-		if t.id() == lastSegment(reference) {
+		if t.id() == cloud.LastSegment(reference) {
 			return t
 		}
 	}
@@ -131,11 +131,7 @@ func describeTasks(c *cloud.Call, in *ecs.DescribeTasksInput) (*ecs.DescribeTask
 	return out, nil
 }
 
-func stopTask(c *cloud.Call, in *ecs.StopTaskInput) (*ecs.StopTaskOutput, error) {
-	cl, err := findCluster(c, in.Cluster)
-	if err != nil {
-		return nil, err
-	}
+func stopTask(c *cloud.Call, cl *cluster, in *ecs.StopTaskInput) (*ecs.StopTaskOutput, error) {
 	t := cl.task(*in.Task)
 	if t == nil {
 		return nil, c.Invalid("The referenced task was not found.")

@@ -125,11 +125,8 @@ func describeBalancers(c *cloud.Call, in *elb.DescribeLoadBalancersInput) (*elb.
 		return nil, err
 	}
 	found, next, err := cloud.Page(c, cloud.Paging{Default: 400, Max: 400}, found, func(b *balancer) string { return *b.Description.LoadBalancerName }, in.Marker, in.PageSize)
-	out := &elb.DescribeLoadBalancersOutput{LoadBalancerDescriptions: []types.LoadBalancerDescription{}, NextMarker: next}
-	for _, b := range found {
-		out.LoadBalancerDescriptions = append(out.LoadBalancerDescriptions, b.view(c))
-	}
-	return out, err
+	views := cloud.Map(found, func(b *balancer) types.LoadBalancerDescription { return b.view(c) })
+	return &elb.DescribeLoadBalancersOutput{LoadBalancerDescriptions: views, NextMarker: next}, err
 }
 
 // deleteBalancer succeeds for one that is already gone.

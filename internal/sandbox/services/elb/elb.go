@@ -19,13 +19,13 @@ func Service() cloud.Service {
 		API:  wire.API{Protocol: wire.Query, Schema: schemas.ElasticLoadBalancing_v7},
 		Operations: []cloud.Operation{
 			cloud.Write(createBalancer, name, "Listeners"), cloud.Read(describeBalancers), cloud.Write(deleteBalancer, name),
-			cloud.Write(createListeners, name, "Listeners"), cloud.Write(deleteListeners, name, "LoadBalancerPorts"),
+			cloud.Write(cloud.On(namedLoadBalancer, createListeners), name, "Listeners"), cloud.Write(cloud.On(namedLoadBalancer, deleteListeners), name, "LoadBalancerPorts"),
 			cloud.Write(setCertificate, name, "SSLCertificateId"), cloud.Write(configureHealthCheck, name, "HealthCheck"),
-			cloud.Read(describeAttributes, name), cloud.Write(modifyAttributes, name, "LoadBalancerAttributes"),
+			cloud.Read(cloud.On(namedLoadBalancer, describeAttributes), name), cloud.Write(cloud.On(namedLoadBalancer, modifyAttributes), name, "LoadBalancerAttributes"),
 			cloud.Write(applyGroups, name, "SecurityGroups"), cloud.Write(attachSubnets, name, "Subnets"), cloud.Write(detachSubnets, name, "Subnets"),
-			cloud.Write(enableZones, name, "AvailabilityZones"), cloud.Write(disableZones, name, "AvailabilityZones"),
+			cloud.Write(enableZones, name, "AvailabilityZones"), cloud.Write(cloud.On(namedLoadBalancer, disableZones), name, "AvailabilityZones"),
 			cloud.Write(registerInstances, name, "Instances"), cloud.Write(deregisterInstances, name, "Instances"), cloud.Read(describeInstanceHealth, name),
-			cloud.Write(addTags, "LoadBalancerNames", "Tags"), cloud.Write(removeTags, "LoadBalancerNames", "Tags"), cloud.Read(describeTags, "LoadBalancerNames"),
+			cloud.Write(cloud.On(taggedLoadBalancer, addTags), "LoadBalancerNames", "Tags"), cloud.Write(cloud.On(taggedLoadBalancer, removeTags), "LoadBalancerNames", "Tags"), cloud.Read(describeTags, "LoadBalancerNames"),
 		},
 		Limits: []cloud.Limit{
 			{Operations: []string{"Describe*"}, Burst: 40, PerSecond: 10},
@@ -37,6 +37,8 @@ func Service() cloud.Service {
 type region struct{ ByName map[string]*balancer }
 
 var store = cloud.Regional("elb", func(*cloud.Call) *region { return &region{ByName: map[string]*balancer{}} })
+
+var namedLoadBalancer = cloud.By("LoadBalancerName", get)
 
 func get(c *cloud.Call, name string) (*balancer, error) {
 	if b := store.In(c).ByName[name]; b != nil {

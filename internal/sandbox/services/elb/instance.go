@@ -49,11 +49,7 @@ func Deregister(c *cloud.Call, name, instanceID string) {
 }
 
 func (b *balancer) instances() []types.Instance {
-	list := []types.Instance{}
-	for _, id := range slices.Sorted(maps.Keys(b.Instances)) {
-		list = append(list, types.Instance{InstanceId: &id})
-	}
-	return list
+	return cloud.Map(slices.Sorted(maps.Keys(b.Instances)), func(id string) types.Instance { return types.Instance{InstanceId: &id} })
 }
 
 var instanceID = regexp.MustCompile(`^i-([0-9a-f]{8}|[0-9a-f]{17})$`)

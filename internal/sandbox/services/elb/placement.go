@@ -16,18 +16,12 @@ import (
 // place is a subnet that a balancer is in, with its interface there.
 type place struct{ SubnetID, Zone, InterfaceID string }
 
-func (b *balancer) subnets() (ids []string) {
-	for _, p := range b.Places {
-		ids = append(ids, p.SubnetID)
-	}
-	return slices.Sorted(slices.Values(ids))
+func (b *balancer) subnets() []string {
+	return slices.Sorted(slices.Values(cloud.Map(b.Places, func(p place) string { return p.SubnetID })))
 }
 
-func (b *balancer) zones() (names []string) {
-	for _, p := range b.Places {
-		names = append(names, p.Zone)
-	}
-	return slices.Sorted(slices.Values(names))
+func (b *balancer) zones() []string {
+	return slices.Sorted(slices.Values(cloud.Map(b.Places, func(p place) string { return p.Zone })))
 }
 
 func defaultSubnets(c *cloud.Call, zones []string) (ids []string, err error) {
@@ -140,14 +134,11 @@ func enableZones(c *cloud.Call, in *elb.EnableAvailabilityZonesForLoadBalancerIn
 	return &elb.EnableAvailabilityZonesForLoadBalancerOutput{AvailabilityZones: b.zones()}, nil
 }
 
-func disableZones(c *cloud.Call, in *elb.DisableAvailabilityZonesForLoadBalancerInput) (*elb.DisableAvailabilityZonesForLoadBalancerOutput, error) {
-	b, err := get(c, *in.LoadBalancerName)
-	if err != nil {
-		return nil, err
-	} else if !slices.ContainsFunc(b.zones(), func(zone string) bool { return !slices.Contains(in.AvailabilityZones, zone) }) {
+func disableZones(c *cloud.Call, b *balancer, in *elb.DisableAvailabilityZonesForLoadBalancerInput) (*elb.DisableAvailabilityZonesForLoadBalancerOutput, error) {
+	if !slices.ContainsFunc(b.zones(), func(zone string) bool { return !slices.Contains(in.AvailabilityZones, zone) }) {
 		return nil, c.Invalid("Cannot remove all AvailabilityZones from LoadBalancer %s", *in.LoadBalancerName)
 	}
-	_, err = leave(c, *in.LoadBalancerName, func(p place) bool { return slices.Contains(in.AvailabilityZones, p.Zone) })
+	_, err := leave(c, *in.LoadBalancerName, func(p place) bool { return slices.Contains(in.AvailabilityZones, p.Zone) })
 	return &elb.DisableAvailabilityZonesForLoadBalancerOutput{AvailabilityZones: b.zones()}, err
 }
 

@@ -15,24 +15,19 @@ func withTags(c *cloud.Call, tags cloud.Tags, list []types.Tag) (cloud.Tags, err
 	if list != nil && len(list) == 0 {
 		return nil, c.Count("tags", 0, 1, 50)
 	}
-	const characters = `[\p{L}\p{Z}\p{N}_.:/=+\-@]*`
 	for _, tag := range list {
-		if err := cmp.Or(
-			c.Require(tag, "Key"), c.Length("tags.member.key", tag.Key, 1, 128), c.Pattern("tags.member.key", tag.Key, characters),
-			c.Length("tags.member.value", tag.Value, 0, 256), c.Pattern("tags.member.value", tag.Value, characters),
-		); err != nil {
+		if err := cmp.Or(c.Require(tag, "Key"), c.CheckTag(tag.Key, tag.Value)); err != nil {
 			return nil, err
 		}
 	}
-	added := cloud.TagsOf(list, func(tag types.Tag) (key, value *string) { return tag.Key, tag.Value })
+	added := cloud.TagsOf(list)
 	if len(added) < len(list) {
 		return nil, &types.DuplicateTagKeysException{Message: cloud.Message("A tag key was specified more than once")}
 	}
-	if tags = tags.With(added); len(tags) > 50 {
-		return nil, &types.TooManyTagsException{Message: cloud.Message("The quota for the number of tags on a load balancer has been reached")}
-	}
-	return tags, nil
+	return tags.Add(added, &types.TooManyTagsException{Message: cloud.Message("The quota for the number of tags on a load balancer has been reached")})
 }
+
+var taggedLoadBalancer = cloud.By("LoadBalancerNames", onlyOne)
 
 // onlyOne is for the calls that take a list of names, but only with one in it.
 func onlyOne(c *cloud.Call, names []string) (*balancer, error) {
@@ -42,11 +37,7 @@ func onlyOne(c *cloud.Call, names []string) (*balancer, error) {
 	return get(c, names[0])
 }
 
-func addTags(c *cloud.Call, in *elb.AddTagsInput) (*elb.AddTagsOutput, error) {
-	b, err := onlyOne(c, in.LoadBalancerNames)
-	if err != nil {
-		return nil, err
-	}
+func addTags(c *cloud.Call, b *balancer, in *elb.AddTagsInput) (*elb.AddTagsOutput, error) {
 	tags, err := withTags(c, b.Tags, in.Tags)
 	if err == nil {
 		b.Tags = tags
@@ -54,11 +45,7 @@ func addTags(c *cloud.Call, in *elb.AddTagsInput) (*elb.AddTagsOutput, error) {
 	return nil, err
 }
 
-func removeTags(c *cloud.Call, in *elb.RemoveTagsInput) (*elb.RemoveTagsOutput, error) {
-	b, err := onlyOne(c, in.LoadBalancerNames)
-	if err != nil {
-		return nil, err
-	}
+func removeTags(_ *cloud.Call, b *balancer, in *elb.RemoveTagsInput) (*elb.RemoveTagsOutput, error) {
 	for _, tag := range in.Tags {
 		b.Tags.Remove(aws.ToString(tag.Key))
 	}
@@ -72,7 +59,7 @@ func describeTags(c *cloud.Call, in *elb.DescribeTagsInput) (*elb.DescribeTagsOu
 	}
 	out := &elb.DescribeTagsOutput{}
 	for _, b := range found {
-		tags := cloud.TagList(b.Tags, func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} })
+		tags := cloud.TagList[types.Tag](b.Tags)
 		out.TagDescriptions = append(out.TagDescriptions, types.TagDescription{LoadBalancerName: b.Description.LoadBalancerName, Tags: tags})
 	}
 	return out, nil

@@ -15,9 +15,9 @@ import (
 
 func attributeOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Read(describeBalancerAttributes, "LoadBalancerArn"), cloud.Write(modifyBalancerAttributes, "LoadBalancerArn", "Attributes"),
-		cloud.Read(describeListenerAttributes, "ListenerArn"), cloud.Write(modifyListenerAttributes, "ListenerArn", "Attributes"),
-		cloud.Read(describeGroupAttributes, "TargetGroupArn"), cloud.Write(modifyGroupAttributes, "TargetGroupArn", "Attributes"),
+		cloud.Read(cloud.On(namedLoadBalancer, describeBalancerAttributes), "LoadBalancerArn"), cloud.Write(cloud.On(namedLoadBalancer, modifyBalancerAttributes), "LoadBalancerArn", "Attributes"),
+		cloud.Read(cloud.On(namedListener, describeListenerAttributes), "ListenerArn"), cloud.Write(cloud.On(namedListener, modifyListenerAttributes), "ListenerArn", "Attributes"),
+		cloud.Read(cloud.On(namedTargetGroup, describeGroupAttributes), "TargetGroupArn"), cloud.Write(cloud.On(namedTargetGroup, modifyGroupAttributes), "TargetGroupArn", "Attributes"),
 	}
 }
 
@@ -52,26 +52,16 @@ func (t attributeTable) changed(c *cloud.Call, noun string, set, changes map[str
 }
 
 func (b *balancer) attributes() []types.LoadBalancerAttribute {
-	return cloud.TagList(b.attributeTable().effective(b.Attributes), func(key, value *string) types.LoadBalancerAttribute {
-		return types.LoadBalancerAttribute{Key: key, Value: value}
-	})
+	return cloud.TagList[types.LoadBalancerAttribute](b.attributeTable().effective(b.Attributes))
 }
 
-func describeBalancerAttributes(c *cloud.Call, in *elbv2.DescribeLoadBalancerAttributesInput) (*elbv2.DescribeLoadBalancerAttributesOutput, error) {
-	b, err := get(c, store.In(c).Balancers, balancerKind, *in.LoadBalancerArn)
-	if err != nil {
-		return nil, err
-	}
+func describeBalancerAttributes(_ *cloud.Call, b *balancer, _ *elbv2.DescribeLoadBalancerAttributesInput) (*elbv2.DescribeLoadBalancerAttributesOutput, error) {
 	return &elbv2.DescribeLoadBalancerAttributesOutput{Attributes: b.attributes()}, nil
 }
 
 // modifyBalancerAttributes takes any bucket to exist and to accept logs.
-func modifyBalancerAttributes(c *cloud.Call, in *elbv2.ModifyLoadBalancerAttributesInput) (*elbv2.ModifyLoadBalancerAttributesOutput, error) {
-	b, err := get(c, store.In(c).Balancers, balancerKind, *in.LoadBalancerArn)
-	if err != nil {
-		return nil, err
-	}
-	changes := cloud.TagsOf(in.Attributes, func(a types.LoadBalancerAttribute) (key, value *string) { return a.Key, a.Value })
+func modifyBalancerAttributes(c *cloud.Call, b *balancer, in *elbv2.ModifyLoadBalancerAttributesInput) (*elbv2.ModifyLoadBalancerAttributesOutput, error) {
+	changes := cloud.TagsOf(in.Attributes)
 	set, err := b.attributeTable().changed(c, "Load balancer", b.Attributes, changes)
 	if err != nil {
 		return nil, err
@@ -86,25 +76,15 @@ func modifyBalancerAttributes(c *cloud.Call, in *elbv2.ModifyLoadBalancerAttribu
 }
 
 func (l *listener) attributes() []types.ListenerAttribute {
-	return cloud.TagList(l.attributeTable().effective(l.Attributes), func(key, value *string) types.ListenerAttribute {
-		return types.ListenerAttribute{Key: key, Value: value}
-	})
+	return cloud.TagList[types.ListenerAttribute](l.attributeTable().effective(l.Attributes))
 }
 
-func describeListenerAttributes(c *cloud.Call, in *elbv2.DescribeListenerAttributesInput) (*elbv2.DescribeListenerAttributesOutput, error) {
-	l, err := get(c, store.In(c).Listeners, listenerKind, *in.ListenerArn)
-	if err != nil {
-		return nil, err
-	}
+func describeListenerAttributes(_ *cloud.Call, l *listener, _ *elbv2.DescribeListenerAttributesInput) (*elbv2.DescribeListenerAttributesOutput, error) {
 	return &elbv2.DescribeListenerAttributesOutput{Attributes: l.attributes()}, nil
 }
 
-func modifyListenerAttributes(c *cloud.Call, in *elbv2.ModifyListenerAttributesInput) (*elbv2.ModifyListenerAttributesOutput, error) {
-	l, err := get(c, store.In(c).Listeners, listenerKind, *in.ListenerArn)
-	if err != nil {
-		return nil, err
-	}
-	changes := cloud.TagsOf(in.Attributes, func(a types.ListenerAttribute) (key, value *string) { return a.Key, a.Value })
+func modifyListenerAttributes(c *cloud.Call, l *listener, in *elbv2.ModifyListenerAttributesInput) (*elbv2.ModifyListenerAttributesOutput, error) {
+	changes := cloud.TagsOf(in.Attributes)
 	set, err := l.attributeTable().changed(c, "Listener", l.Attributes, changes)
 	if err != nil {
 		return nil, err
@@ -114,25 +94,15 @@ func modifyListenerAttributes(c *cloud.Call, in *elbv2.ModifyListenerAttributesI
 }
 
 func (g *group) attributes() []types.TargetGroupAttribute {
-	return cloud.TagList(g.attributeTable().effective(g.Attributes), func(key, value *string) types.TargetGroupAttribute {
-		return types.TargetGroupAttribute{Key: key, Value: value}
-	})
+	return cloud.TagList[types.TargetGroupAttribute](g.attributeTable().effective(g.Attributes))
 }
 
-func describeGroupAttributes(c *cloud.Call, in *elbv2.DescribeTargetGroupAttributesInput) (*elbv2.DescribeTargetGroupAttributesOutput, error) {
-	g, err := get(c, store.In(c).Groups, groupKind, *in.TargetGroupArn)
-	if err != nil {
-		return nil, err
-	}
+func describeGroupAttributes(_ *cloud.Call, g *group, _ *elbv2.DescribeTargetGroupAttributesInput) (*elbv2.DescribeTargetGroupAttributesOutput, error) {
 	return &elbv2.DescribeTargetGroupAttributesOutput{Attributes: g.attributes()}, nil
 }
 
-func modifyGroupAttributes(c *cloud.Call, in *elbv2.ModifyTargetGroupAttributesInput) (*elbv2.ModifyTargetGroupAttributesOutput, error) {
-	g, err := get(c, store.In(c).Groups, groupKind, *in.TargetGroupArn)
-	if err != nil {
-		return nil, err
-	}
-	changes := cloud.TagsOf(in.Attributes, func(a types.TargetGroupAttribute) (key, value *string) { return a.Key, a.Value })
+func modifyGroupAttributes(c *cloud.Call, g *group, in *elbv2.ModifyTargetGroupAttributesInput) (*elbv2.ModifyTargetGroupAttributesOutput, error) {
+	changes := cloud.TagsOf(in.Attributes)
 	set, err := g.attributeTable().changed(c, "Target group", g.Attributes, changes)
 	if err != nil {
 		return nil, err

@@ -47,6 +47,10 @@ func (b *balancer) path() string {
 	return path
 }
 
+func namedLoadBalancer(c *cloud.Call, in cloud.Input) (*balancer, error) {
+	return get(c, store.In(c).Balancers, balancerKind, cloud.Field[string](in, "LoadBalancerArn"))
+}
+
 func (b *balancer) view(c *cloud.Call) types.LoadBalancer {
 	view := b.Balancer
 	view.State = &types.LoadBalancerState{Code: types.LoadBalancerStateEnumProvisioning}
@@ -146,7 +150,7 @@ func describeBalancers(c *cloud.Call, in *elbv2.DescribeLoadBalancersInput) (*el
 	case err != nil:
 		return nil, err
 	case len(in.Names)+len(in.LoadBalancerArns) == 0:
-		found = where(r.Balancers, func(*balancer) bool { return true })
+		found = cloud.Sorted(r.Balancers)
 	}
 	for _, name := range in.Names {
 		named := r.balancersNamed(name)
@@ -156,11 +160,8 @@ func describeBalancers(c *cloud.Call, in *elbv2.DescribeLoadBalancersInput) (*el
 		found = append(found, named...)
 	}
 	found, next, err := page(c, found, (*balancer).path, in.Marker, in.PageSize)
-	out := &elbv2.DescribeLoadBalancersOutput{LoadBalancers: []types.LoadBalancer{}, NextMarker: next}
-	for _, b := range found {
-		out.LoadBalancers = append(out.LoadBalancers, b.view(c))
-	}
-	return out, err
+	views := cloud.Map(found, func(b *balancer) types.LoadBalancer { return b.view(c) })
+	return &elbv2.DescribeLoadBalancersOutput{LoadBalancers: views, NextMarker: next}, err
 }
 
 // deleteBalancer leaves the interfaces behind for a while, as AWS does.

@@ -14,8 +14,8 @@ import (
 
 func certificateOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Write(addCertificates, "ListenerArn", "Certificates"), cloud.Write(removeCertificates, "ListenerArn", "Certificates"),
-		cloud.Read(describeCertificates, "ListenerArn"),
+		cloud.Write(cloud.On(namedListener, addCertificates), "ListenerArn", "Certificates"), cloud.Write(cloud.On(namedListener, removeCertificates), "ListenerArn", "Certificates"),
+		cloud.Read(cloud.On(namedListener, describeCertificates), "ListenerArn"),
 	}
 }
 
@@ -31,11 +31,8 @@ func checkCertificate(c *cloud.Call, certificate types.Certificate) error {
 	return nil
 }
 
-func addCertificates(c *cloud.Call, in *elbv2.AddListenerCertificatesInput) (*elbv2.AddListenerCertificatesOutput, error) {
-	l, err := get(c, store.In(c).Listeners, listenerKind, *in.ListenerArn)
-	if err != nil {
-		return nil, err
-	} else if !isSecure(l.Listener.Protocol) {
+func addCertificates(c *cloud.Call, l *listener, in *elbv2.AddListenerCertificatesInput) (*elbv2.AddListenerCertificatesOutput, error) {
+	if !isSecure(l.Listener.Protocol) {
 		return nil, c.Invalid("A certificate cannot be specified for %s listeners", l.Listener.Protocol)
 	}
 	all := slices.Clone(l.Certificates)
@@ -53,11 +50,7 @@ func addCertificates(c *cloud.Call, in *elbv2.AddListenerCertificatesInput) (*el
 	return &elbv2.AddListenerCertificatesOutput{Certificates: in.Certificates}, nil
 }
 
-func removeCertificates(c *cloud.Call, in *elbv2.RemoveListenerCertificatesInput) (*elbv2.RemoveListenerCertificatesOutput, error) {
-	l, err := get(c, store.In(c).Listeners, listenerKind, *in.ListenerArn)
-	if err != nil {
-		return nil, err
-	}
+func removeCertificates(_ *cloud.Call, l *listener, in *elbv2.RemoveListenerCertificatesInput) (*elbv2.RemoveListenerCertificatesOutput, error) {
 	all := slices.Clone(l.Certificates)
 	for _, certificate := range in.Certificates {
 		arn := aws.ToString(certificate.CertificateArn)
@@ -71,11 +64,7 @@ func removeCertificates(c *cloud.Call, in *elbv2.RemoveListenerCertificatesInput
 	return nil, nil
 }
 
-func describeCertificates(c *cloud.Call, in *elbv2.DescribeListenerCertificatesInput) (*elbv2.DescribeListenerCertificatesOutput, error) {
-	l, err := get(c, store.In(c).Listeners, listenerKind, *in.ListenerArn)
-	if err != nil {
-		return nil, err
-	}
+func describeCertificates(c *cloud.Call, l *listener, in *elbv2.DescribeListenerCertificatesInput) (*elbv2.DescribeListenerCertificatesOutput, error) {
 	var all []types.Certificate
 	for _, certificate := range l.Listener.Certificates {
 		all = append(all, types.Certificate{CertificateArn: certificate.CertificateArn, IsDefault: new(true)})

@@ -4,7 +4,6 @@
 package elbv2
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -115,13 +114,8 @@ func getAll[T any](c *cloud.Call, records map[string]*T, kind string, arns []str
 }
 
 // where lists the records that match, in the order of their ARNs.
-func where[T any](records map[string]*T, match func(*T) bool) (found []*T) {
-	for _, arn := range slices.Sorted(maps.Keys(records)) {
-		if match(records[arn]) {
-			found = append(found, records[arn])
-		}
-	}
-	return found
+func where[T any](records map[string]*T, match func(*T) bool) []*T {
+	return slices.DeleteFunc(cloud.Sorted(records), func(record *T) bool { return !match(record) })
 }
 
 func page[T any](c *cloud.Call, items []T, key func(T) string, marker *string, size *int32) ([]T, *string, error) {

@@ -25,6 +25,10 @@ type group struct {
 	Targets    []*target
 }
 
+func namedTargetGroup(c *cloud.Call, in cloud.Input) (*group, error) {
+	return get(c, store.In(c).Groups, groupKind, cloud.Field[string](in, "TargetGroupArn"))
+}
+
 func (g *group) view(attachments map[string]string) types.TargetGroup {
 	view := g.Group
 	view.LoadBalancerArns = []string{}
@@ -80,11 +84,7 @@ func createGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) (*elbv2.Create
 	if isHTTP(g.Protocol) {
 		g.ProtocolVersion = new(strings.ToUpper(*cmp.Or(in.ProtocolVersion, new("HTTP1"))))
 	}
-	if err := setHealthCheck(c, &g, &elbv2.ModifyTargetGroupInput{
-		HealthCheckEnabled: in.HealthCheckEnabled, HealthCheckProtocol: in.HealthCheckProtocol, HealthCheckPort: in.HealthCheckPort,
-		HealthCheckPath: in.HealthCheckPath, HealthCheckIntervalSeconds: in.HealthCheckIntervalSeconds, HealthCheckTimeoutSeconds: in.HealthCheckTimeoutSeconds,
-		HealthyThresholdCount: in.HealthyThresholdCount, UnhealthyThresholdCount: in.UnhealthyThresholdCount, Matcher: in.Matcher,
-	}); err != nil {
+	if err := setHealthCheck(c, &g, cloud.Recast[elbv2.ModifyTargetGroupInput](in)); err != nil {
 		return nil, err
 	}
 	if named := r.groupsNamed(*in.Name); len(named) > 0 {
@@ -112,7 +112,7 @@ func describeGroups(c *cloud.Call, in *elbv2.DescribeTargetGroupsInput) (*elbv2.
 		_, err = get(c, r.Balancers, balancerKind, *in.LoadBalancerArn)
 		found = where(r.Groups, func(g *group) bool { return attachments[*g.Group.TargetGroupArn] == *in.LoadBalancerArn })
 	case !named:
-		found = where(r.Groups, func(*group) bool { return true })
+		found = cloud.Sorted(r.Groups)
 	}
 	if err != nil {
 		return nil, err
@@ -125,11 +125,8 @@ func describeGroups(c *cloud.Call, in *elbv2.DescribeTargetGroupsInput) (*elbv2.
 		found = append(found, groups...)
 	}
 	found, next, err := page(c, found, func(g *group) string { return *g.Group.TargetGroupArn }, in.Marker, in.PageSize)
-	out := &elbv2.DescribeTargetGroupsOutput{TargetGroups: []types.TargetGroup{}, NextMarker: next}
-	for _, g := range found {
-		out.TargetGroups = append(out.TargetGroups, g.view(attachments))
-	}
-	return out, err
+	views := cloud.Map(found, func(g *group) types.TargetGroup { return g.view(attachments) })
+	return &elbv2.DescribeTargetGroupsOutput{TargetGroups: views, NextMarker: next}, err
 }
 
 func modifyGroup(c *cloud.Call, in *elbv2.ModifyTargetGroupInput) (*elbv2.ModifyTargetGroupOutput, error) {

@@ -59,6 +59,10 @@ func (r *region) removeListener(arn string) {
 	delete(r.Tags, arn)
 }
 
+func namedListener(c *cloud.Call, in cloud.Input) (*listener, error) {
+	return get(c, store.In(c).Listeners, listenerKind, cloud.Field[string](in, "ListenerArn"))
+}
+
 func (l *listener) view() types.Listener {
 	view := l.Listener
 	view.DefaultActions = withoutSecrets(view.DefaultActions)
@@ -170,11 +174,7 @@ func describeListeners(c *cloud.Call, in *elbv2.DescribeListenersInput) (*elbv2.
 		return nil, err
 	}
 	found, next, err := page(c, found, func(l *listener) string { return *l.Listener.ListenerArn }, in.Marker, in.PageSize)
-	out := &elbv2.DescribeListenersOutput{Listeners: []types.Listener{}, NextMarker: next}
-	for _, l := range found {
-		out.Listeners = append(out.Listeners, l.view())
-	}
-	return out, err
+	return &elbv2.DescribeListenersOutput{Listeners: cloud.Map(found, (*listener).view), NextMarker: next}, err
 }
 
 // modifyListener keeps what the request leaves out, but for what the new protocol cannot have.

@@ -119,13 +119,7 @@ func describeRules(c *cloud.Call, in *elbv2.DescribeRulesInput) (*elbv2.Describe
 	if err != nil {
 		return nil, err
 	}
-	var rules []types.Rule
-	for _, one := range found {
-		rules = append(rules, one.view())
-	}
-	for _, l := range defaults {
-		rules = append(rules, l.defaultRule())
-	}
+	rules := append(cloud.Map(found, (*rule).view), cloud.Map(defaults, (*listener).defaultRule)...)
 	rules, next, err := page(c, rules, func(one types.Rule) string { return *one.RuleArn }, in.Marker, in.PageSize)
 	return &elbv2.DescribeRulesOutput{Rules: rules, NextMarker: next}, err
 }

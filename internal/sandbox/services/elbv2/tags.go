@@ -19,25 +19,18 @@ func tagOperations() []cloud.Operation {
 
 // withTags gives the tags that a resource has once the list is added.
 func withTags(c *cloud.Call, tags cloud.Tags, list []types.Tag) (cloud.Tags, error) {
-	const characters = `[\p{L}\p{Z}\p{N}_.:/=+\-@]*`
 	for _, tag := range list {
-		if err := cmp.Or(
-			c.Require(tag, "Key"), c.Length("tags.member.key", tag.Key, 1, 128), c.Pattern("tags.member.key", tag.Key, characters),
-			c.Length("tags.member.value", tag.Value, 0, 256), c.Pattern("tags.member.value", tag.Value, characters),
-		); err != nil {
+		if err := cmp.Or(c.Require(tag, "Key"), c.CheckTag(tag.Key, tag.Value)); err != nil {
 			return nil, err
 		} else if strings.HasPrefix(*tag.Key, "aws:") {
 			return nil, c.Invalid("Tag keys starting with 'aws:' are reserved for internal use")
 		}
 	}
-	added := cloud.TagsOf(list, func(tag types.Tag) (key, value *string) { return tag.Key, tag.Value })
+	added := cloud.TagsOf(list)
 	if len(added) < len(list) {
 		return nil, &types.DuplicateTagKeysException{Message: cloud.Message("A tag key was specified more than once")}
 	}
-	if tags = tags.With(added); len(tags) > 50 {
-		return nil, &types.TooManyTagsException{Message: cloud.Message("The quota for the number of tags on a resource has been reached")}
-	}
-	return tags, nil
+	return tags.Add(added, &types.TooManyTagsException{Message: cloud.Message("The quota for the number of tags on a resource has been reached")})
 }
 
 // newTags reads the tags that a resource is created with. AWS takes no list, but not an empty one.
@@ -94,7 +87,7 @@ func describeTags(c *cloud.Call, in *elbv2.DescribeTagsInput) (*elbv2.DescribeTa
 		return nil, err
 	}
 	for _, arn := range in.ResourceArns {
-		tags := cloud.TagList(r.Tags[arn], func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} })
+		tags := cloud.TagList[types.Tag](r.Tags[arn])
 		out.TagDescriptions = append(out.TagDescriptions, types.TagDescription{ResourceArn: &arn, Tags: tags})
 	}
 	return out, nil

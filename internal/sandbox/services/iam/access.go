@@ -13,7 +13,7 @@ import (
 
 // roleAt finds a role by its name, /path/name or ARN. A role with a path needs one of the last two.
 func roleAt(c *cloud.Call, reference string) *role {
-	r := store.In(c).Roles[key(lastSegment(reference))]
+	r := store.In(c).Roles[key(cloud.LastSegment(reference))]
 	if r == nil || !slices.Contains([]string{key(r.ARN), key(r.Path + r.Name), key(r.Path[1:] + r.Name)}, key(reference)) {
 		return nil
 	}
@@ -87,7 +87,7 @@ func permits(documents []string, action string, applies func(statement) bool) (a
 
 // ProfileARN gives the ARN of the instance profile with a name or ARN, once other services see it.
 func ProfileARN(c *cloud.Call, profile string) (arn string, ok bool) {
-	p := store.In(c).Profiles[key(lastSegment(profile))]
+	p := store.In(c).Profiles[key(cloud.LastSegment(profile))]
 	if p == nil || !c.Reached(p.Seen) || strings.Contains(profile, "/") && p.ARN != profile {
 		return "", false
 	}

@@ -34,7 +34,7 @@ func (p *policy) byAWS() bool { return strings.Contains(p.ARN, ":iam::aws:policy
 // awsPolicy takes any well-formed ARN of an AWS-managed policy to exist.
 func awsPolicy(c *cloud.Call, arn string) *policy {
 	rest, ok := strings.CutPrefix(arn, awsPolicyPrefix(c)+"/")
-	name := lastSegment(rest)
+	name := cloud.LastSegment(rest)
 	if !ok || checkName(c, "policyName", &name, 128) != nil {
 		return nil
 	}
@@ -58,7 +58,7 @@ func allPolicies(c *cloud.Call) []*policy {
 		arns = append(arns, u.Attached...)
 	}
 	slices.Sort(arns)
-	policies := sorted(store.In(c).Policies)
+	policies := cloud.Sorted(store.In(c).Policies)
 	for _, arn := range slices.Compact(arns) {
 		if p := awsPolicy(c, arn); p != nil {
 			policies = append(policies, p)

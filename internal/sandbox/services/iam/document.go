@@ -69,10 +69,7 @@ func malformed(format string, args ...any) error {
 	return &types.MalformedPolicyDocumentException{Message: cloud.Message(format, args...)}
 }
 
-var (
-	sidSyntax = regexp.MustCompile(`^[0-9A-Za-z]*$`)
-	accountID = regexp.MustCompile(`^\d{12}$`)
-)
+var sidSyntax = regexp.MustCompile(`^[0-9A-Za-z]*$`)
 
 // parse checks what all kinds of policy have in common.
 func parse(text string) (d document, err error) {
@@ -147,7 +144,7 @@ func checkTrust(c *cloud.Call, text string) error {
 		}
 		for _, principal := range s.Principal["AWS"] {
 			ownRole := strings.HasPrefix(principal, c.GlobalARN("iam", "role/"))
-			if r := roleAt(c, principal); ownRole && (r == nil || r.trustSeen(c) == "") || !arn.IsARN(principal) && principal != "*" && !accountID.MatchString(principal) {
+			if r := roleAt(c, principal); ownRole && (r == nil || r.trustSeen(c) == "") || !arn.IsARN(principal) && principal != "*" && !cloud.IsAccountID(principal) {
 				return malformed(`Invalid principal in policy: "AWS":"%s"`, principal)
 			}
 		}
@@ -160,7 +157,7 @@ func normalTrust(c *cloud.Call, text string) string {
 	d, _ := parse(text)
 	for _, s := range d.Statement {
 		for i, principal := range s.Principal["AWS"] {
-			if accountID.MatchString(principal) {
+			if cloud.IsAccountID(principal) {
 				s.Principal["AWS"][i] = fmt.Sprintf("arn:%s:iam::%s:root", c.Partition, principal)
 			}
 		}

@@ -3,7 +3,6 @@ package iam
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -39,17 +38,6 @@ var store = cloud.Global("iam", func(*cloud.Call) *entities {
 })
 
 func key(name string) string { return strings.ToLower(name) }
-
-// lastSegment is the name in a name, /path/name or ARN.
-func lastSegment(reference string) string { return reference[strings.LastIndex(reference, "/")+1:] }
-
-func sorted[T any](records map[string]T) []T {
-	list := make([]T, 0, len(records))
-	for _, name := range slices.Sorted(maps.Keys(records)) {
-		list = append(list, records[name])
-	}
-	return list
-}
 
 func page[T any](c *cloud.Call, items []T, key func(T) string, marker *string, size *int32) ([]T, *string, error) {
 	return cloud.Page(c, cloud.Paging{Default: 100, Max: 1000}, items, key, marker, size)

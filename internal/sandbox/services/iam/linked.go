@@ -59,11 +59,7 @@ func createServiceLinkedRole(c *cloud.Call, in *iam.CreateServiceLinkedRoleInput
 	return &iam.CreateServiceLinkedRoleOutput{Role: new(r.describe(false))}, nil
 }
 
-func deleteServiceLinkedRole(c *cloud.Call, in *iam.DeleteServiceLinkedRoleInput) (*iam.DeleteServiceLinkedRoleOutput, error) {
-	r, err := findRole(c, in.RoleName)
-	if err != nil {
-		return nil, err
-	}
+func deleteServiceLinkedRole(c *cloud.Call, r *role, _ *iam.DeleteServiceLinkedRoleInput) (*iam.DeleteServiceLinkedRoleOutput, error) {
 	if !strings.HasPrefix(r.Path, linkedPath) {
 		return nil, missing("Cannot find the service-linked role %s.", r.Name)
 	}

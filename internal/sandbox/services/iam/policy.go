@@ -19,15 +19,15 @@ import (
 func policyOperations() []cloud.Operation {
 	return []cloud.Operation{
 		cloud.Write(createPolicy, "PolicyName", "PolicyDocument"),
-		cloud.Read(getPolicy, "PolicyArn"),
+		cloud.Read(cloud.On(namedPolicy, getPolicy), "PolicyArn"),
 		cloud.Read(listPolicies),
 		cloud.Read(listEntitiesForPolicy, "PolicyArn"),
 		cloud.Write(deletePolicy, "PolicyArn"),
 		cloud.Write(createPolicyVersion, "PolicyArn", "PolicyDocument"),
-		cloud.Read(getPolicyVersion, "PolicyArn", "VersionId"),
-		cloud.Read(listPolicyVersions, "PolicyArn"),
+		cloud.Read(cloud.On(namedPolicy, getPolicyVersion), "PolicyArn", "VersionId"),
+		cloud.Read(cloud.On(namedPolicy, listPolicyVersions), "PolicyArn"),
 		cloud.Write(setDefaultPolicyVersion, "PolicyArn", "VersionId"),
-		cloud.Write(deletePolicyVersion, "PolicyArn", "VersionId"),
+		cloud.Write(cloud.On(namedEditablePolicy, deletePolicyVersion), "PolicyArn", "VersionId"),
 	}
 }
 
@@ -51,6 +51,8 @@ type version struct {
 	Created      time.Time
 }
 
+var namedPolicy = cloud.By("PolicyArn", findPolicy)
+
 func findPolicy(c *cloud.Call, policyARN *string) (*policy, error) {
 	if parsed, err := arn.Parse(*policyARN); err != nil || parsed.Service != "iam" || !strings.HasPrefix(parsed.Resource, "policy/") {
 		return nil, &types.InvalidInputException{Message: cloud.Message("ARN %s is not valid.", *policyARN)}
@@ -58,11 +60,13 @@ func findPolicy(c *cloud.Call, policyARN *string) (*policy, error) {
 	if p := awsPolicy(c, *policyARN); p != nil {
 		return p, nil
 	}
-	if p := store.In(c).Policies[key(lastSegment(*policyARN))]; p != nil && strings.EqualFold(p.ARN, *policyARN) {
+	if p := store.In(c).Policies[key(cloud.LastSegment(*policyARN))]; p != nil && strings.EqualFold(p.ARN, *policyARN) {
 		return p, nil
 	}
 	return nil, missing("Policy %s does not exist or is not attachable.", *policyARN)
 }
+
+var namedEditablePolicy = cloud.By("PolicyArn", editablePolicy)
 
 func editablePolicy(c *cloud.Call, policyARN *string) (*policy, error) {
 	p, err := findPolicy(c, policyARN)
@@ -154,11 +158,7 @@ func createPolicy(c *cloud.Call, in *iam.CreatePolicyInput) (*iam.CreatePolicyOu
 	return &iam.CreatePolicyOutput{Policy: &created}, nil
 }
 
-func getPolicy(c *cloud.Call, in *iam.GetPolicyInput) (*iam.GetPolicyOutput, error) {
-	p, err := findPolicy(c, in.PolicyArn)
-	if err != nil {
-		return nil, err
-	}
+func getPolicy(c *cloud.Call, p *policy, _ *iam.GetPolicyInput) (*iam.GetPolicyOutput, error) {
 	return &iam.GetPolicyOutput{Policy: new(p.describe(c))}, nil
 }
 
@@ -250,26 +250,15 @@ func createPolicyVersion(c *cloud.Call, in *iam.CreatePolicyVersionInput) (*iam.
 	return &iam.CreatePolicyVersionOutput{PolicyVersion: new(p.describeVersion(p.Versions[0], nil))}, nil
 }
 
-func getPolicyVersion(c *cloud.Call, in *iam.GetPolicyVersionInput) (*iam.GetPolicyVersionOutput, error) {
-	p, err := findPolicy(c, in.PolicyArn)
-	if err != nil {
-		return nil, err
-	}
+func getPolicyVersion(_ *cloud.Call, p *policy, in *iam.GetPolicyVersionInput) (*iam.GetPolicyVersionOutput, error) {
 	v, err := p.version(*in.VersionId)
 	return &iam.GetPolicyVersionOutput{PolicyVersion: new(p.describeVersion(v, encoded(v.Document)))}, err
 }
 
-func listPolicyVersions(c *cloud.Call, in *iam.ListPolicyVersionsInput) (*iam.ListPolicyVersionsOutput, error) {
-	p, err := findPolicy(c, in.PolicyArn)
-	if err != nil {
-		return nil, err
-	}
+func listPolicyVersions(c *cloud.Call, p *policy, in *iam.ListPolicyVersionsInput) (*iam.ListPolicyVersionsOutput, error) {
 	versions, next, err := page(c, p.Versions, func(v version) string { return v.ID }, in.Marker, in.MaxItems)
-	out := &iam.ListPolicyVersionsOutput{Marker: next, IsTruncated: next != nil}
-	for _, v := range versions {
-		out.Versions = append(out.Versions, p.describeVersion(v, nil))
-	}
-	return out, err
+	views := cloud.Map(versions, func(v version) types.PolicyVersion { return p.describeVersion(v, nil) })
+	return &iam.ListPolicyVersionsOutput{Versions: views, Marker: next, IsTruncated: next != nil}, err
 }
 
 func setDefaultPolicyVersion(c *cloud.Call, in *iam.SetDefaultPolicyVersionInput) (*iam.SetDefaultPolicyVersionOutput, error) {
@@ -283,15 +272,11 @@ func setDefaultPolicyVersion(c *cloud.Call, in *iam.SetDefaultPolicyVersionInput
 	return nil, err
 }
 
-func deletePolicyVersion(c *cloud.Call, in *iam.DeletePolicyVersionInput) (*iam.DeletePolicyVersionOutput, error) {
-	p, err := editablePolicy(c, in.PolicyArn)
-	if err != nil {
-		return nil, err
-	}
+func deletePolicyVersion(_ *cloud.Call, p *policy, in *iam.DeletePolicyVersionInput) (*iam.DeletePolicyVersionOutput, error) {
 	if *in.VersionId == p.Default {
 		return nil, conflict("Cannot delete the default version of a policy.")
 	}
-	_, err = p.version(*in.VersionId)
+	_, err := p.version(*in.VersionId)
 	p.Versions = slices.DeleteFunc(p.Versions, func(v version) bool { return v.ID == *in.VersionId })
 	return nil, err
 }

@@ -14,12 +14,12 @@ import (
 func profileOperations() []cloud.Operation {
 	return []cloud.Operation{
 		cloud.Write(createInstanceProfile, "InstanceProfileName"),
-		cloud.Read(getInstanceProfile, "InstanceProfileName"),
+		cloud.Read(cloud.On(namedProfile, getInstanceProfile), "InstanceProfileName"),
 		cloud.Read(listInstanceProfiles),
-		cloud.Read(listInstanceProfilesForRole, "RoleName"),
+		cloud.Read(cloud.On(namedRole, listInstanceProfilesForRole), "RoleName"),
 		cloud.Write(addRoleToInstanceProfile, "InstanceProfileName", "RoleName"),
-		cloud.Write(removeRoleFromInstanceProfile, "InstanceProfileName", "RoleName"),
-		cloud.Write(deleteInstanceProfile, "InstanceProfileName"),
+		cloud.Write(cloud.On(namedProfile, removeRoleFromInstanceProfile), "InstanceProfileName", "RoleName"),
+		cloud.Write(cloud.On(namedProfile, deleteInstanceProfile), "InstanceProfileName"),
 	}
 }
 
@@ -29,6 +29,8 @@ type profile struct {
 	Role                string // The role's key, or "".
 	Tags                cloud.Tags
 }
+
+var namedProfile = cloud.By("InstanceProfileName", findProfile)
 
 func findProfile(c *cloud.Call, name *string) (*profile, error) {
 	if err := checkName(c, "instanceProfileName", name, 128); err != nil {
@@ -52,7 +54,7 @@ func (p *profile) describe(c *cloud.Call, tags cloud.Tags) types.InstanceProfile
 
 func profilesWhere(c *cloud.Call, match func(*profile) bool) []types.InstanceProfile {
 	list := []types.InstanceProfile{}
-	for _, p := range sorted(store.In(c).Profiles) {
+	for _, p := range cloud.Sorted(store.In(c).Profiles) {
 		if match(p) {
 			list = append(list, p.describe(c, nil))
 		}
@@ -83,11 +85,7 @@ func createInstanceProfile(c *cloud.Call, in *iam.CreateInstanceProfileInput) (*
 	return &iam.CreateInstanceProfileOutput{InstanceProfile: new(p.describe(c, p.Tags))}, nil
 }
 
-func getInstanceProfile(c *cloud.Call, in *iam.GetInstanceProfileInput) (*iam.GetInstanceProfileOutput, error) {
-	p, err := findProfile(c, in.InstanceProfileName)
-	if err != nil {
-		return nil, err
-	}
+func getInstanceProfile(c *cloud.Call, p *profile, _ *iam.GetInstanceProfileInput) (*iam.GetInstanceProfileOutput, error) {
 	return &iam.GetInstanceProfileOutput{InstanceProfile: new(p.describe(c, p.Tags))}, nil
 }
 
@@ -97,11 +95,7 @@ func listInstanceProfiles(c *cloud.Call, in *iam.ListInstanceProfilesInput) (*ia
 	return &iam.ListInstanceProfilesOutput{InstanceProfiles: list, Marker: next, IsTruncated: next != nil}, err
 }
 
-func listInstanceProfilesForRole(c *cloud.Call, in *iam.ListInstanceProfilesForRoleInput) (*iam.ListInstanceProfilesForRoleOutput, error) {
-	r, err := findRole(c, in.RoleName)
-	if err != nil {
-		return nil, err
-	}
+func listInstanceProfilesForRole(c *cloud.Call, r *role, in *iam.ListInstanceProfilesForRoleInput) (*iam.ListInstanceProfilesForRoleOutput, error) {
 	list, next, err := page(c, profilesOf(c, r), profileARN, in.Marker, in.MaxItems)
 	return &iam.ListInstanceProfilesForRoleOutput{InstanceProfiles: list, Marker: next, IsTruncated: next != nil}, err
 }
@@ -119,11 +113,7 @@ func addRoleToInstanceProfile(c *cloud.Call, in *iam.AddRoleToInstanceProfileInp
 	return nil, nil
 }
 
-func removeRoleFromInstanceProfile(c *cloud.Call, in *iam.RemoveRoleFromInstanceProfileInput) (*iam.RemoveRoleFromInstanceProfileOutput, error) {
-	p, err := findProfile(c, in.InstanceProfileName)
-	if err != nil {
-		return nil, err
-	}
+func removeRoleFromInstanceProfile(_ *cloud.Call, p *profile, in *iam.RemoveRoleFromInstanceProfileInput) (*iam.RemoveRoleFromInstanceProfileOutput, error) {
 	if p.Role == "" || p.Role != key(*in.RoleName) {
 		return nil, missing("The role with name %s cannot be found.", *in.RoleName)
 	}
@@ -131,11 +121,7 @@ func removeRoleFromInstanceProfile(c *cloud.Call, in *iam.RemoveRoleFromInstance
 	return nil, nil
 }
 
-func deleteInstanceProfile(c *cloud.Call, in *iam.DeleteInstanceProfileInput) (*iam.DeleteInstanceProfileOutput, error) {
-	p, err := findProfile(c, in.InstanceProfileName)
-	if err != nil {
-		return nil, err
-	}
+func deleteInstanceProfile(c *cloud.Call, p *profile, _ *iam.DeleteInstanceProfileInput) (*iam.DeleteInstanceProfileOutput, error) {
 	if p.Role != "" {
 		return nil, conflict("Cannot delete entity, must remove roles from instance profile first.")
 	}

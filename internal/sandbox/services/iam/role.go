@@ -16,16 +16,16 @@ import (
 func roleOperations() []cloud.Operation {
 	return []cloud.Operation{
 		cloud.Write(createRole, "RoleName", "AssumeRolePolicyDocument"),
-		cloud.Read(getRole, "RoleName"),
+		cloud.Read(cloud.On(namedRole, getRole), "RoleName"),
 		cloud.Read(listRoles),
 		cloud.Write(updateRole, "RoleName"),
 		cloud.Write(updateRoleDescription, "RoleName", "Description"),
 		cloud.Write(updateAssumeRolePolicy, "RoleName", "PolicyDocument"),
 		cloud.Write(putRolePermissionsBoundary, "RoleName", "PermissionsBoundary"),
-		cloud.Write(deleteRolePermissionsBoundary, "RoleName"),
+		cloud.Write(cloud.On(namedEditableRole, deleteRolePermissionsBoundary), "RoleName"),
 		cloud.Write(deleteRole, "RoleName"),
 		cloud.Write(createServiceLinkedRole, "AWSServiceName"),
-		cloud.Write(deleteServiceLinkedRole, "RoleName"),
+		cloud.Write(cloud.On(namedRole, deleteServiceLinkedRole), "RoleName"),
 		cloud.Read(getServiceLinkedRoleDeletionStatus, "DeletionTaskId"),
 		cloud.Read(getAccountAuthorizationDetails),
 	}
@@ -69,6 +69,8 @@ func (r *role) describe(withTags bool) types.Role {
 	return described
 }
 
+var namedRole = cloud.By("RoleName", findRole)
+
 func findRole(c *cloud.Call, name *string) (*role, error) {
 	if c.Pattern("roleName", name, `[\w+=,.@-]+`) != nil {
 		return nil, c.Invalid("The specified value for roleName is invalid. It must contain only alphanumeric characters and/or the following: +=,.@_-")
@@ -78,6 +80,8 @@ func findRole(c *cloud.Call, name *string) (*role, error) {
 	}
 	return nil, missing("The role with name %s cannot be found.", *name)
 }
+
+var namedEditableRole = cloud.By("RoleName", editableRole)
 
 // editableRole refuses the roles that belong to a service.
 func editableRole(c *cloud.Call, name *string) (*role, error) {
@@ -129,17 +133,13 @@ func createRole(c *cloud.Call, in *iam.CreateRoleInput) (*iam.CreateRoleOutput, 
 	return &iam.CreateRoleOutput{Role: &created}, nil
 }
 
-func getRole(c *cloud.Call, in *iam.GetRoleInput) (*iam.GetRoleOutput, error) {
-	r, err := findRole(c, in.RoleName)
-	if err != nil {
-		return nil, err
-	}
+func getRole(_ *cloud.Call, r *role, _ *iam.GetRoleInput) (*iam.GetRoleOutput, error) {
 	return &iam.GetRoleOutput{Role: new(r.describe(true))}, nil
 }
 
 func listRoles(c *cloud.Call, in *iam.ListRolesInput) (*iam.ListRolesOutput, error) {
 	var roles []types.Role
-	for _, r := range sorted(store.In(c).Roles) {
+	for _, r := range cloud.Sorted(store.In(c).Roles) {
 		if strings.HasPrefix(r.Path, pathOf(in.PathPrefix)) {
 			roles = append(roles, r.describe(false))
 		}
@@ -187,12 +187,9 @@ func putRolePermissionsBoundary(c *cloud.Call, in *iam.PutRolePermissionsBoundar
 	return nil, nil
 }
 
-func deleteRolePermissionsBoundary(c *cloud.Call, in *iam.DeleteRolePermissionsBoundaryInput) (*iam.DeleteRolePermissionsBoundaryOutput, error) {
-	r, err := editableRole(c, in.RoleName)
-	if err == nil {
-		r.Boundary = ""
-	}
-	return nil, err
+func deleteRolePermissionsBoundary(_ *cloud.Call, r *role, _ *iam.DeleteRolePermissionsBoundaryInput) (*iam.DeleteRolePermissionsBoundaryOutput, error) {
+	r.Boundary = ""
+	return nil, nil
 }
 
 func deleteRole(c *cloud.Call, in *iam.DeleteRoleInput) (*iam.DeleteRoleOutput, error) {
@@ -222,12 +219,12 @@ func getAccountAuthorizationDetails(c *cloud.Call, in *iam.GetAccountAuthorizati
 	var arns []string
 	byARN := map[string]*user{}
 	if wanted(types.EntityTypeUser) {
-		for _, u := range sorted(*users.In(c)) {
+		for _, u := range cloud.Sorted(*users.In(c)) {
 			arns, byARN[*u.User.Arn] = append(arns, *u.User.Arn), u
 		}
 	}
 	if wanted(types.EntityTypeRole) {
-		for _, r := range sorted(store.In(c).Roles) {
+		for _, r := range cloud.Sorted(store.In(c).Roles) {
 			arns = append(arns, r.ARN)
 		}
 	}
@@ -258,9 +255,9 @@ func (r *role) detail(c *cloud.Call) types.RoleDetail {
 	detail := types.RoleDetail{
 		Arn: d.Arn, AssumeRolePolicyDocument: d.AssumeRolePolicyDocument, CreateDate: d.CreateDate, Path: d.Path,
 		PermissionsBoundary: d.PermissionsBoundary, RoleId: d.RoleId, RoleLastUsed: d.RoleLastUsed, RoleName: d.RoleName,
-		Tags: tagList(r.Tags), AttachedManagedPolicies: attachments(namesOf(r.Attached), nil), InstanceProfileList: profilesOf(c, r), RolePolicyList: []types.PolicyDetail{},
+		Tags: cloud.TagList[types.Tag](r.Tags), AttachedManagedPolicies: attachments(namesOf(r.Attached), nil), InstanceProfileList: profilesOf(c, r), RolePolicyList: []types.PolicyDetail{},
 	}
-	for _, inline := range sorted(r.Inline) {
+	for _, inline := range cloud.Sorted(r.Inline) {
 		detail.RolePolicyList = append(detail.RolePolicyList, types.PolicyDetail{PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)})
 	}
 	return detail

@@ -13,12 +13,12 @@ import (
 func rolePolicyOperations() []cloud.Operation {
 	return []cloud.Operation{
 		cloud.Write(putRolePolicy, "RoleName", "PolicyName", "PolicyDocument"),
-		cloud.Read(getRolePolicy, "RoleName", "PolicyName"),
-		cloud.Read(listRolePolicies, "RoleName"),
-		cloud.Write(deleteRolePolicy, "RoleName", "PolicyName"),
+		cloud.Read(cloud.On(namedRole, getRolePolicy), "RoleName", "PolicyName"),
+		cloud.Read(cloud.On(namedRole, listRolePolicies), "RoleName"),
+		cloud.Write(cloud.On(namedEditableRole, deleteRolePolicy), "RoleName", "PolicyName"),
 		cloud.Write(attachRolePolicy, "RoleName", "PolicyArn"),
-		cloud.Read(listAttachedRolePolicies, "RoleName"),
-		cloud.Write(detachRolePolicy, "RoleName", "PolicyArn"),
+		cloud.Read(cloud.On(namedRole, listAttachedRolePolicies), "RoleName"),
+		cloud.Write(cloud.On(namedEditableRole, detachRolePolicy), "RoleName", "PolicyArn"),
 	}
 }
 
@@ -38,11 +38,8 @@ func sizeWith(inline map[string]grant, name, document string) int {
 	return total
 }
 
-func namesOf(inline map[string]grant) (names []string) {
-	for _, policy := range sorted(inline) {
-		names = append(names, policy.Name)
-	}
-	return names
+func namesOf(policies map[string]grant) []string {
+	return cloud.Map(cloud.Sorted(policies), func(policy grant) string { return policy.Name })
 }
 
 func putRolePolicy(c *cloud.Call, in *iam.PutRolePolicyInput) (*iam.PutRolePolicyOutput, error) {
@@ -65,30 +62,18 @@ func (r *role) inline(name string) (grant, error) {
 	return inline, nil
 }
 
-func getRolePolicy(c *cloud.Call, in *iam.GetRolePolicyInput) (*iam.GetRolePolicyOutput, error) {
-	r, err := findRole(c, in.RoleName)
-	if err != nil {
-		return nil, err
-	}
+func getRolePolicy(_ *cloud.Call, r *role, in *iam.GetRolePolicyInput) (*iam.GetRolePolicyOutput, error) {
 	inline, err := r.inline(*in.PolicyName)
 	return &iam.GetRolePolicyOutput{RoleName: &r.Name, PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)}, err
 }
 
-func listRolePolicies(c *cloud.Call, in *iam.ListRolePoliciesInput) (*iam.ListRolePoliciesOutput, error) {
-	r, err := findRole(c, in.RoleName)
-	if err != nil {
-		return nil, err
-	}
+func listRolePolicies(c *cloud.Call, r *role, in *iam.ListRolePoliciesInput) (*iam.ListRolePoliciesOutput, error) {
 	names, next, err := page(c, namesOf(r.Inline), itself, in.Marker, in.MaxItems)
 	return &iam.ListRolePoliciesOutput{PolicyNames: names, Marker: next, IsTruncated: next != nil}, err
 }
 
-func deleteRolePolicy(c *cloud.Call, in *iam.DeleteRolePolicyInput) (*iam.DeleteRolePolicyOutput, error) {
-	r, err := editableRole(c, in.RoleName)
-	if err != nil {
-		return nil, err
-	}
-	_, err = r.inline(*in.PolicyName)
+func deleteRolePolicy(_ *cloud.Call, r *role, in *iam.DeleteRolePolicyInput) (*iam.DeleteRolePolicyOutput, error) {
+	_, err := r.inline(*in.PolicyName)
 	delete(r.Inline, key(*in.PolicyName))
 	return nil, err
 }
@@ -116,7 +101,7 @@ func attachments(arns []string, pathPrefix *string) []types.AttachedPolicy {
 	list := []types.AttachedPolicy{}
 	for _, arn := range arns {
 		if strings.Contains(arn, ":policy"+pathOf(pathPrefix)) {
-			list = append(list, types.AttachedPolicy{PolicyArn: &arn, PolicyName: new(lastSegment(arn))})
+			list = append(list, types.AttachedPolicy{PolicyArn: &arn, PolicyName: new(cloud.LastSegment(arn))})
 		}
 	}
 	return list
@@ -124,20 +109,12 @@ func attachments(arns []string, pathPrefix *string) []types.AttachedPolicy {
 
 func attachedARN(p types.AttachedPolicy) string { return *p.PolicyArn }
 
-func listAttachedRolePolicies(c *cloud.Call, in *iam.ListAttachedRolePoliciesInput) (*iam.ListAttachedRolePoliciesOutput, error) {
-	r, err := findRole(c, in.RoleName)
-	if err != nil {
-		return nil, err
-	}
+func listAttachedRolePolicies(c *cloud.Call, r *role, in *iam.ListAttachedRolePoliciesInput) (*iam.ListAttachedRolePoliciesOutput, error) {
 	list, next, err := page(c, attachments(namesOf(r.Attached), in.PathPrefix), attachedARN, in.Marker, in.MaxItems)
 	return &iam.ListAttachedRolePoliciesOutput{AttachedPolicies: list, Marker: next, IsTruncated: next != nil}, err
 }
 
-func detachRolePolicy(c *cloud.Call, in *iam.DetachRolePolicyInput) (*iam.DetachRolePolicyOutput, error) {
-	r, err := editableRole(c, in.RoleName)
-	if err != nil {
-		return nil, err
-	}
+func detachRolePolicy(_ *cloud.Call, r *role, in *iam.DetachRolePolicyInput) (*iam.DetachRolePolicyOutput, error) {
 	if _, attached := r.Attached[*in.PolicyArn]; !attached {
 		return nil, missing("Policy %s was not found.", *in.PolicyArn)
 	}

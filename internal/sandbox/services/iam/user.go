@@ -13,12 +13,11 @@ import (
 
 func userOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Write(createUser, "UserName"), cloud.Read(getUser), cloud.Write(deleteUser, "UserName"), cloud.Read(listGroupsForUser, "UserName"),
-		cloud.Write(tagUser, "UserName", "Tags"), cloud.Write(untagUser, "UserName", "TagKeys"), cloud.Read(listUserTags, "UserName"),
+		cloud.Write(createUser, "UserName"), cloud.Read(cloud.On(namedUser, getUser)), cloud.Write(deleteUser, "UserName"), cloud.Read(listGroupsForUser, "UserName"),
 		cloud.Write(putUserPolicy, "UserName", "PolicyName", "PolicyDocument"), cloud.Read(getUserPolicy, "UserName", "PolicyName"),
-		cloud.Read(listUserPolicies, "UserName"), cloud.Write(deleteUserPolicy, "UserName", "PolicyName"),
-		cloud.Write(attachUserPolicy, "UserName", "PolicyArn"), cloud.Write(detachUserPolicy, "UserName", "PolicyArn"), cloud.Read(listAttachedUserPolicies, "UserName"),
-		cloud.Write(createAccessKey), cloud.Read(listAccessKeys), cloud.Write(updateAccessKey, "AccessKeyId", "Status"), cloud.Write(deleteAccessKey, "AccessKeyId"),
+		cloud.Read(cloud.On(namedUser, listUserPolicies), "UserName"), cloud.Write(deleteUserPolicy, "UserName", "PolicyName"),
+		cloud.Write(attachUserPolicy, "UserName", "PolicyArn"), cloud.Write(cloud.On(namedUser, detachUserPolicy), "UserName", "PolicyArn"), cloud.Read(cloud.On(namedUser, listAttachedUserPolicies), "UserName"),
+		cloud.Write(cloud.On(namedUser, createAccessKey)), cloud.Read(cloud.On(namedUser, listAccessKeys)), cloud.Write(updateAccessKey, "AccessKeyId", "Status"), cloud.Write(deleteAccessKey, "AccessKeyId"),
 	}
 }
 
@@ -38,6 +37,8 @@ type user struct {
 // users are keyed by lower-case name.
 var users = cloud.Global("iam-users", func(*cloud.Call) *map[string]*user { return &map[string]*user{} })
 
+var namedUser = cloud.By("UserName", findUser)
+
 func findUser(c *cloud.Call, name *string) (*user, error) {
 	if name == nil {
 		return nil, c.Lacks("the caller's own IAM user")
@@ -56,7 +57,7 @@ func (u *user) describe() *types.User {
 func (u *user) detail() types.UserDetail {
 	detail := cloud.Recast[types.UserDetail](u.describe())
 	detail.AttachedManagedPolicies = attachments(u.Attached, nil)
-	for _, inline := range sorted(u.Inline) {
+	for _, inline := range cloud.Sorted(u.Inline) {
 		detail.UserPolicyList = append(detail.UserPolicyList, types.PolicyDetail{PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)})
 	}
 	return *detail
@@ -79,11 +80,7 @@ func createUser(c *cloud.Call, in *iam.CreateUserInput) (*iam.CreateUserOutput, 
 	return &iam.CreateUserOutput{User: all[key(name)].describe()}, nil
 }
 
-func getUser(c *cloud.Call, in *iam.GetUserInput) (*iam.GetUserOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err != nil {
-		return nil, err
-	}
+func getUser(_ *cloud.Call, u *user, _ *iam.GetUserInput) (*iam.GetUserOutput, error) {
 	return &iam.GetUserOutput{User: u.describe()}, nil
 }
 
@@ -108,37 +105,9 @@ func listGroupsForUser(c *cloud.Call, in *iam.ListGroupsForUserInput) (*iam.List
 	return &iam.ListGroupsForUserOutput{Groups: []types.Group{}}, err
 }
 
-func tagUser(c *cloud.Call, in *iam.TagUserInput) (*iam.TagUserOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err == nil {
-		u.Tags, err = addTags(c, u.Tags, in.Tags)
-	}
-	return nil, err
-}
-
-func untagUser(c *cloud.Call, in *iam.UntagUserInput) (*iam.UntagUserOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err == nil {
-		u.Tags.Remove(in.TagKeys...)
-	}
-	return nil, err
-}
-
-func listUserTags(c *cloud.Call, in *iam.ListUserTagsInput) (*iam.ListUserTagsOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err != nil {
-		return nil, err
-	}
-	tags, next, err := page(c, tagList(u.Tags), tagKey, in.Marker, in.MaxItems)
-	return &iam.ListUserTagsOutput{Tags: tags, Marker: next, IsTruncated: next != nil}, err
-}
-
 // createAccessKey keeps no secret: the sandbox takes any credentials.
-func createAccessKey(c *cloud.Call, in *iam.CreateAccessKeyInput) (*iam.CreateAccessKeyOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err != nil {
-		return nil, err
-	} else if len(u.Keys) >= maxAccessKeys {
+func createAccessKey(c *cloud.Call, u *user, _ *iam.CreateAccessKeyInput) (*iam.CreateAccessKeyOutput, error) {
+	if len(u.Keys) >= maxAccessKeys {
 		return nil, overLimit("Cannot exceed quota for AccessKeysPerUser: %d", maxAccessKeys)
 	}
 	made := types.AccessKeyMetadata{UserName: u.User.UserName, AccessKeyId: new(c.UniqueID("AKIA")[:20]), Status: types.StatusTypeActive, CreateDate: new(c.Now.Truncate(time.Second))}
@@ -148,11 +117,7 @@ func createAccessKey(c *cloud.Call, in *iam.CreateAccessKeyInput) (*iam.CreateAc
 	return &iam.CreateAccessKeyOutput{AccessKey: accessKey}, nil
 }
 
-func listAccessKeys(c *cloud.Call, in *iam.ListAccessKeysInput) (*iam.ListAccessKeysOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err != nil {
-		return nil, err
-	}
+func listAccessKeys(c *cloud.Call, u *user, in *iam.ListAccessKeysInput) (*iam.ListAccessKeysOutput, error) {
 	keys, next, err := page(c, u.Keys, func(k types.AccessKeyMetadata) string { return *k.AccessKeyId }, in.Marker, in.MaxItems)
 	return &iam.ListAccessKeysOutput{AccessKeyMetadata: keys, Marker: next, IsTruncated: next != nil}, err
 }

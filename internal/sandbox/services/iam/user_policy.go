@@ -41,11 +41,7 @@ func getUserPolicy(c *cloud.Call, in *iam.GetUserPolicyInput) (*iam.GetUserPolic
 	return &iam.GetUserPolicyOutput{UserName: u.User.UserName, PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)}, nil
 }
 
-func listUserPolicies(c *cloud.Call, in *iam.ListUserPoliciesInput) (*iam.ListUserPoliciesOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err != nil {
-		return nil, err
-	}
+func listUserPolicies(c *cloud.Call, u *user, in *iam.ListUserPoliciesInput) (*iam.ListUserPoliciesOutput, error) {
 	names, next, err := page(c, namesOf(u.Inline), itself, in.Marker, in.MaxItems)
 	return &iam.ListUserPoliciesOutput{PolicyNames: names, Marker: next, IsTruncated: next != nil}, err
 }
@@ -76,11 +72,7 @@ func attachUserPolicy(c *cloud.Call, in *iam.AttachUserPolicyInput) (*iam.Attach
 	return nil, nil
 }
 
-func detachUserPolicy(c *cloud.Call, in *iam.DetachUserPolicyInput) (*iam.DetachUserPolicyOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err != nil {
-		return nil, err
-	}
+func detachUserPolicy(_ *cloud.Call, u *user, in *iam.DetachUserPolicyInput) (*iam.DetachUserPolicyOutput, error) {
 	at, attached := slices.BinarySearch(u.Attached, *in.PolicyArn)
 	if !attached {
 		return nil, missing("Policy %s was not found.", *in.PolicyArn)
@@ -89,18 +81,14 @@ func detachUserPolicy(c *cloud.Call, in *iam.DetachUserPolicyInput) (*iam.Detach
 	return nil, nil
 }
 
-func listAttachedUserPolicies(c *cloud.Call, in *iam.ListAttachedUserPoliciesInput) (*iam.ListAttachedUserPoliciesOutput, error) {
-	u, err := findUser(c, in.UserName)
-	if err != nil {
-		return nil, err
-	}
+func listAttachedUserPolicies(c *cloud.Call, u *user, in *iam.ListAttachedUserPoliciesInput) (*iam.ListAttachedUserPoliciesOutput, error) {
 	list, next, err := page(c, attachments(u.Attached, in.PathPrefix), attachedARN, in.Marker, in.MaxItems)
 	return &iam.ListAttachedUserPoliciesOutput{AttachedPolicies: list, Marker: next, IsTruncated: next != nil}, err
 }
 
 // usersHolding lists the users that have a policy attached, unless the filter asks for boundaries, which no user has here.
 func usersHolding(c *cloud.Call, p *policy, usage types.PolicyUsageType) []*user {
-	return slices.DeleteFunc(sorted(*users.In(c)), func(u *user) bool {
+	return slices.DeleteFunc(cloud.Sorted(*users.In(c)), func(u *user) bool {
 		return usage == types.PolicyUsageTypePermissionsBoundary || !slices.Contains(u.Attached, p.ARN)
 	})
 }

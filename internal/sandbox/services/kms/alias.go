@@ -2,7 +2,6 @@ package kms
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -37,7 +36,7 @@ func newAlias(c *cloud.Call, name string, k *key) *types.AliasListEntry {
 
 func createAlias(c *cloud.Call, in *kms.CreateAliasInput) (*kms.CreateAliasOutput, error) {
 	name, aliases := *in.AliasName, regionOf(c).Aliases
-	k, err := findKept(c, *in.TargetKeyId)
+	k, err := findLive(c, *in.TargetKeyId)
 	if err := cmp.Or(c.Length("aliasName", &name, 1, 256), c.Pattern("aliasName", &name, `alias/[a-zA-Z0-9/_-]+`), err); err != nil {
 		return nil, err
 	} else if strings.HasPrefix(name, awsPrefix) {
@@ -51,7 +50,7 @@ func createAlias(c *cloud.Call, in *kms.CreateAliasInput) (*kms.CreateAliasOutpu
 
 func updateAlias(c *cloud.Call, in *kms.UpdateAliasInput) (*kms.UpdateAliasOutput, error) {
 	alias, aliasErr := findOwnAlias(c, *in.AliasName)
-	k, err := findKept(c, *in.TargetKeyId)
+	k, err := findLive(c, *in.TargetKeyId)
 	if err = cmp.Or(aliasErr, err); err == nil {
 		alias.TargetKeyId, alias.LastUpdatedDate = k.Metadata.KeyId, new(c.Now)
 	}
@@ -59,10 +58,7 @@ func updateAlias(c *cloud.Call, in *kms.UpdateAliasInput) (*kms.UpdateAliasOutpu
 }
 
 func listAliases(c *cloud.Call, in *kms.ListAliasesInput) (*kms.ListAliasesOutput, error) {
-	all, aliases := []types.AliasListEntry{}, regionOf(c).Aliases
-	for _, name := range slices.Sorted(maps.Keys(aliases)) {
-		all = append(all, *aliases[name])
-	}
+	all := cloud.Map(cloud.Sorted(regionOf(c).Aliases), func(alias *types.AliasListEntry) types.AliasListEntry { return *alias })
 	if in.KeyId != nil {
 		k, err := find(c, *in.KeyId)
 		if err != nil {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -19,7 +21,6 @@ const (
 	defaultPolicy = `{"Version":"2012-10-17","Id":"key-default-1","Statement":[` +
 		`{"Sid":"Enable IAM User Permissions","Effect":"Allow","Principal":{"AWS":%q},"Action":"kms:*","Resource":"*"}]}`
 	maxDescription = 8192
-	maxTags        = 50
 )
 
 func newKey(c *cloud.Call, description string) *key {
@@ -39,7 +40,9 @@ func createKey(c *cloud.Call, in *kms.CreateKeyInput) (*kms.CreateKeyOutput, err
 		return nil, c.Invalid("KeyUsage %s is not compatible with KeySpec %s.", in.KeyUsage, symmetric)
 	}
 	k := newKey(c, aws.ToString(in.Description))
-	if err := cmp.Or(c.Length("description", in.Description, 0, maxDescription), k.setPolicy(c, cmp.Or(in.Policy, &k.Policy)), k.tag(c, in.Tags)); err != nil {
+	tags, tagErr := addTags(c, nil, in.Tags)
+	k.Tags = tags
+	if err := cmp.Or(c.Length("description", in.Description, 0, maxDescription), k.setPolicy(c, cmp.Or(in.Policy, &k.Policy)), tagErr); err != nil {
 		return nil, err
 	}
 	regionOf(c).Keys[*k.Metadata.KeyId] = k
@@ -64,7 +67,7 @@ func describeKey(c *cloud.Call, in *kms.DescribeKeyInput) (*kms.DescribeKeyOutpu
 }
 
 func updateKeyDescription(c *cloud.Call, in *kms.UpdateKeyDescriptionInput) (*kms.UpdateKeyDescriptionOutput, error) {
-	k, err := findKept(c, *in.KeyId)
+	k, err := findLive(c, *in.KeyId)
 	if err = cmp.Or(c.Length("description", in.Description, 0, maxDescription), err); err == nil {
 		k.Metadata.Description = in.Description
 	}
@@ -72,7 +75,7 @@ func updateKeyDescription(c *cloud.Call, in *kms.UpdateKeyDescriptionInput) (*km
 }
 
 func setState(c *cloud.Call, reference string, state types.KeyState) error {
-	k, err := findKept(c, reference)
+	k, err := findLive(c, reference)
 	if err == nil {
 		k.Metadata.KeyState, k.Metadata.Enabled = state, state == types.KeyStateEnabled
 	}
@@ -88,7 +91,7 @@ func disableKey(c *cloud.Call, in *kms.DisableKeyInput) (*kms.DisableKeyOutput, 
 }
 
 func scheduleKeyDeletion(c *cloud.Call, in *kms.ScheduleKeyDeletionInput) (*kms.ScheduleKeyDeletionOutput, error) {
-	k, err := findKept(c, *in.KeyId)
+	k, err := findLive(c, *in.KeyId)
 	if err := cmp.Or(c.Range("pendingWindowInDays", in.PendingWindowInDays, 7, 30), err); err != nil {
 		return nil, err
 	}
@@ -131,11 +134,7 @@ func putKeyPolicy(c *cloud.Call, in *kms.PutKeyPolicyInput) (*kms.PutKeyPolicyOu
 	return nil, k.setPolicy(c, in.Policy)
 }
 
-func getKeyRotationStatus(c *cloud.Call, in *kms.GetKeyRotationStatusInput) (*kms.GetKeyRotationStatusOutput, error) {
-	k, err := find(c, *in.KeyId)
-	if err != nil {
-		return nil, err
-	}
+func getKeyRotationStatus(_ *cloud.Call, k *key, _ *kms.GetKeyRotationStatusInput) (*kms.GetKeyRotationStatusOutput, error) {
 	out := &kms.GetKeyRotationStatusOutput{KeyId: k.Metadata.Arn}
 	if k.RotationDays > 0 && k.Metadata.DeletionDate == nil {
 		out.KeyRotationEnabled, out.RotationPeriodInDays = true, &k.RotationDays
@@ -144,7 +143,7 @@ func getKeyRotationStatus(c *cloud.Call, in *kms.GetKeyRotationStatusInput) (*km
 }
 
 func setRotation(c *cloud.Call, reference string, days int32) error {
-	k, err := findKept(c, reference)
+	k, err := findLive(c, reference)
 	if err != nil {
 		return err
 	} else if !k.Metadata.Enabled {
@@ -165,42 +164,19 @@ func disableKeyRotation(c *cloud.Call, in *kms.DisableKeyRotationInput) (*kms.Di
 	return nil, setRotation(c, *in.KeyId, 0)
 }
 
-func (k *key) tag(c *cloud.Call, more []types.Tag) error {
+func addTags(c *cloud.Call, tags cloud.Tags, more []types.Tag) (cloud.Tags, error) {
+	added := cloud.Tags{}
 	for _, tag := range more {
 		if err := cmp.Or(c.Require(tag, "TagKey", "TagValue"), c.Length("tagKey", tag.TagKey, 1, 128), c.Length("tagValue", tag.TagValue, 0, 256)); err != nil {
-			return err
+			return tags, err
 		}
+		added[*tag.TagKey] = *tag.TagValue
 	}
-	tags := k.Tags.With(cloud.TagsOf(more, func(t types.Tag) (key, value *string) { return t.TagKey, t.TagValue }))
-	if len(tags) > maxTags {
-		return &types.TagException{Message: cloud.Message("A key may have at most %d tags.", maxTags)}
-	}
-	k.Tags = tags
-	return nil
+	return tags.Add(added, &types.TagException{Message: cloud.Message("A key may have at most %d tags.", cloud.MaxTags)})
 }
 
-func listResourceTags(c *cloud.Call, in *kms.ListResourceTagsInput) (*kms.ListResourceTagsOutput, error) {
-	k, err := find(c, *in.KeyId)
-	if err != nil {
-		return nil, err
-	}
-	tags := cloud.TagList(k.Tags, func(key, value *string) types.Tag { return types.Tag{TagKey: key, TagValue: value} })
-	tags, next, err := cloud.Page(c, cloud.Paging{Default: maxTags, Max: 1000}, tags, func(t types.Tag) string { return *t.TagKey }, in.Marker, in.Limit)
+func listResourceTags(c *cloud.Call, k *key, in *kms.ListResourceTagsInput) (*kms.ListResourceTagsOutput, error) {
+	tags := cloud.Map(slices.Sorted(maps.Keys(k.Tags)), func(key string) types.Tag { return types.Tag{TagKey: &key, TagValue: new(k.Tags[key])} })
+	tags, next, err := cloud.Page(c, cloud.Paging{Default: cloud.MaxTags, Max: 1000}, tags, func(t types.Tag) string { return *t.TagKey }, in.Marker, in.Limit)
 	return &kms.ListResourceTagsOutput{Tags: tags, NextMarker: next, Truncated: next != nil}, err
-}
-
-func tagResource(c *cloud.Call, in *kms.TagResourceInput) (*kms.TagResourceOutput, error) {
-	k, err := findKept(c, *in.KeyId)
-	if err != nil {
-		return nil, err
-	}
-	return nil, k.tag(c, in.Tags)
-}
-
-func untagResource(c *cloud.Call, in *kms.UntagResourceInput) (*kms.UntagResourceOutput, error) {
-	k, err := findKept(c, *in.KeyId)
-	if err == nil {
-		k.Tags.Remove(in.TagKeys...)
-	}
-	return nil, err
 }

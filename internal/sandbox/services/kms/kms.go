@@ -4,6 +4,7 @@ package kms
 import (
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/kms"
 	"github.com/aws/aws-sdk-go-v2/service/kms/schemas"
 	"github.com/aws/aws-sdk-go-v2/service/kms/types"
 
@@ -20,8 +21,8 @@ func Service() cloud.Service {
 			cloud.Write(createKey), cloud.Read(describeKey, "KeyId"), cloud.Write(updateKeyDescription, "KeyId", "Description"),
 			cloud.Write(enableKey, "KeyId"), cloud.Write(disableKey, "KeyId"), cloud.Write(scheduleKeyDeletion, "KeyId"),
 			cloud.Read(getKeyPolicy, "KeyId"), cloud.Write(putKeyPolicy, "KeyId", "Policy"),
-			cloud.Read(getKeyRotationStatus, "KeyId"), cloud.Write(enableKeyRotation, "KeyId"), cloud.Write(disableKeyRotation, "KeyId"),
-			cloud.Read(listResourceTags, "KeyId"), cloud.Write(tagResource, "KeyId", "Tags"), cloud.Write(untagResource, "KeyId", "TagKeys"),
+			cloud.Read(cloud.On(namedKey, getKeyRotationStatus), "KeyId"), cloud.Write(enableKeyRotation, "KeyId"), cloud.Write(disableKeyRotation, "KeyId"),
+			cloud.Read(cloud.On(namedKey, listResourceTags), "KeyId"), cloud.Tag[kms.TagResourceInput, kms.TagResourceOutput](namedLiveKey, addTags, "KeyId"), cloud.Untag[kms.UntagResourceInput, kms.UntagResourceOutput](namedLiveKey, "KeyId"),
 			cloud.Write(createAlias, "AliasName", "TargetKeyId"), cloud.Write(updateAlias, "AliasName", "TargetKeyId"),
 			cloud.Read(listAliases), cloud.Write(deleteAlias, "AliasName"),
 		},
@@ -71,6 +72,8 @@ func regionOf(c *cloud.Call) *region {
 	return r
 }
 
+var namedKey = cloud.By("KeyId", find)
+
 // find takes a key's id or ARN.
 func find(c *cloud.Call, reference string) (*key, error) {
 	id := strings.TrimPrefix(reference, c.ARN("kms", "key/"))
@@ -92,8 +95,10 @@ func findOwn(c *cloud.Call, reference string) (*key, error) {
 	return k, err
 }
 
-// findKept finds a key of the account's own that is not to be deleted.
-func findKept(c *cloud.Call, reference string) (*key, error) {
+var namedLiveKey = cloud.By("KeyId", findLive)
+
+// findLive finds a key of the account's own that is not to be deleted.
+func findLive(c *cloud.Call, reference string) (*key, error) {
 	k, err := findOwn(c, reference)
 	if err == nil && k.Metadata.DeletionDate != nil {
 		return nil, &types.KMSInvalidStateException{Message: cloud.Message("%s is pending deletion.", *k.Metadata.Arn)}

@@ -117,10 +117,7 @@ func updateAlias(c *cloud.Call, in *lambda.UpdateAliasInput) (*lambda.UpdateAlia
 }
 
 // deleteAlias succeeds for an alias that does not exist.
-func deleteAlias(c *cloud.Call, in *lambda.DeleteAliasInput) (*lambda.DeleteAliasOutput, error) {
-	f, _, err := find(c, in.FunctionName, nil)
-	if err == nil {
-		delete(f.Aliases, *in.Name)
-	}
-	return nil, err
+func deleteAlias(_ *cloud.Call, f *function, in *lambda.DeleteAliasInput) (*lambda.DeleteAliasOutput, error) {
+	delete(f.Aliases, *in.Name)
+	return nil, nil
 }

@@ -14,7 +14,8 @@ import (
 
 func createFunction(c *cloud.Call, in *lambda.CreateFunctionInput) (*lambda.CreateFunctionOutput, error) {
 	name, _, err := parseName(c, in.FunctionName)
-	if err := cmp.Or(err, cloud.Enum(c, "packageType", in.PackageType), checkTags(in.Tags)); err != nil {
+	tags, tagErr := addTags(c, nil, in.Tags)
+	if err := cmp.Or(err, cloud.Enum(c, "packageType", in.PackageType), tagErr); err != nil {
 		return nil, err
 	}
 	if in.CodeSigningConfigArn != nil || in.PublishTo != "" || in.TenancyConfig != nil {
@@ -36,7 +37,7 @@ func createFunction(c *cloud.Call, in *lambda.CreateFunctionInput) (*lambda.Crea
 	if err := cmp.Or(v.setCode(c, in.Code, in.Architectures), v.configure(c, cloud.Recast[lambda.UpdateFunctionConfigurationInput](request))); err != nil {
 		return nil, err
 	}
-	f := &function{Tags: in.Tags}
+	f := &function{Tags: tags}
 	if err := f.attach(c, &v.Configuration); err != nil {
 		return nil, err
 	}
@@ -59,7 +60,7 @@ func (f *function) commit(c *cloud.Call, v version) {
 }
 
 func updateFunctionConfiguration(c *cloud.Call, in *lambda.UpdateFunctionConfigurationInput) (*lambda.UpdateFunctionConfigurationOutput, error) {
-	f, err := idle(c, in.FunctionName, in.RevisionId)
+	f, err := idleFunction(c, in)
 	if err != nil {
 		return nil, err
 	}
@@ -74,11 +75,7 @@ func updateFunctionConfiguration(c *cloud.Call, in *lambda.UpdateFunctionConfigu
 	return cloud.Recast[lambda.UpdateFunctionConfigurationOutput](f.Latest.Configuration), nil
 }
 
-func updateFunctionCode(c *cloud.Call, in *lambda.UpdateFunctionCodeInput) (*lambda.UpdateFunctionCodeOutput, error) {
-	f, err := idle(c, in.FunctionName, in.RevisionId)
-	if err != nil {
-		return nil, err
-	}
+func updateFunctionCode(c *cloud.Call, f *function, in *lambda.UpdateFunctionCodeInput) (*lambda.UpdateFunctionCodeOutput, error) {
 	v := f.Latest
 	code := &types.FunctionCode{
 		ZipFile: in.ZipFile, ImageUri: in.ImageUri, S3Bucket: in.S3Bucket, S3Key: in.S3Key, S3ObjectVersion: in.S3ObjectVersion, SourceKMSKeyArn: in.SourceKMSKeyArn,
@@ -111,11 +108,7 @@ func getFunction(c *cloud.Call, in *lambda.GetFunctionInput) (*lambda.GetFunctio
 	return out, nil
 }
 
-func getFunctionConfiguration(c *cloud.Call, in *lambda.GetFunctionConfigurationInput) (*lambda.GetFunctionConfigurationOutput, error) {
-	_, v, err := find(c, in.FunctionName, in.Qualifier)
-	if err != nil {
-		return nil, err
-	}
+func getFunctionConfiguration(_ *cloud.Call, v *version, _ *lambda.GetFunctionConfigurationInput) (*lambda.GetFunctionConfigurationOutput, error) {
 	return cloud.Recast[lambda.GetFunctionConfigurationOutput](v.Configuration), nil
 }
 
@@ -160,20 +153,12 @@ func listFunctions(c *cloud.Call, in *lambda.ListFunctionsInput) (*lambda.ListFu
 	return &lambda.ListFunctionsOutput{Functions: page, NextMarker: next}, err
 }
 
-func listVersionsByFunction(c *cloud.Call, in *lambda.ListVersionsByFunctionInput) (*lambda.ListVersionsByFunctionOutput, error) {
-	f, _, err := find(c, in.FunctionName, nil)
-	if err != nil {
-		return nil, err
-	}
+func listVersionsByFunction(c *cloud.Call, f *function, in *lambda.ListVersionsByFunctionInput) (*lambda.ListVersionsByFunctionOutput, error) {
 	page, next, err := pageOf(c, f.versions(), in.Marker, in.MaxItems)
 	return &lambda.ListVersionsByFunctionOutput{Versions: page, NextMarker: next}, err
 }
 
-func publishVersion(c *cloud.Call, in *lambda.PublishVersionInput) (*lambda.PublishVersionOutput, error) {
-	f, err := idle(c, in.FunctionName, in.RevisionId)
-	if err != nil {
-		return nil, err
-	}
+func publishVersion(c *cloud.Call, f *function, in *lambda.PublishVersionInput) (*lambda.PublishVersionOutput, error) {
 	if now := *f.Latest.Configuration.CodeSha256; in.CodeSha256 != nil && *in.CodeSha256 != now {
 		return nil, invalid("CodeSHA256 (%s) is different from current CodeSHA256 in $LATEST (%s). Please try again with the CodeSHA256 in $LATEST.", *in.CodeSha256, now)
 	}
@@ -218,10 +203,7 @@ func putFunctionConcurrency(c *cloud.Call, in *lambda.PutFunctionConcurrencyInpu
 	return &lambda.PutFunctionConcurrencyOutput{ReservedConcurrentExecutions: f.Concurrency}, nil
 }
 
-func deleteFunctionConcurrency(c *cloud.Call, in *lambda.DeleteFunctionConcurrencyInput) (*lambda.DeleteFunctionConcurrencyOutput, error) {
-	f, _, err := find(c, in.FunctionName, nil)
-	if err == nil {
-		f.Concurrency = nil
-	}
-	return nil, err
+func deleteFunctionConcurrency(_ *cloud.Call, f *function, _ *lambda.DeleteFunctionConcurrencyInput) (*lambda.DeleteFunctionConcurrencyOutput, error) {
+	f.Concurrency = nil
+	return nil, nil
 }

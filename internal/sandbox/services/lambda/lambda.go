@@ -26,26 +26,26 @@ func Service() cloud.Service {
 		Operations: []cloud.Operation{
 			cloud.Write(createFunction, "FunctionName", "Role", "Code").At(schemas.CreateFunction),
 			cloud.Read(getFunction, "FunctionName").At(schemas.GetFunction),
-			cloud.Read(getFunctionConfiguration, "FunctionName").At(schemas.GetFunctionConfiguration),
+			cloud.Read(cloud.On(namedVersion, getFunctionConfiguration), "FunctionName").At(schemas.GetFunctionConfiguration),
 			cloud.Read(getFunctionCodeSigningConfig, "FunctionName").At(schemas.GetFunctionCodeSigningConfig),
 			cloud.Read(listFunctions).At(schemas.ListFunctions),
 			cloud.Write(updateFunctionConfiguration, "FunctionName").At(schemas.UpdateFunctionConfiguration),
-			cloud.Write(updateFunctionCode, "FunctionName").At(schemas.UpdateFunctionCode),
+			cloud.Write(cloud.On(idleFunction, updateFunctionCode), "FunctionName").At(schemas.UpdateFunctionCode),
 			cloud.Write(deleteFunction, "FunctionName").At(schemas.DeleteFunction),
-			cloud.Write(publishVersion, "FunctionName").At(schemas.PublishVersion),
-			cloud.Read(listVersionsByFunction, "FunctionName").At(schemas.ListVersionsByFunction),
+			cloud.Write(cloud.On(idleFunction, publishVersion), "FunctionName").At(schemas.PublishVersion),
+			cloud.Read(cloud.On(namedFunction, listVersionsByFunction), "FunctionName").At(schemas.ListVersionsByFunction),
 			cloud.Write(createAlias, "FunctionName", "Name", "FunctionVersion").At(schemas.CreateAlias),
 			cloud.Read(getAlias, "FunctionName", "Name").At(schemas.GetAlias),
 			cloud.Write(updateAlias, "FunctionName", "Name").At(schemas.UpdateAlias),
-			cloud.Write(deleteAlias, "FunctionName", "Name").At(schemas.DeleteAlias),
+			cloud.Write(cloud.On(namedFunction, deleteAlias), "FunctionName", "Name").At(schemas.DeleteAlias),
 			cloud.Write(putFunctionConcurrency, "FunctionName", "ReservedConcurrentExecutions").At(schemas.PutFunctionConcurrency),
-			cloud.Write(deleteFunctionConcurrency, "FunctionName").At(schemas.DeleteFunctionConcurrency),
+			cloud.Write(cloud.On(namedFunction, deleteFunctionConcurrency), "FunctionName").At(schemas.DeleteFunctionConcurrency),
 			cloud.Write(addPermission, "FunctionName", "StatementId", "Action", "Principal").At(schemas.AddPermission),
-			cloud.Read(getPolicy, "FunctionName").At(schemas.GetPolicy),
-			cloud.Write(removePermission, "FunctionName", "StatementId").At(schemas.RemovePermission),
-			cloud.Read(listTags, "Resource").At(schemas.ListTags),
-			cloud.Write(tagResource, "Resource", "Tags").At(schemas.TagResource),
-			cloud.Write(untagResource, "Resource", "TagKeys").At(schemas.UntagResource),
+			cloud.Read(cloud.On(namedVersion, getPolicy), "FunctionName").At(schemas.GetPolicy),
+			cloud.Write(cloud.On(namedVersion, removePermission), "FunctionName", "StatementId").At(schemas.RemovePermission),
+			cloud.Read(cloud.On(taggedFunction, listTags), "Resource").At(schemas.ListTags),
+			cloud.Tag[lambda.TagResourceInput, lambda.TagResourceOutput](taggedFunction, addTags, "Resource").At(schemas.TagResource),
+			cloud.Untag[lambda.UntagResourceInput, lambda.UntagResourceOutput](taggedFunction, "Resource").At(schemas.UntagResource),
 		},
 		Throttle: wire.Errorf("TooManyRequestsException", "Rate exceeded").WithStatus(http.StatusTooManyRequests),
 		Limits: []cloud.Limit{
@@ -122,15 +122,27 @@ func find(c *cloud.Call, reference, qualifier *string) (*function, *version, err
 	return nil, nil, notFound("Function not found: %s", c.ARN("lambda", "function:"+name))
 }
 
+var namedFunction, taggedFunction = cloud.By("FunctionName", findFunction), cloud.By("Resource", findFunction)
+
+func findFunction(c *cloud.Call, reference *string) (*function, error) {
+	f, _, err := find(c, reference, nil)
+	return f, err
+}
+
+func namedVersion(c *cloud.Call, in cloud.Input) (*version, error) {
+	_, v, err := find(c, cloud.Field[*string](in, "FunctionName"), cloud.Field[*string](in, "Qualifier"))
+	return v, err
+}
+
 func (f *function) advance(c *cloud.Call) {
 	if now := &f.Latest.Configuration; c.Reached(f.Busy) {
 		now.State, now.StateReason, now.StateReasonCode, now.LastUpdateStatus = types.StateActive, nil, "", types.LastUpdateStatusSuccessful
 	}
 }
 
-// idle finds a function that may be changed.
-func idle(c *cloud.Call, reference, revision *string) (*function, error) {
-	f, v, err := find(c, reference, nil)
+// idleFunction finds a function that may be changed.
+func idleFunction(c *cloud.Call, in cloud.Input) (*function, error) {
+	f, v, err := find(c, cloud.Field[*string](in, "FunctionName"), nil)
 	switch {
 	case err != nil:
 		return nil, err
@@ -141,7 +153,7 @@ func idle(c *cloud.Call, reference, revision *string) (*function, error) {
 	case v.Configuration.LastUpdateStatus == types.LastUpdateStatusInProgress:
 		return nil, conflict("The operation cannot be performed at this time. An update is in progress for resource: %s", *v.Configuration.FunctionArn)
 	}
-	return f, v.checkRevision(revision)
+	return f, v.checkRevision(cloud.Field[*string](in, "RevisionId"))
 }
 
 func (v *version) checkRevision(revision *string) error {
@@ -178,37 +190,10 @@ func invalid(format string, args ...any) error {
 	return &types.InvalidParameterValueException{Message: cloud.Message(format, args...), Type: new("User")}
 }
 
-func checkTags(tags cloud.Tags) error {
-	if len(tags) > 50 {
-		return invalid("Number of tags exceeds resource tag limit.")
-	}
-	return nil
+func addTags(_ *cloud.Call, tags cloud.Tags, more map[string]string) (cloud.Tags, error) {
+	return tags.Add(more, invalid("Number of tags exceeds resource tag limit."))
 }
 
-func listTags(c *cloud.Call, in *lambda.ListTagsInput) (*lambda.ListTagsOutput, error) {
-	f, _, err := find(c, in.Resource, nil)
-	if err != nil {
-		return nil, err
-	}
+func listTags(_ *cloud.Call, f *function, _ *lambda.ListTagsInput) (*lambda.ListTagsOutput, error) {
 	return &lambda.ListTagsOutput{Tags: f.Tags.With(nil)}, nil
-}
-
-func tagResource(c *cloud.Call, in *lambda.TagResourceInput) (*lambda.TagResourceOutput, error) {
-	f, _, err := find(c, in.Resource, nil)
-	if err != nil {
-		return nil, err
-	}
-	tags := f.Tags.With(in.Tags)
-	if err = checkTags(tags); err == nil {
-		f.Tags = tags
-	}
-	return nil, err
-}
-
-func untagResource(c *cloud.Call, in *lambda.UntagResourceInput) (*lambda.UntagResourceOutput, error) {
-	f, _, err := find(c, in.Resource, nil)
-	if err == nil {
-		f.Tags.Remove(in.TagKeys...)
-	}
-	return nil, err
 }

@@ -3,7 +3,6 @@ package lambda
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,21 +19,16 @@ type statement struct{ ID, JSON string }
 const maxPolicySize = 20480
 
 func policyOf(statements []statement) string {
-	texts := make([]string, len(statements))
-	for i, s := range statements {
-		texts[i] = s.JSON
-	}
+	texts := cloud.Map(statements, func(s statement) string { return s.JSON })
 	return `{"Version":"2012-10-17","Id":"default","Statement":[` + strings.Join(texts, ",") + `]}`
 }
-
-var accountID = regexp.MustCompile(`^\d{12}$`)
 
 // principalOf is the Principal element of a statement, or nil for a principal that is not one.
 func principalOf(c *cloud.Call, text string) any {
 	switch {
 	case text == "*":
 		return text
-	case accountID.MatchString(text):
+	case cloud.IsAccountID(text):
 		return map[string]string{"AWS": "arn:" + c.Partition + ":iam::" + text + ":root"}
 	case strings.HasPrefix(text, "arn:"):
 		return map[string]string{"AWS": text}
@@ -116,22 +110,14 @@ func (v *version) statementAt(id string) int {
 	return slices.IndexFunc(v.Statements, func(s statement) bool { return s.ID == id })
 }
 
-func getPolicy(c *cloud.Call, in *lambda.GetPolicyInput) (*lambda.GetPolicyOutput, error) {
-	_, v, err := find(c, in.FunctionName, in.Qualifier)
-	if err != nil {
-		return nil, err
-	}
+func getPolicy(_ *cloud.Call, v *version, _ *lambda.GetPolicyInput) (*lambda.GetPolicyOutput, error) {
 	if len(v.Statements) == 0 {
 		return nil, notFound("The resource you requested does not exist.")
 	}
 	return &lambda.GetPolicyOutput{Policy: new(policyOf(v.Statements)), RevisionId: v.Configuration.RevisionId}, nil
 }
 
-func removePermission(c *cloud.Call, in *lambda.RemovePermissionInput) (*lambda.RemovePermissionOutput, error) {
-	_, v, err := find(c, in.FunctionName, in.Qualifier)
-	if err != nil {
-		return nil, err
-	}
+func removePermission(c *cloud.Call, v *version, in *lambda.RemovePermissionInput) (*lambda.RemovePermissionOutput, error) {
 	at := v.statementAt(*in.StatementId)
 	if at < 0 {
 		return nil, notFound("Statement %s is not found in resource policy.", *in.StatementId)

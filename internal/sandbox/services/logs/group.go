@@ -21,8 +21,6 @@ type group struct {
 	Subscriptions []types.SubscriptionFilter
 }
 
-const maxTags = 50
-
 var retentions = []int32{1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653}
 
 // GroupExists reports whether the region has a log group of that name.
@@ -44,6 +42,8 @@ func addGroup(c *cloud.Call, name string) *group {
 	store.In(c).Groups[name] = g
 	return g
 }
+
+var namedGroup = cloud.By("LogGroupName", func(c *cloud.Call, name *string) (*group, error) { return findGroup(c, name, nil) })
 
 // findGroup takes a name, or an identifier that is a name or an ARN.
 func findGroup(c *cloud.Call, name, identifier *string) (*group, error) {
@@ -72,7 +72,7 @@ func createLogGroup(c *cloud.Call, in *logs.CreateLogGroupInput) (*logs.CreateLo
 		return nil, err
 	}
 	if in.Tags != nil {
-		if err := c.Count("tags", len(in.Tags), 1, maxTags); err != nil {
+		if err := c.Count("tags", len(in.Tags), 1, cloud.MaxTags); err != nil {
 			return nil, err
 		}
 	}
@@ -126,11 +126,7 @@ func describeLogGroups(c *cloud.Call, in *logs.DescribeLogGroupsInput) (*logs.De
 	return &logs.DescribeLogGroupsOutput{LogGroups: found, NextToken: next}, err
 }
 
-func deleteLogGroup(c *cloud.Call, in *logs.DeleteLogGroupInput) (*logs.DeleteLogGroupOutput, error) {
-	g, err := findGroup(c, in.LogGroupName, nil)
-	if err != nil {
-		return nil, err
-	}
+func deleteLogGroup(c *cloud.Call, g *group, in *logs.DeleteLogGroupInput) (*logs.DeleteLogGroupOutput, error) {
 	if aws.ToBool(g.DeletionProtectionEnabled) {
 		return nil, c.Error("ValidationException", "Cannot delete log group with deletion protection enabled. Disable deletion protection first.")
 	}
@@ -149,12 +145,9 @@ func putRetentionPolicy(c *cloud.Call, in *logs.PutRetentionPolicyInput) (*logs.
 	return nil, err
 }
 
-func deleteRetentionPolicy(c *cloud.Call, in *logs.DeleteRetentionPolicyInput) (*logs.DeleteRetentionPolicyOutput, error) {
-	g, err := findGroup(c, in.LogGroupName, nil)
-	if err == nil {
-		g.RetentionInDays = nil
-	}
-	return nil, err
+func deleteRetentionPolicy(_ *cloud.Call, g *group, _ *logs.DeleteRetentionPolicyInput) (*logs.DeleteRetentionPolicyOutput, error) {
+	g.RetentionInDays = nil
+	return nil, nil
 }
 
 func associateKmsKey(c *cloud.Call, in *logs.AssociateKmsKeyInput) (*logs.AssociateKmsKeyOutput, error) {

@@ -2,6 +2,7 @@
 package logs
 
 import (
+	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/schemas"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
@@ -18,18 +19,18 @@ func Service() cloud.Service {
 		Operations: []cloud.Operation{
 			cloud.Write(createLogGroup, "LogGroupName"),
 			cloud.Read(describeLogGroups),
-			cloud.Write(deleteLogGroup, "LogGroupName"),
+			cloud.Write(cloud.On(namedGroup, deleteLogGroup), "LogGroupName"),
 			cloud.Write(putRetentionPolicy, "LogGroupName", "RetentionInDays"),
-			cloud.Write(deleteRetentionPolicy, "LogGroupName"),
+			cloud.Write(cloud.On(namedGroup, deleteRetentionPolicy), "LogGroupName"),
 			cloud.Write(associateKmsKey, "KmsKeyId"),
 			cloud.Write(disassociateKmsKey),
 			cloud.Write(putLogGroupDeletionProtection, "LogGroupIdentifier", "DeletionProtectionEnabled"),
-			cloud.Read(listTagsForResource, "ResourceArn"),
+			cloud.Read(cloud.On(taggedGroup, listTagsForResource), "ResourceArn"),
 			cloud.Write(tagResource, "ResourceArn", "Tags"),
-			cloud.Write(untagResource, "ResourceArn", "TagKeys"),
-			cloud.Read(listTagsLogGroup, "LogGroupName"),
+			cloud.Untag[logs.UntagResourceInput, logs.UntagResourceOutput](taggedGroup, "ResourceArn"),
+			cloud.Read(cloud.On(namedGroup, listTagsLogGroup), "LogGroupName"),
 			cloud.Write(tagLogGroup, "LogGroupName", "Tags"),
-			cloud.Write(untagLogGroup, "LogGroupName", "Tags"),
+			cloud.Write(cloud.On(namedGroup, untagLogGroup), "LogGroupName", "Tags"),
 			cloud.Write(createLogStream, "LogGroupName", "LogStreamName"),
 			cloud.Read(describeLogStreams),
 			cloud.Write(deleteLogStream, "LogGroupName", "LogStreamName"),
@@ -37,8 +38,8 @@ func Service() cloud.Service {
 			cloud.Read(getLogEvents, "LogStreamName"),
 			cloud.Read(filterLogEvents),
 			cloud.Write(putSubscriptionFilter, "LogGroupName", "FilterName", "FilterPattern", "DestinationArn"),
-			cloud.Read(describeSubscriptionFilters, "LogGroupName"),
-			cloud.Write(deleteSubscriptionFilter, "LogGroupName", "FilterName"),
+			cloud.Read(cloud.On(namedGroup, describeSubscriptionFilters), "LogGroupName"),
+			cloud.Write(cloud.On(namedGroup, deleteSubscriptionFilter), "LogGroupName", "FilterName"),
 		},
 		Limits: []cloud.Limit{
 			{Operations: []string{"CreateLogGroup", "DeleteLogGroup", "DescribeLogGroups"}, Burst: 10, PerSecond: 10, Each: true},

@@ -52,11 +52,7 @@ func putSubscriptionFilter(c *cloud.Call, in *logs.PutSubscriptionFilterInput) (
 	return nil, nil
 }
 
-func describeSubscriptionFilters(c *cloud.Call, in *logs.DescribeSubscriptionFiltersInput) (*logs.DescribeSubscriptionFiltersOutput, error) {
-	g, err := findGroup(c, in.LogGroupName, nil)
-	if err != nil {
-		return nil, err
-	}
+func describeSubscriptionFilters(c *cloud.Call, g *group, in *logs.DescribeSubscriptionFiltersInput) (*logs.DescribeSubscriptionFiltersOutput, error) {
 	found := slices.DeleteFunc(slices.Clone(g.Subscriptions), func(f types.SubscriptionFilter) bool {
 		return !strings.HasPrefix(*f.FilterName, aws.ToString(in.FilterNamePrefix))
 	})
@@ -64,11 +60,7 @@ func describeSubscriptionFilters(c *cloud.Call, in *logs.DescribeSubscriptionFil
 	return &logs.DescribeSubscriptionFiltersOutput{SubscriptionFilters: found, NextToken: next}, err
 }
 
-func deleteSubscriptionFilter(c *cloud.Call, in *logs.DeleteSubscriptionFilterInput) (*logs.DeleteSubscriptionFilterOutput, error) {
-	g, err := findGroup(c, in.LogGroupName, nil)
-	if err != nil {
-		return nil, err
-	}
+func deleteSubscriptionFilter(_ *cloud.Call, g *group, in *logs.DeleteSubscriptionFilterInput) (*logs.DeleteSubscriptionFilterOutput, error) {
 	at := g.subscriptionAt(*in.FilterName)
 	if at < 0 {
 		return nil, missing("subscription filter")

@@ -11,50 +11,32 @@ import (
 	"berth/internal/sandbox/cloud"
 )
 
-// taggedGroup wants the ARN without the ":*" that DescribeLogGroups gives.
-func taggedGroup(c *cloud.Call, resource *string) (*group, error) {
+var taggedGroup = cloud.By("ResourceArn", groupAt)
+
+// groupAt wants the ARN without the ":*" that DescribeLogGroups gives.
+func groupAt(c *cloud.Call, resource *string) (*group, error) {
 	if !arn.IsARN(*resource) || strings.HasSuffix(*resource, "*") {
 		return nil, c.Error("ValidationException", "Invalid resourceArn")
 	}
 	return findGroup(c, nil, resource)
 }
 
-func listTagsForResource(c *cloud.Call, in *logs.ListTagsForResourceInput) (*logs.ListTagsForResourceOutput, error) {
-	g, err := taggedGroup(c, in.ResourceArn)
-	if err != nil {
-		return nil, err
-	}
+func listTagsForResource(_ *cloud.Call, g *group, _ *logs.ListTagsForResourceInput) (*logs.ListTagsForResourceOutput, error) {
 	return &logs.ListTagsForResourceOutput{Tags: g.Tags.With(nil)}, nil
 }
 
 func tagResource(c *cloud.Call, in *logs.TagResourceInput) (*logs.TagResourceOutput, error) {
-	g, err := taggedGroup(c, in.ResourceArn)
-	if err := cmp.Or(c.Count("tags", len(in.Tags), 1, maxTags), err); err != nil {
+	g, err := groupAt(c, in.ResourceArn)
+	if err := cmp.Or(c.Count("tags", len(in.Tags), 1, cloud.MaxTags), err); err != nil {
 		return nil, err
 	}
-	tags := g.Tags.With(in.Tags)
-	if len(tags) > maxTags {
-		return nil, &types.TooManyTagsException{Message: cloud.Message("A resource can have no more than %d tags.", maxTags)}
-	}
-	g.Tags = tags
-	return nil, nil
-}
-
-func untagResource(c *cloud.Call, in *logs.UntagResourceInput) (*logs.UntagResourceOutput, error) {
-	g, err := taggedGroup(c, in.ResourceArn)
-	if err == nil {
-		g.Tags.Remove(in.TagKeys...)
-	}
+	g.Tags, err = g.Tags.Add(in.Tags, &types.TooManyTagsException{Message: cloud.Message("A resource can have no more than %d tags.", cloud.MaxTags)})
 	return nil, err
 }
 
 // AWS providers before version 5 tag a group by its name.
 
-func listTagsLogGroup(c *cloud.Call, in *logs.ListTagsLogGroupInput) (*logs.ListTagsLogGroupOutput, error) {
-	g, err := findGroup(c, in.LogGroupName, nil)
-	if err != nil {
-		return nil, err
-	}
+func listTagsLogGroup(_ *cloud.Call, g *group, _ *logs.ListTagsLogGroupInput) (*logs.ListTagsLogGroupOutput, error) {
 	return &logs.ListTagsLogGroupOutput{Tags: g.Tags.With(nil)}, nil
 }
 
@@ -63,7 +45,7 @@ func tagLogGroup(c *cloud.Call, in *logs.TagLogGroupInput) (*logs.TagLogGroupOut
 	return nil, err
 }
 
-func untagLogGroup(c *cloud.Call, in *logs.UntagLogGroupInput) (*logs.UntagLogGroupOutput, error) {
-	_, err := untagResource(c, &logs.UntagResourceInput{ResourceArn: new(c.ARN("logs", "log-group:"+*in.LogGroupName)), TagKeys: in.Tags})
-	return nil, err
+func untagLogGroup(_ *cloud.Call, g *group, in *logs.UntagLogGroupInput) (*logs.UntagLogGroupOutput, error) {
+	g.Tags.Remove(in.Tags...)
+	return nil, nil
 }

@@ -93,11 +93,8 @@ func getParametersByPath(c *cloud.Call, in *ssm.GetParametersByPathInput) (*ssm.
 		return !below || strings.Contains(rest, "/") && !aws.ToBool(in.Recursive)
 	})
 	keys, next, err := pageOf(c, keys, 10, in.NextToken, in.MaxResults)
-	out := &ssm.GetParametersByPathOutput{Parameters: []types.Parameter{}, NextToken: next}
-	for _, key := range keys {
-		out.Parameters = append(out.Parameters, all[key].view(in.WithDecryption))
-	}
-	return out, err
+	views := cloud.Map(keys, func(key string) types.Parameter { return all[key].view(in.WithDecryption) })
+	return &ssm.GetParametersByPathOutput{Parameters: views, NextToken: next}, err
 }
 
 func describeParameters(c *cloud.Call, in *ssm.DescribeParametersInput) (*ssm.DescribeParametersOutput, error) {
@@ -121,9 +118,6 @@ func describeParameters(c *cloud.Call, in *ssm.DescribeParametersInput) (*ssm.De
 		})
 	}
 	keys, next, err := pageOf(c, keys, 50, in.NextToken, in.MaxResults)
-	out := &ssm.DescribeParametersOutput{Parameters: []types.ParameterMetadata{}, NextToken: next}
-	for _, key := range keys {
-		out.Parameters = append(out.Parameters, all[key].Metadata)
-	}
-	return out, err
+	views := cloud.Map(keys, func(key string) types.ParameterMetadata { return all[key].Metadata })
+	return &ssm.DescribeParametersOutput{Parameters: views, NextToken: next}, err
 }

@@ -34,7 +34,7 @@ func checkName(c *cloud.Call, name string) error {
 
 func putParameter(c *cloud.Call, in *ssm.PutParameterInput) (*ssm.PutParameterOutput, error) {
 	if err := cmp.Or(checkName(c, *in.Name), c.Length("value", in.Value, 1, 8192), c.Length("description", in.Description, 0, 1024),
-		cloud.Enum(c, "type", in.Type), cloud.Enum(c, "tier", in.Tier), c.Count("tags", len(in.Tags), 0, maxTags)); err != nil {
+		cloud.Enum(c, "type", in.Type), cloud.Enum(c, "tier", in.Tier), c.Count("tags", len(in.Tags), 0, cloud.MaxTags)); err != nil {
 		return nil, err
 	}
 	key := keyOf(c, *in.Name)
@@ -50,7 +50,7 @@ func putParameter(c *cloud.Call, in *ssm.PutParameterInput) (*ssm.PutParameterOu
 	case old == nil && in.Type == "":
 		return nil, c.Invalid("A parameter type is required when you create a parameter.")
 	case old == nil:
-		old = &parameter{Tags: tagsOf(in.Tags), Metadata: types.ParameterMetadata{Name: in.Name, ARN: new(c.ARN("ssm", "parameter/"+key)), DataType: new("text"), Tier: types.ParameterTierStandard}}
+		old = &parameter{Tags: cloud.TagsOf(in.Tags), Metadata: types.ParameterMetadata{Name: in.Name, ARN: new(c.ARN("ssm", "parameter/"+key)), DataType: new("text"), Tier: types.ParameterTierStandard}}
 	}
 	m := old.Metadata
 	m.Type, m.DataType, m.Description, m.AllowedPattern = cmp.Or(in.Type, m.Type), cmp.Or(in.DataType, m.DataType), cmp.Or(in.Description, m.Description), cmp.Or(in.AllowedPattern, m.AllowedPattern)

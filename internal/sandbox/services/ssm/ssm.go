@@ -23,9 +23,9 @@ func Service() cloud.Service {
 			cloud.Read(getParameters, "Names"),
 			cloud.Read(getParametersByPath, "Path"),
 			cloud.Read(describeParameters),
-			cloud.Read(listTagsForResource, "ResourceType", "ResourceId"),
-			cloud.Write(addTagsToResource, "ResourceType", "ResourceId", "Tags"),
-			cloud.Write(removeTagsFromResource, "ResourceType", "ResourceId", "TagKeys"),
+			cloud.Read(cloud.On(taggedParameter, listTagsForResource), "ResourceType", "ResourceId"),
+			cloud.Tag[ssm.AddTagsToResourceInput, ssm.AddTagsToResourceOutput](taggedParameter, addTags, "ResourceType", "ResourceId"),
+			cloud.Untag[ssm.RemoveTagsFromResourceInput, ssm.RemoveTagsFromResourceOutput](taggedParameter, "ResourceType", "ResourceId"),
 		},
 		Limits: []cloud.Limit{
 			{Operations: []string{"GetParameter*"}, Burst: 40, PerSecond: 40},
@@ -45,47 +45,20 @@ type region struct{ Parameters map[string]*parameter }
 
 var store = cloud.Regional("ssm", func(*cloud.Call) *region { return &region{Parameters: map[string]*parameter{}} })
 
-func tagsOf(list []types.Tag) cloud.Tags {
-	return cloud.TagsOf(list, func(t types.Tag) (key, value *string) { return t.Key, t.Value })
+func addTags(_ *cloud.Call, tags cloud.Tags, more []types.Tag) (cloud.Tags, error) {
+	return tags.Add(cloud.TagsOf(more), &types.TooManyTagsError{})
 }
 
-func tagged(c *cloud.Call, kind types.ResourceTypeForTagging, name *string) (*parameter, error) {
-	if kind != types.ResourceTypeForTaggingParameter {
+func taggedParameter(c *cloud.Call, in cloud.Input) (*parameter, error) {
+	if kind := cloud.Field[types.ResourceTypeForTagging](in, "ResourceType"); kind != types.ResourceTypeForTaggingParameter {
 		return nil, c.Lacks("tags on a %s", kind)
 	}
-	if p := store.In(c).Parameters[keyOf(c, *name)]; p != nil {
+	if p := store.In(c).Parameters[keyOf(c, cloud.Field[string](in, "ResourceId"))]; p != nil {
 		return p, nil
 	}
 	return nil, &types.InvalidResourceId{}
 }
 
-func listTagsForResource(c *cloud.Call, in *ssm.ListTagsForResourceInput) (*ssm.ListTagsForResourceOutput, error) {
-	p, err := tagged(c, in.ResourceType, in.ResourceId)
-	if err != nil {
-		return nil, err
-	}
-	return &ssm.ListTagsForResourceOutput{TagList: cloud.TagList(p.Tags, func(key, value *string) types.Tag { return types.Tag{Key: key, Value: value} })}, nil
-}
-
-const maxTags = 50
-
-func addTagsToResource(c *cloud.Call, in *ssm.AddTagsToResourceInput) (*ssm.AddTagsToResourceOutput, error) {
-	p, err := tagged(c, in.ResourceType, in.ResourceId)
-	if err != nil {
-		return nil, err
-	}
-	tags := p.Tags.With(tagsOf(in.Tags))
-	if len(tags) > maxTags {
-		return nil, &types.TooManyTagsError{}
-	}
-	p.Tags = tags
-	return nil, nil
-}
-
-func removeTagsFromResource(c *cloud.Call, in *ssm.RemoveTagsFromResourceInput) (*ssm.RemoveTagsFromResourceOutput, error) {
-	p, err := tagged(c, in.ResourceType, in.ResourceId)
-	if err == nil {
-		p.Tags.Remove(in.TagKeys...)
-	}
-	return nil, err
+func listTagsForResource(_ *cloud.Call, p *parameter, _ *ssm.ListTagsForResourceInput) (*ssm.ListTagsForResourceOutput, error) {
+	return &ssm.ListTagsForResourceOutput{TagList: cloud.TagList[types.Tag](p.Tags)}, nil
 }

@@ -134,14 +134,9 @@ func checkSessionTags(c *cloud.Call, in *sts.AssumeRoleInput) error {
 	if err := cmp.Or(c.Count("tags", len(in.Tags), 0, 50), c.Count("transitiveTagKeys", len(in.TransitiveTagKeys), 0, 50)); err != nil {
 		return err
 	}
-	const characters = `[\p{L}\p{Z}\p{N}_.:/=+\-@]*`
 	var keys []string
 	for _, tag := range in.Tags {
-		if err := cmp.Or(
-			c.Require(tag, "Key", "Value"),
-			c.Length("tags.member.key", tag.Key, 1, 128), c.Pattern("tags.member.key", tag.Key, characters),
-			c.Length("tags.member.value", tag.Value, 0, 256), c.Pattern("tags.member.value", tag.Value, characters),
-		); err != nil {
+		if err := cmp.Or(c.Require(tag, "Key", "Value"), c.CheckTag(tag.Key, tag.Value)); err != nil {
 			return err
 		}
 		key := strings.ToLower(*tag.Key)
