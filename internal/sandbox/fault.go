@@ -44,11 +44,11 @@ func (f Fault) matches(service, operation string) bool {
 	return serviceMatches && operationMatches
 }
 
-// armedFault has its own dice, so that one fault's draws do not shift another's.
+// armedFault has its own random source, so that one fault's choices do not shift another's.
 type armedFault struct {
 	Fault
-	dice *rand.Rand
-	seen int
+	random *rand.Rand
+	seen   int
 }
 
 type injector struct {
@@ -59,12 +59,12 @@ type injector struct {
 func newInjector(faults []Fault, seed uint64) *injector {
 	in := &injector{}
 	for i, fault := range faults {
-		in.faults = append(in.faults, &armedFault{Fault: fault, dice: rand.New(rand.NewPCG(seed, uint64(i)))})
+		in.faults = append(in.faults, &armedFault{Fault: fault, random: rand.New(rand.NewPCG(seed, uint64(i)))})
 	}
 	return in
 }
 
-// draw decides a call's fate: the first effect that hits it, after the delays of the faults up to that one.
+// draw gives the first fault that hits a call, with the delays of all faults up to that one added.
 // Later faults do not count the call.
 func (in *injector) draw(service, operation string) Fault {
 	in.mu.Lock()
@@ -75,7 +75,7 @@ func (in *injector) draw(service, operation string) Fault {
 			continue
 		}
 		f.seen++
-		if f.First > 0 && f.seen > f.First || f.Probability > 0 && f.dice.Float64() >= f.Probability {
+		if f.First > 0 && f.seen > f.First || f.Probability > 0 && f.random.Float64() >= f.Probability {
 			continue
 		}
 		delay += f.Delay

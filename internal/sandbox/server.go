@@ -29,7 +29,7 @@ type Options struct {
 	Latency time.Duration
 	// RateLimits turns on AWS's documented rate limits, and an estimate for IAM, which documents none.
 	RateLimits bool
-	// Faults are failures to inject. Seed fixes their dice.
+	// Faults are failures to inject. Seed makes their random choices repeatable.
 	Faults []Fault
 	Seed   uint64
 	// LagScale multiplies the models' lags, which are tens of milliseconds. Zero means 1.

@@ -101,7 +101,8 @@ func checkEachAttribute(t *testing.T, endpoint, stateText, typeName string, excu
 		for _, form := range staleForms("", record.Value) {
 			path := strings.TrimPrefix(form.path, ".")
 			top, _, _ := strings.Cut(path, ".")
-			if top == "id" || top == "region" || top == "timeouts" || resource.Model().Local(top) || resource.Schema().Block.WriteOnlyPaths(form.value) != nil ||
+			setsWriteOnly := !resource.Schema().Block.WithoutWriteOnly(form.value).RawEquals(form.value)
+			if top == "id" || top == "region" || top == "timeouts" || resource.Model().Local(top) || setsWriteOnly ||
 				slices.ContainsFunc(excused, func(start string) bool { return strings.HasPrefix(path, start) }) {
 				continue
 			}

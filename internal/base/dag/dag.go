@@ -55,7 +55,7 @@ func (g Graph) Components() (component []int, count int) {
 	return component, count
 }
 
-// Cycles gives one cycle from each knot of the graph. Each node in it waits for the next.
+// Cycles gives one cycle from each strongly connected component that has any. Each node in it waits for the next.
 func (g Graph) Cycles() [][]int {
 	component, count := g.Components()
 	reported := make([]bool, count)

@@ -1,5 +1,5 @@
 // Package jsonvalue reads stored values. cty's own reader starts a new decoder for every part of a value,
-// which makes it the largest cost of a quiet plan; this one reads in one pass, and leaves whatever is unusual to cty.
+// which makes it the largest cost of a plan with no changes; this one reads in one pass, and leaves whatever is unusual to cty.
 package jsonvalue
 
 import (

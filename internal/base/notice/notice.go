@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// reminder is how long it takes before the same thing is said again.
+	// reminder is how long it takes before the same notice is printed again.
 	reminder = 30 * time.Second
 	// In an outage every operation fails at once. A few lines show that, and the rest follow slowly if it lasts.
 	burst   = 5

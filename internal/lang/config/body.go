@@ -160,7 +160,7 @@ func (o overlay) merge(schema *hcl.BodySchema, lower, upper *hcl.BodyContent) (*
 }
 
 func missingArgument(at hcl.Range, name string) hcl.Diagnostics {
-	return diag.ErrorAt(at, "Missing required argument", "The argument %q is required, but no definition was found.", name)
+	return diag.ErrorAt(at, "Missing required argument", "This block must set %q.", name)
 }
 
 func allOptional(schema *hcl.BodySchema) *hcl.BodySchema {

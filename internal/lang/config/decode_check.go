@@ -30,7 +30,7 @@ func (d *decoder) resourceConditions(own addr.Resource, lifecycle fields, blockT
 		for _, expr := range []hcl.Expression{condition.Test, condition.Message} {
 			for _, ref := range expr.Variables() {
 				if resource, _ := resourceOf(ref); resource == own {
-					d.fail(expr.Range(), "Invalid reference in "+blockType, "Configuration for %s may not refer to itself. A postcondition can use self.", own)
+					d.fail(expr.Range(), "Invalid reference in "+blockType, "%s cannot use its own attributes here. A postcondition can use self.", own)
 					break
 				}
 			}

@@ -119,7 +119,7 @@ func (d *decoder) triggers(list hcl.Expression) []*Trigger {
 			continue
 		}
 		if trigger.Key != nil && slices.ContainsFunc(trigger.Key.Variables(), func(ref hcl.Traversal) bool { return !isInstanceKey(ref) }) {
-			d.fail(trigger.Key.Range(), "Invalid reference in replace_triggered_by expression", "Only count.index and each.key may be used in this key.")
+			d.fail(trigger.Key.Range(), "Invalid reference in replace_triggered_by expression", "This key can refer to nothing but count.index or each.key.")
 			continue
 		}
 		trigger.Range = item.Range()

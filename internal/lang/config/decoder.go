@@ -168,7 +168,7 @@ func constant[T bool | string](d *decoder, f fields, name string, fallback T) T 
 	return value
 }
 
-const nameRule = "A name must start with a letter or underscore and may contain only letters, digits, underscores, and dashes."
+const nameRule = "Use letters, digits, _ and - in a name, and begin it with a letter or _."
 
 // label reads a label that must be an identifier.
 func (d *decoder) label(decl declaration, index int, summary string) string {

@@ -32,7 +32,7 @@ type Translation struct {
 	Files  []*v011.Modern
 }
 
-// leaning is what, outside a module's own text, speaks for a dialect.
+// leaning is the evidence for a dialect that lies outside a module's own text.
 type leaning struct {
 	dialect Dialect
 	reason  string

@@ -1,6 +1,6 @@
 package config
 
-// The limits on what loads, beside those of package nesting.
+// These limit what is loaded. Package nesting limits how deep a file may nest.
 const (
 	MaxFileSize    = 32 << 20 // Bytes in one file.
 	MaxModuleDepth = 64       // Module calls within module calls.

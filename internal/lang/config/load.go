@@ -95,7 +95,7 @@ type builder struct {
 	overflow  bool // Whether a limit has stopped the walk.
 }
 
-// reading is a folder, and the dialect that it leans to.
+// reading is a folder, and the dialect to prefer if its text fits both.
 type reading struct {
 	dir     string
 	dialect Dialect
@@ -165,7 +165,7 @@ func (b *builder) withinLimits(path addr.Module, call *ModuleCall) bool {
 	return !b.overflow
 }
 
-// locate settles a call's source and version, and finds its folder.
+// locate evaluates a call's source and version, and finds its folder.
 func (b *builder) locate(parent *Tree, path addr.Module, call *ModuleCall) (ModuleLocation, bool) {
 	l := b.loader
 	if l.frozen {
@@ -233,7 +233,7 @@ func (b *builder) localDir(parent *Tree, call *ModuleCall) (string, hcl.Diagnost
 		}
 		break
 	}
-	// As for the peers, a linked module's own relative paths start from where it really is.
+	// As in Terraform, a linked module's own relative paths start from where it really is.
 	written := filepath.Join(parent.Module.Dir, relative)
 	dir, err := b.loader.env.EvalSymlinks(written)
 	if err != nil {
@@ -264,7 +264,7 @@ func describe(module addr.Module) string {
 	return module.String()
 }
 
-// checkChild holds a module to what only its caller can tell.
+// checkChild makes the checks on a module that need to know its caller.
 func (b *builder) checkChild(child *Tree) {
 	module, call := child.Module, child.Call
 	for _, attr := range inSourceOrder(call.Arguments) {

@@ -75,7 +75,7 @@ func parseAll(sources []v011.File) (files []file, diags hcl.Diagnostics) {
 	return files, diags
 }
 
-// decodeFiles takes the diagnostics of parsing too.
+// decodeFiles decodes parsed files, and is also given the diagnostics of parsing them.
 func decodeFiles(dir string, files []file, diags hcl.Diagnostics) (*Module, hcl.Diagnostics) {
 	// A module written for another version explains its own syntax errors.
 	if versionDiags := checkRequiredVersion(files); versionDiags.HasErrors() {

@@ -13,7 +13,7 @@ import (
 
 // Decode turns a file's bytes into UTF-8 with LF line ends, so that a file means the same
 // whichever editor saved it. A byte order mark selects UTF-8 or UTF-16.
-// The peers keep CRLF in a heredoc; a plan allows for that in what they have stored.
+// Terraform and OpenTofu keep CRLF in a heredoc; a plan allows for that in what they have stored.
 func Decode(raw []byte) ([]byte, error) {
 	text, err := toUTF8(raw)
 	if bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n') {

@@ -144,7 +144,7 @@ func message(ctx *hcl.EvalContext, rule *config.Condition) (string, hcl.Diagnost
 	case !text.IsKnown():
 		return fallback, diags
 	case text.IsMarked():
-		return "The error message included a sensitive value, so it will not be displayed.", diags
+		return "Its error_message is hidden, because it holds a sensitive value.", diags
 	default:
 		return strings.TrimSpace(text.AsString()), diags
 	}
@@ -165,6 +165,6 @@ func (m *moduleInstance) check(c *check) *Node {
 				d.Severity = hcl.DiagWarning
 			}
 		}
-		m.settle(node, diags)
+		m.reportAndFail(node, diags)
 	})
 }

@@ -21,7 +21,7 @@ type expansion struct {
 	children map[addr.Key]*moduleInstance
 	// unknown says that the instances cannot be told. Validation then has one, with no key, that stands for all.
 	unknown bool
-	// held says that what the block was told to wait for is changed by the plan.
+	// held says that the plan changes something in the block's depends_on.
 	held bool
 }
 
@@ -87,7 +87,7 @@ func (m *moduleInstance) expand(node *Node, r repetition) *expansion {
 		problem = decode(value)
 	}
 	if problem == "" && x.unknown && e.Phase == Planning && !node.Failed && !diags.HasErrors() {
-		problem = "depends on resource attributes that cannot be determined until apply, so berth cannot tell which instances there will be. " +
+		problem = "uses a value that only apply will reveal, so berth cannot tell which instances there will be. " +
 			"Build it from values that are written in the configuration, or first apply what it depends on with -target"
 	}
 	if problem != "" {
@@ -100,12 +100,12 @@ func (m *moduleInstance) expand(node *Node, r repetition) *expansion {
 	if e.Phase == Validating {
 		x.keys, x.unknown = []addr.Key{addr.NoKey}, true
 	}
-	m.settle(node, diags)
+	m.reportAndFail(node, diags)
 	return x
 }
 
-// settle reports a node's diagnostics, and fails the node if any is an error.
-func (m *moduleInstance) settle(node *Node, diags hcl.Diagnostics) {
+// reportAndFail reports a node's diagnostics, and fails the node if any is an error.
+func (m *moduleInstance) reportAndFail(node *Node, diags hcl.Diagnostics) {
 	if diags.HasErrors() {
 		node.Failed, node.Value = true, cty.DynamicVal
 	}
@@ -156,11 +156,11 @@ func (x *expansion) byForEach(value cty.Value) (problem string) {
 	case value.HasMark(mark.Ephemeral):
 		return isEphemeral
 	case value.IsNull():
-		return "is null. It must be a map or a set of strings; use {} for no instances"
+		return "is null. For no instances, write {}"
 	case ty.IsListType() || ty.IsTupleType():
-		return "is unsuitable: it must be a map or a set of strings, and this is a " + ty.FriendlyName() + ". Wrap it in toset()"
+		return "takes a map, or strings in a set, and this is a " + ty.FriendlyName() + ". Wrap it in toset()"
 	case ty != cty.DynamicPseudoType && !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType():
-		return "is unsuitable: it must be a map or a set of strings, and this is a " + ty.FriendlyName()
+		return "takes a map, or strings in a set, and this is a " + ty.FriendlyName()
 	case !value.IsKnown() || ty.IsSetType() && !value.IsWhollyKnown():
 		return ""
 	case value.LengthInt() > MaxInstances:

@@ -93,7 +93,7 @@ func (e *Evaluator) importsOf(block *importBlock) *Node {
 				node.imports[one.To] = one
 			}
 		}
-		e.root.settle(node, diags)
+		e.root.reportAndFail(node, diags)
 	})
 }
 

@@ -125,7 +125,7 @@ func (i *Instance) Postconditions(self cty.Value) hcl.Diagnostics {
 }
 
 // Waiting reports whether the plan changes something that a data source should be read after:
-// a resource that it names, or with conditions, any above it. Body must have been called.
+// a resource that it names or, if it has conditions, any that it depends on. Body must have been called.
 func (i *Instance) Waiting() bool {
 	changing := func(read Read) bool { return read.changing }
 	return i.scope.expansion.expansion.held || slices.ContainsFunc(i.scope.expansion.Reads, changing) ||

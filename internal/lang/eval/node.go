@@ -94,7 +94,7 @@ func (m *moduleInstance) demand(key nodeKey, compute func(*Node)) *Node {
 			node.await(m.entry)
 		}
 		if diags := diag.Guard(func() { compute(node) }); diags != nil {
-			m.settle(node, diag.At(key.decl.at, diags))
+			m.reportAndFail(node, diag.At(key.decl.at, diags))
 		}
 		if node.Value == cty.NilVal {
 			node.Value = cty.DynamicVal
@@ -120,7 +120,7 @@ func readAll[T any](node *Node, items []T, demand func(T) *Node) []*Node {
 // maxNarrow is how many instances of one block are named before the block stands for them all.
 const maxNarrow = 8
 
-// After lists, sorted, the keyed instances above the node, for the blocks of which it needs only a few.
+// After lists, sorted, the keyed instances that the node depends on, for the blocks of which it needs only a few.
 func (n *Node) After() []addr.Instance {
 	var after []addr.Instance
 	for _, instances := range n.reached() {
@@ -130,7 +130,7 @@ func (n *Node) After() []addr.Instance {
 	return after
 }
 
-// reached maps each static block above the node to its instances there, or to nil for too many.
+// reached maps each static block that the node depends on to the instances that it needs, or to nil if they are too many.
 func (n *Node) reached() map[addr.Block][]addr.Instance {
 	n.reachOnce.Do(func() {
 		add := func(block addr.Block, instances ...addr.Instance) {

@@ -175,7 +175,7 @@ func (e *Evaluator) Provider(at addr.ProviderConfig) (Configured, hcl.Diagnostic
 		if err == nil {
 			node.Value, diags = scope{in: m, node: node, expansion: expansion, key: at.Key}.body(block.body, block.Body, shape)
 		}
-		m.settle(node, configured.Place(diags))
+		m.reportAndFail(node, configured.Place(diags))
 	})
 	return configured, nil
 }

@@ -12,7 +12,7 @@ import (
 	"berth/internal/lang/schema"
 )
 
-// checkProvisioners finds a missing or unknown argument now. At apply, it would cost the object that was just made.
+// checkProvisioners finds a missing or unknown argument now. At apply, the failure would taint the object that was just created.
 func (c *compiler) checkProvisioners(provisioners []*config.Provisioner) {
 	for _, provisioner := range provisioners {
 		var arguments hcl.BodySchema

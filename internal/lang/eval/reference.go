@@ -87,7 +87,7 @@ func (c *compiler) reference(at site, traversal hcl.Traversal, index hcl.Express
 			r.kind = refLocal
 			c.wait(at.decl, l.decl)
 		} else {
-			c.fail(r.at, "Reference to undeclared local value", "A local value with the name %q has not been declared.%s", r.name(), diag.Suggest(r.name(), maps.Keys(at.module.locals)))
+			c.fail(r.at, "Reference to undeclared local value", "No locals block sets %q.%s", r.name(), diag.Suggest(r.name(), maps.Keys(at.module.locals)))
 		}
 	case "module":
 		c.moduleReference(at, &r, index)
@@ -102,7 +102,7 @@ func (c *compiler) reference(at site, traversal hcl.Traversal, index hcl.Express
 func (c *compiler) variableReference(at site, r *ref) {
 	switch v := at.module.variables[r.name()]; {
 	case v == nil:
-		c.fail(r.at, "Reference to undeclared input variable", "An input variable with the name %q has not been declared.%s Declare it with a variable %q {} block.",
+		c.fail(r.at, "Reference to undeclared input variable", "This module has no variable %q.%s Declare it with a variable %q {} block.",
 			r.name(), diag.Suggest(r.name(), maps.Keys(at.module.variables)), r.name())
 	case at.validating:
 		r.kind = refGivenVariable
@@ -161,7 +161,7 @@ func (c *compiler) takeKey(at site, r *ref, index hcl.Expression) {
 func (c *compiler) moduleReference(at site, r *ref, index hcl.Expression) {
 	child := at.module.children[r.name()]
 	if child == nil {
-		c.fail(r.at, "Reference to undeclared module", "No module call named %q is declared in %s.%s", r.name(), describe(at.module), diag.Suggest(r.name(), maps.Keys(at.module.children)))
+		c.fail(r.at, "Reference to undeclared module", "There is no module %q block in %s.%s", r.name(), describe(at.module), diag.Suggest(r.name(), maps.Keys(at.module.children)))
 		return
 	}
 	r.kind, r.module = refModule, child

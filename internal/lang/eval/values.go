@@ -15,7 +15,7 @@ func (m *moduleInstance) local(l *local) *Node {
 	return m.demand(nodeKey{decl: l.decl}, func(node *Node) {
 		value, diags := scope{in: m, node: node}.evaluate(l.uses, l.Expr)
 		node.Value = value
-		m.settle(node, diags)
+		m.reportAndFail(node, diags)
 	})
 }
 
@@ -33,7 +33,7 @@ func (m *moduleInstance) givenVariable(v *variable) *Node {
 			node.Value, conversionDiags = m.accept(v, input)
 			diags = append(diags, conversionDiags...)
 		}
-		m.settle(node, diags)
+		m.reportAndFail(node, diags)
 		if v.Sensitive {
 			node.Value = node.Value.Mark(mark.Sensitive)
 		}
@@ -100,7 +100,7 @@ func (m *moduleInstance) accept(v *variable, input Input) (value cty.Value, diag
 	if v.Sensitive || value.ContainsMarked() {
 		reason = v.Type.FriendlyNameForConstraint() + " required"
 	}
-	return cty.DynamicVal, diag.ErrorAt(at, "Invalid value for input variable", "The value from %s is not suitable for %s, declared at %s: %s.",
+	return cty.DynamicVal, diag.ErrorAt(at, "Invalid value for input variable", "The value from %s does not fit the type of %s (%s): %s.",
 		cmp.Or(input.Origin, input.Range.String()), name, v.Range, reason)
 }
 
@@ -114,7 +114,7 @@ func (m *moduleInstance) variable(v *variable) *Node {
 			return
 		}
 		subject := checked{kind: "var", module: m.path, name: "var." + v.Name}
-		m.settle(node, scope{in: m, node: node}.verify(subject, v.validations, "Invalid value for variable"))
+		m.reportAndFail(node, scope{in: m, node: node}.verify(subject, v.validations, "Invalid value for variable"))
 	})
 }
 
@@ -125,7 +125,7 @@ func (m *moduleInstance) output(o *output) *Node {
 			s.lookUp(dependency)
 		}
 		subject := checked{kind: "output", module: m.path, name: "output." + o.Name}
-		m.settle(node, s.verify(subject, o.preconditions, "Module output value precondition failed"))
+		m.reportAndFail(node, s.verify(subject, o.preconditions, "Module output value precondition failed"))
 		if node.Failed {
 			return
 		}
@@ -141,7 +141,7 @@ func (m *moduleInstance) output(o *output) *Node {
 		if m.parent == nil {
 			diags = append(diags, diag.At(o.Expr.Range(), checkStorable(value))...)
 		}
-		m.settle(node, diags)
+		m.reportAndFail(node, diags)
 	})
 }
 
@@ -173,7 +173,7 @@ func (m *moduleInstance) call(child *module) *Node {
 	})
 }
 
-// whole is an object of the instance's outputs, which is ready when all that is in the instance is.
+// whole is an object of the instance's outputs, which is ready once everything in the instance is ready.
 func (m *moduleInstance) whole() *Node {
 	return m.demand(nodeKey{decl: m.module.whole}, func(node *Node) {
 		outputs := sorted(m.module.outputs)

@@ -49,7 +49,7 @@ var coalesceFunc = function.New(&function.Spec{
 		if common := commonType(args...); common != cty.NilType {
 			return common, nil
 		}
-		return cty.NilType, errors.New("all arguments must have the same type")
+		return cty.NilType, errors.New("the arguments have no type in common")
 	},
 	RefineResult: notNull,
 	Impl: func(args []cty.Value, common cty.Type) (cty.Value, error) {
@@ -63,7 +63,7 @@ var coalesceFunc = function.New(&function.Spec{
 				return candidate, nil
 			}
 		}
-		return cty.NilVal, errors.New("no non-null, non-empty-string arguments")
+		return cty.NilVal, errors.New("every argument is null or an empty string")
 	},
 })
 
@@ -73,10 +73,10 @@ var containsFunc = returning(cty.Bool, params{param("list", cty.DynamicPseudoTyp
 var indexFunc = returning(cty.Number, params{param("list", cty.DynamicPseudoType), param("value", cty.DynamicPseudoType)},
 	func(args []cty.Value) (cty.Value, error) {
 		if !isSequence(args[0].Type()) {
-			return cty.NilVal, errors.New("argument must be a list or tuple")
+			return cty.NilVal, errors.New("only a list or a tuple can be searched")
 		}
 		if args[0].LengthInt() == 0 {
-			return cty.NilVal, errors.New("cannot search an empty list")
+			return cty.NilVal, errors.New("the list is empty")
 		}
 		for position, element := range args[0].Elements() {
 			if same := element.Equals(args[1]); !same.IsKnown() {
@@ -85,7 +85,7 @@ var indexFunc = returning(cty.Number, params{param("list", cty.DynamicPseudoType
 				return position, nil
 			}
 		}
-		return cty.NilVal, errors.New("item not found")
+		return cty.NilVal, errors.New("the value is not in the list")
 	})
 
 var matchKeysFunc = function.New(&function.Spec{
@@ -96,7 +96,7 @@ var matchKeysFunc = function.New(&function.Spec{
 	},
 	Type: func(args []cty.Value) (cty.Type, error) {
 		if commonType(args[1:]...) == cty.NilType {
-			return cty.NilType, errors.New("keys and searchset must be of the same type")
+			return cty.NilType, errors.New("keys and searchset have no type in common")
 		}
 		return args[0].Type(), nil
 	},
@@ -106,7 +106,7 @@ var matchKeysFunc = function.New(&function.Spec{
 
 func matchKeys(args []cty.Value, result cty.Type) (cty.Value, error) {
 	if args[0].LengthInt() != args[1].LengthInt() {
-		return cty.NilVal, errors.New("length of keys and values should be equal")
+		return cty.NilVal, errors.New("there must be as many keys as values")
 	}
 	none := cty.ListValEmpty(result.ElementType())
 	if args[2].LengthInt() == 0 {
@@ -135,7 +135,7 @@ func matchKeys(args []cty.Value, result cty.Type) (cty.Value, error) {
 	return cty.ListVal(matched), nil
 }
 
-var errNotOne = function.NewArgErrorf(0, "must be a list, set, or tuple value with either zero or one elements")
+var errNotOne = function.NewArgErrorf(0, "it takes a list, a set or a tuple that holds at most one element")
 
 var oneFunc = function.New(&function.Spec{
 	Params: params{param("list", cty.DynamicPseudoType)},
@@ -172,11 +172,11 @@ var transposeFunc = returning(listsByName, params{param("values", listsByName)},
 	holders := map[string][]cty.Value{}
 	for key, list := range args[0].Elements() { // In key order, so each list comes out sorted.
 		if list.IsNull() {
-			return cty.NilVal, function.NewArgErrorf(0, "cannot use null list for [%q]", key.AsString())
+			return cty.NilVal, function.NewArgErrorf(0, "the list at [%q] is null", key.AsString())
 		}
 		for i, member := range list.AsValueSlice() {
 			if member.IsNull() {
-				return cty.NilVal, function.NewArgErrorf(0, "cannot use null string for [%q][%d]", key.AsString(), i)
+				return cty.NilVal, function.NewArgErrorf(0, "the string at [%q][%d] is null", key.AsString(), i)
 			}
 			holders[member.AsString()] = append(holders[member.AsString()], key)
 		}
@@ -193,7 +193,7 @@ var transposeFunc = returning(listsByName, params{param("values", listsByName)},
 
 // retired is a function of Terraform 0.11 that only says what took its place.
 func retired(name, successor string) function.Function {
-	err := fmt.Errorf("the %q function was deprecated in Terraform v0.12 and is not available in berth; use %s syntax to write a literal %s", name, successor, name)
+	err := fmt.Errorf("%s() ended with Terraform 0.11; write %s instead", name, successor)
 	return function.New(&function.Spec{
 		VarParam: new(anything("vals")),
 		Type:     func([]cty.Value) (cty.Type, error) { return cty.NilType, err },

@@ -34,9 +34,9 @@ func convertTo(want cty.Type) function.Function {
 			case have != cty.String:
 				return cty.NilVal, mismatch(have.FriendlyName())
 			case want == cty.Bool:
-				return cty.NilVal, function.NewArgErrorf(0, `cannot convert %s to bool; only the strings "true" or "false" are allowed`, textOf(args[0]))
+				return cty.NilVal, function.NewArgErrorf(0, `%s is neither "true" nor "false"`, textOf(args[0]))
 			}
-			return cty.NilVal, function.NewArgErrorf(0, "cannot convert %s to number; given string must be a decimal representation of a number", textOf(args[0]))
+			return cty.NilVal, function.NewArgErrorf(0, "%s is not a decimal number", textOf(args[0]))
 		}),
 	})
 }

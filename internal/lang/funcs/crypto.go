@@ -31,7 +31,7 @@ func (d digest) ofText() function.Function {
 }
 
 func (d digest) ofFile(dir folder) function.Function {
-	return discreet(returning(cty.String, texts("path"), func(args []cty.Value) (cty.Value, error) {
+	return hidingSecrets(returning(cty.String, texts("path"), func(args []cty.Value) (cty.Value, error) {
 		file, err := dir.open(args[0].AsString())
 		if err != nil {
 			return cty.NilVal, err
@@ -45,7 +45,7 @@ func (d digest) ofFile(dir folder) function.Function {
 
 var bcryptFunc = variadic(cty.String, texts("str"), new(param("cost", cty.Number)), func(args []cty.Value) (cty.Value, error) {
 	if len(args) > 2 {
-		return cty.NilVal, errors.New("bcrypt() takes no more than two arguments")
+		return cty.NilVal, errors.New("bcrypt takes a string and at most a cost")
 	}
 	cost := bcrypt.DefaultCost
 	if len(args) == 2 {
@@ -55,7 +55,7 @@ var bcryptFunc = variadic(cty.String, texts("str"), new(param("cost", cty.Number
 	}
 	hashed, err := bcrypt.GenerateFromPassword([]byte(args[0].AsString()), cost)
 	if err != nil {
-		return cty.NilVal, fmt.Errorf("error occurred generating password %w", err)
+		return cty.NilVal, fmt.Errorf("the hash cannot be made: %w", err)
 	}
 	return cty.StringVal(string(hashed)), nil
 })
@@ -63,19 +63,19 @@ var bcryptFunc = variadic(cty.String, texts("str"), new(param("cost", cty.Number
 var rsaDecryptFunc = returning(cty.String, texts("ciphertext", "privatekey"), func(args []cty.Value) (cty.Value, error) {
 	sealed, err := base64.StdEncoding.DecodeString(args[0].AsString())
 	if err != nil {
-		return cty.NilVal, function.NewArgErrorf(0, "failed to decode input %q: cipher text must be base64-encoded", args[0].AsString())
+		return cty.NilVal, function.NewArgErrorf(0, "the ciphertext %q is not base64", args[0].AsString())
 	}
 	parsed, err := ssh.ParseRawPrivateKey([]byte(args[1].AsString()))
 	if err != nil {
-		return cty.NilVal, function.NewArgErrorf(1, "invalid private key: %s", err)
+		return cty.NilVal, function.NewArgErrorf(1, "the private key cannot be read: %s", err)
 	}
 	key, ok := parsed.(*rsa.PrivateKey)
 	if !ok {
-		return cty.NilVal, function.NewArgErrorf(1, "invalid private key type %T", parsed)
+		return cty.NilVal, function.NewArgErrorf(1, "the private key is a %T, and must be an RSA key", parsed)
 	}
 	plain, err := rsa.DecryptPKCS1v15(nil, key, sealed) //nolint:staticcheck // The language defines this padding, which EC2 uses for passwords.
 	if err != nil {
-		return cty.NilVal, fmt.Errorf("failed to decrypt: %w", err)
+		return cty.NilVal, fmt.Errorf("the key does not decrypt the ciphertext: %w", err)
 	}
 	return cty.StringVal(string(plain)), nil
 })
@@ -93,7 +93,7 @@ var uuidV5Func = returning(cty.String, texts("namespace", "name"), func(args []c
 	if !named {
 		var err error
 		if space, err = uuid.Parse(args[0].AsString()); err != nil {
-			return cty.NilVal, fmt.Errorf("uuidv5() doesn't support namespace %s (%w)", args[0].AsString(), err)
+			return cty.NilVal, fmt.Errorf("the namespace %s is not dns, url, oid, x500 or a UUID (%w)", args[0].AsString(), err)
 		}
 	}
 	return cty.StringVal(uuid.NewSHA1(space, []byte(args[1].AsString())).String()), nil

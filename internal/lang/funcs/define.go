@@ -121,8 +121,8 @@ func facade(fn function.Function, run body) *function.Spec {
 
 var errWithheld = errors.New("the cause is not shown, since it could reveal a sensitive or ephemeral argument; try the call on a value that is not secret")
 
-// discreet guards a function whose errors quote its arguments.
-func discreet(fn function.Function) function.Function {
+// hidingSecrets wraps a function whose errors quote its arguments, so that they show no secret.
+func hidingSecrets(fn function.Function) function.Function {
 	return function.New(facade(fn, func(args []cty.Value) (cty.Value, error) {
 		value, err := fn.Call(args)
 		if err == nil || !slices.ContainsFunc(args, holdsSecret) {

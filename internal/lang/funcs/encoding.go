@@ -40,7 +40,7 @@ func base64Value(content []byte) cty.Value {
 func (t text) decodeBase64() ([]byte, error) {
 	content, err := base64.StdEncoding.DecodeString(t.value)
 	if err != nil {
-		return nil, fmt.Errorf("failed to decode base64 data %s", t)
+		return nil, fmt.Errorf("%s is not base64", t)
 	}
 	return content, nil
 }
@@ -50,7 +50,7 @@ var base64EncodeFunc = mapText("str", func(s string) string { return base64.StdE
 var base64DecodeFunc = fromText("str", cty.String, func(encoded text) (cty.Value, error) {
 	content, err := encoded.decodeBase64()
 	if err == nil && !utf8.Valid(content) {
-		err = errors.New("the result of decoding the provided string is not valid UTF-8")
+		err = errors.New("the decoded bytes are not UTF-8 text")
 	}
 	return cty.StringVal(string(content)), err
 })
@@ -59,7 +59,7 @@ var base64GzipFunc = returning(cty.String, texts("str"), func(args []cty.Value) 
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	_, err := io.WriteString(packer, args[0].AsString())
-	// The flush adds an empty block. The peers write one, and other bytes would replace instances.
+	// The flush adds an empty block. Terraform and OpenTofu write one, and other bytes would replace instances.
 	err = errors.Join(err, packer.Flush(), packer.Close())
 	return base64Value(packed.Bytes()), err
 })
@@ -71,11 +71,11 @@ var base64GunzipFunc = fromText("str", cty.String, func(encoded text) (cty.Value
 	}
 	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
-		return cty.NilVal, fmt.Errorf("failed to gunzip bytestream: %w", err)
+		return cty.NilVal, fmt.Errorf("the decoded bytes are not gzip: %w", err)
 	}
 	content, err := readText(unpacker)
 	if err != nil {
-		return cty.NilVal, fmt.Errorf("failed to read gunzip raw data: %w", err)
+		return cty.NilVal, fmt.Errorf("the gzip data cannot be unpacked: %w", err)
 	}
 	return cty.StringVal(string(content)), nil
 })
@@ -83,7 +83,7 @@ var base64GunzipFunc = fromText("str", cty.String, func(encoded text) (cty.Value
 func charset(arg cty.Value) (codec encoding.Encoding, name string, err error) {
 	codec, _ = ianaindex.IANA.Encoding(arg.AsString())
 	if codec == nil {
-		return nil, "", function.NewArgErrorf(1, "%q is not a supported IANA encoding name or alias in this berth version", arg.AsString())
+		return nil, "", function.NewArgErrorf(1, "berth knows no encoding named %q; use an IANA name such as UTF-16LE", arg.AsString())
 	}
 	name, err = ianaindex.IANA.Name(codec)
 	return codec, name, err
@@ -96,7 +96,7 @@ var textEncodeFunc = returning(cty.String, texts("string", "encoding"), func(arg
 	}
 	encoded, err := codec.NewEncoder().Bytes([]byte(args[0].AsString()))
 	if err != nil {
-		return cty.NilVal, function.NewArgErrorf(0, "the given string contains characters that cannot be represented in %s", name)
+		return cty.NilVal, function.NewArgErrorf(0, "%s has no code for some of the string's characters", name)
 	}
 	return base64Value(encoded), nil
 })
@@ -108,11 +108,11 @@ var textDecodeFunc = returning(cty.String, texts("source", "encoding"), func(arg
 	}
 	encoded, err := base64.StdEncoding.DecodeString(args[0].AsString())
 	if offset, corrupt := errors.AsType[base64.CorruptInputError](err); corrupt {
-		return cty.NilVal, function.NewArgErrorf(0, "the given value has an invalid base64 symbol at offset %d", int64(offset))
+		return cty.NilVal, function.NewArgErrorf(0, "it is not base64, from byte %d on", int64(offset))
 	}
 	decoded, err := codec.NewDecoder().String(string(encoded))
 	if err != nil || strings.ContainsRune(decoded, utf8.RuneError) {
-		return cty.NilVal, function.NewArgErrorf(0, "the given string contains symbols that are not defined for %s", name)
+		return cty.NilVal, function.NewArgErrorf(0, "the decoded bytes are not %s text", name)
 	}
 	return cty.StringVal(decoded), nil
 })
@@ -122,7 +122,7 @@ var urlEncodeFunc = mapText("str", url.QueryEscape)
 var urlDecodeFunc = returning(cty.String, texts("str"), func(args []cty.Value) (cty.Value, error) {
 	decoded, err := url.QueryUnescape(args[0].AsString())
 	if err != nil {
-		return cty.NilVal, fmt.Errorf("failed to decode URL '%s': %w", args[0].AsString(), err)
+		return cty.NilVal, fmt.Errorf("%q is not URL-encoded: %w", args[0].AsString(), err)
 	}
 	return cty.StringVal(decoded), nil
 })

@@ -28,7 +28,7 @@ var (
 	dirNameFunc  = mapText("path", filepath.Dir)
 )
 
-// folder is the disk, as functions see it.
+// folder gives functions access to files, and notes what they read.
 type folder struct {
 	env  environ.Env
 	seen *Seen
@@ -53,7 +53,7 @@ func (dir folder) functions() map[string]function.Function {
 			return cty.StringVal(expanded), err
 		}),
 		"fileexists":       fromText("path", cty.Bool, dir.exists),
-		"fileset":          discreet(returning(cty.Set(cty.String), texts("path", "pattern"), dir.glob)),
+		"fileset":          hidingSecrets(returning(cty.Set(cty.String), texts("path", "pattern"), dir.glob)),
 		"filebase64sha256": digest{sha256.New, base64.StdEncoding.EncodeToString}.ofFile(dir),
 		"filebase64sha512": digest{sha512.New, base64.StdEncoding.EncodeToString}.ofFile(dir),
 		"filemd5":          digest{md5.New, hex.EncodeToString}.ofFile(dir),
@@ -102,14 +102,14 @@ func about(path text, err error) error {
 func (dir folder) read(path text) ([]byte, error) {
 	file, err := dir.open(path.value)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, function.NewArgErrorf(0, "no file exists at %s; this function works only with files that are distributed as part of the configuration source code, so if this file will be created by a resource in this configuration you must instead obtain this result from an attribute of that resource", path)
+		return nil, function.NewArgErrorf(0, "there is no file at %s; a function cannot wait for a resource to write it, so in that case use the resource's attributes", path)
 	} else if err != nil {
 		return nil, function.NewArgError(0, about(path, err))
 	}
 	defer func() { _ = file.Close() }()
 	content, err := readText(file)
 	if err != nil {
-		return nil, function.NewArgErrorf(0, "failed to read file: %s", about(path, err))
+		return nil, function.NewArgErrorf(0, "the file cannot be read: %s", about(path, err))
 	}
 	return content, nil
 }
@@ -117,7 +117,7 @@ func (dir folder) read(path text) ([]byte, error) {
 func (dir folder) readUTF8(path text) ([]byte, error) {
 	content, err := dir.read(path)
 	if !utf8.Valid(content) {
-		return nil, fmt.Errorf("contents of %s are not valid UTF-8; use the filebase64 function to obtain the Base64 encoded contents or the other file functions (e.g. filemd5, filesha256) to obtain file hashing results instead", path)
+		return nil, fmt.Errorf("%s is not UTF-8 text; read a binary file with filebase64, or hash it with filesha256", path)
 	}
 	return content, err
 }
@@ -133,11 +133,11 @@ func (dir folder) exists(path text) (cty.Value, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return cty.False, nil
 	case err != nil:
-		return cty.NilVal, fmt.Errorf("failed to stat %s", path)
+		return cty.NilVal, fmt.Errorf("%s cannot be examined", path)
 	case info.IsDir():
-		return cty.NilVal, fmt.Errorf("%s is a directory, not a file", path)
+		return cty.NilVal, fmt.Errorf("%s is a directory", path)
 	case !info.Mode().IsRegular():
-		return cty.NilVal, fmt.Errorf("%s is not a regular file", path)
+		return cty.NilVal, fmt.Errorf("%s is a device, a pipe or a socket", path)
 	}
 	return cty.True, nil
 }
@@ -147,13 +147,13 @@ func (dir folder) glob(args []cty.Value) (cty.Value, error) {
 	pattern := filepath.Join(root, args[1].AsString())
 	matches, err := doublestar.FilepathGlob(pattern)
 	if err != nil {
-		return cty.NilVal, fmt.Errorf("failed to glob pattern %q: %w", pattern, err)
+		return cty.NilVal, fmt.Errorf("the pattern %q is malformed: %w", pattern, err)
 	}
 	names, listed := cty.NewValueSet(cty.String), sha256.New()
 	for _, match := range matches {
 		info, err := os.Stat(match)
 		if err != nil {
-			return cty.NilVal, fmt.Errorf("failed to stat %q: %w", match, err)
+			return cty.NilVal, fmt.Errorf("%q cannot be examined: %w", match, err)
 		}
 		name, err := filepath.Rel(root, match)
 		if err != nil {

@@ -107,8 +107,8 @@ func TestRunawayInputIsRefused(t *testing.T) {
 	})
 	ctx := within(funcs.Env{}, map[string]cty.Value{"self": cty.StringVal("${templatestring(self, { self = self })}")})
 	for source, want := range map[string]string{
-		`templatefile("twice", {})`:             "maximum recursion depth 1024 reached in twice",
-		`templatestring(self, { self = self })`: "maximum recursion depth 1024",
+		`templatefile("twice", {})`:             "1024 deep in twice",
+		`templatestring(self, { self = self })`: "1024 deep",
 		`templatefile("deep", {})`:              "Nesting is too deep",
 		`jsondecode(file("json"))`:              "may nest 10,000 deep",
 		`yamldecode(file("json"))`:              "may nest 10,000 deep",
@@ -122,7 +122,7 @@ func TestRunawayInputIsRefused(t *testing.T) {
 		}
 	}
 	ctx.Functions = funcs.Table(funcs.Env{Environ: environ.Env{Vars: []string{"TF_TEMPLATE_RECURSION_DEPTH=3"}}})
-	if _, complaint := evaluate(t, ctx, `templatefile("twice", {})`); !strings.Contains(complaint, "depth 3 ") {
+	if _, complaint := evaluate(t, ctx, `templatefile("twice", {})`); !strings.Contains(complaint, " 3 deep") {
 		t.Errorf("with a limit of 3: %s", complaint)
 	}
 }

@@ -28,7 +28,7 @@ func parseNetwork(prefix string) (*net.IPNet, error) {
 func networkOf(arg cty.Value) (*net.IPNet, error) {
 	network, err := parseNetwork(arg.AsString())
 	if err != nil {
-		return nil, fmt.Errorf("invalid CIDR expression: %w", err)
+		return nil, fmt.Errorf("the prefix is not in CIDR notation: %w", err)
 	}
 	return network, nil
 }
@@ -53,7 +53,7 @@ var cidrNetmaskFunc = returning(cty.String, texts("prefix"), func(args []cty.Val
 		return cty.NilVal, err
 	}
 	if network.IP.To4() == nil {
-		return cty.NilVal, fmt.Errorf("IPv6 addresses cannot have a netmask: %s", args[0].AsString())
+		return cty.NilVal, fmt.Errorf("%s is IPv6, and only IPv4 has netmasks", args[0].AsString())
 	}
 	return cty.StringVal(net.IP(network.Mask).String()), nil
 })
@@ -113,18 +113,18 @@ func subnetAfter(network, last *net.IPNet, newBits cty.Value) (*net.IPNet, error
 	case err != nil:
 		return nil, err
 	case extra < 1:
-		return nil, fmt.Errorf("must extend prefix by at least one bit")
+		return nil, fmt.Errorf("a subnet needs 1 or more new bits")
 	case extra > 32:
-		return nil, fmt.Errorf("may not extend prefix by more than 32 bits")
+		return nil, fmt.Errorf("a subnet can have at most 32 new bits")
 	case fixed+extra > width:
 		family := map[int]string{32: "IPv4", 128: "IPv6"}[width]
-		return nil, fmt.Errorf("would extend prefix to %d bits, which is too long for an %s address", fixed+extra, family)
+		return nil, fmt.Errorf("a /%d subnet does not exist in %s", fixed+extra, family)
 	case last == nil:
 		return cidr.Subnet(network, extra, 0)
 	}
 	next, wrapped := cidr.NextSubnet(last, fixed+extra)
 	if wrapped || !network.Contains(next.IP) {
-		return nil, fmt.Errorf("not enough remaining address space for a subnet with a prefix of %d bits after %s", fixed+extra, last)
+		return nil, fmt.Errorf("the range has no room for a /%d subnet after %s", fixed+extra, last)
 	}
 	return next, nil
 }
@@ -142,9 +142,9 @@ var cidrContainsFunc = returning(cty.Bool, texts("containing_prefix", "contained
 	}
 	switch {
 	case first == nil:
-		return cty.NilVal, fmt.Errorf("invalid IP address or prefix: %s", inner)
+		return cty.NilVal, fmt.Errorf("%s is neither an IP address nor a CIDR range", inner)
 	case len(first.To4()) != len(network.IP.To4()):
-		return cty.NilVal, fmt.Errorf("address family mismatch: %s vs. %s", outer, inner)
+		return cty.NilVal, fmt.Errorf("of %s and %s, one is IPv4 and the other IPv6", outer, inner)
 	}
 	return cty.BoolVal(network.Contains(first) && network.Contains(last)), nil
 })

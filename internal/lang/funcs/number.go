@@ -23,11 +23,11 @@ var signumFunc = returning(cty.Number, params{param("num", cty.Number)}, func(ar
 var sumFunc = returning(cty.Number, params{param("list", cty.DynamicPseudoType)}, func(args []cty.Value) (cty.Value, error) {
 	switch list := args[0]; {
 	case !list.CanIterateElements():
-		return cty.NilVal, function.NewArgErrorf(0, "cannot sum noniterable")
+		return cty.NilVal, function.NewArgErrorf(0, "it takes a list, a set or a tuple of numbers")
 	case list.LengthInt() == 0:
-		return cty.NilVal, function.NewArgErrorf(0, "cannot sum an empty list")
+		return cty.NilVal, function.NewArgErrorf(0, "there are no numbers to add")
 	case !isSequence(list.Type()) && !list.Type().IsSetType():
-		return cty.NilVal, function.NewArgErrorf(0, "argument must be list, set, or tuple. Received %s", list.Type().FriendlyName())
+		return cty.NilVal, function.NewArgErrorf(0, "it takes a list, a set or a tuple, and this is a %s", list.Type().FriendlyName())
 	case !list.IsWhollyKnown():
 		return cty.UnknownVal(cty.Number), nil
 	}
@@ -36,11 +36,11 @@ var sumFunc = returning(cty.Number, params{param("list", cty.DynamicPseudoType)}
 		term, err := convert.Convert(element, cty.Number)
 		switch {
 		case err != nil || term.IsNull():
-			return cty.NilVal, function.NewArgErrorf(0, "argument must be list, set, or tuple of number values")
+			return cty.NilVal, function.NewArgErrorf(0, "every element must be a number")
 		case i == 0:
 			total = term
 		case term.AsBigFloat().IsInf() && total.RawEquals(term.Negate()):
-			return cty.NilVal, errors.New("can't compute sum of opposing infinities")
+			return cty.NilVal, errors.New("infinity and minus infinity have no sum")
 		default:
 			total = total.Add(term)
 		}

@@ -31,7 +31,7 @@ import (
 
 type oracleCase struct {
 	expr     string
-	ownWords bool
+	anyBlame bool
 }
 
 var firstLiteral = regexp.MustCompile(`^(\w+\()("(?:[^"\\$]|\\.|\$\$\{)*"|-?[\d.]+)([,)].*)$`)
@@ -42,26 +42,26 @@ func readCases(t *testing.T) (cases []*oracleCase) {
 		t.Fatal(err)
 	}
 	seen := map[string]bool{}
-	add := func(expr string, ownWords bool) {
+	add := func(expr string, anyBlame bool) {
 		if !seen[expr] {
 			seen[expr] = true
-			cases = append(cases, &oracleCase{expr: expr, ownWords: ownWords})
+			cases = append(cases, &oracleCase{expr: expr, anyBlame: anyBlame})
 		}
 	}
 	for line := range strings.Lines(string(content)) {
-		expr, ownWords := strings.CutPrefix(strings.TrimSpace(line), "~ ")
+		expr, anyBlame := strings.CutPrefix(strings.TrimSpace(line), "~ ")
 		if expr == "" || expr[0] == '#' {
 			continue
 		}
-		add(expr, ownWords)
+		add(expr, anyBlame)
 		if parts := firstLiteral.FindStringSubmatch(expr); parts != nil {
 			unknown := "local.u.number"
 			if parts[2][0] == '"' {
 				unknown = "local.u.string"
 			}
 			add(parts[1]+"sensitive("+parts[2]+")"+parts[3], true) // berth withholds more.
-			add(parts[1]+unknown+parts[3], ownWords)
-			add(parts[1]+"null"+parts[3], ownWords)
+			add(parts[1]+unknown+parts[3], anyBlame)
+			add(parts[1]+"null"+parts[3], anyBlame)
 		}
 	}
 	return cases
@@ -275,6 +275,13 @@ func outcomeOf(t *testing.T, v cty.Value) outcome {
 	return result
 }
 
+// blame is the part of a complaint that HCL writes: the summary, and which call or argument is at fault. The reason after it is in berth's own words.
+func blame(complaint string) string {
+	summary, detail, _ := strings.Cut(complaint, ": ")
+	culprit, _, _ := strings.Cut(detail, ": ")
+	return summary + ": " + culprit
+}
+
 func TestFunctionsAgreeWithOpenTofu(t *testing.T) {
 	peers.Need(t)
 	cases := readCases(t)
@@ -292,7 +299,7 @@ func TestFunctionsAgreeWithOpenTofu(t *testing.T) {
 			if diff := cmp.Diff(results[c], outcomeOf(t, value)); diff != "" {
 				t.Errorf("%s (-tofu +berth):\n%s", c.expr, diff)
 			}
-		case complaint == "" || theirs == "" || complaint != theirs && !c.ownWords:
+		case complaint == "" || theirs == "" || blame(complaint) != blame(theirs) && !c.anyBlame:
 			t.Errorf("%s\n tofu: %.400s\nberth: %.400s", c.expr, theirs, complaint)
 		}
 	}

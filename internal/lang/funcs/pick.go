@@ -37,8 +37,8 @@ func init() {
 // The collection is given without its marks, which the result then receives.
 type narrower func(fn function.Function, collection cty.Value, rest []cty.Value) (cty.Value, error)
 
-// unwalked is fn at a cost that does not grow with its first argument.
-func unwalked(fn function.Function, narrow narrower) function.Function {
+// withoutMarkSearch wraps fn so that its cost does not grow with the size of its first argument.
+func withoutMarkSearch(fn function.Function, narrow narrower) function.Function {
 	spec := facade(fn, func(args []cty.Value) (cty.Value, error) {
 		first := *args[0].EncapsulatedValue().(*cty.Value)
 		collection, marks := first.Unmark()
@@ -107,7 +107,7 @@ var lengthFunc = returning(cty.Number,
 		case ty.IsCollectionType() || ty.IsTupleType():
 			return args[0].Length(), nil
 		}
-		return cty.NilVal, errors.New("argument must be a string, a collection type, or a structural type")
+		return cty.NilVal, errors.New("only a string, a list, a set, a tuple, a map or an object has a length")
 	})
 
 var lookupFunc = function.New(&function.Spec{
@@ -130,7 +130,7 @@ var lookupFunc = function.New(&function.Spec{
 		case len(args) == 3:
 			found, err = convert.Convert(args[2], result)
 		default:
-			err = fmt.Errorf("lookup failed to find key %s", key)
+			err = fmt.Errorf("the map has no key %s, and no default is given", key)
 		}
 		if err != nil {
 			return cty.NilVal, err
@@ -143,16 +143,16 @@ func lookupType(args []cty.Value) (cty.Type, error) {
 	ty, fallback := args[0].Type(), args[2:]
 	switch {
 	case len(fallback) > 1:
-		return cty.NilType, fmt.Errorf("lookup() takes two or three arguments, got %d", len(args))
+		return cty.NilType, fmt.Errorf("lookup takes a map, a key and at most a default, not %d arguments", len(args))
 	case ty.IsMapType():
 		for _, value := range fallback {
 			if _, err := convert.Convert(value, ty.ElementType()); err != nil {
-				return cty.NilType, function.NewArgErrorf(2, "the default value must have the same type as the map elements")
+				return cty.NilType, function.NewArgErrorf(2, "the default does not fit the type of the map's values")
 			}
 		}
 		return ty.ElementType(), nil
 	case !ty.IsObjectType():
-		return cty.NilType, function.NewArgErrorf(0, "lookup() requires a map as the first argument")
+		return cty.NilType, function.NewArgErrorf(0, "only a map or an object has keys to look up")
 	case !args[1].IsKnown():
 		return cty.DynamicPseudoType, nil
 	case ty.HasAttribute(textOf(args[1]).value):
@@ -160,5 +160,5 @@ func lookupType(args []cty.Value) (cty.Type, error) {
 	case len(fallback) == 1:
 		return fallback[0].Type(), nil
 	}
-	return cty.NilType, function.NewArgErrorf(0, "the given object has no attribute %s", textOf(args[1]))
+	return cty.NilType, function.NewArgErrorf(0, "%s is not among the object's attributes, and no default is given", textOf(args[1]))
 }

@@ -1,5 +1,5 @@
-// Package funcs holds the functions of the language, with the results, types, marks and errors
-// that they have in OpenTofu 1.11.
+// Package funcs holds the functions of the language, with the results, types, marks and failures
+// that they have in OpenTofu 1.11. The wording of errors is berth's own.
 //
 // Call them through HCL: lookup, element and length, like try and can, decode their own arguments.
 package funcs
@@ -65,7 +65,7 @@ func selfContained() map[string]function.Function {
 		"log":      stdlib.LogFunc,
 		"max":      stdlib.MaxFunc,
 		"min":      stdlib.MinFunc,
-		"parseint": discreet(stdlib.ParseIntFunc),
+		"parseint": hidingSecrets(stdlib.ParseIntFunc),
 		"pow":      stdlib.PowFunc,
 		"signum":   signumFunc,
 		"sum":      sumFunc,
@@ -78,9 +78,9 @@ func selfContained() map[string]function.Function {
 		"indent":      indentFunc,
 		"join":        stdlib.JoinFunc,
 		"lower":       stdlib.LowerFunc,
-		"regex":       discreet(stdlib.RegexFunc),
-		"regexall":    discreet(stdlib.RegexAllFunc),
-		"replace":     discreet(replaceFunc),
+		"regex":       hidingSecrets(stdlib.RegexFunc),
+		"regexall":    hidingSecrets(stdlib.RegexAllFunc),
+		"replace":     hidingSecrets(replaceFunc),
 		"split":       stdlib.SplitFunc,
 		"startswith":  startsWithFunc,
 		"strcontains": strContainsFunc,
@@ -103,13 +103,13 @@ func selfContained() map[string]function.Function {
 		"concat":          stdlib.ConcatFunc,
 		"contains":        containsFunc,
 		"distinct":        stdlib.DistinctFunc,
-		"element":         unwalked(stdlib.ElementFunc, narrowElement),
+		"element":         withoutMarkSearch(stdlib.ElementFunc, narrowElement),
 		"flatten":         stdlib.FlattenFunc,
 		"index":           indexFunc,
 		"keys":            stdlib.KeysFunc,
-		"length":          unwalked(lengthFunc, narrowLength),
+		"length":          withoutMarkSearch(lengthFunc, narrowLength),
 		"list":            retired("list", "tolist([ ... ])"),
-		"lookup":          unwalked(lookupFunc, narrowLookup),
+		"lookup":          withoutMarkSearch(lookupFunc, narrowLookup),
 		"map":             retired("map", "tomap({ ... })"),
 		"matchkeys":       matchKeysFunc,
 		"merge":           stdlib.MergeFunc,
@@ -122,7 +122,7 @@ func selfContained() map[string]function.Function {
 		"setunion":        stdlib.SetUnionFunc,
 		"slice":           stdlib.SliceFunc,
 		"sort":            stdlib.SortFunc,
-		"transpose":       discreet(transposeFunc),
+		"transpose":       hidingSecrets(transposeFunc),
 		"values":          stdlib.ValuesFunc,
 		"zipmap":          stdlib.ZipmapFunc,
 
@@ -131,14 +131,14 @@ func selfContained() map[string]function.Function {
 		"base64encode":     base64EncodeFunc,
 		"base64gunzip":     base64GunzipFunc,
 		"base64gzip":       base64GzipFunc,
-		"csvdecode":        discreet(stdlib.CSVDecodeFunc),
-		"jsondecode":       discreet(jsonDecodeFunc),
+		"csvdecode":        hidingSecrets(stdlib.CSVDecodeFunc),
+		"jsondecode":       hidingSecrets(jsonDecodeFunc),
 		"jsonencode":       stdlib.JSONEncodeFunc,
-		"textdecodebase64": discreet(textDecodeFunc),
-		"textencodebase64": discreet(textEncodeFunc),
-		"urldecode":        discreet(urlDecodeFunc),
+		"textdecodebase64": hidingSecrets(textDecodeFunc),
+		"textencodebase64": hidingSecrets(textEncodeFunc),
+		"urldecode":        hidingSecrets(urlDecodeFunc),
 		"urlencode":        urlEncodeFunc,
-		"yamldecode":       discreet(yamlDecodeFunc),
+		"yamldecode":       hidingSecrets(yamlDecodeFunc),
 		"yamlencode":       yaml.YAMLEncodeFunc,
 
 		// Paths.
@@ -146,9 +146,9 @@ func selfContained() map[string]function.Function {
 		"dirname":  dirNameFunc,
 
 		// Time.
-		"formatdate": discreet(stdlib.FormatDateFunc),
-		"timeadd":    discreet(stdlib.TimeAddFunc),
-		"timecmp":    discreet(timeCompareFunc),
+		"formatdate": hidingSecrets(stdlib.FormatDateFunc),
+		"timeadd":    hidingSecrets(stdlib.TimeAddFunc),
+		"timecmp":    hidingSecrets(timeCompareFunc),
 		"timestamp":  timestampFunc,
 
 		// Hashes and ciphers.
@@ -156,19 +156,19 @@ func selfContained() map[string]function.Function {
 		"base64sha512": digest{sha512.New, base64.StdEncoding.EncodeToString}.ofText(),
 		"bcrypt":       bcryptFunc,
 		"md5":          digest{md5.New, hex.EncodeToString}.ofText(),
-		"rsadecrypt":   discreet(rsaDecryptFunc),
+		"rsadecrypt":   hidingSecrets(rsaDecryptFunc),
 		"sha1":         digest{sha1.New, hex.EncodeToString}.ofText(),
 		"sha256":       digest{sha256.New, hex.EncodeToString}.ofText(),
 		"sha512":       digest{sha512.New, hex.EncodeToString}.ofText(),
 		"uuid":         uuidFunc,
-		"uuidv5":       discreet(uuidV5Func),
+		"uuidv5":       hidingSecrets(uuidV5Func),
 
 		// Networks.
-		"cidrcontains": discreet(cidrContainsFunc),
-		"cidrhost":     discreet(cidrHostFunc),
-		"cidrnetmask":  discreet(cidrNetmaskFunc),
-		"cidrsubnet":   discreet(cidrSubnetFunc),
-		"cidrsubnets":  discreet(cidrSubnetsFunc),
+		"cidrcontains": hidingSecrets(cidrContainsFunc),
+		"cidrhost":     hidingSecrets(cidrHostFunc),
+		"cidrnetmask":  hidingSecrets(cidrNetmaskFunc),
+		"cidrsubnet":   hidingSecrets(cidrSubnetFunc),
+		"cidrsubnets":  hidingSecrets(cidrSubnetsFunc),
 
 		// Types and marks.
 		"can":             tryfunc.CanFunc,

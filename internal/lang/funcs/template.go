@@ -90,7 +90,7 @@ func (t templates) deeper(name string) (templates, error) {
 		t.overflow = new(error)
 	}
 	if t.depth > limit {
-		*t.overflow = fmt.Errorf("maximum recursion depth %d reached in %s; end the recursion, or raise %s", limit, name, depthVariable)
+		*t.overflow = fmt.Errorf("templates call each other %d deep in %s; end the recursion, or raise %s", limit, name, depthVariable)
 	}
 	t.depth++
 	return t, *t.overflow
@@ -145,12 +145,12 @@ func ParseTemplate(source, name string) (hcl.Expression, hcl.Diagnostics) {
 
 func variablesFor(template hcl.Expression, vars cty.Value, marks cty.ValueMarks) (map[string]cty.Value, error) {
 	if !vars.Type().IsMapType() && !vars.Type().IsObjectType() {
-		return nil, fmt.Errorf("invalid vars value: must be a map")
+		return nil, fmt.Errorf("the template's variables must be a map or an object")
 	}
 	variables := vars.AsValueMap()
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if !hclsyntax.ValidIdentifier(name) {
-			return nil, fmt.Errorf("invalid template variable name %s: must start with a letter, followed by zero or more letters, digits, and underscores", text{name, marks})
+			return nil, fmt.Errorf("a template cannot refer to a variable named %s; begin with a letter, and use no spaces or punctuation", text{name, marks})
 		}
 	}
 	for _, reference := range template.Variables() {
@@ -158,9 +158,9 @@ func variablesFor(template hcl.Expression, vars cty.Value, marks cty.ValueMarks)
 			continue
 		}
 		if at := reference[0].SourceRange(); at.Filename != stringSource {
-			return nil, fmt.Errorf("vars map does not contain key %q, referenced at %s", reference.RootName(), at)
+			return nil, fmt.Errorf("the template uses %q at %s, but is given no such variable", reference.RootName(), at)
 		}
-		return nil, fmt.Errorf("vars map does not contain key %q", reference.RootName())
+		return nil, fmt.Errorf("the template uses %q, but is given no such variable", reference.RootName())
 	}
 	return variables, nil
 }

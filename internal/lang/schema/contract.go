@@ -9,11 +9,11 @@ import (
 	"berth/internal/lang/mark"
 )
 
-// breaches collects the ways in which a provider broke its contract. They name paths and
+// violations collects the ways in which a provider broke its contract. They name paths and
 // never values, which may be secret.
-type breaches []error
+type violations []error
 
-func (e *breaches) add(path cty.Path, problem string) { *e = append(*e, errorAt(path, problem)) }
+func (e *violations) add(path cty.Path, problem string) { *e = append(*e, errorAt(path, problem)) }
 
 func errorAt(path cty.Path, problem string) error {
 	if len(path) == 0 {
@@ -22,7 +22,7 @@ func errorAt(path cty.Path, problem string) error {
 	return fmt.Errorf("%s: %s", mark.PathString(path), problem)
 }
 
-func (e *breaches) checkType(b *Block, v cty.Value) bool {
+func (e *violations) checkType(b *Block, v cty.Value) bool {
 	if v.IsNull() {
 		return true
 	}
@@ -40,7 +40,7 @@ func (e *breaches) checkType(b *Block, v cty.Value) bool {
 // argument a provider may plan the configured value, or the prior one if it means the same.
 // For an omitted one it may plan an empty value, or any value if it is computed or defaulted.
 func (b *Block) CheckPlan(prior, config, planned cty.Value) []error {
-	var found breaches
+	var found violations
 	if found.checkType(b, planned) {
 		found.plannedObject(b, nil, mark.Strip(prior), mark.Strip(config), mark.Strip(planned))
 	}
@@ -48,7 +48,7 @@ func (b *Block) CheckPlan(prior, config, planned cty.Value) []error {
 }
 
 // sameShape checks what can be checked without looking inside, and tells whether to look inside.
-func (e *breaches) sameShape(path cty.Path, config, planned cty.Value) bool {
+func (e *violations) sameShape(path cty.Path, config, planned cty.Value) bool {
 	switch {
 	case !config.IsKnown() && planned.IsKnown():
 		e.add(path, "planned a known value, but the configured value is unknown")
@@ -62,7 +62,7 @@ func (e *breaches) sameShape(path cty.Path, config, planned cty.Value) bool {
 	return present(config) && present(planned)
 }
 
-func (e *breaches) plannedObject(b *Block, path cty.Path, prior, config, planned cty.Value) {
+func (e *violations) plannedObject(b *Block, path cty.Path, prior, config, planned cty.Value) {
 	if !e.sameShape(path, config, planned) {
 		return
 	}
@@ -75,7 +75,7 @@ func (e *breaches) plannedObject(b *Block, path cty.Path, prior, config, planned
 		if child.unset(wanted) && (child.Computed || child.unset(got)) {
 			continue
 		}
-		// A block of defaults means the same as the prior's lack of one.
+		// A block that holds only defaults means the same as no block in the prior state.
 		if child.Computed && present(prior) && child.unset(field(prior, child.name)) && child.unset(got) && wanted.IsWhollyKnown() {
 			continue
 		}
@@ -83,7 +83,7 @@ func (e *breaches) plannedObject(b *Block, path cty.Path, prior, config, planned
 	}
 }
 
-func (e *breaches) plannedArgument(arg argument, parent cty.Path, prior, config, planned cty.Value) {
+func (e *violations) plannedArgument(arg argument, parent cty.Path, prior, config, planned cty.Value) {
 	switch {
 	case arg.WriteOnly:
 		if !planned.IsNull() {
@@ -98,15 +98,15 @@ func (e *breaches) plannedArgument(arg argument, parent cty.Path, prior, config,
 	case arg.Nested == nil:
 		e.add(parent.GetAttr(arg.name), "the planned value is neither the configured value nor the prior one")
 	default:
-		var inside breaches
+		var inside violations
 		path := parent.GetAttr(arg.name)
 		inside.plannedObjects(arg.Nested.Object, arg.Nested.Nesting, path, prior, config, planned)
 		e.include(inside, path, arg.Sensitive)
 	}
 }
 
-// include adds the breaches found inside an attribute, unless even their paths are secret.
-func (e *breaches) include(inside breaches, path cty.Path, sensitive bool) {
+// include adds the violations found inside an attribute, unless even their paths are secret.
+func (e *violations) include(inside violations, path cty.Path, sensitive bool) {
 	if sensitive && len(inside) > 0 {
 		e.add(path, "a part of this sensitive value is inconsistent")
 		return
@@ -122,7 +122,7 @@ func filledLeaf(config, planned cty.Value) (verdict, decided bool) {
 	return sameLeaf(config, planned)
 }
 
-func (e *breaches) plannedObjects(b *Block, nesting Nesting, path cty.Path, prior, config, planned cty.Value) {
+func (e *violations) plannedObjects(b *Block, nesting Nesting, path cty.Path, prior, config, planned cty.Value) {
 	switch {
 	case nesting.single():
 		e.plannedObject(b, path, prior, config, planned)
@@ -148,14 +148,14 @@ func countProblem(got, want cty.Value, wanted string) string {
 // CheckCompatible lists the ways in which an object fails to keep what was known of it when
 // it was planned. The actual object is the result of an apply, or of planning again.
 func (b *Block) CheckCompatible(planned, actual cty.Value) []error {
-	var found breaches
+	var found violations
 	if found.checkType(b, actual) {
 		found.keptObjects(b, Single, nil, mark.Strip(planned), mark.Strip(actual))
 	}
 	return found
 }
 
-func (e *breaches) keptObjects(b *Block, nesting Nesting, path cty.Path, planned, actual cty.Value) {
+func (e *violations) keptObjects(b *Block, nesting Nesting, path cty.Path, planned, actual cty.Value) {
 	switch {
 	case nesting == Set || !present(planned) || !present(actual):
 		e.keptValue(path, planned, actual)
@@ -170,7 +170,7 @@ func (e *breaches) keptObjects(b *Block, nesting Nesting, path cty.Path, planned
 	}
 }
 
-func (e *breaches) keptFields(b *Block, path cty.Path, planned, actual cty.Value) {
+func (e *violations) keptFields(b *Block, path cty.Path, planned, actual cty.Value) {
 	l := b.layout()
 	for _, arg := range l.arguments {
 		before, after := field(planned, arg.name), field(actual, arg.name)
@@ -179,7 +179,7 @@ func (e *breaches) keptFields(b *Block, path cty.Path, planned, actual cty.Value
 		case arg.Nested == nil:
 			e.keptValue(path.GetAttr(arg.name), before, after)
 		default:
-			var inside breaches
+			var inside violations
 			inside.keptObjects(arg.Nested.Object, arg.Nested.Nesting, path.GetAttr(arg.name), before, after)
 			e.include(inside, path.GetAttr(arg.name), arg.Sensitive)
 		}
@@ -189,7 +189,7 @@ func (e *breaches) keptFields(b *Block, path cty.Path, planned, actual cty.Value
 	}
 }
 
-func (e *breaches) keptValue(path cty.Path, planned, actual cty.Value) {
+func (e *violations) keptValue(path cty.Path, planned, actual cty.Value) {
 	switch {
 	case agree(planned, actual, keptLeaf):
 	case !planned.IsKnown():

@@ -71,7 +71,7 @@ func (d *decoder) argument(arg argument, content *hcl.BodyContent) cty.Value {
 		return value
 	}
 	if arg.Required {
-		d.fail(content.MissingItemRange, "Missing required argument", "The argument %q is required, but no definition was found.", arg.name)
+		d.fail(content.MissingItemRange, "Missing required argument", "This block must set %q.", arg.name)
 	}
 	return arg.null
 }

@@ -4,39 +4,30 @@ import "github.com/zclconf/go-cty/cty"
 
 // SensitivePaths lists the attributes that the schema calls sensitive, null ones included.
 // Elements of a set cannot be marked apart, so a set that holds any is listed as a whole.
-func (b *Block) SensitivePaths(v cty.Value) []cty.Path { return b.pathsWith(hasSensitive, v) }
+func (b *Block) SensitivePaths(v cty.Value) []cty.Path { return b.appendSensitive(nil, Single, nil, v) }
 
-// WriteOnlyPaths lists the write-only arguments that are not null.
-func (b *Block) WriteOnlyPaths(v cty.Value) []cty.Path { return b.pathsWith(hasWriteOnly, v) }
-
-func (b *Block) pathsWith(trait traits, v cty.Value) []cty.Path {
-	return b.appendPaths(nil, trait, Single, nil, v)
-}
-
-func (b *Block) appendPaths(found []cty.Path, trait traits, nesting Nesting, path cty.Path, v cty.Value) []cty.Path {
-	if !b.traits().has(trait) {
+func (b *Block) appendSensitive(found []cty.Path, nesting Nesting, path cty.Path, v cty.Value) []cty.Path {
+	if !b.traits().has(hasSensitive) {
 		return found
 	}
 	before, l := len(found), b.layout()
 	for path, object := range nesting.objects(path, v) {
 		for _, arg := range l.arguments {
-			if arg.ownTraits().has(trait) && trait.appliesTo(field(object, arg.name)) {
+			if arg.ownTraits().has(hasSensitive) {
 				found = append(found, path.GetAttr(arg.name))
 			} else if arg.Nested != nil {
-				found = arg.Nested.Object.appendPaths(found, trait, arg.Nested.Nesting, path.GetAttr(arg.name), field(object, arg.name))
+				found = arg.Nested.Object.appendSensitive(found, arg.Nested.Nesting, path.GetAttr(arg.name), field(object, arg.name))
 			}
 		}
 		for _, child := range l.blocks {
-			found = child.Block.appendPaths(found, trait, child.Nesting, path.GetAttr(child.name), field(object, child.name))
+			found = child.Block.appendSensitive(found, child.Nesting, path.GetAttr(child.name), field(object, child.name))
 		}
 	}
-	if trait == hasSensitive && nesting == Set && len(found) > before {
+	if nesting == Set && len(found) > before {
 		return append(found[:before], path)
 	}
 	return found
 }
-
-func (t traits) appliesTo(v cty.Value) bool { return t != hasWriteOnly || !v.IsNull() }
 
 // WithoutWriteOnly replaces each write-only argument with an unmarked null. Other marks stay.
 func (b *Block) WithoutWriteOnly(v cty.Value) cty.Value { return b.withoutWriteOnly(Single, v) }

@@ -257,7 +257,6 @@ func TestWhatTheSchemaSaysOfAValue(t *testing.T) {
 	}
 	for _, c := range [][2]string{
 		{spell(thing.SensitivePaths(value)), "nested[0].key;list[0].key;set;"},
-		{spell(thing.WriteOnlyPaths(value)), "password;"},
 		{show(thing.WithoutWriteOnly(object(t, `password = secret, name = secret`))), "(name=!hush)"},
 		{show(thing.DeferredRead(object(t, `zone = secret, one = { port = 1 }`))), "(found=? id=? nested=? one=(arn=? port=1) zone=!hush)"},
 		{show(schema.UnknownAsNull(object(t, `name = "a", one = { port = unknown, arn = "b" }`))), "(name=a one=(arn=b))"},

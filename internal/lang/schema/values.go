@@ -158,7 +158,7 @@ func (n *NestedBlock) unset(config cty.Value) bool {
 	return config.IsNull() || n.Nesting != Single && Empty(config)
 }
 
-// agree compares two unmarked values part by part. leaf has the first word on every pair, and
+// agree compares two unmarked values part by part. leaf is asked first about every pair, and
 // must decide each pair that is not both known and not null. Elements of sets have no
 // identity, so each need only agree with some element of the other set.
 func agree(a, b cty.Value, leaf func(a, b cty.Value) (verdict, decided bool)) bool {

@@ -155,10 +155,10 @@ func TestRemoteState(t *testing.T) {
 		``: `{"asked":["local",{},"default"]}`,
 		"config = tomap({ path = \"p\" })\nworkspace = \"w\"": `{"asked":["local",{"path":"p"},"w"]}`,
 		`defaults = { asked = 1, other = 2 }`:                 `{"asked":["local",{},"default"],"other":2}`,
-		"workspace = \"absent\"\ndefaults = {}":               "No stored state was found",
+		"workspace = \"absent\"\ndefaults = {}":               "holds no state for that workspace",
 		`workspace = "broken"`:                                "no access",
-		`config = "p"`:                                        "must be an object",
-		`defaults = [1]`:                                      "Defaults must be given in an object",
+		`config = "p"`:                                        "Write config as an object",
+		`defaults = [1]`:                                      "Write defaults as an object",
 	} {
 		if got := s.read("backend = \"local\"\n"+source, "outputs"); !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", source, got, want)

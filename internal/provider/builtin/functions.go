@@ -39,8 +39,8 @@ func unary(name string, from, to cty.Type, run func(cty.Value) (cty.Value, error
 func decodeVariables(content cty.Value) (cty.Value, error) {
 	values, diags := parseVariables([]byte(content.AsString()))
 	if diags.HasErrors() {
-		// Only the summary: the detail may quote the text, which often holds secrets.
-		return cty.NilVal, fmt.Errorf("failed to decode tfvars content: line %d: %s", diags[0].Subject.Start.Line, diags[0].Summary)
+		// Only the summary is shown, since the detail may quote the text, which often holds secrets.
+		return cty.NilVal, fmt.Errorf("line %d cannot be read as a variables file: %s", diags[0].Subject.Start.Line, diags[0].Summary)
 	}
 	return cty.ObjectVal(values), nil
 }
@@ -64,12 +64,12 @@ func parseVariables(source []byte) (attrs, hcl.Diagnostics) {
 
 func encodeVariables(object cty.Value) (cty.Value, error) {
 	if !object.Type().IsObjectType() {
-		return cty.NilVal, fmt.Errorf("invalid input: must be an object")
+		return cty.NilVal, fmt.Errorf("only an object can be written as a variables file")
 	}
 	file := hclwrite.NewEmptyFile()
 	for name, value := range object.Elements() {
 		if !hclsyntax.ValidIdentifier(name.AsString()) {
-			return cty.NilVal, fmt.Errorf("invalid input: object key: %s - must be a valid identifier", name.AsString())
+			return cty.NilVal, fmt.Errorf("the key %s cannot be the name of a variable", name.AsString())
 		}
 		file.Body().SetAttributeValue(name.AsString(), value)
 	}

@@ -62,9 +62,9 @@ func planData(prior, proposed cty.Value) (planned cty.Value, replace []cty.Path)
 }
 
 func applyData(planned cty.Value) (cty.Value, hcl.Diagnostics) {
-	settled := attrs{"id": cty.StringVal(uuid.NewString()), "output": planned.GetAttr("input")}
-	maps.DeleteFunc(settled, func(name string, _ cty.Value) bool { return planned.GetAttr(name).IsKnown() })
-	return with(planned, settled), nil
+	results := attrs{"id": cty.StringVal(uuid.NewString()), "output": planned.GetAttr("input")}
+	maps.DeleteFunc(results, func(name string, _ cty.Value) bool { return planned.GetAttr(name).IsKnown() })
+	return with(planned, results), nil
 }
 
 var nullResourceShape = &schema.Block{Attributes: map[string]*schema.Attribute{
@@ -101,10 +101,10 @@ func validateRemoteState(config cty.Value) (diags hcl.Diagnostics) {
 		return ty == cty.DynamicPseudoType || ty.IsObjectType() || ty.IsMapType()
 	}
 	if !named("config") {
-		diags = errorAt("config", "Invalid backend configuration", "The configuration must be an object value.")
+		diags = errorAt("config", "Invalid backend configuration", "Write config as an object, such as { path = \"a.tfstate\" }.")
 	}
 	if !named("defaults") {
-		diags = append(diags, errorAt("defaults", "Invalid default values", "Defaults must be given in an object value.")...)
+		diags = append(diags, errorAt("defaults", "Invalid default values", "Write defaults as an object, with an attribute for each output.")...)
 	}
 	return diags
 }
@@ -130,7 +130,7 @@ func (opts Options) readRemoteState(ctx context.Context, config cty.Value) (cty.
 		return cty.NilVal, diag.AtPath(cty.GetAttrPath("backend"), diag.From("Unable to read remote state", err))
 	}
 	if stored == nil {
-		return cty.NilVal, errorAt("workspace", "Unable to find remote state", "No stored state was found for the given workspace in the given backend.")
+		return cty.NilVal, errorAt("workspace", "Unable to find remote state", "That backend holds no state for that workspace. Check config and workspace.")
 	}
 	outputs := entriesOf(config.GetAttr("defaults"))
 	maps.Copy(outputs, stored)

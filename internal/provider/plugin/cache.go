@@ -4,10 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"hash/crc32"
 	"os"
 	"path/filepath"
+
+	"berth/internal/base/disk"
 )
 
 // A cache file is this header, the protocol version in one byte, a CRC-32 of the rest, and the
@@ -44,18 +45,6 @@ func writeCache(path string, version protocol, answer []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".schema-*")
-	if err != nil {
-		return err
-	}
 	header := binary.BigEndian.AppendUint32(append([]byte(cacheHeader), byte(version)), crc32.ChecksumIEEE(answer))
-	_, headerErr := file.Write(header)
-	_, answerErr := file.Write(answer)
-	if err = errors.Join(headerErr, answerErr, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return disk.Write(path, append(header, answer...))
 }

@@ -46,7 +46,7 @@ type plugin struct {
 	catalog func() (*catalog, error)
 	// first answers all that needs no configuration, and serves the first Configure too.
 	first func() (*process, error)
-	// ready is first, once it has been told all that it must be.
+	// ready is the process first, once it has been asked for its schema if it needs that.
 	ready func() (*process, error)
 	// cached tells that the catalog came from disk. It is set before catalog returns.
 	cached bool

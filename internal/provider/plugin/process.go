@@ -28,7 +28,7 @@ var handshake = goplugin.HandshakeConfig{
 	MagicCookieValue: "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
 }
 
-// exitGrace is how long after losing the connection a plugin may take to finish its last words.
+// exitGrace is how long after losing the connection a plugin may take to finish printing.
 const exitGrace = 5 * time.Second
 
 // process is one running plugin.
@@ -91,7 +91,7 @@ func start(executable string, opts Options) (*process, error) {
 		err := connect(client)
 		if err == nil {
 			var untie func()
-			if untie, err = tie(cmd.Process); err == nil {
+			if untie, err = endWithBerth(cmd.Process); err == nil {
 				defer untie()
 			}
 		}

@@ -10,4 +10,4 @@ func processAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-func tie(*os.Process) (untie func(), err error) { return func() {}, nil }
+func endWithBerth(*os.Process) (untie func(), err error) { return func() {}, nil }

@@ -12,8 +12,8 @@ import (
 // processAttributes keeps the terminal's Ctrl-C from the plugin.
 func processAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-// tie ends the plugin with berth: a shell waits on a pipe that closes however berth dies.
-func tie(plugin *os.Process) (untie func(), err error) {
+// endWithBerth ends the plugin with berth: a shell waits on a pipe that closes however berth dies.
+func endWithBerth(plugin *os.Process) (untie func(), err error) {
 	watcher := exec.Command("/bin/sh", "-c", `read -r line; kill -9 "$1"`, "berth-plugin-watcher", strconv.Itoa(plugin.Pid))
 	watcher.SysProcAttr = processAttributes()
 	if _, err := watcher.StdinPipe(); err != nil {

@@ -14,8 +14,8 @@ func processAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 }
 
-// tie ends the plugin with berth, through a job that dies with its last handle.
-func tie(plugin *os.Process) (untie func(), err error) {
+// endWithBerth ends the plugin with berth, through a job that dies with its last handle.
+func endWithBerth(plugin *os.Process) (untie func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err

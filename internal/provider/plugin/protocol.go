@@ -16,7 +16,7 @@ type protocol uint8
 // method is one call of the protocol.
 type method struct {
 	v5, v6 protoreflect.Name
-	// remote calls may reach a service: they take turns, and Ctrl-C stops them. The rest are
+	// remote calls may reach a service: they count against Parallelism, and Ctrl-C stops them. The rest are
 	// quick or clean up, and must not queue behind slow ones.
 	remote bool
 }

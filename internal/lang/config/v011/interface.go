@@ -32,7 +32,7 @@ func (m *Module) variableName(name string) string {
 
 func (m *Module) variableShape(name string) shape { return m.shapeOf(m.variables[name]) }
 
-// variableDefault has the shape of the variable, whether or not there is a default.
+// variableDefault translates a variable's default. The result has the variable's shape even if there is no default.
 func (s scope) variableDefault(it *item) expr {
 	e := expr{shape: shape{kind: stringKind}}
 	if g := group(it.value.all("default")); g != nil {

@@ -194,7 +194,7 @@ func (in *interpolation) joined(parts []expr, whole bool) expr {
 	return e
 }
 
-// conditional gives both results one type. A string yields to the other's.
+// conditional gives both results one type. If one is a string, it takes the type of the other.
 func (in *interpolation) conditional(test, yes, no expr) expr {
 	isText := func(e expr) bool { return e.kind == stringKind || e.kind == unknownKind }
 	isScalar := func(e expr) bool { return e.kind == intKind || e.kind == floatKind || e.kind == boolKind }

@@ -34,7 +34,7 @@ type Options struct {
 	Child func(call, path string) (child *Module, exists bool)
 }
 
-// Remark is something about a place, as a phrase.
+// Remark is a phrase that describes one place in a file.
 type Remark struct {
 	Range hcl.Range
 	Text  string
@@ -252,7 +252,7 @@ func (s scope) needs(at span, what string) {
 	}
 }
 
-// needsAsWritten is for forms that JSON has in both dialects.
+// needsAsWritten notes a form that only 0.11 can read, unless the file is JSON, where both dialects have it.
 func (s scope) needsAsWritten(at span, what string) {
 	if !s.file.IsJSON() {
 		s.needs(at, what)

@@ -68,7 +68,7 @@ func (s scope) resourceBlock(it *item) entry {
 	return s.block(named(it, s.modernName(it.keys[2])), it.value, entries)
 }
 
-// first is for the arguments of which 0.11 read only the first.
+// first handles an argument that 0.11 read only once, however often it was written.
 func (s scope) first(g group) *item {
 	if len(g) > 1 {
 		s.note(g[1].keys[0].span, "Argument is set twice", "%q is already set on line %d. As in 0.11, the first value counts.", g[0].name(), s.file.line(g[0].start))

@@ -113,7 +113,7 @@ func (s scope) value(n *node, at place) (e expr) {
 	return e
 }
 
-// fitted makes the result of a string suit its place.
+// fitted converts a translated string to the type that its place needs.
 func (s scope) fitted(e expr, at place) expr {
 	switch {
 	case at.want == cty.DynamicPseudoType && (!at.verbatim || at.exported):

@@ -63,8 +63,8 @@ func serviceOf(resourceID string) (cluster, service string, ok bool) {
 	return parts[1], parts[2], true
 }
 
-// live gives a target, unless its service has been deleted: that takes the target with it, policies and actions included.
-func live(c *cloud.Call, resourceID string) *target {
+// liveTarget gives a target, unless its service has been deleted: that takes the target with it, policies and actions included.
+func liveTarget(c *cloud.Call, resourceID string) *target {
 	t := store.In(c).Targets[resourceID]
 	cluster, service, _ := serviceOf(resourceID)
 	if incarnation, _ := ecs.Incarnation(c, cluster, service); t != nil && t.Incarnation != incarnation {
@@ -93,7 +93,7 @@ func namedTarget(c *cloud.Call, in cloud.Input) (*target, error) {
 	if err := checkScope(c, namespace, dimension); err != nil {
 		return nil, err
 	}
-	if t := live(c, *resourceID); t != nil {
+	if t := liveTarget(c, *resourceID); t != nil {
 		return t, nil
 	}
 	return nil, notFound("No scalable target registered for service namespace: %s, resource ID: %s, scalable dimension: %s", namespace, *resourceID, dimension)
@@ -106,7 +106,7 @@ func targetsOf(c *cloud.Call, resourceIDs ...string) (targets []*target) {
 	}
 	slices.Sort(resourceIDs)
 	for _, id := range slices.Compact(resourceIDs) {
-		if t := live(c, id); t != nil {
+		if t := liveTarget(c, id); t != nil {
 			targets = append(targets, t)
 		}
 	}

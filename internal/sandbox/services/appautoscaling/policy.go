@@ -37,9 +37,9 @@ func putScalingPolicy(c *cloud.Call, in *scaling.PutScalingPolicyInput) (*scalin
 		(predictive != nil) != (p.PolicyType == types.PolicyTypePredictiveScaling):
 		err = c.Invalid("A %sPolicyConfiguration, and no other, must be specified for the policy type %[1]s", p.PolicyType)
 	case step != nil:
-		err = settleSteps(c, step)
+		err = checkSteps(c, step)
 	case tracking != nil:
-		err = t.settleTracking(c, p)
+		err = t.completeTracking(c, p)
 	default:
 		err = c.Require(predictive, "MetricSpecifications")
 		predictive.Mode = cmp.Or(predictive.Mode, types.PredictiveScalingModeForecastOnly)
@@ -51,7 +51,7 @@ func putScalingPolicy(c *cloud.Call, in *scaling.PutScalingPolicyInput) (*scalin
 	return &scaling.PutScalingPolicyOutput{PolicyARN: p.PolicyARN, Alarms: p.Alarms}, nil
 }
 
-func settleSteps(c *cloud.Call, config *types.StepScalingPolicyConfiguration) error {
+func checkSteps(c *cloud.Call, config *types.StepScalingPolicyConfiguration) error {
 	if len(config.StepAdjustments) == 0 {
 		return c.Invalid("There must be at least one step adjustment")
 	}
@@ -85,8 +85,8 @@ func settleSteps(c *cloud.Call, config *types.StepScalingPolicyConfiguration) er
 	return nil
 }
 
-// settleTracking names the alarms that AWS makes for the policy. They do not show in CloudWatch.
-func (t *target) settleTracking(c *cloud.Call, p *types.ScalingPolicy) error {
+// completeTracking names the alarms that AWS makes for the policy. They do not show in CloudWatch.
+func (t *target) completeTracking(c *cloud.Call, p *types.ScalingPolicy) error {
 	config := p.TargetTrackingScalingPolicyConfiguration
 	if err := c.Require(config, "TargetValue"); err != nil {
 		return err

@@ -23,7 +23,7 @@ func registerScalableTarget(c *cloud.Call, in *scaling.RegisterScalableTargetInp
 	if !ok {
 		return nil, c.Invalid("ECS service doesn't exist: %s", *in.ResourceId)
 	}
-	t := live(c, *in.ResourceId)
+	t := liveTarget(c, *in.ResourceId)
 	if t != nil && len(in.Tags) > 0 {
 		return nil, c.Invalid("The scalable target that you tried to tag already exists. To update tags on an existing scalable target, use the TagResource API.")
 	}
@@ -52,7 +52,7 @@ func registerScalableTarget(c *cloud.Call, in *scaling.RegisterScalableTargetInp
 		ScheduledScalingSuspended:  cmp.Or(given.ScheduledScalingSuspended, old.ScheduledScalingSuspended, new(false)),
 	}
 	store.In(c).Targets[*in.ResourceId] = t
-	ecs.Confine(c, cluster, service, *least, *most)
+	ecs.ClampDesiredCount(c, cluster, service, *least, *most)
 	return &scaling.RegisterScalableTargetOutput{ScalableTargetARN: t.ScalableTargetARN}, nil
 }
 
@@ -95,7 +95,7 @@ var taggedTarget = cloud.By("ResourceARN", targetAt)
 
 func targetAt(c *cloud.Call, arn *string) (*target, error) {
 	for id, t := range store.In(c).Targets {
-		if *t.ScalableTargetARN == *arn && live(c, id) != nil {
+		if *t.ScalableTargetARN == *arn && liveTarget(c, id) != nil {
 			return t, nil
 		}
 	}

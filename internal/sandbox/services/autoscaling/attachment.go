@@ -47,7 +47,7 @@ func deregister(c *cloud.Call, m *member, balancers, targetGroups []string) {
 }
 
 func (g *group) attach(c *cloud.Call, balancers, targetGroups []string) error {
-	if slices.ContainsFunc(balancers, func(name string) bool { return elb.Balancer(c, name) == nil }) {
+	if slices.ContainsFunc(balancers, func(name string) bool { return elb.LoadBalancer(c, name) == nil }) {
 		return c.Invalid("Provided Load Balancers may not be valid. Please ensure they exist and try again.")
 	}
 	for _, arn := range targetGroups {
@@ -67,10 +67,10 @@ func (g *group) attach(c *cloud.Call, balancers, targetGroups []string) error {
 }
 
 func (g *group) detach(c *cloud.Call, balancers, targetGroups []string) error {
-	if strangers := without(balancers, g.LoadBalancerNames...); len(strangers) > 0 {
-		return c.Invalid("Trying to remove Load Balancers that are not part of the group: %s", strings.Join(strangers, ", "))
-	} else if strangers := without(targetGroups, g.TargetGroupARNs...); len(strangers) > 0 {
-		return c.Invalid("Trying to remove Target Groups that are not part of the group: %s", strings.Join(strangers, ", "))
+	if unknown := without(balancers, g.LoadBalancerNames...); len(unknown) > 0 {
+		return c.Invalid("Trying to remove Load Balancers that are not part of the group: %s", strings.Join(unknown, ", "))
+	} else if unknown := without(targetGroups, g.TargetGroupARNs...); len(unknown) > 0 {
+		return c.Invalid("Trying to remove Target Groups that are not part of the group: %s", strings.Join(unknown, ", "))
 	}
 	g.LoadBalancerNames, g.TargetGroupARNs = without(g.LoadBalancerNames, balancers...), without(g.TargetGroupARNs, targetGroups...)
 	for _, m := range g.Members {
@@ -79,8 +79,8 @@ func (g *group) detach(c *cloud.Call, balancers, targetGroups []string) error {
 	return nil
 }
 
-// rewire attaches or detaches, which takes at most ten at a time.
-func rewire(c *cloud.Call, name *string, do func(*group, *cloud.Call, []string, []string) error, balancers, targetGroups []string) error {
+// changeAttachments attaches or detaches, which takes at most ten at a time.
+func changeAttachments(c *cloud.Call, name *string, do func(*group, *cloud.Call, []string, []string) error, balancers, targetGroups []string) error {
 	if err := c.Count("trafficSources", len(balancers)+len(targetGroups), 1, 10); err != nil {
 		return err
 	}
@@ -112,19 +112,19 @@ func (g *group) sources() (all []types.TrafficSourceIdentifier) {
 }
 
 func attachLoadBalancers(c *cloud.Call, in *autoscaling.AttachLoadBalancersInput) (*autoscaling.AttachLoadBalancersOutput, error) {
-	return nil, rewire(c, in.AutoScalingGroupName, (*group).attach, in.LoadBalancerNames, nil)
+	return nil, changeAttachments(c, in.AutoScalingGroupName, (*group).attach, in.LoadBalancerNames, nil)
 }
 
 func detachLoadBalancers(c *cloud.Call, in *autoscaling.DetachLoadBalancersInput) (*autoscaling.DetachLoadBalancersOutput, error) {
-	return nil, rewire(c, in.AutoScalingGroupName, (*group).detach, in.LoadBalancerNames, nil)
+	return nil, changeAttachments(c, in.AutoScalingGroupName, (*group).detach, in.LoadBalancerNames, nil)
 }
 
 func attachTargetGroups(c *cloud.Call, in *autoscaling.AttachLoadBalancerTargetGroupsInput) (*autoscaling.AttachLoadBalancerTargetGroupsOutput, error) {
-	return nil, rewire(c, in.AutoScalingGroupName, (*group).attach, nil, in.TargetGroupARNs)
+	return nil, changeAttachments(c, in.AutoScalingGroupName, (*group).attach, nil, in.TargetGroupARNs)
 }
 
 func detachTargetGroups(c *cloud.Call, in *autoscaling.DetachLoadBalancerTargetGroupsInput) (*autoscaling.DetachLoadBalancerTargetGroupsOutput, error) {
-	return nil, rewire(c, in.AutoScalingGroupName, (*group).detach, nil, in.TargetGroupARNs)
+	return nil, changeAttachments(c, in.AutoScalingGroupName, (*group).detach, nil, in.TargetGroupARNs)
 }
 
 func attachTrafficSources(c *cloud.Call, in *autoscaling.AttachTrafficSourcesInput) (*autoscaling.AttachTrafficSourcesOutput, error) {
@@ -132,7 +132,7 @@ func attachTrafficSources(c *cloud.Call, in *autoscaling.AttachTrafficSourcesInp
 	if err != nil {
 		return nil, err
 	}
-	return nil, rewire(c, in.AutoScalingGroupName, (*group).attach, balancers, targetGroups)
+	return nil, changeAttachments(c, in.AutoScalingGroupName, (*group).attach, balancers, targetGroups)
 }
 
 func detachTrafficSources(c *cloud.Call, in *autoscaling.DetachTrafficSourcesInput) (*autoscaling.DetachTrafficSourcesOutput, error) {
@@ -140,7 +140,7 @@ func detachTrafficSources(c *cloud.Call, in *autoscaling.DetachTrafficSourcesInp
 	if err != nil {
 		return nil, err
 	}
-	return nil, rewire(c, in.AutoScalingGroupName, (*group).detach, balancers, targetGroups)
+	return nil, changeAttachments(c, in.AutoScalingGroupName, (*group).detach, balancers, targetGroups)
 }
 
 func describeTrafficSources(c *cloud.Call, in *autoscaling.DescribeTrafficSourcesInput) (*autoscaling.DescribeTrafficSourcesOutput, error) {

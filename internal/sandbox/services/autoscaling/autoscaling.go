@@ -48,8 +48,8 @@ func Group(c *cloud.Call, reference string) *types.AutoScalingGroup {
 	return nil
 }
 
-// Mark gives a group an empty tag that its instances inherit, unless it has one with that key.
-func Mark(c *cloud.Call, name, key string) {
+// AddEmptyTag gives a group an empty tag that its instances inherit, unless it has one with that key.
+func AddEmptyTag(c *cloud.Call, name, key string) {
 	if g := store.In(c).Groups[name]; g != nil && !slices.ContainsFunc(g.Tags, func(t types.TagDescription) bool { return *t.Key == key }) {
 		g.putTag(types.Tag{Key: &key})
 	}

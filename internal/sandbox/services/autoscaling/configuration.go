@@ -37,7 +37,7 @@ func checkConfiguration(c *cloud.Call, in *autoscaling.CreateLaunchConfiguration
 		}
 	}
 	for _, group := range in.SecurityGroups {
-		if _, ok := groupID(c, defaultVPC(c), group); !ok {
+		if _, ok := securityGroupID(c, defaultVPC(c), group); !ok {
 			return c.Invalid("The security group '%s' does not exist", group)
 		}
 	}

@@ -156,7 +156,7 @@ func setOrClear[T comparable](setting **T, given *T, clears T) {
 	}
 }
 
-// maxInstances keeps a slip of the finger from filling memory. It stands for an account's vCPU quota.
+// maxInstances keeps a mistyped size from filling memory. It stands for an account's vCPU quota.
 const maxInstances = 1000
 
 func setSizes(c *cloud.Call, now *types.AutoScalingGroup, in *autoscaling.UpdateAutoScalingGroupInput) error {

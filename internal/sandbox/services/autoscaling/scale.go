@@ -25,22 +25,22 @@ func (m *member) weight() int32 {
 	return max(int32(weight), 1)
 }
 
-// alarm is when some group next has work. It is a store of its own so that a tick need not touch the groups.
-type alarm struct{ At time.Time }
+// wakeUp is when some group next has work. It is a store of its own so that a tick need not touch the groups.
+type wakeUp struct{ At time.Time }
 
-var alarms = cloud.Regional("autoscaling-alarm", func(*cloud.Call) *alarm { return &alarm{} })
+var wakeUps = cloud.Regional("autoscaling-alarm", func(*cloud.Call) *wakeUp { return &wakeUp{} })
 
 func wakeAt(c *cloud.Call, moment time.Time) {
-	if a := alarms.In(c); !moment.IsZero() && (a.At.IsZero() || moment.Before(a.At)) {
+	if a := wakeUps.In(c); !moment.IsZero() && (a.At.IsZero() || moment.Before(a.At)) {
 		a.At = moment
 	}
 }
 
 func tick(c *cloud.Call) (changed bool) {
-	if !alarms.Exists(c) || alarms.In(c).At.IsZero() || !c.Reached(alarms.In(c).At) {
+	if !wakeUps.Exists(c) || wakeUps.In(c).At.IsZero() || !c.Reached(wakeUps.In(c).At) {
 		return false
 	}
-	alarms.In(c).At = time.Time{}
+	wakeUps.In(c).At = time.Time{}
 	for _, g := range cloud.Sorted(store.In(c).Groups) {
 		g.step(c)
 	}

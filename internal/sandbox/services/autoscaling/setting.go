@@ -86,10 +86,10 @@ var (
 		WarmPoolMinSize GroupAndWarmPoolDesiredCapacity GroupAndWarmPoolTotalCapacity`)
 )
 
-// choose runs an edit on some of the known names. Naming none means all.
-func choose(c *cloud.Call, name *string, noun string, chosen, known []string, edit func(g *group, item string)) error {
-	if strangers := without(chosen, known...); len(strangers) > 0 {
-		return c.Invalid("Invalid %s: %s. Valid values are: [%s]", noun, strangers[0], strings.Join(known, ", "))
+// editEach runs an edit on some of the known names. Naming none means all.
+func editEach(c *cloud.Call, name *string, noun string, chosen, known []string, edit func(g *group, item string)) error {
+	if unknown := without(chosen, known...); len(unknown) > 0 {
+		return c.Invalid("Invalid %s: %s. Valid values are: [%s]", noun, unknown[0], strings.Join(known, ", "))
 	} else if len(chosen) == 0 {
 		chosen = known
 	}
@@ -106,7 +106,7 @@ func (g *group) suspended(process string) bool {
 }
 
 func suspendProcesses(c *cloud.Call, in *autoscaling.SuspendProcessesInput) (*autoscaling.SuspendProcessesOutput, error) {
-	return nil, choose(c, in.AutoScalingGroupName, "process", in.ScalingProcesses, processes, func(g *group, process string) {
+	return nil, editEach(c, in.AutoScalingGroupName, "process", in.ScalingProcesses, processes, func(g *group, process string) {
 		if !g.suspended(process) {
 			g.SuspendedProcesses = append(g.SuspendedProcesses, types.SuspendedProcess{ProcessName: &process, SuspensionReason: cloud.Message("User suspended at %s", c.Now.Format("2006-01-02T15:04:05Z"))})
 		}
@@ -114,7 +114,7 @@ func suspendProcesses(c *cloud.Call, in *autoscaling.SuspendProcessesInput) (*au
 }
 
 func resumeProcesses(c *cloud.Call, in *autoscaling.ResumeProcessesInput) (*autoscaling.ResumeProcessesOutput, error) {
-	return nil, choose(c, in.AutoScalingGroupName, "process", in.ScalingProcesses, processes, func(g *group, process string) {
+	return nil, editEach(c, in.AutoScalingGroupName, "process", in.ScalingProcesses, processes, func(g *group, process string) {
 		g.SuspendedProcesses = slices.DeleteFunc(g.SuspendedProcesses, func(p types.SuspendedProcess) bool { return *p.ProcessName == process })
 	})
 }
@@ -127,14 +127,14 @@ func enableMetricsCollection(c *cloud.Call, in *autoscaling.EnableMetricsCollect
 	if *in.Granularity != "1Minute" {
 		return nil, c.Invalid("Valid metrics granularity type is: [1Minute]")
 	}
-	return nil, choose(c, in.AutoScalingGroupName, "metric", in.Metrics, metrics, func(g *group, metric string) {
+	return nil, editEach(c, in.AutoScalingGroupName, "metric", in.Metrics, metrics, func(g *group, metric string) {
 		g.disableMetric(metric)
 		g.EnabledMetrics = append(g.EnabledMetrics, types.EnabledMetric{Metric: &metric, Granularity: in.Granularity})
 	})
 }
 
 func disableMetricsCollection(c *cloud.Call, in *autoscaling.DisableMetricsCollectionInput) (*autoscaling.DisableMetricsCollectionOutput, error) {
-	return nil, choose(c, in.AutoScalingGroupName, "metric", in.Metrics, metrics, (*group).disableMetric)
+	return nil, editEach(c, in.AutoScalingGroupName, "metric", in.Metrics, metrics, (*group).disableMetric)
 }
 
 func (g *group) putHook(c *cloud.Call, hook *types.LifecycleHook) error {

@@ -103,8 +103,8 @@ func defaultVPC(c *cloud.Call) string {
 	return ""
 }
 
-// groupID finds a security group by its id, or by its name in the VPC.
-func groupID(c *cloud.Call, vpc, reference string) (string, bool) {
+// securityGroupID finds a security group by its id, or by its name in the VPC.
+func securityGroupID(c *cloud.Call, vpc, reference string) (string, bool) {
 	if group := cmp.Or(ec2.SecurityGroup(c, reference), ec2.SecurityGroupNamed(c, vpc, reference)); group != nil {
 		return *group.GroupId, true
 	}
@@ -151,7 +151,7 @@ func machineOf(c *cloud.Call, g *types.AutoScalingGroup, subnet string) (m ec2.M
 	references := m.Groups
 	m.Groups = nil
 	for _, reference := range references {
-		id, ok := groupID(c, defaultVPC(c), reference)
+		id, ok := securityGroupID(c, defaultVPC(c), reference)
 		if !ok {
 			return m, listed, c.Invalid("The security group '%s' does not exist", reference)
 		}

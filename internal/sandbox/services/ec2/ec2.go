@@ -35,7 +35,7 @@ func Service() cloud.Service {
 			addressOperations(),
 			routeTableOperations(),
 			routeOperations(),
-			groupOperations(),
+			securityGroupOperations(),
 			ruleOperations(),
 			aclOperations(),
 			interfaceOperations(),

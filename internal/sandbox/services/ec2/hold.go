@@ -23,7 +23,7 @@ func SecurityGroup(c *cloud.Call, id string) *types.SecurityGroup { return netwo
 
 // SecurityGroupNamed looks a group up by its name, such as "default", or gives nil.
 func SecurityGroupNamed(c *cloud.Call, vpcID, name string) *types.SecurityGroup {
-	return networkOf(c).groupNamed(vpcID, name)
+	return networkOf(c).securityGroupNamed(vpcID, name)
 }
 
 // VPC looks a VPC up, or gives nil.

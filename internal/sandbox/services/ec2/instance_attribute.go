@@ -31,7 +31,7 @@ func describeInstanceAttribute(c *cloud.Call, in *ec2.DescribeInstanceAttributeI
 	case types.InstanceAttributeNameSourceDestCheck:
 		out.SourceDestCheck = &types.AttributeBooleanValue{Value: view.SourceDestCheck}
 	case types.InstanceAttributeNameUserData:
-		out.UserData = &types.AttributeValue{Value: given(new(base64.StdEncoding.EncodeToString(i.UserData)))}
+		out.UserData = &types.AttributeValue{Value: unlessEmpty(new(base64.StdEncoding.EncodeToString(i.UserData)))}
 	default:
 		return nil, c.Lacks("the instance attribute %s", in.Attribute)
 	}

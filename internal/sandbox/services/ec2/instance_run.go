@@ -15,8 +15,8 @@ import (
 
 const maxUserData = 16384
 
-// given is nil for an empty string, which clients send for a parameter that they do not set.
-func given(text *string) *string {
+// unlessEmpty is nil for an empty string, which clients send for a parameter that they do not set.
+func unlessEmpty(text *string) *string {
 	if is(text, "") {
 		return nil
 	}
@@ -41,7 +41,7 @@ func checkRun(c *cloud.Call, in *ec2.RunInstancesInput, placement *types.Placeme
 		return c.Lacks("starting several instances in one call")
 	case in.HibernationOptions != nil && aws.ToBool(in.HibernationOptions.Configured), in.EnclaveOptions != nil && aws.ToBool(in.EnclaveOptions.Enabled):
 		return c.Lacks("hibernation and enclaves")
-	case countSet(given(placement.GroupName), placement.GroupId, given(placement.HostId), given(placement.HostResourceGroupArn)) > 0:
+	case countSet(unlessEmpty(placement.GroupName), placement.GroupId, unlessEmpty(placement.HostId), unlessEmpty(placement.HostResourceGroupArn)) > 0:
 		return c.Lacks("placement groups and dedicated hosts")
 	case in.ImageId == nil && in.LaunchTemplate == nil:
 		return missing(c, "ImageId")
@@ -59,13 +59,13 @@ func (n *network) run(c *cloud.Call, in *ec2.RunInstancesInput) (string, error) 
 		return "", err
 	}
 	size := cmp.Or(in.InstanceType, types.InstanceTypeM1Small)
-	m := Machine{ImageID: *in.ImageId, Type: string(size), KeyName: given(in.KeyName)}
+	m := Machine{ImageID: *in.ImageId, Type: string(size), KeyName: unlessEmpty(in.KeyName)}
 	image, imageErr := Image(c, m.ImageID)
 	credits, creditErr := creditsOf(c, size, in.CreditSpecification)
 	tags, tagErr := tagsByKind(c, in.TagSpecifications)
 	volumes, err := volumesFor(c, image, in.BlockDeviceMappings)
 	if err := cmp.Or(imageErr, checkInstanceType(c, size), creditErr, tagErr, err,
-		m.setUserData(c, in.UserData), m.setProfile(c, in.IamInstanceProfile), n.connect(c, &m, in, given(placement.AvailabilityZone))); err != nil {
+		m.setUserData(c, in.UserData), m.setProfile(c, in.IamInstanceProfile), n.connect(c, &m, in, unlessEmpty(placement.AvailabilityZone))); err != nil {
 		return "", err
 	}
 	m.Tags = tags[instanceKind]
@@ -99,7 +99,7 @@ func (m *Machine) setProfile(c *cloud.Call, profile *types.IamInstanceProfileSpe
 	if profile == nil {
 		return nil
 	}
-	if reference := cmp.Or(given(profile.Arn), given(profile.Name)); reference != nil {
+	if reference := cmp.Or(unlessEmpty(profile.Arn), unlessEmpty(profile.Name)); reference != nil {
 		arn, ok := iam.ProfileARN(c, *reference)
 		if !ok {
 			return c.Invalid("Value (%s) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name", *reference)
@@ -111,7 +111,7 @@ func (m *Machine) setProfile(c *cloud.Call, profile *types.IamInstanceProfileSpe
 
 // connect gives the machine its subnet, groups and addresses, from the request itself or from its one interface.
 func (n *network) connect(c *cloud.Call, m *Machine, in *ec2.RunInstancesInput, zone *string) error {
-	subnetID, privateIP := given(in.SubnetId), given(in.PrivateIpAddress)
+	subnetID, privateIP := unlessEmpty(in.SubnetId), unlessEmpty(in.PrivateIpAddress)
 	m.Groups = slices.Clone(in.SecurityGroupIds)
 	if len(in.NetworkInterfaces) > 0 {
 		nic := &in.NetworkInterfaces[0]
@@ -122,7 +122,7 @@ func (n *network) connect(c *cloud.Call, m *Machine, in *ec2.RunInstancesInput, 
 		} else if err := lacks(c, nic, "NetworkInterfaceId", "Ipv4Prefixes", "Ipv6Addresses", "PrivateIpAddresses", "SecondaryPrivateIpAddressCount"); err != nil {
 			return err
 		}
-		subnetID, privateIP, m.Groups, m.PublicIP = given(nic.SubnetId), given(nic.PrivateIpAddress), nic.Groups, nic.AssociatePublicIpAddress
+		subnetID, privateIP, m.Groups, m.PublicIP = unlessEmpty(nic.SubnetId), unlessEmpty(nic.PrivateIpAddress), nic.Groups, nic.AssociatePublicIpAddress
 	}
 	subnet, err := n.subnetToRunIn(c, subnetID, zone)
 	if err != nil {
@@ -138,7 +138,7 @@ func (n *network) connect(c *cloud.Call, m *Machine, in *ec2.RunInstancesInput, 
 		m.Groups = append(m.Groups, *g.GroupId)
 	}
 	if len(m.Groups) == 0 {
-		m.Groups = []string{*n.groupNamed(*subnet.VpcId, defaultGroupName).GroupId}
+		m.Groups = []string{*n.securityGroupNamed(*subnet.VpcId, defaultGroupName).GroupId}
 	}
 	m.SubnetID, m.PrivateIP = *subnet.SubnetId, aws.ToString(privateIP)
 	return nil

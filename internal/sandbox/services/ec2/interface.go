@@ -26,7 +26,7 @@ func groupsOf(nic *types.NetworkInterface) []string {
 
 func (n *network) groupIdentifiers(c *cloud.Call, subnet *types.Subnet, ids []string) (groups []types.GroupIdentifier, err error) {
 	for _, id := range ids {
-		g, err := n.Groups.get(c, groupKind, id)
+		g, err := n.Groups.get(c, securityGroupKind, id)
 		if err != nil {
 			return nil, err
 		} else if *g.VpcId != *subnet.VpcId {
@@ -145,7 +145,7 @@ func createInterface(c *cloud.Call, in *ec2.CreateNetworkInterfaceInput) (*ec2.C
 		}
 		h := Holder{SubnetID: *in.SubnetId, Groups: in.Groups, Description: aws.ToString(in.Description), PrivateIP: aws.ToString(in.PrivateIpAddress)}
 		if len(h.Groups) == 0 {
-			h.Groups = []string{*n.groupNamed(*subnet.VpcId, defaultGroupName).GroupId}
+			h.Groups = []string{*n.securityGroupNamed(*subnet.VpcId, defaultGroupName).GroupId}
 		}
 		nic, err := n.addInterface(c, h, tags)
 		if err != nil {

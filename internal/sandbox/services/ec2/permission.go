@@ -95,9 +95,9 @@ func (n *network) canonicalRule(c *cloud.Call, rule *types.SecurityGroupRule) er
 	if rule.ReferencedGroupInfo == nil {
 		return nil
 	}
-	peer, err := n.Groups.get(c, groupKind, peerOf(rule))
+	peer, err := n.Groups.get(c, securityGroupKind, peerOf(rule))
 	if err == nil && *peer.VpcId != *n.Groups[*rule.GroupId].VpcId {
-		err = c.Error(groupKind.notFound, "You have specified two resources that belong to different networks.")
+		err = c.Error(securityGroupKind.notFound, "You have specified two resources that belong to different networks.")
 	}
 	rule.ReferencedGroupInfo.UserId = new(c.AccountID)
 	return err

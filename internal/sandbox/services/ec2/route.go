@@ -107,8 +107,8 @@ func (n *network) checkGateway(c *cloud.Call, t *types.RouteTable, id string) er
 	return nil
 }
 
-// aim gives the slot's route its target.
-func (n *network) aim(c *cloud.Call, s *routeSlot, gateway, nat, nic, instance *string) error {
+// setRouteTarget gives the slot's route its target.
+func (n *network) setRouteTarget(c *cloud.Call, s *routeSlot, gateway, nat, nic, instance *string) error {
 	if countSet(gateway, nat, nic, instance) != 1 {
 		return c.Error("InvalidParameterCombination", "The request must contain exactly one of gatewayId, natGatewayId, networkInterfaceId, "+
 			"vpcPeeringConnectionId, egressOnlyInternetGatewayId, transitGatewayId, localGatewayId, carrierGatewayId, vpcEndpointId or instanceId")
@@ -149,7 +149,7 @@ func createRoute(c *cloud.Call, in *ec2.CreateRouteInput) (*ec2.CreateRouteOutpu
 	if err := cmp.Or(err, lacks(c, in, lackingTargets...)); err != nil {
 		return nil, err
 	}
-	if err := n.aim(c, &s, in.GatewayId, in.NatGatewayId, in.NetworkInterfaceId, in.InstanceId); err != nil {
+	if err := n.setRouteTarget(c, &s, in.GatewayId, in.NatGatewayId, in.NetworkInterfaceId, in.InstanceId); err != nil {
 		return nil, err
 	}
 	destination, err := netip.ParsePrefix(destinationOf(s.route))
@@ -175,7 +175,7 @@ func replaceRoute(c *cloud.Call, in *ec2.ReplaceRouteInput) (*ec2.ReplaceRouteOu
 	}
 	s.route.Origin = s.table.Routes[s.at].Origin
 	if !aws.ToBool(in.LocalTarget) {
-		err = n.aim(c, &s, in.GatewayId, in.NatGatewayId, in.NetworkInterfaceId, in.InstanceId)
+		err = n.setRouteTarget(c, &s, in.GatewayId, in.NatGatewayId, in.NetworkInterfaceId, in.InstanceId)
 	} else if s.route.GatewayId = new(localGateway); s.route.Origin != types.RouteOriginCreateRouteTable {
 		err = c.Invalid("Only a route to one of the VPC's CIDR blocks can have the local target.")
 	}

@@ -181,7 +181,7 @@ func describeRules(c *cloud.Call, in *ec2.DescribeSecurityGroupRulesInput) (*ec2
 
 func modifyRules(c *cloud.Call, in *ec2.ModifySecurityGroupRulesInput) (*ec2.ModifySecurityGroupRulesOutput, error) {
 	n := networkOf(c)
-	g, err := n.Groups.get(c, groupKind, *in.GroupId)
+	g, err := n.Groups.get(c, securityGroupKind, *in.GroupId)
 	if err != nil {
 		return nil, err
 	}

@@ -86,14 +86,14 @@ var (
 	natGatewayKind      = kind{types.ResourceTypeNatgateway, "nat", "NatGatewayNotFound", "NAT gateway"}
 	addressKind         = kind{types.ResourceTypeElasticIp, "eipalloc", "InvalidAllocationID.NotFound", "allocation ID"}
 	routeTableKind      = kind{types.ResourceTypeRouteTable, "rtb", "InvalidRouteTableID.NotFound", "routeTable ID"}
-	groupKind           = kind{types.ResourceTypeSecurityGroup, "sg", "InvalidGroup.NotFound", "security group"}
+	securityGroupKind   = kind{types.ResourceTypeSecurityGroup, "sg", "InvalidGroup.NotFound", "security group"}
 	ruleKind            = kind{types.ResourceTypeSecurityGroupRule, "sgr", "InvalidSecurityGroupRuleId.NotFound", "security group rule ID"}
 	aclKind             = kind{types.ResourceTypeNetworkAcl, "acl", "InvalidNetworkAclID.NotFound", "networkAcl ID"}
 	interfaceKind       = kind{types.ResourceTypeNetworkInterface, "eni", "InvalidNetworkInterfaceID.NotFound", "networkInterface ID"}
 
 	kinds = []kind{
 		vpcKind, subnetKind, internetGatewayKind, natGatewayKind, addressKind,
-		routeTableKind, groupKind, ruleKind, aclKind, interfaceKind,
+		routeTableKind, securityGroupKind, ruleKind, aclKind, interfaceKind,
 		keyPairKind, templateKind, instanceKind, volumeKind, prefixListKind, dhcpKind,
 	}
 )
@@ -107,7 +107,7 @@ func kindOf(id string) (kind, bool) {
 }
 
 func (k kind) absent(c *cloud.Call, id string) error {
-	if k == groupKind && !strings.HasPrefix(id, "sg-") {
+	if k == securityGroupKind && !strings.HasPrefix(id, "sg-") {
 		return c.Error("InvalidGroupId.Malformed", "Invalid id: %q (expecting \"sg-...\")", id)
 	}
 	return c.Error(k.notFound, "The %s '%s' does not exist", k.noun, id)

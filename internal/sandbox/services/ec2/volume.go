@@ -33,8 +33,8 @@ func volumesFor(c *cloud.Call, image types.Image, asked []types.BlockDeviceMappi
 		if v.Size != nil && disk.VolumeSize != nil && *disk.VolumeSize < *v.Size {
 			return nil, c.Error("InvalidBlockDeviceMapping", "Volume of size %dGB is smaller than snapshot '%s', expect size >= %dGB", *disk.VolumeSize, aws.ToString(v.SnapshotId), *v.Size)
 		}
-		v.Size, v.VolumeType, v.SnapshotId = cmp.Or(disk.VolumeSize, v.Size), cmp.Or(disk.VolumeType, v.VolumeType), cmp.Or(given(disk.SnapshotId), v.SnapshotId)
-		v.Iops, v.Throughput, v.Encrypted, v.KmsKeyId = disk.Iops, disk.Throughput, cmp.Or(disk.Encrypted, v.Encrypted), given(disk.KmsKeyId)
+		v.Size, v.VolumeType, v.SnapshotId = cmp.Or(disk.VolumeSize, v.Size), cmp.Or(disk.VolumeType, v.VolumeType), cmp.Or(unlessEmpty(disk.SnapshotId), v.SnapshotId)
+		v.Iops, v.Throughput, v.Encrypted, v.KmsKeyId = disk.Iops, disk.Throughput, cmp.Or(disk.Encrypted, v.Encrypted), unlessEmpty(disk.KmsKeyId)
 		if v.Size == nil {
 			return nil, missing(c, "volumeSize")
 		}

@@ -61,7 +61,7 @@ func (n *network) addVPC(c *cloud.Call, block netip.Prefix, tenancy types.Tenanc
 	n.VPCs[id] = v
 	associate(c, n.addRouteTable(c, v, nil), types.RouteTableAssociation{Main: new(true)})
 	n.addDefaultACL(c, id)
-	group := n.addGroup(c, v, defaultGroupName, "default VPC security group", nil)
+	group := n.addSecurityGroup(c, v, defaultGroupName, "default VPC security group", nil)
 	n.addRule(c, types.SecurityGroupRule{
 		GroupId: group.GroupId, IsEgress: new(false), IpProtocol: new(allProtocols), FromPort: new(int32(-1)), ToPort: new(int32(-1)),
 		ReferencedGroupInfo: &types.ReferencedSecurityGroup{GroupId: group.GroupId, UserId: new(c.AccountID)},
@@ -272,7 +272,7 @@ func deleteVPC(c *cloud.Call, in *ec2.DeleteVpcInput) (*ec2.DeleteVpcOutput, err
 	if _, err := n.VPCs.get(c, vpcKind, id); err != nil {
 		return nil, err
 	}
-	main, acl, group := n.mainRouteTable(id), n.defaultACL(id), n.groupNamed(id, defaultGroupName)
+	main, acl, group := n.mainRouteTable(id), n.defaultACL(id), n.securityGroupNamed(id, defaultGroupName)
 	if n.Subnets.find(func(s *types.Subnet) bool { return *s.VpcId == id }) != nil || n.internetGatewayOf(id) != nil ||
 		n.RouteTables.find(func(t *types.RouteTable) bool { return *t.VpcId == id && t != main }) != nil ||
 		n.ACLs.find(func(a *types.NetworkAcl) bool { return *a.VpcId == id && a != acl }) != nil ||
@@ -281,7 +281,7 @@ func deleteVPC(c *cloud.Call, in *ec2.DeleteVpcInput) (*ec2.DeleteVpcOutput, err
 	}
 	n.RouteTables.remove(n, *main.RouteTableId)
 	n.ACLs.remove(n, *acl.NetworkAclId)
-	n.removeGroup(*group.GroupId)
+	n.removeSecurityGroup(*group.GroupId)
 	n.VPCs.remove(n, id)
 	return nil, nil
 }

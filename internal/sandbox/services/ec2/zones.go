@@ -43,7 +43,7 @@ func Zones(c *cloud.Call) []types.AvailabilityZone {
 
 // pickZone finds the zone that a request names, or any if it names none.
 func pickZone(c *cloud.Call, name, id *string) (types.AvailabilityZone, error) {
-	name, id = given(name), given(id) // AWS provider 2 sends both, one of them empty.
+	name, id = unlessEmpty(name), unlessEmpty(id) // AWS provider 2 sends both, one of them empty.
 	if name != nil && id != nil {
 		return types.AvailabilityZone{}, c.Error("InvalidParameterCombination", "The parameter availabilityZoneId cannot be used with the parameter availabilityZone")
 	}

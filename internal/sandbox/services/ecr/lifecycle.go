@@ -31,8 +31,8 @@ type rule struct {
 	} `json:"action"`
 }
 
-// restate checks a policy, and gives it in ECR's own layout.
-func restate(text string) (*string, error) {
+// normalizePolicy checks a policy, and gives it in ECR's own layout.
+func normalizePolicy(text string) (*string, error) {
 	var policy struct {
 		Rules []rule `json:"rules"`
 	}
@@ -70,7 +70,7 @@ func putLifecyclePolicy(c *cloud.Call, in *ecr.PutLifecyclePolicyInput) (*ecr.Pu
 	if err := cmp.Or(err, c.Length("lifecyclePolicyText", in.LifecyclePolicyText, 100, 30720)); err != nil {
 		return nil, err
 	}
-	text, err := restate(*in.LifecyclePolicyText)
+	text, err := normalizePolicy(*in.LifecyclePolicyText)
 	if err != nil {
 		return nil, c.Invalid("Invalid parameter at 'LifecyclePolicyText' failed to satisfy constraint: 'Lifecycle policy validation failure: %s'", err)
 	}

@@ -112,6 +112,6 @@ func adoptGroup(c *cloud.Call, provider *types.AutoScalingGroupProvider) error {
 		return refuse("The managed termination protection setting for the capacity provider is invalid. To enable managed termination protection " +
 			"for a capacity provider, the Auto Scaling group must have instance protection from scale in enabled.")
 	}
-	autoscaling.Mark(c, *group.AutoScalingGroupName, "AmazonECSManaged")
+	autoscaling.AddEmptyTag(c, *group.AutoScalingGroupName, "AmazonECSManaged")
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 	"berth/internal/sandbox/services/iam"
 )
 
-// launch is an order for tasks, from a service or from RunTask.
+// launch is a request to start tasks, from a service or from RunTask.
 type launch struct {
 	placement
 	clusterARN string

@@ -100,8 +100,8 @@ func checkStrategy(c *cloud.Call, strategy []types.CapacityProviderStrategyItem,
 	return nil
 }
 
-// settleGroupProvider checks the settings and fills in those that are left out.
-func settleGroupProvider(c *cloud.Call, group *types.AutoScalingGroupProvider) error {
+// normalizeGroupProvider checks the settings and fills in those that are left out.
+func normalizeGroupProvider(c *cloud.Call, group *types.AutoScalingGroupProvider) error {
 	scaling := *cmp.Or(group.ManagedScaling, &types.ManagedScaling{})
 	if err := cmp.Or(c.Range("targetCapacity", scaling.TargetCapacity, 1, 100), c.Range("instanceWarmupPeriod", scaling.InstanceWarmupPeriod, 0, 10000),
 		c.Range("minimumScalingStepSize", scaling.MinimumScalingStepSize, 1, 10000), c.Range("maximumScalingStepSize", scaling.MaximumScalingStepSize, 1, 10000),
@@ -129,7 +129,7 @@ func checkGroup(c *cloud.Call, group *types.AutoScalingGroupProvider) error {
 			return refuse("The specified Auto Scaling group ARN is already being used by another capacity provider. Specify a unique Auto Scaling group ARN and try again.")
 		}
 	}
-	if err := settleGroupProvider(c, group); err != nil {
+	if err := normalizeGroupProvider(c, group); err != nil {
 		return err
 	}
 	return adoptGroup(c, group)
@@ -227,7 +227,7 @@ func updateCapacityProvider(c *cloud.Call, in *ecs.UpdateCapacityProviderInput) 
 			ManagedDraining:              cmp.Or(group.ManagedDraining, old.ManagedDraining),
 			ManagedTerminationProtection: cmp.Or(group.ManagedTerminationProtection, old.ManagedTerminationProtection),
 		}
-		if err := settleGroupProvider(c, changed); err != nil {
+		if err := normalizeGroupProvider(c, changed); err != nil {
 			return nil, err
 		}
 		p.AutoScalingGroupProvider = changed

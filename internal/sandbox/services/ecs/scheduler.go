@@ -13,10 +13,10 @@ import (
 	"berth/internal/sandbox/services/iam"
 )
 
-// alarm is when ECS next has work in a region. It lies apart so that other services' calls need not load the rest.
-type alarm struct{ At time.Time }
+// wakeUp is when ECS next has work in a region. It lies apart so that other services' calls need not load the rest.
+type wakeUp struct{ At time.Time }
 
-var alarms = cloud.Regional("ecs-alarm", func(*cloud.Call) *alarm { return &alarm{} })
+var wakeUps = cloud.Regional("ecs-alarm", func(*cloud.Call) *wakeUp { return &wakeUp{} })
 
 // sooner takes zero for never.
 func sooner(a, b time.Time) time.Time {
@@ -26,13 +26,13 @@ func sooner(a, b time.Time) time.Time {
 	return a
 }
 
-func wakeAt(c *cloud.Call, moment time.Time) { alarms.In(c).At = sooner(alarms.In(c).At, moment) }
+func wakeAt(c *cloud.Call, moment time.Time) { wakeUps.In(c).At = sooner(wakeUps.In(c).At, moment) }
 
 func due(moment, now time.Time) bool { return !moment.IsZero() && !moment.After(now) }
 
 // tick plays out all that has come due since the last call, each step with the clock set back to its moment.
 func tick(c *cloud.Call) (changed bool) {
-	if !alarms.Exists(c) || !due(alarms.In(c).At, c.Now) {
+	if !wakeUps.Exists(c) || !due(wakeUps.In(c).At, c.Now) {
 		return false
 	}
 	now, next := c.Now, time.Time{}
@@ -54,7 +54,7 @@ func tick(c *cloud.Call) (changed bool) {
 		}
 		cl.Standalone = unexpired(cl.Standalone, now)
 	}
-	alarms.In(c).At = next
+	wakeUps.In(c).At = next
 	return true
 }
 
@@ -148,7 +148,7 @@ func (s *service) noteFailure(c *cloud.Call, d *deployment, present time.Time, p
 	s.Steady = false
 	rounds := (d.FailedTasks - s.threshold()) / max(s.DesiredCount, 1)
 	d.LaunchAt = c.Now.Add(min(c.Lag(pause)<<min(max(rounds, 0), 20), maxThrottle))
-	// Of a long absence only the last hour can leave a trace.
+	// After a long time with no calls, only the last hour is played out, since older tasks would have expired.
 	if horizon := present.Add(-retention); rounds > 0 && d.LaunchAt.Before(horizon) {
 		d.LaunchAt = horizon
 	}
@@ -203,14 +203,14 @@ func (s *service) launchMissing(c *cloud.Call, present time.Time) {
 		s.Wake = d.LaunchAt
 		return
 	}
-	order := launch{
+	request := launch{
 		clusterARN: *s.ClusterArn, definition: definitionAt(c, d.TaskDefinition), group: "service:" + *s.ServiceName, startedBy: d.Id, balancers: d.LoadBalancers,
 		placement: placement{d.LaunchType, d.CapacityProviderStrategy, d.PlatformVersion, d.NetworkConfiguration}, execute: s.EnableExecuteCommand,
 	}
-	order.tags = inheritedTags(s.PropagateTags, s.Tags, order.definition)
+	request.tags = inheritedTags(s.PropagateTags, s.Tags, request.definition)
 	var started []*task
 	for range count {
-		t, err := order.start(c, len(s.Tasks))
+		t, err := request.start(c, len(s.Tasks))
 		if err != nil {
 			s.event(c, "failed to launch a task with (error %s).", reasonOf(err))
 			s.noteFailure(c, d, present, cloud.Propagation)

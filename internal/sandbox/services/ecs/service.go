@@ -144,10 +144,10 @@ func createService(c *cloud.Call, in *ecs.CreateServiceInput) (*ecs.CreateServic
 		}
 		s.TaskDefinition = d.TaskDefinitionArn
 	}
-	if err := s.settle(c, cl, true); err != nil {
+	if err := s.normalize(c, cl, true); err != nil {
 		return nil, err
 	}
-	if err := s.settleRole(c, aws.ToString(in.Role)); err != nil {
+	if err := s.setRole(c, aws.ToString(in.Role)); err != nil {
 		return nil, err
 	}
 	if s.controller() != types.DeploymentControllerTypeExternal {
@@ -261,7 +261,7 @@ func updateService(c *cloud.Call, in *ecs.UpdateServiceInput) (*ecs.UpdateServic
 		}
 	}
 	// Scaling must work even when a subnet or target group has gone from under the service.
-	if err := s.settle(c, cl, !sameRevision(s, old)); err != nil {
+	if err := s.normalize(c, cl, !sameRevision(s, old)); err != nil {
 		return nil, err
 	}
 	if in.LoadBalancers != nil || in.ServiceRegistries != nil || in.NetworkConfiguration != nil {
@@ -326,8 +326,8 @@ func Incarnation(c *cloud.Call, clusterName, serviceName string) (id string, ok 
 	return s.Incarnation, true
 }
 
-// Confine pulls the desired count of an ACTIVE service into a range.
-func Confine(c *cloud.Call, clusterName, serviceName string, least, most int32) {
+// ClampDesiredCount pulls the desired count of an ACTIVE service into a range.
+func ClampDesiredCount(c *cloud.Call, clusterName, serviceName string, least, most int32) {
 	if _, s, err := findService(c, &clusterName, serviceName); err == nil && *s.Status == active && !s.daemon() {
 		if count := min(max(s.DesiredCount, least), most, maxDesired); count != s.DesiredCount {
 			s.scale(c, count)

@@ -17,14 +17,14 @@ import (
 
 const maxDesired = 5000
 
-// settle fills in a service's defaults and checks it. What its tasks are made of is checked only if that is new.
-func (s *service) settle(c *cloud.Call, cl *cluster, newRevision bool) error {
-	if err := s.settleScheduling(c); err != nil || !newRevision || s.controller() == types.DeploymentControllerTypeExternal {
+// normalize fills in a service's defaults and checks it. What its tasks are made of is checked only if that is new.
+func (s *service) normalize(c *cloud.Call, cl *cluster, newRevision bool) error {
+	if err := s.normalizeScheduling(c); err != nil || !newRevision || s.controller() == types.DeploymentControllerTypeExternal {
 		return err
 	}
 	d := definitionAt(c, s.TaskDefinition)
 	where := placement{s.LaunchType, s.CapacityProviderStrategy, s.PlatformVersion, s.NetworkConfiguration}
-	if err := where.settle(c, cl, d); err != nil {
+	if err := where.normalize(c, cl, d); err != nil {
 		return err
 	}
 	s.LaunchType, s.CapacityProviderStrategy, s.PlatformVersion, s.NetworkConfiguration = where.launchType, where.strategy, where.platformVersion, where.network
@@ -51,10 +51,10 @@ func (s *service) settle(c *cloud.Call, cl *cluster, newRevision bool) error {
 			return c.Invalid("Volume configuration provided but no matching configuredAtLaunch volume found in task definition.")
 		}
 	}
-	return cmp.Or(s.checkBalancers(c, d), s.settleConnect(c, cl, d))
+	return cmp.Or(s.checkLoadBalancers(c, d), s.normalizeServiceConnect(c, cl, d))
 }
 
-func (s *service) settleScheduling(c *cloud.Call) error {
+func (s *service) normalizeScheduling(c *cloud.Call) error {
 	most, least := *s.DeploymentConfiguration.MaximumPercent, *s.DeploymentConfiguration.MinimumHealthyPercent
 	if s.AvailabilityZoneRebalancing == "" {
 		s.AvailabilityZoneRebalancing = types.AvailabilityZoneRebalancingDisabled
@@ -109,7 +109,7 @@ func (p placement) fargate() bool {
 	return p.launchType == types.LaunchTypeFargate || len(p.strategy) > 0 && slices.Contains(fargateProviders, *p.strategy[0].CapacityProvider)
 }
 
-func (p *placement) settle(c *cloud.Call, cl *cluster, d *definition) error {
+func (p *placement) normalize(c *cloud.Call, cl *cluster, d *definition) error {
 	if p.launchType != "" && len(p.strategy) > 0 {
 		return c.Invalid("Specifying both a launch type and capacity provider strategy is not supported. Remove one and try again.")
 	}
@@ -130,10 +130,10 @@ func (p *placement) settle(c *cloud.Call, cl *cluster, d *definition) error {
 	} else if p.platformVersion != nil {
 		return c.Invalid("The platform version must be null when specifying an EC2 launch type.")
 	}
-	return p.settleNetwork(c, d)
+	return p.normalizeNetwork(c, d)
 }
 
-func (p *placement) settleNetwork(c *cloud.Call, d *definition) error {
+func (p *placement) normalizeNetwork(c *cloud.Call, d *definition) error {
 	if p.network == nil || p.network.AwsvpcConfiguration == nil {
 		p.network = nil
 		if d.awsvpc() {
@@ -177,7 +177,7 @@ func (p *placement) settleNetwork(c *cloud.Call, d *definition) error {
 	return nil
 }
 
-func (s *service) checkBalancers(c *cloud.Call, d *definition) error {
+func (s *service) checkLoadBalancers(c *cloud.Call, d *definition) error {
 	if len(s.LoadBalancers) > 1 && s.classic() {
 		return c.Invalid("load balancers can have at most 1 items.")
 	}
@@ -199,7 +199,7 @@ func (s *service) checkBalancers(c *cloud.Call, d *definition) error {
 			return c.Invalid("The container %s did not have a container port %d defined.", *container.Name, port)
 		case b.LoadBalancerName != nil && d.awsvpc():
 			return c.Invalid("Classic Load Balancers are not supported with the awsvpc network mode.")
-		case b.LoadBalancerName != nil && elb.Balancer(c, *b.LoadBalancerName) == nil:
+		case b.LoadBalancerName != nil && elb.LoadBalancer(c, *b.LoadBalancerName) == nil:
 			return cannotValidate(c, b)
 		case b.TargetGroupArn != nil:
 			if err := checkTargetGroup(c, b, d); err != nil {
@@ -254,7 +254,7 @@ func (s *service) customRole() string {
 	return ""
 }
 
-func (s *service) settleRole(c *cloud.Call, role string) error {
+func (s *service) setRole(c *cloud.Call, role string) error {
 	if role == "" {
 		return s.keepRole(c)
 	}
@@ -289,7 +289,7 @@ func (s *service) keepRole(c *cloud.Call) error {
 	return nil
 }
 
-func (s *service) settleConnect(c *cloud.Call, cl *cluster, d *definition) error {
+func (s *service) normalizeServiceConnect(c *cloud.Call, cl *cluster, d *definition) error {
 	if s.Connect == nil {
 		return nil
 	}

@@ -31,7 +31,7 @@ const (
 	unhealthy    fate = "unhealthy"
 )
 
-// A task starts one lag after its launch, and proves itself or fails after another.
+// A task starts one lag after its launch, and turns healthy or fails after another.
 type task struct {
 	types.Task
 	Fate    fate
@@ -82,7 +82,7 @@ func (t *task) advance(c *cloud.Call) (failed bool) {
 	case t.StartedAt == nil:
 		t.begin(c)
 	default:
-		t.prove(c)
+		t.finishStartup(c)
 	}
 	return !t.wanted()
 }
@@ -159,9 +159,9 @@ func (t *task) log(c *cloud.Call, container string, lines ...string) {
 
 var exitCommand = regexp.MustCompile(`\bexit (\d{1,3})\b`)
 
-// prove ends a task that has a fate, or that was run with a command of its own. That command
+// finishStartup ends a task that has a fate, or that was run with a command of its own. That command
 // ends with the number after its word "exit", or else with 0; "sleep infinity" runs until it is stopped.
-func (t *task) prove(c *cloud.Call) {
+func (t *task) finishStartup(c *cloud.Call) {
 	overrides := t.Overrides.ContainerOverrides
 	commanded := slices.IndexFunc(overrides, func(o types.ContainerOverride) bool { return len(o.Command) > 0 })
 	switch {

@@ -57,18 +57,18 @@ func runTask(c *cloud.Call, in *ecs.RunTaskInput) (*ecs.RunTaskOutput, error) {
 			return nil, c.Invalid("Override for container named %s is not a container in the TaskDefinition.", aws.ToString(override.Name))
 		}
 	}
-	order := launch{
+	request := launch{
 		clusterARN: *cl.ClusterArn, definition: d, group: cmp.Or(aws.ToString(in.Group), "family:"+*d.Family), startedBy: in.StartedBy, overrides: in.Overrides,
 		placement: placement{in.LaunchType, in.CapacityProviderStrategy, in.PlatformVersion, in.NetworkConfiguration},
 		tags:      mergeTags(inheritedTags(in.PropagateTags, nil, d), in.Tags), execute: in.EnableExecuteCommand,
 	}
-	if err := order.settle(c, cl, d); err != nil {
+	if err := request.normalize(c, cl, d); err != nil {
 		return nil, err
 	}
 	token := aws.ToString(in.ClientToken)
 	tasks := filter(cl.Standalone, func(t *task) bool { return token != "" && t.ClientToken == token })
 	for len(tasks) < int(cmp.Or(aws.ToInt32(in.Count), 1)) {
-		t, err := order.start(c, len(cl.Standalone))
+		t, err := request.start(c, len(cl.Standalone))
 		if err != nil {
 			return nil, refuse("%s", reasonOf(err))
 		}

@@ -1,6 +1,6 @@
 // Package elb models Classic Load Balancers.
 //
-// Other models look one up with Balancer, and fill it with Register, SetHealth and Deregister.
+// Other models look one up with LoadBalancer, and fill it with Register, SetHealth and Deregister.
 package elb
 
 import (
@@ -18,11 +18,11 @@ func Service() cloud.Service {
 		Name: "elb",
 		API:  wire.API{Protocol: wire.Query, Schema: schemas.ElasticLoadBalancing_v7},
 		Operations: []cloud.Operation{
-			cloud.Write(createBalancer, name, "Listeners"), cloud.Read(describeBalancers), cloud.Write(deleteBalancer, name),
+			cloud.Write(createLoadBalancer, name, "Listeners"), cloud.Read(describeLoadBalancers), cloud.Write(deleteLoadBalancer, name),
 			cloud.Write(cloud.On(namedLoadBalancer, createListeners), name, "Listeners"), cloud.Write(cloud.On(namedLoadBalancer, deleteListeners), name, "LoadBalancerPorts"),
 			cloud.Write(setCertificate, name, "SSLCertificateId"), cloud.Write(configureHealthCheck, name, "HealthCheck"),
 			cloud.Read(cloud.On(namedLoadBalancer, describeAttributes), name), cloud.Write(cloud.On(namedLoadBalancer, modifyAttributes), name, "LoadBalancerAttributes"),
-			cloud.Write(applyGroups, name, "SecurityGroups"), cloud.Write(attachSubnets, name, "Subnets"), cloud.Write(detachSubnets, name, "Subnets"),
+			cloud.Write(applySecurityGroups, name, "SecurityGroups"), cloud.Write(attachSubnets, name, "Subnets"), cloud.Write(detachSubnets, name, "Subnets"),
 			cloud.Write(enableZones, name, "AvailabilityZones"), cloud.Write(cloud.On(namedLoadBalancer, disableZones), name, "AvailabilityZones"),
 			cloud.Write(registerInstances, name, "Instances"), cloud.Write(deregisterInstances, name, "Instances"), cloud.Read(describeInstanceHealth, name),
 			cloud.Write(cloud.On(taggedLoadBalancer, addTags), "LoadBalancerNames", "Tags"), cloud.Write(cloud.On(taggedLoadBalancer, removeTags), "LoadBalancerNames", "Tags"), cloud.Read(describeTags, "LoadBalancerNames"),
@@ -34,13 +34,13 @@ func Service() cloud.Service {
 	}
 }
 
-type region struct{ ByName map[string]*balancer }
+type region struct{ ByName map[string]*loadBalancer }
 
-var store = cloud.Regional("elb", func(*cloud.Call) *region { return &region{ByName: map[string]*balancer{}} })
+var store = cloud.Regional("elb", func(*cloud.Call) *region { return &region{ByName: map[string]*loadBalancer{}} })
 
 var namedLoadBalancer = cloud.By("LoadBalancerName", get)
 
-func get(c *cloud.Call, name string) (*balancer, error) {
+func get(c *cloud.Call, name string) (*loadBalancer, error) {
 	if b := store.In(c).ByName[name]; b != nil {
 		return b, nil
 	}
@@ -48,7 +48,7 @@ func get(c *cloud.Call, name string) (*balancer, error) {
 }
 
 // getAll fails as a whole if one of the names is unknown.
-func getAll(c *cloud.Call, names []string) (found []*balancer, err error) {
+func getAll(c *cloud.Call, names []string) (found []*loadBalancer, err error) {
 	for _, name := range names {
 		b, err := get(c, name)
 		if err != nil {

@@ -18,8 +18,8 @@ type instance struct {
 	Unhealthy bool
 }
 
-// Balancer looks a load balancer up, for reading only, or gives nil.
-func Balancer(c *cloud.Call, name string) *types.LoadBalancerDescription {
+// LoadBalancer looks a load balancer up, for reading only, or gives nil.
+func LoadBalancer(c *cloud.Call, name string) *types.LoadBalancerDescription {
 	if b := store.In(c).ByName[name]; b != nil {
 		return new(b.view(c))
 	}
@@ -27,7 +27,7 @@ func Balancer(c *cloud.Call, name string) *types.LoadBalancerDescription {
 }
 
 // Register adds an instance, which is in service after cloud.Provisioning. Like SetHealth and
-// Deregister, it does nothing if the balancer is gone, since one can be deleted under a service.
+// Deregister, it does nothing if the load balancer is gone, since one can be deleted under a service.
 func Register(c *cloud.Call, name, instanceID string) {
 	if b := store.In(c).ByName[name]; b != nil && b.Instances[instanceID] == nil {
 		b.Instances[instanceID] = &instance{CheckedAt: c.After(cloud.Provisioning)}
@@ -48,7 +48,7 @@ func Deregister(c *cloud.Call, name, instanceID string) {
 	}
 }
 
-func (b *balancer) instances() []types.Instance {
+func (b *loadBalancer) instances() []types.Instance {
 	return cloud.Map(slices.Sorted(maps.Keys(b.Instances)), func(id string) types.Instance { return types.Instance{InstanceId: &id} })
 }
 
@@ -58,8 +58,8 @@ func invalidInstance(id *string) error {
 	return &types.InvalidEndPointException{Message: cloud.Message("Could not find EC2 instance %s.", aws.ToString(id))}
 }
 
-// balancerFor takes any well-formed instance id to exist.
-func balancerFor(c *cloud.Call, name string, instances []types.Instance) (*balancer, error) {
+// loadBalancerFor takes any well-formed instance id to exist.
+func loadBalancerFor(c *cloud.Call, name string, instances []types.Instance) (*loadBalancer, error) {
 	for _, i := range instances {
 		if !instanceID.MatchString(aws.ToString(i.InstanceId)) {
 			return nil, invalidInstance(i.InstanceId)
@@ -69,7 +69,7 @@ func balancerFor(c *cloud.Call, name string, instances []types.Instance) (*balan
 }
 
 func registerInstances(c *cloud.Call, in *elb.RegisterInstancesWithLoadBalancerInput) (*elb.RegisterInstancesWithLoadBalancerOutput, error) {
-	b, err := balancerFor(c, *in.LoadBalancerName, in.Instances)
+	b, err := loadBalancerFor(c, *in.LoadBalancerName, in.Instances)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func registerInstances(c *cloud.Call, in *elb.RegisterInstancesWithLoadBalancerI
 }
 
 func deregisterInstances(c *cloud.Call, in *elb.DeregisterInstancesFromLoadBalancerInput) (*elb.DeregisterInstancesFromLoadBalancerOutput, error) {
-	b, err := balancerFor(c, *in.LoadBalancerName, in.Instances)
+	b, err := loadBalancerFor(c, *in.LoadBalancerName, in.Instances)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func deregisterInstances(c *cloud.Call, in *elb.DeregisterInstancesFromLoadBalan
 }
 
 func describeInstanceHealth(c *cloud.Call, in *elb.DescribeInstanceHealthInput) (*elb.DescribeInstanceHealthOutput, error) {
-	b, err := balancerFor(c, *in.LoadBalancerName, in.Instances)
+	b, err := loadBalancerFor(c, *in.LoadBalancerName, in.Instances)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func onPort(port int32) func(types.Listener) bool {
 	return func(l types.Listener) bool { return l.LoadBalancerPort == port }
 }
 
-func createListeners(c *cloud.Call, b *balancer, in *elb.CreateLoadBalancerListenersInput) (*elb.CreateLoadBalancerListenersOutput, error) {
+func createListeners(c *cloud.Call, b *loadBalancer, in *elb.CreateLoadBalancerListenersInput) (*elb.CreateLoadBalancerListenersOutput, error) {
 	listeners, err := withListeners(c, b.Listeners, in.Listeners)
 	if err == nil {
 		b.Listeners = listeners
@@ -80,7 +80,7 @@ func createListeners(c *cloud.Call, b *balancer, in *elb.CreateLoadBalancerListe
 	return nil, err
 }
 
-func deleteListeners(_ *cloud.Call, b *balancer, in *elb.DeleteLoadBalancerListenersInput) (*elb.DeleteLoadBalancerListenersOutput, error) {
+func deleteListeners(_ *cloud.Call, b *loadBalancer, in *elb.DeleteLoadBalancerListenersInput) (*elb.DeleteLoadBalancerListenersOutput, error) {
 	b.Listeners = slices.DeleteFunc(b.Listeners, func(l types.Listener) bool { return slices.Contains(in.LoadBalancerPorts, l.LoadBalancerPort) })
 	return nil, nil
 }

@@ -13,14 +13,14 @@ import (
 	"berth/internal/sandbox/services/ec2"
 )
 
-// place is a subnet that a balancer is in, with its interface there.
+// place is a subnet that a load balancer is in, with its interface there.
 type place struct{ SubnetID, Zone, InterfaceID string }
 
-func (b *balancer) subnets() []string {
+func (b *loadBalancer) subnets() []string {
 	return slices.Sorted(slices.Values(cloud.Map(b.Places, func(p place) string { return p.SubnetID })))
 }
 
-func (b *balancer) zones() []string {
+func (b *loadBalancer) zones() []string {
 	return slices.Sorted(slices.Values(cloud.Map(b.Places, func(p place) string { return p.Zone })))
 }
 
@@ -35,8 +35,8 @@ func defaultSubnets(c *cloud.Call, zones []string) (ids []string, err error) {
 	return ids, nil
 }
 
-// newPlaces checks the subnets, and gives those that the balancer is not in yet.
-func (b *balancer) newPlaces(c *cloud.Call, subnetIDs []string) (places []place, err error) {
+// newPlaces checks the subnets, and gives those that the load balancer is not in yet.
+func (b *loadBalancer) newPlaces(c *cloud.Call, subnetIDs []string) (places []place, err error) {
 	vpcID := aws.ToString(b.Description.VPCId)
 	for _, id := range subnetIDs {
 		subnet, all := ec2.Subnet(c, id), slices.Concat(b.Places, places)
@@ -58,7 +58,7 @@ func (b *balancer) newPlaces(c *cloud.Call, subnetIDs []string) (places []place,
 }
 
 // occupy adds the places, or none of them after an error.
-func (b *balancer) occupy(c *cloud.Call, places []place) error {
+func (b *loadBalancer) occupy(c *cloud.Call, places []place) error {
 	d := b.Description
 	for i, p := range places {
 		nic, err := ec2.Hold(c, ec2.Holder{
@@ -80,7 +80,7 @@ func release(c *cloud.Call, places []place, moment time.Time) {
 	}
 }
 
-func join(c *cloud.Call, name string, subnetIDs []string) (*balancer, error) {
+func join(c *cloud.Call, name string, subnetIDs []string) (*loadBalancer, error) {
 	b, err := get(c, name)
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func join(c *cloud.Call, name string, subnetIDs []string) (*balancer, error) {
 	return b, b.occupy(c, places)
 }
 
-func leave(c *cloud.Call, name string, leaving func(place) bool) (*balancer, error) {
+func leave(c *cloud.Call, name string, leaving func(place) bool) (*loadBalancer, error) {
 	b, err := get(c, name)
 	if err != nil {
 		return nil, err
@@ -134,7 +134,7 @@ func enableZones(c *cloud.Call, in *elb.EnableAvailabilityZonesForLoadBalancerIn
 	return &elb.EnableAvailabilityZonesForLoadBalancerOutput{AvailabilityZones: b.zones()}, nil
 }
 
-func disableZones(c *cloud.Call, b *balancer, in *elb.DisableAvailabilityZonesForLoadBalancerInput) (*elb.DisableAvailabilityZonesForLoadBalancerOutput, error) {
+func disableZones(c *cloud.Call, b *loadBalancer, in *elb.DisableAvailabilityZonesForLoadBalancerInput) (*elb.DisableAvailabilityZonesForLoadBalancerOutput, error) {
 	if !slices.ContainsFunc(b.zones(), func(zone string) bool { return !slices.Contains(in.AvailabilityZones, zone) }) {
 		return nil, c.Invalid("Cannot remove all AvailabilityZones from LoadBalancer %s", *in.LoadBalancerName)
 	}
@@ -142,7 +142,7 @@ func disableZones(c *cloud.Call, b *balancer, in *elb.DisableAvailabilityZonesFo
 	return &elb.DisableAvailabilityZonesForLoadBalancerOutput{AvailabilityZones: b.zones()}, err
 }
 
-func (b *balancer) checkGroups(c *cloud.Call, ids []string) error {
+func (b *loadBalancer) checkSecurityGroups(c *cloud.Call, ids []string) error {
 	for _, id := range ids {
 		if g := ec2.SecurityGroup(c, id); g == nil || *g.VpcId != *b.Description.VPCId {
 			return &types.InvalidSecurityGroupException{Message: cloud.Message("One or more security groups are invalid: %s", id)}
@@ -151,11 +151,11 @@ func (b *balancer) checkGroups(c *cloud.Call, ids []string) error {
 	return c.Count("securityGroups", len(ids), 1, 5)
 }
 
-func applyGroups(c *cloud.Call, in *elb.ApplySecurityGroupsToLoadBalancerInput) (*elb.ApplySecurityGroupsToLoadBalancerOutput, error) {
+func applySecurityGroups(c *cloud.Call, in *elb.ApplySecurityGroupsToLoadBalancerInput) (*elb.ApplySecurityGroupsToLoadBalancerOutput, error) {
 	b, err := get(c, *in.LoadBalancerName)
 	if err != nil {
 		return nil, err
-	} else if err := b.checkGroups(c, in.SecurityGroups); err != nil {
+	} else if err := b.checkSecurityGroups(c, in.SecurityGroups); err != nil {
 		return nil, err
 	}
 	b.Description.SecurityGroups = in.SecurityGroups

@@ -28,11 +28,11 @@ func configureHealthCheck(c *cloud.Call, in *elb.ConfigureHealthCheckInput) (*el
 	return &elb.ConfigureHealthCheckOutput{HealthCheck: check}, nil
 }
 
-func describeAttributes(_ *cloud.Call, b *balancer, _ *elb.DescribeLoadBalancerAttributesInput) (*elb.DescribeLoadBalancerAttributesOutput, error) {
+func describeAttributes(_ *cloud.Call, b *loadBalancer, _ *elb.DescribeLoadBalancerAttributesInput) (*elb.DescribeLoadBalancerAttributesOutput, error) {
 	return &elb.DescribeLoadBalancerAttributesOutput{LoadBalancerAttributes: &b.Attributes}, nil
 }
 
-func modifyAttributes(c *cloud.Call, b *balancer, in *elb.ModifyLoadBalancerAttributesInput) (*elb.ModifyLoadBalancerAttributesOutput, error) {
+func modifyAttributes(c *cloud.Call, b *loadBalancer, in *elb.ModifyLoadBalancerAttributesInput) (*elb.ModifyLoadBalancerAttributesOutput, error) {
 	old, a := b.Attributes, *in.LoadBalancerAttributes
 	a.AccessLog, a.CrossZoneLoadBalancing = cmp.Or(a.AccessLog, old.AccessLog), cmp.Or(a.CrossZoneLoadBalancing, old.CrossZoneLoadBalancing)
 	a.ConnectionDraining, a.ConnectionSettings = cmp.Or(a.ConnectionDraining, old.ConnectionDraining), cmp.Or(a.ConnectionSettings, old.ConnectionSettings)

@@ -10,7 +10,7 @@ import (
 	"berth/internal/sandbox/cloud"
 )
 
-// withTags gives the tags that a balancer has once the list is added.
+// withTags gives the tags that a load balancer has once the list is added.
 func withTags(c *cloud.Call, tags cloud.Tags, list []types.Tag) (cloud.Tags, error) {
 	if list != nil && len(list) == 0 {
 		return nil, c.Count("tags", 0, 1, 50)
@@ -30,14 +30,14 @@ func withTags(c *cloud.Call, tags cloud.Tags, list []types.Tag) (cloud.Tags, err
 var taggedLoadBalancer = cloud.By("LoadBalancerNames", onlyOne)
 
 // onlyOne is for the calls that take a list of names, but only with one in it.
-func onlyOne(c *cloud.Call, names []string) (*balancer, error) {
+func onlyOne(c *cloud.Call, names []string) (*loadBalancer, error) {
 	if err := c.Count("loadBalancerNames", len(names), 1, 1); err != nil {
 		return nil, err
 	}
 	return get(c, names[0])
 }
 
-func addTags(c *cloud.Call, b *balancer, in *elb.AddTagsInput) (*elb.AddTagsOutput, error) {
+func addTags(c *cloud.Call, b *loadBalancer, in *elb.AddTagsInput) (*elb.AddTagsOutput, error) {
 	tags, err := withTags(c, b.Tags, in.Tags)
 	if err == nil {
 		b.Tags = tags
@@ -45,7 +45,7 @@ func addTags(c *cloud.Call, b *balancer, in *elb.AddTagsInput) (*elb.AddTagsOutp
 	return nil, err
 }
 
-func removeTags(_ *cloud.Call, b *balancer, in *elb.RemoveTagsInput) (*elb.RemoveTagsOutput, error) {
+func removeTags(_ *cloud.Call, b *loadBalancer, in *elb.RemoveTagsInput) (*elb.RemoveTagsOutput, error) {
 	for _, tag := range in.Tags {
 		b.Tags.Remove(aws.ToString(tag.Key))
 	}

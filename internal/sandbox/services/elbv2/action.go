@@ -12,9 +12,9 @@ import (
 	"berth/internal/sandbox/cloud"
 )
 
-const maxGroupsPerBalancer = 100
+const maxGroupsPerLoadBalancer = 100
 
-func groupsIn(actions []types.Action) (arns []string) {
+func targetGroupsIn(actions []types.Action) (arns []string) {
 	for _, action := range actions {
 		if action.ForwardConfig != nil {
 			for _, tuple := range action.ForwardConfig.TargetGroups {
@@ -29,12 +29,12 @@ func groupsIn(actions []types.Action) (arns []string) {
 func (r *region) attachments() map[string]string {
 	balancers := map[string]string{}
 	for _, l := range r.Listeners {
-		for _, arn := range groupsIn(l.Listener.DefaultActions) {
+		for _, arn := range targetGroupsIn(l.Listener.DefaultActions) {
 			balancers[arn] = *l.Listener.LoadBalancerArn
 		}
 	}
 	for _, rule := range r.Rules {
-		for _, arn := range groupsIn(rule.Actions) {
+		for _, arn := range targetGroupsIn(rule.Actions) {
 			balancers[arn] = *r.Listeners[rule.ListenerARN].Listener.LoadBalancerArn
 		}
 	}
@@ -79,7 +79,7 @@ func (r *region) completeActions(c *cloud.Call, l *types.Listener, actions, befo
 	if slices.IndexFunc(sorted, routes) != len(sorted)-1 {
 		return nil, &types.InvalidLoadBalancerActionException{Message: cloud.Message("Exactly one action must be of type forward, redirect or fixed-response, and it must come last")}
 	}
-	return actions, r.checkAttachable(c, l, groupsIn(actions))
+	return actions, r.checkAttachable(c, l, targetGroupsIn(actions))
 }
 
 func (r *region) completeAction(c *cloud.Call, l *types.Listener, a *types.Action, before []types.Action) error {
@@ -186,34 +186,34 @@ func checkFixedResponse(c *cloud.Call, response *types.FixedResponseActionConfig
 	)
 }
 
-// groupProtocols lists the protocols of the groups that a listener can forward to. A Lambda group has none.
-var groupProtocols = map[types.ProtocolEnum][]types.ProtocolEnum{
+// targetGroupProtocols lists the protocols of the groups that a listener can forward to. A Lambda group has none.
+var targetGroupProtocols = map[types.ProtocolEnum][]types.ProtocolEnum{
 	"HTTP": {"HTTP", "HTTPS", ""}, "HTTPS": {"HTTP", "HTTPS", ""},
 	"TCP": {"TCP", "TCP_UDP", "TCP_QUIC"}, "TLS": {"TCP", "TLS"}, "UDP": {"UDP", "TCP_UDP"}, "TCP_UDP": {"TCP_UDP"},
 	"QUIC": {"QUIC", "TCP_QUIC"}, "TCP_QUIC": {"TCP_QUIC"}, "": {"GENEVE"},
 }
 
 func (r *region) checkAttachable(c *cloud.Call, l *types.Listener, arns []string) error {
-	attached, balancerARN := r.attachments(), *l.LoadBalancerArn
+	attached, loadBalancerARN := r.attachments(), *l.LoadBalancerArn
 	for _, arn := range arns {
-		g, err := get(c, r.Groups, groupKind, arn)
+		g, err := get(c, r.Groups, targetGroupKind, arn)
 		switch {
 		case err != nil:
 			return err
-		case attached[arn] != "" && attached[arn] != balancerARN:
+		case attached[arn] != "" && attached[arn] != loadBalancerARN:
 			return &types.TargetGroupAssociationLimitException{Message: cloud.Message("The following target groups cannot be associated with more than one load balancer: %s", arn)}
-		case !slices.Contains(groupProtocols[l.Protocol], g.Group.Protocol):
+		case !slices.Contains(targetGroupProtocols[l.Protocol], g.Group.Protocol):
 			return &types.IncompatibleProtocolsException{Message: cloud.Message("The listener and the following target groups have incompatible protocols: %s", arn)}
-		case g.Group.VpcId != nil && *g.Group.VpcId != *r.Balancers[balancerARN].Balancer.VpcId:
-			return misconfigured("The following target groups are in a different VPC than load balancer '%s': %s", balancerARN, arn)
+		case g.Group.VpcId != nil && *g.Group.VpcId != *r.Balancers[loadBalancerARN].Balancer.VpcId:
+			return misconfigured("The following target groups are in a different VPC than load balancer '%s': %s", loadBalancerARN, arn)
 		case l.Protocol == types.ProtocolEnumHttp && cmp.Or(aws.ToString(g.Group.ProtocolVersion), "HTTP1") != "HTTP1":
 			return &types.InvalidLoadBalancerActionException{Message: cloud.Message("Listener protocol 'HTTP' is not supported with a target group with the protocol-version '%s'", *g.Group.ProtocolVersion)}
 		}
-		attached[arn] = balancerARN
+		attached[arn] = loadBalancerARN
 	}
-	maps.DeleteFunc(attached, func(_, holder string) bool { return holder != balancerARN })
-	if len(attached) > maxGroupsPerBalancer {
-		return &types.TooManyUniqueTargetGroupsPerLoadBalancerException{Message: cloud.Message("You have reached the maximum number of unique target groups that you can associate with a load balancer: [%d]", maxGroupsPerBalancer)}
+	maps.DeleteFunc(attached, func(_, holder string) bool { return holder != loadBalancerARN })
+	if len(attached) > maxGroupsPerLoadBalancer {
+		return &types.TooManyUniqueTargetGroupsPerLoadBalancerException{Message: cloud.Message("You have reached the maximum number of unique target groups that you can associate with a load balancer: [%d]", maxGroupsPerLoadBalancer)}
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ const deletionProtection = "deletion_protection.enabled"
 
 var logKinds = []string{"access_logs", "connection_logs", "health_check_logs"}
 
-func (b *balancer) attributeTable() attributeTable {
+func (b *loadBalancer) attributeTable() attributeTable {
 	kind := b.Balancer.Type
 	t := attributeTable{deletionProtection: flag(false), "load_balancing.cross_zone.enabled": flag(false)}
 	var logs []string
@@ -95,7 +95,7 @@ func (l *listener) attributeTable() attributeTable {
 	return t
 }
 
-func (g *group) attributeTable() attributeTable {
+func (g *targetGroup) attributeTable() attributeTable {
 	if g.Group.TargetType == types.TargetTypeEnumLambda {
 		return attributeTable{"lambda.multi_value_headers.enabled": flag(false)}
 	}

@@ -15,9 +15,9 @@ import (
 
 func attributeOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Read(cloud.On(namedLoadBalancer, describeBalancerAttributes), "LoadBalancerArn"), cloud.Write(cloud.On(namedLoadBalancer, modifyBalancerAttributes), "LoadBalancerArn", "Attributes"),
+		cloud.Read(cloud.On(namedLoadBalancer, describeLoadBalancerAttributes), "LoadBalancerArn"), cloud.Write(cloud.On(namedLoadBalancer, modifyLoadBalancerAttributes), "LoadBalancerArn", "Attributes"),
 		cloud.Read(cloud.On(namedListener, describeListenerAttributes), "ListenerArn"), cloud.Write(cloud.On(namedListener, modifyListenerAttributes), "ListenerArn", "Attributes"),
-		cloud.Read(cloud.On(namedTargetGroup, describeGroupAttributes), "TargetGroupArn"), cloud.Write(cloud.On(namedTargetGroup, modifyGroupAttributes), "TargetGroupArn", "Attributes"),
+		cloud.Read(cloud.On(namedTargetGroup, describeTargetGroupAttributes), "TargetGroupArn"), cloud.Write(cloud.On(namedTargetGroup, modifyTargetGroupAttributes), "TargetGroupArn", "Attributes"),
 	}
 }
 
@@ -51,16 +51,16 @@ func (t attributeTable) changed(c *cloud.Call, noun string, set, changes map[str
 	return cloud.Tags(set).With(changes), nil
 }
 
-func (b *balancer) attributes() []types.LoadBalancerAttribute {
+func (b *loadBalancer) attributes() []types.LoadBalancerAttribute {
 	return cloud.TagList[types.LoadBalancerAttribute](b.attributeTable().effective(b.Attributes))
 }
 
-func describeBalancerAttributes(_ *cloud.Call, b *balancer, _ *elbv2.DescribeLoadBalancerAttributesInput) (*elbv2.DescribeLoadBalancerAttributesOutput, error) {
+func describeLoadBalancerAttributes(_ *cloud.Call, b *loadBalancer, _ *elbv2.DescribeLoadBalancerAttributesInput) (*elbv2.DescribeLoadBalancerAttributesOutput, error) {
 	return &elbv2.DescribeLoadBalancerAttributesOutput{Attributes: b.attributes()}, nil
 }
 
-// modifyBalancerAttributes takes any bucket to exist and to accept logs.
-func modifyBalancerAttributes(c *cloud.Call, b *balancer, in *elbv2.ModifyLoadBalancerAttributesInput) (*elbv2.ModifyLoadBalancerAttributesOutput, error) {
+// modifyLoadBalancerAttributes takes any bucket to exist and to accept logs.
+func modifyLoadBalancerAttributes(c *cloud.Call, b *loadBalancer, in *elbv2.ModifyLoadBalancerAttributesInput) (*elbv2.ModifyLoadBalancerAttributesOutput, error) {
 	changes := cloud.TagsOf(in.Attributes)
 	set, err := b.attributeTable().changed(c, "Load balancer", b.Attributes, changes)
 	if err != nil {
@@ -93,15 +93,15 @@ func modifyListenerAttributes(c *cloud.Call, l *listener, in *elbv2.ModifyListen
 	return &elbv2.ModifyListenerAttributesOutput{Attributes: l.attributes()}, nil
 }
 
-func (g *group) attributes() []types.TargetGroupAttribute {
+func (g *targetGroup) attributes() []types.TargetGroupAttribute {
 	return cloud.TagList[types.TargetGroupAttribute](g.attributeTable().effective(g.Attributes))
 }
 
-func describeGroupAttributes(_ *cloud.Call, g *group, _ *elbv2.DescribeTargetGroupAttributesInput) (*elbv2.DescribeTargetGroupAttributesOutput, error) {
+func describeTargetGroupAttributes(_ *cloud.Call, g *targetGroup, _ *elbv2.DescribeTargetGroupAttributesInput) (*elbv2.DescribeTargetGroupAttributesOutput, error) {
 	return &elbv2.DescribeTargetGroupAttributesOutput{Attributes: g.attributes()}, nil
 }
 
-func modifyGroupAttributes(c *cloud.Call, g *group, in *elbv2.ModifyTargetGroupAttributesInput) (*elbv2.ModifyTargetGroupAttributesOutput, error) {
+func modifyTargetGroupAttributes(c *cloud.Call, g *targetGroup, in *elbv2.ModifyTargetGroupAttributesInput) (*elbv2.ModifyTargetGroupAttributesOutput, error) {
 	changes := cloud.TagsOf(in.Attributes)
 	set, err := g.attributeTable().changed(c, "Target group", g.Attributes, changes)
 	if err != nil {

@@ -22,8 +22,8 @@ func Service() cloud.Service {
 		Name: "elbv2",
 		API:  wire.API{Protocol: wire.Query, Schema: schemas.ElasticLoadBalancing_v10},
 		Operations: slices.Concat(
-			balancerOperations(), attributeOperations(), listenerOperations(), certificateOperations(),
-			ruleOperations(), groupOperations(), targetOperations(), tagOperations(),
+			loadBalancerOperations(), attributeOperations(), listenerOperations(), certificateOperations(),
+			ruleOperations(), targetGroupOperations(), targetOperations(), tagOperations(),
 		),
 		Limits: []cloud.Limit{
 			{Operations: []string{"Describe*"}, Burst: 40, PerSecond: 10},
@@ -36,18 +36,18 @@ func Service() cloud.Service {
 
 // region is what one region holds. Each map is keyed by ARN.
 type region struct {
-	Balancers map[string]*balancer
+	Balancers map[string]*loadBalancer
 	Listeners map[string]*listener
 	Rules     map[string]*rule
-	Groups    map[string]*group
+	Groups    map[string]*targetGroup
 	// Tags has an entry for everything that exists.
 	Tags map[string]cloud.Tags
 }
 
 var store = cloud.Regional("elbv2", func(*cloud.Call) *region {
 	return &region{
-		Balancers: map[string]*balancer{}, Listeners: map[string]*listener{}, Rules: map[string]*rule{},
-		Groups: map[string]*group{}, Tags: map[string]cloud.Tags{},
+		Balancers: map[string]*loadBalancer{}, Listeners: map[string]*listener{}, Rules: map[string]*rule{},
+		Groups: map[string]*targetGroup{}, Tags: map[string]cloud.Tags{},
 	}
 })
 
@@ -55,13 +55,13 @@ const service = "elasticloadbalancing"
 
 // The kinds of resource, as ARNs name them.
 const (
-	balancerKind = "loadbalancer"
-	listenerKind = "listener"
-	ruleKind     = "listener-rule"
-	groupKind    = "targetgroup"
+	loadBalancerKind = "loadbalancer"
+	listenerKind     = "listener"
+	ruleKind         = "listener-rule"
+	targetGroupKind  = "targetgroup"
 )
 
-var nouns = map[string]string{balancerKind: "load balancer", listenerKind: "listener", ruleKind: "listener rule", groupKind: "target group"}
+var nouns = map[string]string{loadBalancerKind: "load balancer", listenerKind: "listener", ruleKind: "listener rule", targetGroupKind: "target group"}
 
 func kindOf(text string) string {
 	parsed, err := arn.Parse(text)
@@ -77,7 +77,7 @@ func absent(c *cloud.Call, kind, text string) error {
 	switch {
 	case kindOf(text) != kind:
 		return c.Invalid("'%s' is not a valid %s ARN", text, nouns[kind])
-	case kind == balancerKind:
+	case kind == loadBalancerKind:
 		return &types.LoadBalancerNotFoundException{Message: cloud.Message("Load balancer '%s' not found", text)}
 	case kind == listenerKind:
 		return &types.ListenerNotFoundException{Message: cloud.Message("One or more listeners not found")}

@@ -16,7 +16,7 @@ import (
 	"berth/internal/sandbox/sandboxtest"
 )
 
-// account makes calls through the SDK, and knows a balancer in the default VPC with one listener.
+// account makes calls through the SDK, and knows a load balancer in the default VPC with one listener.
 type account struct {
 	*testing.T
 	client                  *elbv2.Client

@@ -47,8 +47,8 @@ func isSecure(p types.ProtocolEnum) bool {
 	return p == types.ProtocolEnumHttps || p == types.ProtocolEnumTls
 }
 
-func (r *region) listenersOf(balancerARN string) []*listener {
-	return where(r.Listeners, func(l *listener) bool { return *l.Listener.LoadBalancerArn == balancerARN })
+func (r *region) listenersOf(loadBalancerARN string) []*listener {
+	return where(r.Listeners, func(l *listener) bool { return *l.Listener.LoadBalancerArn == loadBalancerARN })
 }
 
 func (r *region) removeListener(arn string) {
@@ -116,8 +116,8 @@ func completeSecurity(c *cloud.Call, l *types.Listener) error {
 	return checkCertificate(c, l.Certificates[0])
 }
 
-// rival is another listener of the balancer on the same port, or nil.
-func (r *region) rival(l *types.Listener) *listener {
+// listenerOnSamePort is another listener of the load balancer on the same port, or nil.
+func (r *region) listenerOnSamePort(l *types.Listener) *listener {
 	for _, other := range r.listenersOf(*l.LoadBalancerArn) {
 		if aws.ToInt32(other.Listener.Port) == aws.ToInt32(l.Port) && *other.Listener.ListenerArn != aws.ToString(l.ListenerArn) {
 			return other
@@ -132,9 +132,9 @@ func duplicateListener() error {
 
 func createListener(c *cloud.Call, in *elbv2.CreateListenerInput) (*elbv2.CreateListenerOutput, error) {
 	r := store.In(c)
-	b, balancerErr := get(c, r.Balancers, balancerKind, *in.LoadBalancerArn)
+	b, loadBalancerErr := get(c, r.Balancers, loadBalancerKind, *in.LoadBalancerArn)
 	tags, err := newTags(c, in.Tags)
-	if err := cmp.Or(balancerErr, err); err != nil {
+	if err := cmp.Or(loadBalancerErr, err); err != nil {
 		return nil, err
 	}
 	l := types.Listener{
@@ -144,7 +144,7 @@ func createListener(c *cloud.Call, in *elbv2.CreateListenerInput) (*elbv2.Create
 	if err := r.completeListener(c, &l, nil); err != nil {
 		return nil, err
 	}
-	if other := r.rival(&l); other != nil {
+	if other := r.listenerOnSamePort(&l); other != nil {
 		l.ListenerArn = other.Listener.ListenerArn
 		if !reflect.DeepEqual(l, other.Listener) {
 			return nil, duplicateListener()
@@ -167,7 +167,7 @@ func describeListeners(c *cloud.Call, in *elbv2.DescribeListenersInput) (*elbv2.
 	}
 	found, err := getAll(c, r.Listeners, listenerKind, in.ListenerArns)
 	if in.LoadBalancerArn != nil {
-		_, err = get(c, r.Balancers, balancerKind, *in.LoadBalancerArn)
+		_, err = get(c, r.Balancers, loadBalancerKind, *in.LoadBalancerArn)
 		found = r.listenersOf(*in.LoadBalancerArn)
 	}
 	if err != nil {
@@ -193,7 +193,7 @@ func modifyListener(c *cloud.Call, in *elbv2.ModifyListenerInput) (*elbv2.Modify
 	l.Certificates, l.AlpnPolicy, l.DefaultActions = orList(in.Certificates, l.Certificates), orList(in.AlpnPolicy, l.AlpnPolicy), orList(in.DefaultActions, l.DefaultActions)
 	if err := r.completeListener(c, &l, record.Listener.DefaultActions); err != nil {
 		return nil, err
-	} else if r.rival(&l) != nil {
+	} else if r.listenerOnSamePort(&l) != nil {
 		return nil, duplicateListener()
 	}
 	record.Listener = l

@@ -16,8 +16,8 @@ import (
 	"berth/internal/sandbox/services/ec2"
 )
 
-// checkSubnets gives the zones that a request puts the balancer in, sorted by name.
-func (b *balancer) checkSubnets(c *cloud.Call, ids []string, mappings []types.SubnetMapping, addresses types.IpAddressType) (zones []types.AvailabilityZone, vpcID string, err error) {
+// checkSubnets gives the zones that a request puts the load balancer in, sorted by name.
+func (b *loadBalancer) checkSubnets(c *cloud.Call, ids []string, mappings []types.SubnetMapping, addresses types.IpAddressType) (zones []types.AvailabilityZone, vpcID string, err error) {
 	lb := &b.Balancer
 	if len(ids) > 0 && len(mappings) > 0 {
 		return nil, "", c.Invalid("You can specify either subnets or subnet mappings, not both")
@@ -56,7 +56,7 @@ func (b *balancer) checkSubnets(c *cloud.Call, ids []string, mappings []types.Su
 	return zones, vpcID, err
 }
 
-func (b *balancer) checkAddresses(c *cloud.Call, m types.SubnetMapping) ([]types.LoadBalancerAddress, error) {
+func (b *loadBalancer) checkAddresses(c *cloud.Call, m types.SubnetMapping) ([]types.LoadBalancerAddress, error) {
 	address := types.LoadBalancerAddress{AllocationId: m.AllocationId, PrivateIPv4Address: m.PrivateIPv4Address, IPv6Address: m.IPv6Address}
 	switch public := b.Balancer.Scheme == types.LoadBalancerSchemeEnumInternetFacing; {
 	case m.SourceNatIpv6Prefix != nil:
@@ -79,7 +79,7 @@ func (b *balancer) checkAddresses(c *cloud.Call, m types.SubnetMapping) ([]types
 	return []types.LoadBalancerAddress{address}, nil
 }
 
-func (b *balancer) checkGroups(c *cloud.Call, ids []string) error {
+func (b *loadBalancer) checkSecurityGroups(c *cloud.Call, ids []string) error {
 	switch {
 	case len(ids) > 0 && b.Balancer.Type == gateway:
 		return misconfigured("Security groups are not supported for load balancers with type 'gateway'")
@@ -96,8 +96,8 @@ func (b *balancer) checkGroups(c *cloud.Call, ids []string) error {
 	return nil
 }
 
-// occupy moves the balancer to the zones, with an interface in each. After an error it is where it was.
-func (b *balancer) occupy(c *cloud.Call, zones []types.AvailabilityZone) error {
+// occupy moves the load balancer to the zones, with an interface in each. After an error it is where it was.
+func (b *loadBalancer) occupy(c *cloud.Call, zones []types.AvailabilityZone) error {
 	interfaces := map[string]string{}
 	for _, zone := range zones {
 		if id, kept := b.Interfaces[*zone.SubnetId]; kept {
@@ -124,7 +124,7 @@ func releaseAllBut(c *cloud.Call, interfaces, kept map[string]string, moment tim
 	}
 }
 
-func (b *balancer) holder(zone types.AvailabilityZone) ec2.Holder {
+func (b *loadBalancer) holder(zone types.AvailabilityZone) ec2.Holder {
 	h := ec2.Holder{
 		SubnetID: *zone.SubnetId, Groups: b.Balancer.SecurityGroups, Description: "ELB " + b.path(), Requester: "amazon-elb",
 		PublicIP: b.Balancer.Scheme == types.LoadBalancerSchemeEnumInternetFacing,
@@ -139,12 +139,12 @@ func (b *balancer) holder(zone types.AvailabilityZone) ec2.Holder {
 }
 
 func setSecurityGroups(c *cloud.Call, in *elbv2.SetSecurityGroupsInput) (*elbv2.SetSecurityGroupsOutput, error) {
-	b, err := get(c, store.In(c).Balancers, balancerKind, *in.LoadBalancerArn)
+	b, err := get(c, store.In(c).Balancers, loadBalancerKind, *in.LoadBalancerArn)
 	if err != nil {
 		return nil, err
 	}
 	lb, enforce := &b.Balancer, in.EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic
-	switch err := cmp.Or(b.checkGroups(c, in.SecurityGroups), cloud.Enum(c, "enforceSecurityGroupInboundRulesOnPrivateLinkTraffic", enforce)); {
+	switch err := cmp.Or(b.checkSecurityGroups(c, in.SecurityGroups), cloud.Enum(c, "enforceSecurityGroupInboundRulesOnPrivateLinkTraffic", enforce)); {
 	case err != nil:
 		return nil, err
 	case len(lb.SecurityGroups) == 0:
@@ -164,7 +164,7 @@ func setSecurityGroups(c *cloud.Call, in *elbv2.SetSecurityGroupsInput) (*elbv2.
 }
 
 func setSubnets(c *cloud.Call, in *elbv2.SetSubnetsInput) (*elbv2.SetSubnetsOutput, error) {
-	b, err := get(c, store.In(c).Balancers, balancerKind, *in.LoadBalancerArn)
+	b, err := get(c, store.In(c).Balancers, loadBalancerKind, *in.LoadBalancerArn)
 	if err := cmp.Or(err, cloud.Enum(c, "ipAddressType", in.IpAddressType)); err != nil {
 		return nil, err
 	} else if in.EnablePrefixForIpv6SourceNat != "" {
@@ -195,7 +195,7 @@ func setSubnets(c *cloud.Call, in *elbv2.SetSubnetsInput) (*elbv2.SetSubnetsOutp
 }
 
 func setAddressType(c *cloud.Call, in *elbv2.SetIpAddressTypeInput) (*elbv2.SetIpAddressTypeOutput, error) {
-	b, err := get(c, store.In(c).Balancers, balancerKind, *in.LoadBalancerArn)
+	b, err := get(c, store.In(c).Balancers, loadBalancerKind, *in.LoadBalancerArn)
 	if err := cmp.Or(err, cloud.Enum(c, "ipAddressType", in.IpAddressType)); err != nil {
 		return nil, err
 	}

@@ -72,16 +72,16 @@ func Deregister(c *cloud.Call, arn string, t Target) {
 	}
 }
 
-func (g *group) withPort(t Target) Target {
+func (g *targetGroup) withPort(t Target) Target {
 	return Target{t.ID, cmp.Or(t.Port, aws.ToInt32(g.Group.Port))}
 }
 
-func (g *group) targets(c *cloud.Call) []*target {
+func (g *targetGroup) targets(c *cloud.Call) []*target {
 	g.Targets = slices.DeleteFunc(g.Targets, func(t *target) bool { return t.Draining && c.Reached(t.GoneAt) })
 	return g.Targets
 }
 
-func (g *group) find(c *cloud.Call, t Target) *target {
+func (g *targetGroup) find(c *cloud.Call, t Target) *target {
 	if g == nil {
 		return nil
 	}
@@ -93,7 +93,7 @@ func (g *group) find(c *cloud.Call, t Target) *target {
 	return nil
 }
 
-func (g *group) register(c *cloud.Call, t Target) *target {
+func (g *targetGroup) register(c *cloud.Call, t Target) *target {
 	found := g.find(c, t)
 	if found == nil {
 		found = &target{Target: g.withPort(t), CheckedAt: c.After(cloud.Provisioning)}
@@ -108,7 +108,7 @@ func targetOf(d types.TargetDescription) Target {
 }
 
 // checkTargets takes any instance or function that is spelled as one to exist.
-func (g *group) checkTargets(c *cloud.Call, targets []types.TargetDescription) error {
+func (g *targetGroup) checkTargets(c *cloud.Call, targets []types.TargetDescription) error {
 	for _, d := range targets {
 		id, valid := aws.ToString(d.Id), false
 		switch g.Group.TargetType {
@@ -131,8 +131,8 @@ func (g *group) checkTargets(c *cloud.Call, targets []types.TargetDescription) e
 	return nil
 }
 
-func groupFor(c *cloud.Call, arn string, targets []types.TargetDescription) (*group, error) {
-	g, err := get(c, store.In(c).Groups, groupKind, arn)
+func targetGroupFor(c *cloud.Call, arn string, targets []types.TargetDescription) (*targetGroup, error) {
+	g, err := get(c, store.In(c).Groups, targetGroupKind, arn)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func groupFor(c *cloud.Call, arn string, targets []types.TargetDescription) (*gr
 }
 
 func registerTargets(c *cloud.Call, in *elbv2.RegisterTargetsInput) (*elbv2.RegisterTargetsOutput, error) {
-	g, err := groupFor(c, *in.TargetGroupArn, in.Targets)
+	g, err := targetGroupFor(c, *in.TargetGroupArn, in.Targets)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func registerTargets(c *cloud.Call, in *elbv2.RegisterTargetsInput) (*elbv2.Regi
 }
 
 func deregisterTargets(c *cloud.Call, in *elbv2.DeregisterTargetsInput) (*elbv2.DeregisterTargetsOutput, error) {
-	if _, err := groupFor(c, *in.TargetGroupArn, in.Targets); err != nil {
+	if _, err := targetGroupFor(c, *in.TargetGroupArn, in.Targets); err != nil {
 		return nil, err
 	}
 	for _, d := range in.Targets {
@@ -180,7 +180,7 @@ func (t *target) health(c *cloud.Call, attached bool) *types.TargetHealth {
 }
 
 func describeTargetHealth(c *cloud.Call, in *elbv2.DescribeTargetHealthInput) (*elbv2.DescribeTargetHealthOutput, error) {
-	g, err := groupFor(c, *in.TargetGroupArn, in.Targets)
+	g, err := targetGroupFor(c, *in.TargetGroupArn, in.Targets)
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 	"berth/internal/sandbox/cloud"
 )
 
-// This file is how the other models see IAM: late. Conditions and resources are not evaluated,
-// and a doubt is settled in the caller's favour.
+// This file is what other models use. They see each change only after a lag. Conditions and resources
+// are not evaluated, and where that leaves a doubt the action is allowed.
 
 // roleAt finds a role by its name, /path/name or ARN. A role with a path needs one of the last two.
 func roleAt(c *cloud.Call, reference string) *role {

@@ -23,9 +23,9 @@ var listedPolicies = []string{
 	"/service-role/AWSLambdaBasicExecutionRole", "/service-role/AWSLambdaVPCAccessExecutionRole",
 }
 
-// standIn is the document of every AWS-managed policy. The sandbox does not know the real ones,
+// allowEverything is the document of every AWS-managed policy. The sandbox does not know the real ones,
 // and must not refuse a role for lacking what they may well grant.
-const standIn = `{"Version":"2012-10-17","Statement":[{"Sid":"SandboxStandIn","Effect":"Allow","Action":"*","Resource":"*"}]}`
+const allowEverything = `{"Version":"2012-10-17","Statement":[{"Sid":"SandboxStandIn","Effect":"Allow","Action":"*","Resource":"*"}]}`
 
 func awsPolicyPrefix(c *cloud.Call) string { return "arn:" + c.Partition + ":iam::aws:policy" }
 
@@ -41,7 +41,7 @@ func awsPolicy(c *cloud.Call, arn string) *policy {
 	sum, created := sha256.Sum256([]byte(arn)), time.Date(2015, time.February, 6, 0, 0, 0, 0, time.UTC)
 	return &policy{
 		Name: name, Path: "/" + strings.TrimSuffix(rest, name), ARN: arn, ID: "ANPA" + base32.StdEncoding.EncodeToString(sum[:])[:17],
-		Created: created, Default: "v1", Versions: []version{{ID: "v1", Document: standIn, Created: created}},
+		Created: created, Default: "v1", Versions: []version{{ID: "v1", Document: allowEverything, Created: created}},
 	}
 }
 

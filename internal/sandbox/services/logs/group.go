@@ -14,7 +14,7 @@ import (
 	"berth/internal/sandbox/cloud"
 )
 
-type group struct {
+type logGroup struct {
 	types.LogGroup
 	Tags          cloud.Tags
 	Streams       map[string]*stream
@@ -33,9 +33,9 @@ func EnsureGroup(c *cloud.Call, name string) {
 	}
 }
 
-func addGroup(c *cloud.Call, name string) *group {
+func addGroup(c *cloud.Call, name string) *logGroup {
 	arn := c.ARN("logs", "log-group:"+name)
-	g := &group{Streams: map[string]*stream{}, LogGroup: types.LogGroup{
+	g := &logGroup{Streams: map[string]*stream{}, LogGroup: types.LogGroup{
 		LogGroupName: &name, LogGroupArn: &arn, Arn: new(arn + ":*"), CreationTime: new(c.Now.UnixMilli()), LogGroupClass: types.LogGroupClassStandard,
 		MetricFilterCount: new(int32(0)), StoredBytes: new(int64(0)), DeletionProtectionEnabled: new(false),
 	}}
@@ -43,10 +43,10 @@ func addGroup(c *cloud.Call, name string) *group {
 	return g
 }
 
-var namedGroup = cloud.By("LogGroupName", func(c *cloud.Call, name *string) (*group, error) { return findGroup(c, name, nil) })
+var namedGroup = cloud.By("LogGroupName", func(c *cloud.Call, name *string) (*logGroup, error) { return findGroup(c, name, nil) })
 
 // findGroup takes a name, or an identifier that is a name or an ARN.
-func findGroup(c *cloud.Call, name, identifier *string) (*group, error) {
+func findGroup(c *cloud.Call, name, identifier *string) (*logGroup, error) {
 	if (name == nil) == (identifier == nil) {
 		return nil, c.Invalid("Exactly one of logGroupName and logGroupIdentifier must be specified.")
 	}
@@ -126,7 +126,7 @@ func describeLogGroups(c *cloud.Call, in *logs.DescribeLogGroupsInput) (*logs.De
 	return &logs.DescribeLogGroupsOutput{LogGroups: found, NextToken: next}, err
 }
 
-func deleteLogGroup(c *cloud.Call, g *group, in *logs.DeleteLogGroupInput) (*logs.DeleteLogGroupOutput, error) {
+func deleteLogGroup(c *cloud.Call, g *logGroup, in *logs.DeleteLogGroupInput) (*logs.DeleteLogGroupOutput, error) {
 	if aws.ToBool(g.DeletionProtectionEnabled) {
 		return nil, c.Error("ValidationException", "Cannot delete log group with deletion protection enabled. Disable deletion protection first.")
 	}
@@ -145,7 +145,7 @@ func putRetentionPolicy(c *cloud.Call, in *logs.PutRetentionPolicyInput) (*logs.
 	return nil, err
 }
 
-func deleteRetentionPolicy(_ *cloud.Call, g *group, _ *logs.DeleteRetentionPolicyInput) (*logs.DeleteRetentionPolicyOutput, error) {
+func deleteRetentionPolicy(_ *cloud.Call, g *logGroup, _ *logs.DeleteRetentionPolicyInput) (*logs.DeleteRetentionPolicyOutput, error) {
 	g.RetentionInDays = nil
 	return nil, nil
 }

@@ -50,12 +50,12 @@ func Service() cloud.Service {
 }
 
 type region struct {
-	Groups map[string]*group
+	Groups map[string]*logGroup
 	// Events counts all events so far, which gives each its id.
 	Events int64
 }
 
-var store = cloud.Regional("logs", func(*cloud.Call) *region { return &region{Groups: map[string]*group{}} })
+var store = cloud.Regional("logs", func(*cloud.Call) *region { return &region{Groups: map[string]*logGroup{}} })
 
 func missing(kind string) error {
 	return &types.ResourceNotFoundException{Message: cloud.Message("The specified %s does not exist.", kind)}

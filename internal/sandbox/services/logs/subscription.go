@@ -16,7 +16,7 @@ import (
 
 const maxSubscriptions = 2
 
-func (g *group) subscriptionAt(name string) int {
+func (g *logGroup) subscriptionAt(name string) int {
 	return slices.IndexFunc(g.Subscriptions, func(f types.SubscriptionFilter) bool { return *f.FilterName == name })
 }
 
@@ -52,7 +52,7 @@ func putSubscriptionFilter(c *cloud.Call, in *logs.PutSubscriptionFilterInput) (
 	return nil, nil
 }
 
-func describeSubscriptionFilters(c *cloud.Call, g *group, in *logs.DescribeSubscriptionFiltersInput) (*logs.DescribeSubscriptionFiltersOutput, error) {
+func describeSubscriptionFilters(c *cloud.Call, g *logGroup, in *logs.DescribeSubscriptionFiltersInput) (*logs.DescribeSubscriptionFiltersOutput, error) {
 	found := slices.DeleteFunc(slices.Clone(g.Subscriptions), func(f types.SubscriptionFilter) bool {
 		return !strings.HasPrefix(*f.FilterName, aws.ToString(in.FilterNamePrefix))
 	})
@@ -60,7 +60,7 @@ func describeSubscriptionFilters(c *cloud.Call, g *group, in *logs.DescribeSubsc
 	return &logs.DescribeSubscriptionFiltersOutput{SubscriptionFilters: found, NextToken: next}, err
 }
 
-func deleteSubscriptionFilter(_ *cloud.Call, g *group, in *logs.DeleteSubscriptionFilterInput) (*logs.DeleteSubscriptionFilterOutput, error) {
+func deleteSubscriptionFilter(_ *cloud.Call, g *logGroup, in *logs.DeleteSubscriptionFilterInput) (*logs.DeleteSubscriptionFilterOutput, error) {
 	at := g.subscriptionAt(*in.FilterName)
 	if at < 0 {
 		return nil, missing("subscription filter")

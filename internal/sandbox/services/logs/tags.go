@@ -14,14 +14,14 @@ import (
 var taggedGroup = cloud.By("ResourceArn", groupAt)
 
 // groupAt wants the ARN without the ":*" that DescribeLogGroups gives.
-func groupAt(c *cloud.Call, resource *string) (*group, error) {
+func groupAt(c *cloud.Call, resource *string) (*logGroup, error) {
 	if !arn.IsARN(*resource) || strings.HasSuffix(*resource, "*") {
 		return nil, c.Error("ValidationException", "Invalid resourceArn")
 	}
 	return findGroup(c, nil, resource)
 }
 
-func listTagsForResource(_ *cloud.Call, g *group, _ *logs.ListTagsForResourceInput) (*logs.ListTagsForResourceOutput, error) {
+func listTagsForResource(_ *cloud.Call, g *logGroup, _ *logs.ListTagsForResourceInput) (*logs.ListTagsForResourceOutput, error) {
 	return &logs.ListTagsForResourceOutput{Tags: g.Tags.With(nil)}, nil
 }
 
@@ -36,7 +36,7 @@ func tagResource(c *cloud.Call, in *logs.TagResourceInput) (*logs.TagResourceOut
 
 // AWS providers before version 5 tag a group by its name.
 
-func listTagsLogGroup(_ *cloud.Call, g *group, _ *logs.ListTagsLogGroupInput) (*logs.ListTagsLogGroupOutput, error) {
+func listTagsLogGroup(_ *cloud.Call, g *logGroup, _ *logs.ListTagsLogGroupInput) (*logs.ListTagsLogGroupOutput, error) {
 	return &logs.ListTagsLogGroupOutput{Tags: g.Tags.With(nil)}, nil
 }
 
@@ -45,7 +45,7 @@ func tagLogGroup(c *cloud.Call, in *logs.TagLogGroupInput) (*logs.TagLogGroupOut
 	return nil, err
 }
 
-func untagLogGroup(_ *cloud.Call, g *group, in *logs.UntagLogGroupInput) (*logs.UntagLogGroupOutput, error) {
+func untagLogGroup(_ *cloud.Call, g *logGroup, in *logs.UntagLogGroupInput) (*logs.UntagLogGroupOutput, error) {
 	g.Tags.Remove(in.Tags...)
 	return nil, nil
 }

@@ -15,8 +15,8 @@ import (
 	"berth/internal/sandbox/cloud"
 )
 
-// holding gives the parameters among which a key would be.
-func holding(c *cloud.Call, key string) map[string]*parameter {
+// parametersFor gives the parameters among which a key would be.
+func parametersFor(c *cloud.Call, key string) map[string]*parameter {
 	if strings.HasPrefix(key, publicPrefix) {
 		return publicParameters(c)
 	}
@@ -34,7 +34,7 @@ func (p *parameter) view(decrypt *bool) types.Parameter {
 // lookUp gives nil for a parameter that does not exist.
 func lookUp(c *cloud.Call, reference string, decrypt *bool) (*types.Parameter, error) {
 	key, selector, selected := strings.Cut(keyOf(c, reference), ":")
-	p := holding(c, key)[key]
+	p := parametersFor(c, key)[key]
 	switch {
 	case p == nil && strings.HasPrefix(key, "aws/") && !strings.HasPrefix(key, publicPrefix+"ecs/optimized-ami/amazon-linux"):
 		return nil, c.Lacks("the public parameter %s", reference)
@@ -87,7 +87,7 @@ func getParametersByPath(c *cloud.Call, in *ssm.GetParametersByPathInput) (*ssm.
 		return nil, c.Invalid(`The parameter doesn't meet the parameter name requirements. The parameter name must begin with a forward slash "/".`)
 	}
 	prefix := strings.TrimPrefix(strings.TrimSuffix(*in.Path, "/")+"/", "/")
-	all := holding(c, prefix)
+	all := parametersFor(c, prefix)
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(key string) bool {
 		rest, below := strings.CutPrefix(key, prefix)
 		return !below || strings.Contains(rest, "/") && !aws.ToBool(in.Recursive)

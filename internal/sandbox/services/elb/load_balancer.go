@@ -16,7 +16,7 @@ import (
 	"berth/internal/sandbox/services/ec2"
 )
 
-type balancer struct {
+type loadBalancer struct {
 	// Description lacks what view works out from the fields below.
 	Description types.LoadBalancerDescription
 	Attributes  types.LoadBalancerAttributes
@@ -28,7 +28,7 @@ type balancer struct {
 
 const internal, internetFacing = "internal", "internet-facing"
 
-func (b *balancer) view(c *cloud.Call) types.LoadBalancerDescription {
+func (b *loadBalancer) view(c *cloud.Call) types.LoadBalancerDescription {
 	view := b.Description
 	view.Subnets, view.AvailabilityZones, view.Instances = b.subnets(), b.zones(), b.instances()
 	for _, l := range b.Listeners {
@@ -42,7 +42,7 @@ func (b *balancer) view(c *cloud.Call) types.LoadBalancerDescription {
 
 var namePattern = regexp.MustCompile(`^[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?$`)
 
-func checkBalancer(c *cloud.Call, in *elb.CreateLoadBalancerInput) error {
+func checkLoadBalancer(c *cloud.Call, in *elb.CreateLoadBalancerInput) error {
 	switch scheme := *cmp.Or(in.Scheme, new(internetFacing)); {
 	case len(*in.LoadBalancerName) > 32:
 		return c.Invalid("LoadBalancer name cannot be longer than 32 characters")
@@ -56,15 +56,15 @@ func checkBalancer(c *cloud.Call, in *elb.CreateLoadBalancerInput) error {
 	return c.Count("listeners", len(in.Listeners), 1, 100)
 }
 
-func createBalancer(c *cloud.Call, in *elb.CreateLoadBalancerInput) (*elb.CreateLoadBalancerOutput, error) {
+func createLoadBalancer(c *cloud.Call, in *elb.CreateLoadBalancerInput) (*elb.CreateLoadBalancerOutput, error) {
 	r, name := store.In(c), *in.LoadBalancerName
 	listeners, listenerErr := withListeners(c, nil, in.Listeners)
 	zoneSubnets, zoneErr := defaultSubnets(c, in.AvailabilityZones)
 	tags, err := withTags(c, nil, in.Tags)
-	if err := cmp.Or(checkBalancer(c, in), listenerErr, zoneErr, err); err != nil {
+	if err := cmp.Or(checkLoadBalancer(c, in), listenerErr, zoneErr, err); err != nil {
 		return nil, err
 	}
-	b := newBalancer(c, name, *cmp.Or(in.Scheme, new(internetFacing)), listeners, tags)
+	b := newLoadBalancer(c, name, *cmp.Or(in.Scheme, new(internetFacing)), listeners, tags)
 	places, err := b.newPlaces(c, append(zoneSubnets, in.Subnets...))
 	if err != nil {
 		return nil, err
@@ -74,12 +74,12 @@ func createBalancer(c *cloud.Call, in *elb.CreateLoadBalancerInput) (*elb.Create
 	if len(d.SecurityGroups) == 0 {
 		d.SecurityGroups = []string{*ec2.SecurityGroupNamed(c, *d.VPCId, "default").GroupId}
 	}
-	if err := b.checkGroups(c, d.SecurityGroups); err != nil {
+	if err := b.checkSecurityGroups(c, d.SecurityGroups); err != nil {
 		return nil, err
 	}
 	if other := r.ByName[name]; other != nil {
 		if *other.Description.Scheme != *d.Scheme || !reflect.DeepEqual(other.Listeners, listeners) ||
-			!slices.Equal(other.subnets(), (&balancer{Places: places}).subnets()) {
+			!slices.Equal(other.subnets(), (&loadBalancer{Places: places}).subnets()) {
 			return nil, &types.DuplicateAccessPointNameException{Message: cloud.Message("Load Balancer named %s already exists and it is configured with different parameters.", name)}
 		}
 		return &elb.CreateLoadBalancerOutput{DNSName: other.Description.DNSName}, nil
@@ -91,12 +91,12 @@ func createBalancer(c *cloud.Call, in *elb.CreateLoadBalancerInput) (*elb.Create
 	return &elb.CreateLoadBalancerOutput{DNSName: d.DNSName}, nil
 }
 
-func newBalancer(c *cloud.Call, name, scheme string, listeners []types.Listener, tags cloud.Tags) *balancer {
+func newLoadBalancer(c *cloud.Call, name, scheme string, listeners []types.Listener, tags cloud.Tags) *loadBalancer {
 	host := fmt.Sprintf("%s-%s.%s.elb.amazonaws.com", name, c.Digits(10), c.Region)
 	if scheme == internal {
 		host = "internal-" + host
 	}
-	return &balancer{
+	return &loadBalancer{
 		Listeners: listeners, Tags: tags, Instances: map[string]*instance{},
 		Description: types.LoadBalancerDescription{
 			LoadBalancerName: &name, Scheme: &scheme, DNSName: &host, CanonicalHostedZoneName: &host, CreatedTime: new(c.Now), Policies: &types.Policies{},
@@ -115,7 +115,7 @@ func newBalancer(c *cloud.Call, name, scheme string, listeners []types.Listener,
 	}
 }
 
-func describeBalancers(c *cloud.Call, in *elb.DescribeLoadBalancersInput) (*elb.DescribeLoadBalancersOutput, error) {
+func describeLoadBalancers(c *cloud.Call, in *elb.DescribeLoadBalancersInput) (*elb.DescribeLoadBalancersOutput, error) {
 	names := in.LoadBalancerNames
 	if len(names) == 0 {
 		names = slices.Sorted(maps.Keys(store.In(c).ByName))
@@ -124,13 +124,13 @@ func describeBalancers(c *cloud.Call, in *elb.DescribeLoadBalancersInput) (*elb.
 	if err != nil {
 		return nil, err
 	}
-	found, next, err := cloud.Page(c, cloud.Paging{Default: 400, Max: 400}, found, func(b *balancer) string { return *b.Description.LoadBalancerName }, in.Marker, in.PageSize)
-	views := cloud.Map(found, func(b *balancer) types.LoadBalancerDescription { return b.view(c) })
+	found, next, err := cloud.Page(c, cloud.Paging{Default: 400, Max: 400}, found, func(b *loadBalancer) string { return *b.Description.LoadBalancerName }, in.Marker, in.PageSize)
+	views := cloud.Map(found, func(b *loadBalancer) types.LoadBalancerDescription { return b.view(c) })
 	return &elb.DescribeLoadBalancersOutput{LoadBalancerDescriptions: views, NextMarker: next}, err
 }
 
-// deleteBalancer succeeds for one that is already gone.
-func deleteBalancer(c *cloud.Call, in *elb.DeleteLoadBalancerInput) (*elb.DeleteLoadBalancerOutput, error) {
+// deleteLoadBalancer succeeds for one that is already gone.
+func deleteLoadBalancer(c *cloud.Call, in *elb.DeleteLoadBalancerInput) (*elb.DeleteLoadBalancerOutput, error) {
 	r := store.In(c)
 	if b := r.ByName[*in.LoadBalancerName]; b != nil {
 		release(c, b.Places, c.After(cloud.Draining))

@@ -16,15 +16,15 @@ import (
 	"berth/internal/sandbox/services/ec2"
 )
 
-func balancerOperations() []cloud.Operation {
+func loadBalancerOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Write(createBalancer, "Name"), cloud.Read(describeBalancers), cloud.Write(deleteBalancer, "LoadBalancerArn"),
+		cloud.Write(createLoadBalancer, "Name"), cloud.Read(describeLoadBalancers), cloud.Write(deleteLoadBalancer, "LoadBalancerArn"),
 		cloud.Write(setSecurityGroups, "LoadBalancerArn", "SecurityGroups"), cloud.Write(setSubnets, "LoadBalancerArn"),
 		cloud.Write(setAddressType, "LoadBalancerArn", "IpAddressType"), cloud.Read(describeCapacityReservation, "LoadBalancerArn"),
 	}
 }
 
-type balancer struct {
+type loadBalancer struct {
 	Balancer types.LoadBalancer
 	ActiveAt time.Time
 	// Attributes holds those that were set. The rest are at their defaults.
@@ -41,17 +41,17 @@ const (
 
 var arnSegments = map[types.LoadBalancerTypeEnum]string{application: "app", network: "net", gateway: "gwy"}
 
-// path is the end of the balancer's ARN, such as app/web/50dc6c495c0c9188.
-func (b *balancer) path() string {
-	_, path, _ := strings.Cut(*b.Balancer.LoadBalancerArn, ":"+balancerKind+"/")
+// path is the end of the load balancer's ARN, such as app/web/50dc6c495c0c9188.
+func (b *loadBalancer) path() string {
+	_, path, _ := strings.Cut(*b.Balancer.LoadBalancerArn, ":"+loadBalancerKind+"/")
 	return path
 }
 
-func namedLoadBalancer(c *cloud.Call, in cloud.Input) (*balancer, error) {
-	return get(c, store.In(c).Balancers, balancerKind, cloud.Field[string](in, "LoadBalancerArn"))
+func namedLoadBalancer(c *cloud.Call, in cloud.Input) (*loadBalancer, error) {
+	return get(c, store.In(c).Balancers, loadBalancerKind, cloud.Field[string](in, "LoadBalancerArn"))
 }
 
-func (b *balancer) view(c *cloud.Call) types.LoadBalancer {
+func (b *loadBalancer) view(c *cloud.Call) types.LoadBalancer {
 	view := b.Balancer
 	view.State = &types.LoadBalancerState{Code: types.LoadBalancerStateEnumProvisioning}
 	if c.Reached(b.ActiveAt) {
@@ -60,11 +60,11 @@ func (b *balancer) view(c *cloud.Call) types.LoadBalancer {
 	return view
 }
 
-func (r *region) balancersNamed(name string) []*balancer {
-	return where(r.Balancers, func(b *balancer) bool { return *b.Balancer.LoadBalancerName == name })
+func (r *region) loadBalancersNamed(name string) []*loadBalancer {
+	return where(r.Balancers, func(b *loadBalancer) bool { return *b.Balancer.LoadBalancerName == name })
 }
 
-func checkBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) error {
+func checkLoadBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) error {
 	switch {
 	case in.CustomerOwnedIpv4Pool != nil || in.IpamPools != nil || in.EnablePrefixForIpv6SourceNat != "":
 		return c.Lacks("address pools and source NAT prefixes for load balancers")
@@ -77,13 +77,13 @@ func checkBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) error {
 		cloud.Enum(c, "scheme", in.Scheme), cloud.Enum(c, "ipAddressType", in.IpAddressType))
 }
 
-func createBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) (*elbv2.CreateLoadBalancerOutput, error) {
+func createLoadBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) (*elbv2.CreateLoadBalancerOutput, error) {
 	r := store.In(c)
 	tags, err := newTags(c, in.Tags)
-	if err := cmp.Or(checkBalancer(c, in), err); err != nil {
+	if err := cmp.Or(checkLoadBalancer(c, in), err); err != nil {
 		return nil, err
 	}
-	b := &balancer{ActiveAt: c.After(cloud.Provisioning), Attributes: map[string]string{}, Interfaces: map[string]string{}}
+	b := &loadBalancer{ActiveAt: c.After(cloud.Provisioning), Attributes: map[string]string{}, Interfaces: map[string]string{}}
 	lb := &b.Balancer
 	*lb = types.LoadBalancer{
 		LoadBalancerName: in.Name, Type: cmp.Or(in.Type, application), IpAddressType: cmp.Or(in.IpAddressType, types.IpAddressTypeIpv4), CreatedTime: new(c.Now),
@@ -99,10 +99,10 @@ func createBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) (*elbv2.Cr
 	if len(lb.SecurityGroups) == 0 && lb.Type == application {
 		lb.SecurityGroups = []string{*ec2.SecurityGroupNamed(c, vpcID, "default").GroupId}
 	}
-	if err := b.checkGroups(c, lb.SecurityGroups); err != nil {
+	if err := b.checkSecurityGroups(c, lb.SecurityGroups); err != nil {
 		return nil, err
 	}
-	if named := r.balancersNamed(*in.Name); len(named) > 0 {
+	if named := r.loadBalancersNamed(*in.Name); len(named) > 0 {
 		other := named[0]
 		if !other.sameSettings(lb, zones) {
 			return nil, &types.DuplicateLoadBalancerNameException{Message: cloud.Message("A load balancer with the same name '%s' exists, but with different settings", *in.Name)}
@@ -117,17 +117,17 @@ func createBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) (*elbv2.Cr
 	return &elbv2.CreateLoadBalancerOutput{LoadBalancers: []types.LoadBalancer{b.view(c)}}, nil
 }
 
-func (b *balancer) sameSettings(lb *types.LoadBalancer, zones []types.AvailabilityZone) bool {
+func (b *loadBalancer) sameSettings(lb *types.LoadBalancer, zones []types.AvailabilityZone) bool {
 	own := b.Balancer
 	return own.Type == lb.Type && own.Scheme == lb.Scheme && own.IpAddressType == lb.IpAddressType && reflect.DeepEqual(own.AvailabilityZones, zones) &&
 		slices.Equal(slices.Sorted(slices.Values(own.SecurityGroups)), slices.Sorted(slices.Values(lb.SecurityGroups)))
 }
 
-// identify gives a new balancer its ARN and its name in DNS.
-func (b *balancer) identify(c *cloud.Call) {
+// identify gives a new load balancer its ARN and its name in DNS.
+func (b *loadBalancer) identify(c *cloud.Call) {
 	lb, id := &b.Balancer, c.Hex(16)
 	name := *lb.LoadBalancerName
-	lb.LoadBalancerArn = new(c.ARN(service, strings.Join([]string{balancerKind, arnSegments[lb.Type], name, id}, "/")))
+	lb.LoadBalancerArn = new(c.ARN(service, strings.Join([]string{loadBalancerKind, arnSegments[lb.Type], name, id}, "/")))
 	switch {
 	case lb.Type == gateway:
 		return
@@ -141,9 +141,9 @@ func (b *balancer) identify(c *cloud.Call) {
 	lb.CanonicalHostedZoneId = new(fmt.Sprintf("ZSANDBOX%08X", crc32.ChecksumIEEE([]byte(c.Region+string(lb.Type)))))
 }
 
-func describeBalancers(c *cloud.Call, in *elbv2.DescribeLoadBalancersInput) (*elbv2.DescribeLoadBalancersOutput, error) {
+func describeLoadBalancers(c *cloud.Call, in *elbv2.DescribeLoadBalancersInput) (*elbv2.DescribeLoadBalancersOutput, error) {
 	r := store.In(c)
-	found, err := getAll(c, r.Balancers, balancerKind, in.LoadBalancerArns)
+	found, err := getAll(c, r.Balancers, loadBalancerKind, in.LoadBalancerArns)
 	switch {
 	case len(in.Names) > 0 && len(in.LoadBalancerArns) > 0:
 		return nil, c.Invalid("Load balancer names and load balancer ARNs cannot be specified at the same time")
@@ -153,23 +153,23 @@ func describeBalancers(c *cloud.Call, in *elbv2.DescribeLoadBalancersInput) (*el
 		found = cloud.Sorted(r.Balancers)
 	}
 	for _, name := range in.Names {
-		named := r.balancersNamed(name)
+		named := r.loadBalancersNamed(name)
 		if len(named) == 0 {
 			return nil, cmp.Or(checkName(c, "load balancer", name), error(&types.LoadBalancerNotFoundException{Message: cloud.Message("Load balancers '[%s]' not found", name)}))
 		}
 		found = append(found, named...)
 	}
-	found, next, err := page(c, found, (*balancer).path, in.Marker, in.PageSize)
-	views := cloud.Map(found, func(b *balancer) types.LoadBalancer { return b.view(c) })
+	found, next, err := page(c, found, (*loadBalancer).path, in.Marker, in.PageSize)
+	views := cloud.Map(found, func(b *loadBalancer) types.LoadBalancer { return b.view(c) })
 	return &elbv2.DescribeLoadBalancersOutput{LoadBalancers: views, NextMarker: next}, err
 }
 
-// deleteBalancer leaves the interfaces behind for a while, as AWS does.
-func deleteBalancer(c *cloud.Call, in *elbv2.DeleteLoadBalancerInput) (*elbv2.DeleteLoadBalancerOutput, error) {
+// deleteLoadBalancer leaves the interfaces behind for a while, as AWS does.
+func deleteLoadBalancer(c *cloud.Call, in *elbv2.DeleteLoadBalancerInput) (*elbv2.DeleteLoadBalancerOutput, error) {
 	r, arn := store.In(c), *in.LoadBalancerArn
-	b, err := get(c, r.Balancers, balancerKind, arn)
+	b, err := get(c, r.Balancers, loadBalancerKind, arn)
 	switch {
-	case kindOf(arn) != balancerKind:
+	case kindOf(arn) != loadBalancerKind:
 		return nil, err
 	case b == nil:
 		return nil, nil
@@ -189,6 +189,6 @@ func deleteBalancer(c *cloud.Call, in *elbv2.DeleteLoadBalancerInput) (*elbv2.De
 
 // describeCapacityReservation reports none, since the sandbox lacks the call that makes one.
 func describeCapacityReservation(c *cloud.Call, in *elbv2.DescribeCapacityReservationInput) (*elbv2.DescribeCapacityReservationOutput, error) {
-	_, err := get(c, store.In(c).Balancers, balancerKind, *in.LoadBalancerArn)
+	_, err := get(c, store.In(c).Balancers, loadBalancerKind, *in.LoadBalancerArn)
 	return &elbv2.DescribeCapacityReservationOutput{DecreaseRequestsRemaining: new(int32(2))}, err
 }

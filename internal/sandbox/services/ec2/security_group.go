@@ -13,8 +13,8 @@ import (
 	"berth/internal/sandbox/cloud"
 )
 
-func groupOperations() []cloud.Operation {
-	return []cloud.Operation{cloud.Write(createGroup, "GroupName", "Description"), cloud.Read(describeGroups), cloud.Write(deleteGroup)}
+func securityGroupOperations() []cloud.Operation {
+	return []cloud.Operation{cloud.Write(createSecurityGroup, "GroupName", "Description"), cloud.Read(describeSecurityGroups), cloud.Write(deleteSecurityGroup)}
 }
 
 const (
@@ -24,8 +24,8 @@ const (
 
 var groupText = regexp.MustCompile(`^[a-zA-Z0-9. _\-:/()#,@\[\]+=&;{}!$*]{0,255}$`)
 
-func (n *network) addGroup(c *cloud.Call, v *vpc, name, description string, tags cloud.Tags) *types.SecurityGroup {
-	id := n.newID(c, groupKind, tags)
+func (n *network) addSecurityGroup(c *cloud.Call, v *vpc, name, description string, tags cloud.Tags) *types.SecurityGroup {
+	id := n.newID(c, securityGroupKind, tags)
 	n.Groups[id] = &types.SecurityGroup{
 		GroupId: &id, GroupName: &name, Description: &description, VpcId: v.VPC.VpcId,
 		OwnerId: new(c.AccountID), SecurityGroupArn: new(c.ARN("ec2", "security-group/"+id)),
@@ -55,7 +55,7 @@ func (n *network) allowIPv6Egress(c *cloud.Call, vpcID string) {
 	}
 }
 
-func (n *network) removeGroup(id string) {
+func (n *network) removeSecurityGroup(id string) {
 	for ruleID, rule := range n.Rules {
 		if *rule.GroupId == id {
 			n.Rules.remove(n, ruleID)
@@ -64,7 +64,7 @@ func (n *network) removeGroup(id string) {
 	n.Groups.remove(n, id)
 }
 
-func (n *network) groupNamed(vpcID, name string) *types.SecurityGroup {
+func (n *network) securityGroupNamed(vpcID, name string) *types.SecurityGroup {
 	return n.Groups.find(func(g *types.SecurityGroup) bool { return *g.VpcId == vpcID && strings.EqualFold(*g.GroupName, name) })
 }
 
@@ -78,7 +78,7 @@ func (n *network) defaultVPC(c *cloud.Call) (*vpc, error) {
 // group finds a group by its id, or else by its name in the default VPC.
 func (n *network) group(c *cloud.Call, id, name *string) (*types.SecurityGroup, error) {
 	if id != nil {
-		return n.Groups.get(c, groupKind, *id)
+		return n.Groups.get(c, securityGroupKind, *id)
 	} else if name == nil {
 		return nil, missing(c, "groupName or groupId")
 	}
@@ -86,19 +86,19 @@ func (n *network) group(c *cloud.Call, id, name *string) (*types.SecurityGroup, 
 	if err != nil {
 		return nil, err
 	}
-	if g := n.groupNamed(*v.VPC.VpcId, *name); g != nil {
+	if g := n.securityGroupNamed(*v.VPC.VpcId, *name); g != nil {
 		return g, nil
 	}
-	return nil, c.Error(groupKind.notFound, "The security group '%s' does not exist in default VPC '%s'", *name, *v.VPC.VpcId)
+	return nil, c.Error(securityGroupKind.notFound, "The security group '%s' does not exist in default VPC '%s'", *name, *v.VPC.VpcId)
 }
 
-func createGroup(c *cloud.Call, in *ec2.CreateSecurityGroupInput) (*ec2.CreateSecurityGroupOutput, error) {
+func createSecurityGroup(c *cloud.Call, in *ec2.CreateSecurityGroupInput) (*ec2.CreateSecurityGroupOutput, error) {
 	n, name := networkOf(c), strings.TrimSpace(*in.GroupName)
 	v, vpcErr := n.defaultVPC(c)
 	if in.VpcId != nil {
 		v, vpcErr = n.VPCs.get(c, vpcKind, *in.VpcId)
 	}
-	tags, err := specifiedTags(c, groupKind, in.TagSpecifications)
+	tags, err := specifiedTags(c, securityGroupKind, in.TagSpecifications)
 	switch err := cmp.Or(vpcErr, err, lacks(c, in, "MaxRules")); {
 	case err != nil:
 		return nil, err
@@ -112,10 +112,10 @@ func createGroup(c *cloud.Call, in *ec2.CreateSecurityGroupInput) (*ec2.CreateSe
 		return nil, c.Invalid("Value (%s) for parameter GroupName is invalid. Group names may not be in the format sg-*.", name)
 	case strings.EqualFold(name, defaultGroupName):
 		return nil, c.Invalid("Cannot use reserved security group name: %s", name)
-	case n.groupNamed(*v.VPC.VpcId, name) != nil:
+	case n.securityGroupNamed(*v.VPC.VpcId, name) != nil:
 		return nil, c.Error("InvalidGroup.Duplicate", "The security group '%s' already exists for VPC '%s'", name, *v.VPC.VpcId)
 	}
-	g := n.addGroup(c, v, name, *in.Description, tags)
+	g := n.addSecurityGroup(c, v, name, *in.Description, tags)
 	return &ec2.CreateSecurityGroupOutput{GroupId: g.GroupId, SecurityGroupArn: g.SecurityGroupArn, Tags: n.tagList(g.GroupId)}, nil
 }
 
@@ -158,7 +158,7 @@ func ingressField(of func(types.IpPermission) []string) func(*types.SecurityGrou
 	return func(g *types.SecurityGroup) []string { return each(g.IpPermissions, of) }
 }
 
-var groupFields = fields[types.SecurityGroup]{
+var securityGroupFields = fields[types.SecurityGroup]{
 	"description": func(g *types.SecurityGroup) []string { return value(g.Description) },
 	"group-id":    func(g *types.SecurityGroup) []string { return value(g.GroupId) },
 	"group-name":  func(g *types.SecurityGroup) []string { return value(g.GroupName) },
@@ -174,7 +174,7 @@ var groupFields = fields[types.SecurityGroup]{
 	"egress.ip-permission.group-id": func(g *types.SecurityGroup) []string { return each(g.IpPermissionsEgress, groupsIn) },
 }
 
-func describeGroups(c *cloud.Call, in *ec2.DescribeSecurityGroupsInput) (*ec2.DescribeSecurityGroupsOutput, error) {
+func describeSecurityGroups(c *cloud.Call, in *ec2.DescribeSecurityGroupsInput) (*ec2.DescribeSecurityGroupsOutput, error) {
 	n, ids := networkOf(c), in.GroupIds
 	for _, name := range in.GroupNames {
 		g, err := n.group(c, nil, &name)
@@ -187,7 +187,7 @@ func describeGroups(c *cloud.Call, in *ec2.DescribeSecurityGroupsInput) (*ec2.De
 	for _, rule := range cloud.Sorted(n.Rules) {
 		rules[*rule.GroupId] = append(rules[*rule.GroupId], rule)
 	}
-	groups, next, err := describe(c, n, groupKind, n.Groups, query{ids, in.Filters, in.NextToken, in.MaxResults}, groupFields, func(g *types.SecurityGroup) types.SecurityGroup {
+	groups, next, err := describe(c, n, securityGroupKind, n.Groups, query{ids, in.Filters, in.NextToken, in.MaxResults}, securityGroupFields, func(g *types.SecurityGroup) types.SecurityGroup {
 		view := *g
 		view.Tags = n.tagList(g.GroupId)
 		for _, rule := range rules[*g.GroupId] {
@@ -202,7 +202,7 @@ func describeGroups(c *cloud.Call, in *ec2.DescribeSecurityGroupsInput) (*ec2.De
 	return &ec2.DescribeSecurityGroupsOutput{SecurityGroups: groups, NextToken: next}, err
 }
 
-func deleteGroup(c *cloud.Call, in *ec2.DeleteSecurityGroupInput) (*ec2.DeleteSecurityGroupOutput, error) {
+func deleteSecurityGroup(c *cloud.Call, in *ec2.DeleteSecurityGroupInput) (*ec2.DeleteSecurityGroupOutput, error) {
 	n := networkOf(c)
 	g, err := n.group(c, in.GroupId, in.GroupName)
 	if err != nil {
@@ -216,6 +216,6 @@ func deleteGroup(c *cloud.Call, in *ec2.DeleteSecurityGroupInput) (*ec2.DeleteSe
 		n.Rules.find(func(rule *types.SecurityGroupRule) bool { return *rule.GroupId != id && peerOf(rule) == id }) != nil {
 		return nil, c.Error("DependencyViolation", "resource %s has a dependent object", id)
 	}
-	n.removeGroup(id)
+	n.removeSecurityGroup(id)
 	return &ec2.DeleteSecurityGroupOutput{GroupId: &id, Return: new(true)}, nil
 }

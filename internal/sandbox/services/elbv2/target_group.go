@@ -13,23 +13,23 @@ import (
 	"berth/internal/sandbox/services/ec2"
 )
 
-func groupOperations() []cloud.Operation {
+func targetGroupOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Write(createGroup, "Name"), cloud.Read(describeGroups), cloud.Write(modifyGroup, "TargetGroupArn"), cloud.Write(deleteGroup, "TargetGroupArn"),
+		cloud.Write(createTargetGroup, "Name"), cloud.Read(describeTargetGroups), cloud.Write(modifyTargetGroup, "TargetGroupArn"), cloud.Write(deleteTargetGroup, "TargetGroupArn"),
 	}
 }
 
-type group struct {
+type targetGroup struct {
 	Group      types.TargetGroup
 	Attributes map[string]string
 	Targets    []*target
 }
 
-func namedTargetGroup(c *cloud.Call, in cloud.Input) (*group, error) {
-	return get(c, store.In(c).Groups, groupKind, cloud.Field[string](in, "TargetGroupArn"))
+func namedTargetGroup(c *cloud.Call, in cloud.Input) (*targetGroup, error) {
+	return get(c, store.In(c).Groups, targetGroupKind, cloud.Field[string](in, "TargetGroupArn"))
 }
 
-func (g *group) view(attachments map[string]string) types.TargetGroup {
+func (g *targetGroup) view(attachments map[string]string) types.TargetGroup {
 	view := g.Group
 	view.LoadBalancerArns = []string{}
 	if arn := attachments[*view.TargetGroupArn]; arn != "" {
@@ -38,11 +38,11 @@ func (g *group) view(attachments map[string]string) types.TargetGroup {
 	return view
 }
 
-func (r *region) groupsNamed(name string) []*group {
-	return where(r.Groups, func(g *group) bool { return *g.Group.TargetGroupName == name })
+func (r *region) targetGroupsNamed(name string) []*targetGroup {
+	return where(r.Groups, func(g *targetGroup) bool { return *g.Group.TargetGroupName == name })
 }
 
-func checkGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) error {
+func checkTargetGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) error {
 	switch lambda := in.TargetType == types.TargetTypeEnumLambda; {
 	case lambda && (in.Port != nil || in.Protocol != "" || in.VpcId != nil):
 		return c.Invalid("A port, protocol or VPC ID cannot be specified for target groups with target type 'lambda'")
@@ -68,13 +68,13 @@ func checkGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) error {
 	)
 }
 
-func createGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) (*elbv2.CreateTargetGroupOutput, error) {
+func createTargetGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) (*elbv2.CreateTargetGroupOutput, error) {
 	r := store.In(c)
 	if aws.ToString(in.ProtocolVersion) == "" { // The official provider sends it empty for the default.
 		in.ProtocolVersion = nil
 	}
 	tags, err := newTags(c, in.Tags)
-	if err := cmp.Or(checkGroup(c, in), err); err != nil {
+	if err := cmp.Or(checkTargetGroup(c, in), err); err != nil {
 		return nil, err
 	}
 	g := types.TargetGroup{
@@ -87,7 +87,7 @@ func createGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) (*elbv2.Create
 	if err := setHealthCheck(c, &g, cloud.Recast[elbv2.ModifyTargetGroupInput](in)); err != nil {
 		return nil, err
 	}
-	if named := r.groupsNamed(*in.Name); len(named) > 0 {
+	if named := r.targetGroupsNamed(*in.Name); len(named) > 0 {
 		other := named[0]
 		g.TargetGroupArn = other.Group.TargetGroupArn
 		if !reflect.DeepEqual(g, other.Group) {
@@ -95,22 +95,22 @@ func createGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) (*elbv2.Create
 		}
 		return &elbv2.CreateTargetGroupOutput{TargetGroups: []types.TargetGroup{g}}, nil
 	}
-	arn := c.ARN(service, groupKind+"/"+*in.Name+"/"+c.Hex(16))
+	arn := c.ARN(service, targetGroupKind+"/"+*in.Name+"/"+c.Hex(16))
 	g.TargetGroupArn = &arn
-	r.Groups[arn], r.Tags[arn] = &group{Group: g}, tags
+	r.Groups[arn], r.Tags[arn] = &targetGroup{Group: g}, tags
 	return &elbv2.CreateTargetGroupOutput{TargetGroups: []types.TargetGroup{g}}, nil
 }
 
-func describeGroups(c *cloud.Call, in *elbv2.DescribeTargetGroupsInput) (*elbv2.DescribeTargetGroupsOutput, error) {
+func describeTargetGroups(c *cloud.Call, in *elbv2.DescribeTargetGroupsInput) (*elbv2.DescribeTargetGroupsOutput, error) {
 	r := store.In(c)
 	attachments, named := r.attachments(), len(in.Names)+len(in.TargetGroupArns) > 0
-	found, err := getAll(c, r.Groups, groupKind, in.TargetGroupArns)
+	found, err := getAll(c, r.Groups, targetGroupKind, in.TargetGroupArns)
 	switch {
 	case len(in.Names) > 0 && len(in.TargetGroupArns) > 0 || named && in.LoadBalancerArn != nil:
 		return nil, c.Invalid("You can specify only one of target group names, target group ARNs and a load balancer ARN")
 	case in.LoadBalancerArn != nil:
-		_, err = get(c, r.Balancers, balancerKind, *in.LoadBalancerArn)
-		found = where(r.Groups, func(g *group) bool { return attachments[*g.Group.TargetGroupArn] == *in.LoadBalancerArn })
+		_, err = get(c, r.Balancers, loadBalancerKind, *in.LoadBalancerArn)
+		found = where(r.Groups, func(g *targetGroup) bool { return attachments[*g.Group.TargetGroupArn] == *in.LoadBalancerArn })
 	case !named:
 		found = cloud.Sorted(r.Groups)
 	}
@@ -118,20 +118,20 @@ func describeGroups(c *cloud.Call, in *elbv2.DescribeTargetGroupsInput) (*elbv2.
 		return nil, err
 	}
 	for _, name := range in.Names {
-		groups := r.groupsNamed(name)
+		groups := r.targetGroupsNamed(name)
 		if len(groups) == 0 {
 			return nil, cmp.Or(checkName(c, "target group", name), error(&types.TargetGroupNotFoundException{Message: cloud.Message("One or more target groups not found")}))
 		}
 		found = append(found, groups...)
 	}
-	found, next, err := page(c, found, func(g *group) string { return *g.Group.TargetGroupArn }, in.Marker, in.PageSize)
-	views := cloud.Map(found, func(g *group) types.TargetGroup { return g.view(attachments) })
+	found, next, err := page(c, found, func(g *targetGroup) string { return *g.Group.TargetGroupArn }, in.Marker, in.PageSize)
+	views := cloud.Map(found, func(g *targetGroup) types.TargetGroup { return g.view(attachments) })
 	return &elbv2.DescribeTargetGroupsOutput{TargetGroups: views, NextMarker: next}, err
 }
 
-func modifyGroup(c *cloud.Call, in *elbv2.ModifyTargetGroupInput) (*elbv2.ModifyTargetGroupOutput, error) {
+func modifyTargetGroup(c *cloud.Call, in *elbv2.ModifyTargetGroupInput) (*elbv2.ModifyTargetGroupOutput, error) {
 	r := store.In(c)
-	g, err := get(c, r.Groups, groupKind, *in.TargetGroupArn)
+	g, err := get(c, r.Groups, targetGroupKind, *in.TargetGroupArn)
 	if err != nil {
 		return nil, err
 	}
@@ -143,11 +143,11 @@ func modifyGroup(c *cloud.Call, in *elbv2.ModifyTargetGroupInput) (*elbv2.Modify
 	return &elbv2.ModifyTargetGroupOutput{TargetGroups: []types.TargetGroup{g.view(r.attachments())}}, nil
 }
 
-// deleteGroup succeeds for a group that is already gone.
-func deleteGroup(c *cloud.Call, in *elbv2.DeleteTargetGroupInput) (*elbv2.DeleteTargetGroupOutput, error) {
+// deleteTargetGroup succeeds for a group that is already gone.
+func deleteTargetGroup(c *cloud.Call, in *elbv2.DeleteTargetGroupInput) (*elbv2.DeleteTargetGroupOutput, error) {
 	r, arn := store.In(c), *in.TargetGroupArn
-	if kindOf(arn) != groupKind {
-		return nil, absent(c, groupKind, arn)
+	if kindOf(arn) != targetGroupKind {
+		return nil, absent(c, targetGroupKind, arn)
 	} else if r.attachments()[arn] != "" {
 		return nil, &types.ResourceInUseException{Message: cloud.Message("Target group '%s' is currently in use by a listener or a rule", arn)}
 	}
