@@ -50,7 +50,9 @@ func (f fleet) stage() *stage {
 	}
 	// Before each run the sandbox's clock jumps ahead, so that it starts with full buckets.
 	var ahead atomic.Int64
-	s := fleetStage(&sandbox.Options{Latency: latency, RateLimits: f.suite == "limited", Now: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }}, f.size)
+	s := fleetStage(&sandbox.Options{
+		Latency: latency, RateLimits: f.suite == "limited", Now: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) },
+	}, f.size)
 	s.before = func() { ahead.Add(int64(2 * time.Minute)) }
 	return s
 }

@@ -1,5 +1,5 @@
-// Command run measures berth beside OpenTofu, in one run and against one endpoint, and prints a table.
-// It needs Linux and the peers: see docs/performance.md.
+// Command run measures berth beside OpenTofu, in one run and against one endpoint, and prints the table of bench/results.md.
+// It needs Linux, OpenTofu, the AWS provider and moto: see docs/performance.md.
 package main
 
 import (
@@ -24,8 +24,9 @@ const (
 )
 
 var (
-	sizes       = flag.String("services", "1,20,100", "the sizes of the fleet")
-	suites      = flag.String("suites", "free,limited,moto,mixed,scale", "what to run: the fleet without and with rate limits, on moto, beside plugin types, and thousands of instances")
+	sizes  = flag.String("services", "1,20,100", "the sizes of the fleet")
+	suites = flag.String("suites", "free,limited,moto,mixed,scale",
+		"what to run: the fleet without and with rate limits, on moto, beside plugin types, and thousands of instances")
 	parallelism = flag.String("parallelism", "10,30,100", "OpenTofu's values to try; its applies try only the first and the last")
 	peerJobs    = flag.Int("peer-jobs", 3, "how many of OpenTofu's first applies and destroys, which mostly wait, run side by side; 0 leaves them out")
 )

@@ -181,9 +181,18 @@ func (r row) checkImported(t *testing.T, plan drive.Plan) {
 }
 
 // The official provider judges the sandbox, and each tool must be quiet on the other's state.
+// CI runs a sample of the types, and BERTH_LONG_TESTS runs them all.
 func TestOfficial(t *testing.T) {
-	peers.NeedLong(t)
-	for _, r := range rows(t) {
+	chosen := rows(t)
+	if peers.Required() && !peers.Long() {
+		peers.Need(t)
+		commit, changed := lastChange(drive.Root())
+		names := sample(sourcesOf(t, chosen), changed, commit)
+		chosen = slices.DeleteFunc(chosen, func(r row) bool { return !slices.Contains(names, r.name) })
+	} else {
+		peers.NeedLong(t)
+	}
+	for _, r := range chosen {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
 			dir, endpoint := t.TempDir(), sandboxtest.Start(t, sandbox.Options{}).URL

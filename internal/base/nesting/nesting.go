@@ -96,7 +96,8 @@ func checkTokenDepth(tokens hclsyntax.Tokens) hcl.Diagnostics {
 }
 
 func tooDeep(at hcl.Range) hcl.Diagnostics {
-	return diag.ErrorAt(at, "Nesting is too deep", "Blocks, brackets and templates may nest %d deep. Look for brackets left open, or move inner parts into local values.", MaxDepth)
+	return diag.ErrorAt(at, "Nesting is too deep",
+		"Blocks, brackets and templates may nest %d deep. Look for brackets left open, or move inner parts into local values.", MaxDepth)
 }
 
 // CheckJSON is Check for JSON, and for the templates in its strings.

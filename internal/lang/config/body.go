@@ -75,7 +75,8 @@ func join(body, escaped hcl.Body) (hcl.Body, hcl.Diagnostics) {
 	both := copyBody(outer)
 	for _, name := range slices.Sorted(maps.Keys(inner.Attributes)) {
 		if first, ok := both.Attributes[name]; ok {
-			diags = append(diags, diag.ErrorAt(inner.Attributes[name].NameRange, "Duplicate argument", "The argument %q is already set at %s. Remove one of them.", name, first.NameRange)...)
+			diags = append(diags, diag.ErrorAt(inner.Attributes[name].NameRange, "Duplicate argument",
+				"The argument %q is already set at %s. Remove one of them.", name, first.NameRange)...)
 		}
 		both.Attributes[name] = inner.Attributes[name]
 	}

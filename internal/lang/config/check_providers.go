@@ -47,7 +47,8 @@ func (b *builder) checkLocalNames(m *Module) {
 	use := func(name string, at hcl.Range) {
 		provider := m.ProviderFor(name)
 		if first, ok := names[provider]; ok && first != name {
-			b.warn(at, "Duplicate required provider", "The provider %s goes by %q here, and by %q in required_providers. Use one name for it throughout the module.", provider, name, first)
+			b.warn(at, "Duplicate required provider", "The provider %s goes by %q here, and by %q in required_providers. Use one name for it throughout the module.",
+				provider, name, first)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.RequiredProviders)) {
@@ -86,7 +87,8 @@ func (b *builder) checkOutlives(m *Module, ref ProviderRef, forEach hcl.Expressi
 	}
 	if bytes.Equal(b.loader.spelling(block.ForEach), b.loader.spelling(forEach)) {
 		b.warn(block.ForEach.Range(), "Provider configuration for_each matches "+user,
-			"Removing an element would remove a provider instance along with the objects that it must still destroy. Give the for_each at %s a subset that can shrink first.", forEach.Range())
+			"Removing an element would remove a provider instance along with the objects that it must still destroy. "+
+				"Give the for_each at %s a subset that can shrink first.", forEach.Range())
 	}
 }
 
@@ -110,19 +112,23 @@ func (b *builder) checkPassed(child *Tree) {
 		required := m.RequiredProviders[name.Local]
 		switch declared := own != nil || required != nil && (name.Alias == "" || slices.Contains(required.Aliases, name.Alias)); {
 		case own != nil && !own.IsProxy():
-			b.fail(ref.Range, "Cannot override provider configuration", "%s has its own provider block for %s, at %s. Remove that block or this entry.", child.Path, name, own.Range)
+			b.fail(ref.Range, "Cannot override provider configuration", "%s has its own provider block for %s, at %s. Remove that block or this entry.",
+				child.Path, name, own.Range)
 		case want != got:
-			b.fail(ref.Range, "Provider type mismatch", "%s is a configuration of %s, but in %s the name %q means %s. Give both modules the same source in required_providers.",
+			b.fail(ref.Range, "Provider type mismatch",
+				"%s is a configuration of %s, but in %s the name %q means %s. Give both modules the same source in required_providers.",
 				ref.Name, got, child.Path, name.Local, want)
 		case !declared:
-			b.warn(ref.Range, "Reference to undefined provider", "%s does not declare %s, so it is taken to mean %s. Declare it in that module's required_providers.", child.Path, name, want)
+			b.warn(ref.Range, "Reference to undefined provider", "%s does not declare %s, so it is taken to mean %s. Declare it in that module's required_providers.",
+				child.Path, name, want)
 		}
 	}
 	for _, local := range slices.Sorted(maps.Keys(m.RequiredProviders)) {
 		for _, alias := range m.RequiredProviders[local].Aliases {
 			name := ProviderName{local, alias}
 			if _, passed := call.Providers[name]; !passed && (m.Providers[name] == nil || m.Providers[name].IsProxy()) {
-				b.fail(call.Range, "Missing required provider configuration", "%s needs a configuration named %s. Pass one in this block: providers = { %s = ... }.", child.Path, name, name)
+				b.fail(call.Range, "Missing required provider configuration",
+					"%s needs a configuration named %s. Pass one in this block: providers = { %s = ... }.", child.Path, name, name)
 			}
 		}
 	}
@@ -142,7 +148,8 @@ func (b *builder) checkPassable(t *Tree, ref ProviderRef) {
 		return
 	}
 	if _, passed := t.Call.Providers[ref.Name]; !passed {
-		b.warn(t.Call.Range, "Missing required provider configuration", "%s passes %s on to another module, but is not given it by name. Add it to this block's providers argument.", t.Path, ref.Name)
+		b.warn(t.Call.Range, "Missing required provider configuration",
+			"%s passes %s on to another module, but is not given it by name. Add it to this block's providers argument.", t.Path, ref.Name)
 	}
 }
 
@@ -150,7 +157,8 @@ func (b *builder) checkPassable(t *Tree, ref ProviderRef) {
 func (b *builder) checkOwnBlocks(child *Tree) {
 	for _, provider := range child.Module.providersInOrder() {
 		if provider.IsProxy() {
-			b.warn(provider.Range, "Redundant empty provider block", "Remove this block. Declare the provider in required_providers instead, with configuration_aliases if it has an alias.")
+			b.warn(provider.Range, "Redundant empty provider block",
+				"Remove this block. Declare the provider in required_providers instead, with configuration_aliases if it has an alias.")
 			continue
 		}
 		for t := child; t.Call != nil; t = t.Parent {

@@ -16,7 +16,8 @@ func (d *decoder) conditions(blocks []*hcl.Block) []*Condition {
 		}
 		condition := &Condition{Test: f.expr("condition"), Message: f.expr("error_message"), Range: block.DefRange}
 		if len(condition.Test.Variables()) == 0 {
-			d.fail(condition.Test.Range(), "Invalid "+block.Type+" expression", "This condition refers to nothing, so its result can never change. Make it test a value from the configuration.")
+			d.fail(condition.Test.Range(), "Invalid "+block.Type+" expression",
+				"This condition refers to nothing, so its result can never change. Make it test a value from the configuration.")
 		}
 		conditions = append(conditions, condition)
 	}

@@ -38,7 +38,8 @@ func (d *decoder) requiredProviders(block *hcl.Block) {
 		} else if value, diags := attr.Expr.Value(nil); !diags.HasErrors() && value.Type().IsPrimitiveType() {
 			required.Version = d.constraint(value, attr.Expr.Range())
 		} else {
-			d.fail(attr.Expr.Range(), "Invalid required_providers object", `An entry is an object such as { source = "hashicorp/aws", version = "~> 6.0" }, or a version constraint alone.`)
+			d.fail(attr.Expr.Range(), "Invalid required_providers object",
+				`An entry is an object such as { source = "hashicorp/aws", version = "~> 6.0" }, or a version constraint alone.`)
 		}
 	}
 }
@@ -74,7 +75,8 @@ func (d *decoder) requirement(required *RequiredProvider, localName string, pair
 		}
 	default:
 		d.fail(pair.Key.Range(), "Invalid required_providers object",
-			"An entry may hold only source, version and configuration_aliases. Settings belong in a provider block.%s", suggest(key, "source", "version", "configuration_aliases"))
+			"An entry may hold only source, version and configuration_aliases. Settings belong in a provider block.%s",
+			suggest(key, "source", "version", "configuration_aliases"))
 	}
 }
 

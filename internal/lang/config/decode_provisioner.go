@@ -56,7 +56,8 @@ func (d *decoder) onlySelf(body hcl.Body) {
 		for _, ref := range leaf.Expr.Variables() {
 			if !isInstanceKey(ref) && !slices.Contains([]string{"self", "path", "terraform", "tofu"}, ref.RootName()) {
 				d.fail(ref.SourceRange(), "Invalid reference from destroy provisioner",
-					"Other objects may be gone when this runs, so it can use only self, count.index and each.key. Keep the value in an attribute of this resource and read it through self.")
+					"Other objects may be gone when this runs, so it can use only self, count.index and each.key. "+
+						"Keep the value in an attribute of this resource and read it through self.")
 			}
 		}
 	}

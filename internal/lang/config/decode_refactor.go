@@ -63,7 +63,8 @@ func (d *decoder) removed(decl declaration) {
 		d.fail(removed.Range, `Invalid "removed" block`, "Provisioners need a resource, and this block names a module. Write a removed block for each resource.")
 	default:
 		if lifecycle.expr("destroy") == nil {
-			d.warn(removed.Range, "Missing lifecycle from the removed block", "The objects will be forgotten, not destroyed. Add lifecycle { destroy = false } to say so, or destroy = true to destroy them.")
+			d.warn(removed.Range, "Missing lifecycle from the removed block",
+				"The objects will be forgotten, not destroyed. Add lifecycle { destroy = false } to say so, or destroy = true to destroy them.")
 		} else if !removed.Destroy && len(removed.Provisioners) > 0 {
 			d.warn(removed.Range, "Removed block provisioners will not be executed", "They run only when the objects are destroyed. Set destroy = true, or remove them.")
 		}
@@ -78,7 +79,8 @@ func (d *decoder) importBlock(decl declaration) {
 	}
 	to, ok := d.importTarget(f.expr("to"))
 	if !ok {
-		d.fail(to.Range, "Invalid import address", "Write the address of a managed resource, in which only keys may be expressions, such as module.app[each.key].aws_ecs_service.web.")
+		d.fail(to.Range, "Invalid import address",
+			"Write the address of a managed resource, in which only keys may be expressions, such as module.app[each.key].aws_ecs_service.web.")
 		return
 	}
 	block := &Import{To: to, ID: f.expr("id"), ForEach: f.expr("for_each"), Range: decl.header()}
@@ -148,7 +150,8 @@ func (d *decoder) checkImports() {
 		}
 		if implied := resource.Provider.Range == resource.TypeRange; implied || resource.Provider.Name != block.Provider.Name {
 			d.fail(block.Provider.Range, "Invalid import provider argument",
-				"%s is configured with the provider %s, and is imported with that one. Remove this argument, or set the same in the resource block.", resource.Addr, resource.Provider.Name)
+				"%s is configured with the provider %s, and is imported with that one. Remove this argument, or set the same in the resource block.",
+				resource.Addr, resource.Provider.Name)
 		}
 	}
 }

@@ -28,7 +28,8 @@ func (d *decoder) resource(decl declaration, mode addr.Mode, check *Check) *Reso
 	}
 	f := d.readMeta(decl, schemaOf("count for_each provider depends_on", blocks...))
 	d.reserved(f, decl[0].Type, "locals")
-	lifecycle := d.read(f.lifecycle, schemaOf("create_before_destroy prevent_destroy ignore_changes replace_triggered_by enabled", "precondition", "postcondition"))
+	lifecycle := d.read(f.lifecycle,
+		schemaOf("create_before_destroy prevent_destroy ignore_changes replace_triggered_by enabled", "precondition", "postcondition"))
 	r := &Resource{
 		Addr:       addr.Resource{Mode: mode, Type: d.label(decl, 0, badType), Name: d.label(decl, 1, badName)},
 		Body:       f.rest,
@@ -115,7 +116,8 @@ func (d *decoder) triggers(list hcl.Expression) []*Trigger {
 		trigger := triggerOf(expr)
 		if trigger == nil {
 			d.fail(item.Range(), "Invalid replace_triggered_by expression",
-				"Each entry must name one resource, instance or attribute, such as aws_ecs_cluster.main[each.key].arn. To react to any other value, hold it in a terraform_data resource.")
+				"Each entry must name one resource, instance or attribute, such as aws_ecs_cluster.main[each.key].arn. "+
+					"To react to any other value, hold it in a terraform_data resource.")
 			continue
 		}
 		if trigger.Key != nil && slices.ContainsFunc(trigger.Key.Variables(), func(ref hcl.Traversal) bool { return !isInstanceKey(ref) }) {

@@ -46,7 +46,8 @@ func checkRequiredVersion(files []file) hcl.Diagnostics {
 			r.fail(expr.Range(), "Invalid required_version constraint", "A prerelease cannot be required. Remove the suffix from %q.", text)
 		case !constraints.Check(version.Must(version.NewVersion(LanguageVersion))):
 			r.fail(expr.Range(), "Unsupported language version",
-				"This module requires version %q, and berth implements the language of OpenTofu %s. If the module works with that version, widen the constraint.", text, LanguageVersion)
+				"This module requires version %q, and berth implements the language of OpenTofu %s. If the module works with that version, widen the constraint.",
+				text, LanguageVersion)
 		}
 	}
 	return r.diags
@@ -93,7 +94,8 @@ func (d *decoder) settings(s *settings, blocks hcl.Blocks, overriding bool) {
 			"backend type", "cloud", "required_providers", "provider_meta provider", "encryption"))
 		d.add(diags)
 		if attr, ok := content.Attributes["experiments"]; ok && !isEmpty(attr.Expr) {
-			d.fail(attr.Range, "Experiments are not supported", "berth has no language experiments. Remove this argument; optional attributes and variable validation need none.")
+			d.fail(attr.Range, "Experiments are not supported",
+				"berth has no language experiments. Remove this argument; optional attributes and variable validation need none.")
 		}
 		if attr, ok := content.Attributes["language"]; ok && hcl.ExprAsKeyword(attr.Expr) != "TF2021" {
 			d.fail(attr.Expr.Range(), "Unsupported language edition", "The only edition is the keyword TF2021, which is the default. Remove this argument.")
@@ -102,13 +104,15 @@ func (d *decoder) settings(s *settings, blocks hcl.Blocks, overriding bool) {
 			switch block.Type {
 			case "backend", "cloud":
 				if storage != nil {
-					d.fail(block.DefRange, "Duplicate backend configuration", "A module may say only once where its state lives, and does so at %s. Remove one of them.", storage.DefRange)
+					d.fail(block.DefRange, "Duplicate backend configuration",
+						"A module may say only once where its state lives, and does so at %s. Remove one of them.", storage.DefRange)
 					continue
 				}
 				storage, s.storage = block, block
 			case "required_providers":
 				if s.requirements != nil && !overriding {
-					d.fail(block.DefRange, "Duplicate required providers configuration", "A module may have one required_providers block, and has one at %s. Merge the two.", s.requirements.DefRange)
+					d.fail(block.DefRange, "Duplicate required providers configuration",
+						"A module may have one required_providers block, and has one at %s. Merge the two.", s.requirements.DefRange)
 					continue
 				}
 				s.requirements = block
@@ -132,7 +136,8 @@ func (d *decoder) finishSettings(s settings) {
 	case block == nil:
 	case block.Type == "cloud":
 		d.fail(block.DefRange, "The cloud block is not supported",
-			`berth does not use HCP Terraform or similar services. Save the state with "terraform state pull", replace this block with a backend block, and run "berth state push".`)
+			`berth does not use HCP Terraform or similar services. `+
+				`Save the state with "terraform state pull", replace this block with a backend block, and run "berth state push".`)
 	default:
 		d.module.Backend = &Backend{Type: block.Labels[0], Body: block.Body, Range: block.DefRange}
 	}

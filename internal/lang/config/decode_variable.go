@@ -28,8 +28,10 @@ func (d *decoder) variable(decl declaration) {
 		Validations: d.conditions(f.blocks["validation"]),
 		Range:       decl.header(),
 	}
-	if !d.translated && slices.Contains([]string{"source", "version", "count", "for_each", "depends_on", "providers", "lifecycle", "locals", "provider", "_"}, v.Name) {
-		d.fail(decl[0].LabelRanges[0], "Invalid variable name", "The name %q has its own meaning in a module block, so no caller could set this variable. Rename it.", v.Name)
+	reserved := []string{"source", "version", "count", "for_each", "depends_on", "providers", "lifecycle", "locals", "provider", "_"}
+	if !d.translated && slices.Contains(reserved, v.Name) {
+		d.fail(decl[0].LabelRanges[0], "Invalid variable name",
+			"The name %q has its own meaning in a module block, so no caller could set this variable. Rename it.", v.Name)
 	}
 	if expr := f.expr("type"); expr != nil {
 		v.TypeSet = true

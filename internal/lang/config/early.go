@@ -92,7 +92,8 @@ func (t *Tree) staticReference(root, name string) (cty.Value, hcl.Diagnostics) {
 		return t.remember(ref, func() (cty.Value, hcl.Diagnostics) { return t.staticLocal(name) })
 	}
 	return cty.DynamicVal, diag.Error(notStatic,
-		"This value is needed before anything is planned, for a module's source or version, a provider's for_each or a backend. Build it only from variables, locals, path and terraform.workspace.")
+		"This value is needed before anything is planned, for a module's source or version, a provider's for_each or a backend. "+
+			"Build it only from variables, locals, path and terraform.workspace.")
 }
 
 func (t *Tree) remember(ref string, evaluate func() (cty.Value, hcl.Diagnostics)) (cty.Value, hcl.Diagnostics) {

@@ -91,7 +91,8 @@ func unwrapped(tokens hclwrite.Tokens) hclwrite.Tokens {
 	// Outside the template a line break would end the argument, unless parentheses hold it.
 	held := inner[0].Type == hclsyntax.TokenOParen && inner[len(inner)-1].Type == hclsyntax.TokenCParen
 	if slices.ContainsFunc(inner, isNewline) && !held {
-		inner = slices.Concat(hclwrite.Tokens{{Type: hclsyntax.TokenOParen, Bytes: []byte("(")}}, inner, hclwrite.Tokens{{Type: hclsyntax.TokenCParen, Bytes: []byte(")")}})
+		inner = slices.Concat(hclwrite.Tokens{{Type: hclsyntax.TokenOParen, Bytes: []byte("(")}}, inner,
+			hclwrite.Tokens{{Type: hclsyntax.TokenCParen, Bytes: []byte(")")}})
 	}
 	// Comments and heredocs can make the bare form invalid; such an expression stays as it is.
 	if _, diags := hclsyntax.ParseConfig(slices.Concat([]byte("x ="), inner.Bytes(), []byte("\n")), "", hcl.InitialPos); diags.HasErrors() {

@@ -57,7 +57,8 @@ func (l *Loader) Load(dir string, opts Options) (*Tree, hcl.Diagnostics) {
 	b := l.newBuilder(opts)
 	root := b.newTree(addr.Root, newModule(dir), nil, nil)
 	if l.frozen && l.snapshot.Version != snapshotVersion {
-		return root, diag.Error("Unsupported saved configuration", "It has format %d, and this berth reads format %d. Make the plan again.", l.snapshot.Version, snapshotVersion)
+		return root, diag.Error("Unsupported saved configuration", "It has format %d, and this berth reads format %d. Make the plan again.",
+			l.snapshot.Version, snapshotVersion)
 	}
 	if names, err := l.list(dir); err == nil && len(names) == 0 {
 		where, _ := l.env.Abs(dir)
@@ -160,7 +161,8 @@ func (b *builder) withinLimits(path addr.Module, call *ModuleCall) bool {
 	b.count++
 	if !b.overflow && (path.Depth() > MaxModuleDepth || b.count > MaxModules) {
 		b.overflow = true
-		b.fail(call.Range, "Too many modules", "Modules may nest %d deep, and number %d in all. Look for a module that ends up calling itself.", MaxModuleDepth, MaxModules)
+		b.fail(call.Range, "Too many modules", "Modules may nest %d deep, and number %d in all. Look for a module that ends up calling itself.",
+			MaxModuleDepth, MaxModules)
 	}
 	return !b.overflow
 }
@@ -204,7 +206,8 @@ func (b *builder) locate(parent *Tree, path addr.Module, call *ModuleCall) (Modu
 func (b *builder) evaluateSource(parent *Tree, call *ModuleCall) bool {
 	var r report
 	if value, ok := r.earlyText(parent, call.SourceExpr, "source"); ok && (value.IsNull() || value.AsString() == "") {
-		r.fail(call.SourceExpr.Range(), "Invalid module source address", `The source must not be empty. Give a path such as "./network", a registry address or a URL.`)
+		r.fail(call.SourceExpr.Range(), "Invalid module source address",
+			`The source must not be empty. Give a path such as "./network", a registry address or a URL.`)
 	} else if ok {
 		call.Source = value.AsString()
 	}
@@ -214,7 +217,8 @@ func (b *builder) evaluateSource(parent *Tree, call *ModuleCall) bool {
 		}
 	}
 	if call.Version != "" && IsLocalSource(call.Source) {
-		r.fail(call.VersionExpr.Range(), "Invalid registry module source address", "Only a registry module has versions, and %q is a local path. Remove the version argument.", call.Source)
+		r.fail(call.VersionExpr.Range(), "Invalid registry module source address",
+			"Only a registry module has versions, and %q is a local path. Remove the version argument.", call.Source)
 	}
 	return b.add(r.diags)
 }
@@ -237,7 +241,8 @@ func (b *builder) localDir(parent *Tree, call *ModuleCall) (string, hcl.Diagnost
 	written := filepath.Join(parent.Module.Dir, relative)
 	dir, err := b.loader.env.EvalSymlinks(written)
 	if err != nil {
-		return "", diag.Error("Unreadable module directory", "The directory %s cannot be read: %s. The source is relative to the calling module.", written, cause(err))
+		return "", diag.Error("Unreadable module directory",
+			"The directory %s cannot be read: %s. The source is relative to the calling module.", written, cause(err))
 	}
 	return dir, b.checkCycle(parent, call, dir)
 }
@@ -251,7 +256,8 @@ func (b *builder) checkCycle(parent *Tree, call *ModuleCall, dir string) hcl.Dia
 	for t, via := parent, call; t != nil && len(via.SourceExpr.Variables()) == 0; t, via = t.Parent, t.Call {
 		above, _ := b.loader.env.Abs(t.Module.Dir)
 		if above == dir || dir == "" && t.Call != nil && t.Call.Source == call.Source && t.Call.Version == call.Version {
-			return diag.Error("Module calls itself", "This source leads back to %s, so loading would never end. Remove this call or change its source.", describe(t.Path))
+			return diag.Error("Module calls itself", "This source leads back to %s, so loading would never end. Remove this call or change its source.",
+				describe(t.Path))
 		}
 	}
 	return nil
@@ -272,7 +278,8 @@ func (b *builder) checkChild(child *Tree) {
 			b.droppedAttributes(attr.Expr, variable.Type)
 			continue
 		}
-		b.fail(attr.NameRange, "Unsupported argument", "An argument named %q is not expected here.%s", attr.Name, diag.Suggest(attr.Name, maps.Keys(module.Variables)))
+		b.fail(attr.NameRange, "Unsupported argument", "An argument named %q is not expected here.%s",
+			attr.Name, diag.Suggest(attr.Name, maps.Keys(module.Variables)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(module.Variables)) {
 		if module.Variables[name].Default == cty.NilVal && call.Arguments[name] == nil {
@@ -283,6 +290,7 @@ func (b *builder) checkChild(child *Tree) {
 		b.warn(module.Backend.Range, "Backend configuration ignored", "Only the root module's backend is used, and this module is called by another.")
 	}
 	for _, block := range module.Imports {
-		b.fail(block.Range, "Invalid import configuration", "Only the root module may hold import blocks. Move this one there, and start its address with the module's.")
+		b.fail(block.Range, "Invalid import configuration",
+			"Only the root module may hold import blocks. Move this one there, and start its address with the module's.")
 	}
 }

@@ -216,7 +216,8 @@ module "outside" { source = "../../elsewhere" }
 -- package/other/main.tf --
 -- elsewhere/main.tf --
 `)
-			tree, diags := config.NewLoader(environ.Env{}).Load(".", config.Options{Resolve: func(config.ModuleRequest) (string, string, hcl.Diagnostics) { return "package/sub", "1.0.0", nil }})
+			tree, diags := config.NewLoader(environ.Env{}).Load(".",
+				config.Options{Resolve: func(config.ModuleRequest) (string, string, hcl.Diagnostics) { return "package/sub", "1.0.0", nil }})
 			if m := tree.Children["m"]; len(diags) != 1 || !strings.Contains(diags.Error(), "escapes") || m.Children["inside"] == nil || m.Version != "1.0.0" {
 				t.Errorf("got %s, %v", describeTree(tree), diags)
 			}

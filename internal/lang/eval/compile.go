@@ -168,7 +168,8 @@ func (c *compiler) dependsOn(at site, traversals []hcl.Traversal) []ref {
 			continue
 		}
 		if len(r.rest) > 0 {
-			c.fail(r.at, "Invalid depends_on reference", "depends_on takes whole objects, such as a resource or a module, not their attributes. Remove what follows the name.")
+			c.fail(r.at, "Invalid depends_on reference",
+				"depends_on takes whole objects, such as a resource or a module, not their attributes. Remove what follows the name.")
 		}
 		r.key = nil // As in Terraform, naming one instance waits for them all.
 		refs = append(refs, r)

@@ -104,7 +104,8 @@ func importElements(expr hcl.Expression, ctx *hcl.EvalContext, blocked bool) (ea
 		return nil, diags
 	}
 	if value.IsMarked() || value.IsNull() || !value.IsKnown() || !value.CanIterateElements() {
-		return nil, diag.ErrorAt(expr.Range(), "Invalid for_each argument", "An import's for_each must be a map, set or list that is known when planning, and not sensitive.")
+		return nil, diag.ErrorAt(expr.Range(), "Invalid for_each argument",
+			"An import's for_each must be a map, set or list that is known when planning, and not sensitive.")
 	}
 	for key, element := range value.Elements() {
 		each = append(each, cty.ObjectVal(map[string]cty.Value{"key": key, "value": element}))

@@ -38,7 +38,8 @@ type providerRoute struct {
 }
 
 func (c *compiler) declareProviders(m *module, member func(string, hcl.Range) *decl) {
-	for _, block := range slices.SortedFunc(maps.Values(m.tree.Module.Providers), func(a, b *config.Provider) int { return cmp.Compare(a.Name.String(), b.Name.String()) }) {
+	byName := func(a, b *config.Provider) int { return cmp.Compare(a.Name.String(), b.Name.String()) }
+	for _, block := range slices.SortedFunc(maps.Values(m.tree.Module.Providers), byName) {
 		if m.parent != nil && block.IsProxy() {
 			if _, passed := m.tree.Call.Providers[block.Name]; passed {
 				continue
@@ -94,7 +95,8 @@ func (c *compiler) route(m *module, written config.ProviderRef) (route providerR
 		}
 	}
 	if key.alias != "" {
-		c.fail(written.Range, "Provider configuration not present", "There is no block for %s with the alias %q in %s. Add one, or pass one in with the module's providers argument.",
+		c.fail(written.Range, "Provider configuration not present",
+			"There is no block for %s with the alias %q in %s. Add one, or pass one in with the module's providers argument.",
 			key.provider, key.alias, describe(m))
 		return route
 	}

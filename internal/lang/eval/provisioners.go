@@ -69,10 +69,13 @@ func (i *Instance) Provisioner(position int, block *schema.Block, self cty.Value
 
 // DestroyProvisioner evaluates a destroy-time provisioner, whose instance may no longer be in the
 // configuration. declaredIn is the static module that holds the provisioner.
-func (e *Evaluator) DestroyProvisioner(declaredIn addr.Module, provisioner *config.Provisioner, key addr.Key, block *schema.Block, self cty.Value) (cty.Value, hcl.Diagnostics) {
+func (e *Evaluator) DestroyProvisioner(
+	declaredIn addr.Module, provisioner *config.Provisioner, key addr.Key, block *schema.Block, self cty.Value,
+) (cty.Value, hcl.Diagnostics) {
 	c, m := scratch(), e.program.module(declaredIn)
 	anything := hcl.StaticExpr(cty.DynamicVal, hcl.Range{})
-	needs := c.leaves(site{module: m, decl: c.newDecl("", hcl.Range{}), self: true, repeats: config.Repetition{Count: anything, ForEach: anything}}, config.Leaves(provisioner.Body))
+	needs := c.leaves(site{module: m, decl: c.newDecl("", hcl.Range{}), self: true, repeats: config.Repetition{Count: anything, ForEach: anything}},
+		config.Leaves(provisioner.Body))
 	if c.diags.HasErrors() {
 		return cty.NilVal, c.diags
 	}

@@ -72,7 +72,8 @@ func (c *compiler) reference(at site, traversal hcl.Traversal, index hcl.Express
 			if position+1 < length {
 				missing = "a type and a name"
 			}
-			c.fail(r.at, "Invalid reference", "%q is not a value by itself. Follow it with %s, or put it in quotes if you mean text.", strings.Join(r.names, "."), missing)
+			c.fail(r.at, "Invalid reference", "%q is not a value by itself. Follow it with %s, or put it in quotes if you mean text.",
+				strings.Join(r.names, "."), missing)
 			return r, false
 		}
 		r.names = append(r.names, name)
@@ -118,7 +119,8 @@ func (c *compiler) contextReference(at site, r *ref) {
 	case "each.key", "each.value":
 		r.kind = refEach
 		if at.repeats.ForEach == nil {
-			c.fail(r.at, `Reference to "each" in context without for_each`, "%s exists only inside a block that has for_each, and not in the for_each argument itself.", text)
+			c.fail(r.at, `Reference to "each" in context without for_each`,
+				"%s exists only inside a block that has for_each, and not in the for_each argument itself.", text)
 		}
 	case "count.index":
 		r.kind = refCount
@@ -161,7 +163,8 @@ func (c *compiler) takeKey(at site, r *ref, index hcl.Expression) {
 func (c *compiler) moduleReference(at site, r *ref, index hcl.Expression) {
 	child := at.module.children[r.name()]
 	if child == nil {
-		c.fail(r.at, "Reference to undeclared module", "There is no module %q block in %s.%s", r.name(), describe(at.module), diag.Suggest(r.name(), maps.Keys(at.module.children)))
+		c.fail(r.at, "Reference to undeclared module", "There is no module %q block in %s.%s", r.name(),
+			describe(at.module), diag.Suggest(r.name(), maps.Keys(at.module.children)))
 		return
 	}
 	r.kind, r.module = refModule, child
@@ -179,7 +182,8 @@ func (c *compiler) moduleReference(at site, r *ref, index hcl.Expression) {
 	r.rest = r.rest[1:]
 	c.wait(at.decl, r.output.decl)
 	if message := r.output.Deprecated; message != "" {
-		c.diags = append(c.diags, diag.WarningAt(r.at, "Value derived from a deprecated source", "The output %q of %s is deprecated: %s", r.output.Name, child.tree.Path, message)...)
+		c.diags = append(c.diags,
+			diag.WarningAt(r.at, "Value derived from a deprecated source", "The output %q of %s is deprecated: %s", r.output.Name, child.tree.Path, message)...)
 	}
 }
 
@@ -199,7 +203,8 @@ func (c *compiler) resourceReference(at site, r *ref, index hcl.Expression) {
 	written := r.resource.Resource.Repetition
 	switch attribute := attributeName(r.rest, 0); {
 	case written.Count != nil && attribute != "":
-		c.fail(r.at, "Missing resource instance key", "%s has count, so it is a list. Pick an instance, as in %[1]s[0].%s, or take all with %[1]s[*].%[2]s.", name, attribute)
+		c.fail(r.at, "Missing resource instance key", "%s has count, so it is a list. Pick an instance, as in %[1]s[0].%s, or take all with %[1]s[*].%[2]s.",
+			name, attribute)
 	case written.Count != nil || written.ForEach != nil:
 		c.takeKey(at, r, index)
 	case len(r.rest) > 0 && attribute == "":

@@ -90,7 +90,8 @@ func (m *moduleInstance) accept(v *variable, input Input) (value cty.Value, diag
 		diags = diag.WarningAt(at, "Variable marked as deprecated by the module author", "%s is deprecated: %s", name, v.Deprecated)
 	}
 	if !v.Ephemeral && m.parent != nil && mark.Ephemeral.In(value) {
-		return cty.DynamicVal, diag.ErrorAt(at, "Variable does not allow ephemeral value", "This value is ephemeral. Declare %s with ephemeral = true to accept it.", name)
+		return cty.DynamicVal, diag.ErrorAt(at, "Variable does not allow ephemeral value",
+			"This value is ephemeral. Declare %s with ephemeral = true to accept it.", name)
 	}
 	converted, err := v.Convert(value)
 	if err == nil {
@@ -152,9 +153,11 @@ func (m *moduleInstance) checkOutputMarks(o *output, value cty.Value) hcl.Diagno
 	case !mark.Any(value):
 		return nil
 	case !o.Ephemeral && mark.Ephemeral.In(value):
-		return diag.ErrorAt(o.Expr.Range(), "Output does not allow ephemeral value", "This value is ephemeral. Only a child module's output with ephemeral = true can pass it on.")
+		return diag.ErrorAt(o.Expr.Range(), "Output does not allow ephemeral value",
+			"This value is ephemeral. Only a child module's output with ephemeral = true can pass it on.")
 	case m.parent == nil && !o.Sensitive && mark.Sensitive.In(value):
-		return diag.ErrorAt(o.Range, "Output refers to sensitive values", "The value of this output holds sensitive data. If you mean to export it, add sensitive = true.")
+		return diag.ErrorAt(o.Range, "Output refers to sensitive values",
+			"The value of this output holds sensitive data. If you mean to export it, add sensitive = true.")
 	}
 	return nil
 }

@@ -102,7 +102,8 @@ func about(path text, err error) error {
 func (dir folder) read(path text) ([]byte, error) {
 	file, err := dir.open(path.value)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, function.NewArgErrorf(0, "there is no file at %s; a function cannot wait for a resource to write it, so in that case use the resource's attributes", path)
+		return nil, function.NewArgErrorf(0,
+			"there is no file at %s; a function cannot wait for a resource to write it, so in that case use the resource's attributes", path)
 	} else if err != nil {
 		return nil, function.NewArgError(0, about(path, err))
 	}

@@ -53,7 +53,9 @@ func (d *decoder) foldRemoved(r *Removed, written *hcl.BodyContent, values map[s
 	}
 	old := map[string]cty.Value{}
 	for name, ty := range r.Arguments {
-		old[name] = d.argument(argument{Attribute: &Attribute{Type: ty, Optional: true}, name: name, null: cty.NullVal(ty), accepts: ty, asBlocks: blocksForType(ty)}, written)
+		old[name] = d.argument(argument{
+			Attribute: &Attribute{Type: ty, Optional: true}, name: name, null: cty.NullVal(ty), accepts: ty, asBlocks: blocksForType(ty),
+		}, written)
 	}
 	var first *hcl.Attribute
 	if len(written.Attributes) > 0 {

@@ -160,7 +160,9 @@ func TestDecode(t *testing.T) {
 }
 
 func TestAListOfObjectsMayBeWrittenAsBlocks(t *testing.T) {
-	group := &schema.Block{Attributes: attributes{"ingress": {Type: cty.Set(cty.Object(map[string]cty.Type{"from": cty.Number, "to": cty.Number})), Required: true}}}
+	group := &schema.Block{
+		Attributes: attributes{"ingress": {Type: cty.Set(cty.Object(map[string]cty.Type{"from": cty.Number, "to": cty.Number})), Required: true}},
+	}
 	for source, want := range map[string]string{
 		`ingress { from = 1 }`:                                     "(ingress=((from=1)))",
 		`ingress = [{ from = 1, to = null }]`:                      "(ingress=((from=1)))",
@@ -196,7 +198,8 @@ func TestProposed(t *testing.T) {
 
 func wantBreach(t *testing.T, name any, found []error, want string) {
 	t.Helper()
-	if got := fmt.Sprint(errors.Join(found...)); len(found) > 1 || (want == "") != (found == nil) || !strings.HasPrefix(got, want) || strings.Contains(got, "hush") {
+	if got := fmt.Sprint(errors.Join(found...)); len(found) > 1 || (want == "") != (found == nil) ||
+		!strings.HasPrefix(got, want) || strings.Contains(got, "hush") {
 		t.Errorf("%v: got %s, want %q", name, got, want)
 	}
 }

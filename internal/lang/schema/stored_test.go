@@ -25,7 +25,8 @@ func TestSalvageFlat(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, _ := ctyjson.Marshal(value, block.Type())
-	want := `{"became_list":["a"],"on":true,"rule":[{"peers":["first","last"],"port":80}],"size":null,"stale":[],"tags":{"a.b":"c"},"was_list":"b","was_map":[{"peers":null,"port":22}]}`
+	want := `{"became_list":["a"],"on":true,"rule":[{"peers":["first","last"],"port":80}],` +
+		`"size":null,"stale":[],"tags":{"a.b":"c"},"was_list":"b","was_map":[{"peers":null,"port":22}]}`
 	if string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -113,7 +113,8 @@ func TestTerraformData(t *testing.T) {
 	if !updated.GetAttr("id").RawEquals(created.GetAttr("id")) || !updated.GetAttr("output").RawEquals(cty.NumberIntVal(1)) {
 		t.Errorf("updated to %#v", updated)
 	}
-	if planned := s.plan(updated, `triggers_replace = 1`); len(planned.Replace) != 1 || planned.Value.GetAttr("id").IsKnown() || !planned.Value.GetAttr("output").IsNull() {
+	if planned := s.plan(updated, `triggers_replace = 1`); len(planned.Replace) != 1 ||
+		planned.Value.GetAttr("id").IsKnown() || !planned.Value.GetAttr("output").IsNull() {
 		t.Errorf("a new trigger plans %#v", planned)
 	}
 
@@ -142,7 +143,8 @@ func TestTerraformData(t *testing.T) {
 }
 
 func TestRemoteState(t *testing.T) {
-	s := newSubject(t, builtin.New(builtin.Options{ReadState: func(_ context.Context, backend string, config cty.Value, workspace string) (map[string]cty.Value, error) {
+	s := newSubject(t, builtin.New(builtin.Options{ReadState: func(_ context.Context, backend string,
+		config cty.Value, workspace string) (map[string]cty.Value, error) {
 		switch workspace {
 		case "absent":
 			return nil, nil
@@ -219,7 +221,8 @@ func TestTemplateFile(t *testing.T) {
 	if id := s.read(`template = "abc"`, "id"); id != "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad" {
 		t.Errorf("the id %s is not the SHA-256 of the result", id)
 	}
-	if _, err := builtin.Template(environ.Env{}).Schema(t.Context(), addr.Managed, "template_dir"); err == nil || !strings.Contains(err.Error(), "does not support template_dir") {
+	if _, err := builtin.Template(environ.Env{}).Schema(t.Context(), addr.Managed, "template_dir"); err == nil ||
+		!strings.Contains(err.Error(), "does not support template_dir") {
 		t.Errorf("template_dir: %v", err)
 	}
 }

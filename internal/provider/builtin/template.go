@@ -64,7 +64,8 @@ func (r renderer) asData() dataSource {
 
 func (r renderer) asResource() resource {
 	return resource{shape: r.shape, plan: r.plan, apply: r.render, refresh: r.render, validate: func(config cty.Value) hcl.Diagnostics {
-		return append(r.validate(config), diag.Warning("Deprecated resource", "Using this type as a resource is deprecated. Use the data source of the same name.")...)
+		return append(r.validate(config),
+			diag.Warning("Deprecated resource", "Using this type as a resource is deprecated. Use the data source of the same name.")...)
 	}}
 }
 

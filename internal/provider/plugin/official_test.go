@@ -136,7 +136,9 @@ func TestSchemasAreWhatOpenTofuReads(t *testing.T) {
 	if err != nil || json.Unmarshal(output, &theirs) != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	for mode, section := range map[addr.Mode]string{addr.Managed: "resource_schemas", addr.Data: "data_source_schemas", addr.Ephemeral: "ephemeral_resource_schemas"} {
+	for mode, section := range map[addr.Mode]string{
+		addr.Managed: "resource_schemas", addr.Data: "data_source_schemas", addr.Ephemeral: "ephemeral_resource_schemas",
+	} {
 		names, _ := p.Types(t.Context(), mode)
 		ours := map[string]any{}
 		for _, name := range names {

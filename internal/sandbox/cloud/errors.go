@@ -39,8 +39,6 @@ func (c *Call) Invalid(format string, args ...any) error {
 // Throttled is the service's answer to a call over its rate limit.
 func (s *Service) Throttled() error {
 	switch {
-	case s.Throttle != nil:
-		return s.Throttle
 	case s.API.Protocol == wire.EC2Query:
 		return wire.Errorf("RequestLimitExceeded", "Request limit exceeded.").WithStatus(http.StatusServiceUnavailable)
 	case s.API.Protocol == wire.RestJSON:

@@ -38,8 +38,6 @@ type Service struct {
 	// InvalidCode is the code of Call.Invalid's errors, where it is not the protocol's usual one:
 	// ValidationError for awsQuery, InvalidParameterValue for EC2, else ValidationException.
 	InvalidCode string
-	// Throttle is the answer to a call over its limit, where it is not the protocol's usual one.
-	Throttle error
 	// Limits are AWS's rate limits. The first that matches an operation applies.
 	Limits []Limit
 	// Global says that all regions share the limits, as in IAM.

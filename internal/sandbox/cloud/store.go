@@ -60,7 +60,8 @@ func (s Store[T]) load(c *Call, key string) *T {
 	}
 	data := new(T)
 	if err := c.account.settings.Codec.UnmarshalPlain(saved, data, wire.SkipUnknown); err != nil {
-		panic(abort{fmt.Errorf("the saved account's store %q is damaged (%v); restore it, or start over with `berth sandbox reset`", key, err)}) //nolint:errorlint // Wrapping could expose an AWS error as the cause.
+		//nolint:errorlint // Wrapping could expose an AWS error as the cause.
+		panic(abort{fmt.Errorf("the saved account's store %q is damaged (%v); restore it, or start over with `berth sandbox reset`", key, err)})
 	}
 	return data
 }

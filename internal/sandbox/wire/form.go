@@ -88,7 +88,7 @@ func (f formReader) structure(node *formNode, schema *smithy.Schema) (tree any, 
 func (f formReader) list(node *formNode, schema *smithy.Schema) (any, error) {
 	wrapper := ""
 	if !f.ec2 {
-		wrapper = xmlName(schema.ListMember(), "member")
+		wrapper = itemName(schema)
 	}
 	nodes, err := numbered(node, wrapper, schema)
 	if err != nil {

@@ -46,7 +46,8 @@ func named(it *item, name string) *item {
 // argument writes an item as an argument with the given value.
 func (s scope) argument(it *item, name, value string) entry {
 	if name = ModernName(name); !hclsyntax.ValidIdentifier(name) {
-		s.refuse(it.keys[0].span, "Invalid argument name", "Today a name here may hold only letters, digits, underscores and dashes, and not start with a dash. Rename %q.", name)
+		s.refuse(it.keys[0].span, "Invalid argument name",
+			"Today a name here may hold only letters, digits, underscores and dashes, and not start with a dash. Rename %q.", name)
 		return entry{span: it.span}
 	}
 	return entry{it.span, from(it.keys[0].span, name) + " = " + value}

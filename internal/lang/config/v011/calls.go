@@ -38,7 +38,8 @@ func (in *interpolation) call(n *ast.Call) expr {
 	at := in.find(n.Func)
 	parameters, result, known := strings.Cut(signatures[n.Func], " ")
 	if !known {
-		in.refuse(at, "Call to unknown function", "Terraform 0.11 has no function named %q, and this module is read as 0.11.%s", n.Func, diag.Suggest(n.Func, maps.Keys(signatures)))
+		in.refuse(at, "Call to unknown function", "Terraform 0.11 has no function named %q, and this module is read as 0.11.%s",
+			n.Func, diag.Suggest(n.Func, maps.Keys(signatures)))
 		return stringLiteral("")
 	}
 	outer := in.inPath
@@ -119,7 +120,8 @@ func (in *interpolation) adjust(name string, at span, e expr, args []expr) expr 
 	case "length", "substr":
 		e.natural = name == "length"
 		if args[0].kind == stringKind && args[0].nonASCII {
-			in.note(at, "Strings are measured in characters today", "0.11's %s counted bytes, and this string has characters of several bytes, so the result differs. Correct the numbers if that matters.", name)
+			in.note(at, "Strings are measured in characters today",
+				"0.11's %s counted bytes, and this string has characters of several bytes, so the result differs. Correct the numbers if that matters.", name)
 		}
 	case "index", "abs":
 		e.natural = true
@@ -187,7 +189,8 @@ func (in *interpolation) checkVerbs(at span, args []expr, spreadsLists bool) {
 			continue
 		}
 		if verbs, known := fitting[rest[0].kind]; known && !strings.Contains(verbs, match[1]) {
-			in.note(at, "Format verb does not fit its argument", `0.11 did not convert the argument for %s, and wrote text such as "%%!d(string=1)" instead. Today it is converted, so the result differs.`, match[0])
+			in.note(at, "Format verb does not fit its argument",
+				`0.11 did not convert the argument for %s, and wrote text such as "%%!d(string=1)" instead. Today it is converted, so the result differs.`, match[0])
 		}
 		rest = rest[1:]
 	}

@@ -105,7 +105,8 @@ func (e expr) rewritten(k kind, text string) expr {
 
 func stringLiteral(text string) expr {
 	wide := strings.ContainsFunc(text, func(r rune) bool { return r > 127 })
-	return expr{shape: shape{kind: stringKind, blank: text == "", nonASCII: wide, capitals: slices.Contains([]string{"True", "TRUE", "False", "FALSE"}, text)}, text: quote(text), literal: &text}
+	capitals := slices.Contains([]string{"True", "TRUE", "False", "FALSE"}, text)
+	return expr{shape: shape{kind: stringKind, blank: text == "", nonASCII: wide, capitals: capitals}, text: quote(text), literal: &text}
 }
 
 func intLiteral(n int64) expr {

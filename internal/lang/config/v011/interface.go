@@ -85,7 +85,8 @@ func (s scope) variableBlock(it *item) entry {
 			entries = append(entries, s.assign(g, settingPlace))
 		default:
 			s.module.result.Unreadable = true
-			s.refuse(first.keys[0].span, "Unsupported argument", "In Terraform 0.11 a variable has only a type, a default and a description, and this module is read as 0.11.")
+			s.refuse(first.keys[0].span, "Unsupported argument",
+				"In Terraform 0.11 a variable has only a type, a default and a description, and this module is read as 0.11.")
 		}
 	}
 	if IsReserved(name.text) && !s.module.opts.Root {

@@ -30,7 +30,8 @@ type interpolation struct {
 // text translates a string or heredoc, as a constant or with its interpolations.
 func (s scope) text(n *node, constant bool) expr {
 	if !utf8.ValidString(n.text) {
-		s.refuse(n.span, "Invalid character encoding", "This string is not valid UTF-8, and today's strings must be. Save the file as UTF-8, or encode the bytes as Base64.")
+		s.refuse(n.span, "Invalid character encoding",
+			"This string is not valid UTF-8, and today's strings must be. Save the file as UTF-8, or encode the bytes as Base64.")
 		return stringLiteral("")
 	}
 	in := &interpolation{scope: s, node: n}
@@ -268,7 +269,8 @@ func (in *interpolation) operation(code ast.ArithmeticOp, a, b expr) expr {
 		case number == floatKind:
 			e.rounded = true
 			if slices.ContainsFunc([]expr{a, b}, isInexact) || op.sign == "/" {
-				in.note(in.node.span, "Fractions are more exact today", "0.11 rounded each step of this calculation to about 16 digits, and today's language does not. Check the result if its last digit, or rounding it, matters.")
+				in.note(in.node.span, "Fractions are more exact today", "0.11 rounded each step of this calculation to about 16 digits, and today's language does not. "+
+					"Check the result if its last digit, or rounding it, matters.")
 			}
 		}
 	}

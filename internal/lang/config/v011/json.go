@@ -28,7 +28,8 @@ func (f *file) parseJSON() hcl.Diagnostics {
 	}
 	var valid json.RawMessage
 	if err, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(f.Text, &valid)); bad {
-		return diag.ErrorAt(f.rangeOf(span{int(err.Offset) - 1, int(err.Offset)}), syntaxError, "This is not valid JSON. Look for a missing or extra comma, quote or bracket.")
+		return diag.ErrorAt(f.rangeOf(span{int(err.Offset) - 1, int(err.Offset)}), syntaxError,
+			"This is not valid JSON. Look for a missing or extra comma, quote or bracket.")
 	}
 	r := jsonReader{json.NewDecoder(bytes.NewReader(f.Text)), f.Text}
 	r.UseNumber()

@@ -10,7 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"pgregory.net/rapid"
 
-	"berth/internal/lang/config/v011"
+	v011 "berth/internal/lang/config/v011"
 	"berth/internal/lang/schema"
 )
 

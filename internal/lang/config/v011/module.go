@@ -191,7 +191,8 @@ func (m *Module) Translate() (Result, hcl.Diagnostics) {
 func (s scope) declaration(it *item, settings *settings) entry {
 	if !isDeclaration(it) {
 		s.module.result.Unreadable = true
-		s.refuse(it.keys[0].span, "Unsupported block type", "Terraform 0.11 has no %q block with these labels, and this module is read as 0.11. Its blocks are terraform, provider, variable, locals, resource, data, module and output.", it.name())
+		s.refuse(it.keys[0].span, "Unsupported block type", "Terraform 0.11 has no %q block with these labels, and this module is read as 0.11. "+
+			"Its blocks are terraform, provider, variable, locals, resource, data, module and output.", it.name())
 		return entry{span: it.span}
 	}
 	switch it.name() {

@@ -24,7 +24,8 @@ func (in *interpolation) reference(name string, keyNode ast.Node) expr {
 	case len(parts) < 2 || slices.Contains(parts, "") || root == "data" && len(parts) < 4,
 		len(parts) < 3 && !slices.Contains([]string{"var", "local", "count", "path", "terraform", "self"}, root):
 		in.module.result.Unreadable = true
-		in.refuse(at, "Invalid reference", "%q names no value in Terraform 0.11. Write var.NAME, local.NAME, module.NAME.OUTPUT or TYPE.NAME.ATTRIBUTE, or $${ for a literal ${.", name)
+		in.refuse(at, "Invalid reference",
+			"%q names no value in Terraform 0.11. Write var.NAME, local.NAME, module.NAME.OUTPUT or TYPE.NAME.ATTRIBUTE, or $${ for a literal ${.", name)
 		return stringLiteral("")
 	case root == "var":
 		e = descend(expr{shape: in.module.variableShape(parts[1]), text: "var" + step(in.module.variableName(parts[1]))}, parts[2:])

@@ -97,7 +97,8 @@ func (s scope) terraformBlock(it *item, settings *settings) entry {
 		for _, inner := range g {
 			if !inner.value.isObject() || inner.name() != "backend" && inner.name() != "required_providers" {
 				s.module.result.Unreadable = true
-				s.refuse(inner.keys[0].span, "Unsupported argument", "In Terraform 0.11 this block has only required_version and a backend block, and this module is read as 0.11.")
+				s.refuse(inner.keys[0].span, "Unsupported argument",
+					"In Terraform 0.11 this block has only required_version and a backend block, and this module is read as 0.11.")
 				continue
 			}
 			if inner.name() == "required_providers" && slices.ContainsFunc(inner.value.items, func(it *item) bool { return it.value.isObject() }) {
@@ -123,7 +124,8 @@ func (s scope) checkVersion(n *node) {
 	if err != nil {
 		s.refuse(n.span, "Invalid version constraint", `A version constraint is a string such as "~> 0.11.0" or ">= 0.10, < 0.12".`)
 	} else if !constraints.Check(version.Must(version.NewVersion(Version))) {
-		s.refuse(n.span, "Unsupported language version", "This module requires version %q, and berth reads it as Terraform %s would. If it works with that version, widen the constraint.", n.text, Version)
+		s.refuse(n.span, "Unsupported language version",
+			"This module requires version %q, and berth reads it as Terraform %s would. If it works with that version, widen the constraint.", n.text, Version)
 	}
 }
 
@@ -145,7 +147,8 @@ func (s scope) checkPin(provider string, n *node) {
 	} else if provider == "template" && !slices.ContainsFunc([]string{"2.0.0", "2.1.0", "2.1.2", "2.2.0"}, func(release string) bool {
 		return constraints.Check(version.Must(version.NewVersion(release)))
 	}) {
-		s.note(n.span, "Templates are rendered in today's language", `berth renders them as version 2 of this provider did. Before that, "$$" was one dollar sign, "%%{" was plain text and division dropped the remainder. Check the templates for these.`)
+		s.note(n.span, "Templates are rendered in today's language", `berth renders them as version 2 of this provider did. `+
+			`Before that, "$$" was one dollar sign, "%%{" was plain text and division dropped the remainder. Check the templates for these.`)
 	}
 }
 

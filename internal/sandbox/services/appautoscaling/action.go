@@ -15,18 +15,23 @@ const scheduleSyntax = `at\(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\)|rate\(\d+ (minute|h
 // putScheduledAction keeps what an update leaves out, except for the start and end times.
 func putScheduledAction(c *cloud.Call, in *scaling.PutScheduledActionInput) (*scaling.PutScheduledActionOutput, error) {
 	t, err := namedTarget(c, in)
-	if err := cmp.Or(c.Length("scheduledActionName", in.ScheduledActionName, 1, 256), c.Pattern("scheduledActionName", in.ScheduledActionName, `[^:/| ]([^:/|]*[^:/| ])?`), err); err != nil {
+	if err := cmp.Or(c.Length("scheduledActionName", in.ScheduledActionName, 1, 256),
+		c.Pattern("scheduledActionName", in.ScheduledActionName, `[^:/| ]([^:/|]*[^:/| ])?`), err); err != nil {
 		return nil, err
 	}
 	a := *cmp.Or(t.Actions[*in.ScheduledActionName], &types.ScheduledAction{
-		ScheduledActionName: in.ScheduledActionName, ServiceNamespace: in.ServiceNamespace, ResourceId: in.ResourceId, ScalableDimension: in.ScalableDimension, CreationTime: new(c.Now),
-		ScheduledActionARN: new(c.ARN("autoscaling", fmt.Sprintf("scheduledAction:%s:resource/ecs/%s:scheduledActionName/%s", c.UUID(), *in.ResourceId, *in.ScheduledActionName))),
+		ScheduledActionName: in.ScheduledActionName, ServiceNamespace: in.ServiceNamespace, ResourceId: in.ResourceId,
+		ScalableDimension: in.ScalableDimension, CreationTime: new(c.Now),
+		ScheduledActionARN: new(c.ARN("autoscaling",
+			fmt.Sprintf("scheduledAction:%s:resource/ecs/%s:scheduledActionName/%s", c.UUID(), *in.ResourceId, *in.ScheduledActionName))),
 	})
-	a.Schedule, a.Timezone, a.ScalableTargetAction = cmp.Or(in.Schedule, a.Schedule), cmp.Or(in.Timezone, a.Timezone), cmp.Or(in.ScalableTargetAction, a.ScalableTargetAction)
+	a.Schedule, a.Timezone = cmp.Or(in.Schedule, a.Schedule), cmp.Or(in.Timezone, a.Timezone)
+	a.ScalableTargetAction = cmp.Or(in.ScalableTargetAction, a.ScalableTargetAction)
 	a.StartTime, a.EndTime = in.StartTime, in.EndTime
 	switch change := a.ScalableTargetAction; {
 	case a.Schedule == nil || c.Pattern("schedule", a.Schedule, scheduleSyntax) != nil:
-		return nil, c.Invalid("Schedule expressions must have the following syntax: rate(<number>\\s?(minutes?|hours?|days?)), cron(<cron_expression>) or at(yyyy-MM-dd'T'HH:mm:ss).")
+		return nil, c.Invalid(
+			"Schedule expressions must have the following syntax: rate(<number>\\s?(minutes?|hours?|days?)), cron(<cron_expression>) or at(yyyy-MM-dd'T'HH:mm:ss).")
 	case change == nil || change.MinCapacity == nil && change.MaxCapacity == nil:
 		return nil, c.Invalid("At least one of minimum capacity and maximum capacity should be provided.")
 	case a.StartTime != nil && a.EndTime != nil && !a.EndTime.After(*a.StartTime):
@@ -49,7 +54,8 @@ func describeScheduledActions(c *cloud.Call, in *scaling.DescribeScheduledAction
 
 func deleteScheduledAction(_ *cloud.Call, t *target, in *scaling.DeleteScheduledActionInput) (*scaling.DeleteScheduledActionOutput, error) {
 	if t.Actions[*in.ScheduledActionName] == nil {
-		return nil, notFound("No scheduled action found for service namespace: ecs, resource ID: %s, scheduled action name: %s", *in.ResourceId, *in.ScheduledActionName)
+		return nil, notFound("No scheduled action found for service namespace: ecs, resource ID: %s, scheduled action name: %s",
+			*in.ResourceId, *in.ScheduledActionName)
 	}
 	delete(t.Actions, *in.ScheduledActionName)
 	return nil, nil

@@ -22,7 +22,8 @@ func putScalingPolicy(c *cloud.Call, in *scaling.PutScalingPolicyInput) (*scalin
 	p := &types.ScalingPolicy{
 		PolicyName: in.PolicyName, PolicyType: cmp.Or(in.PolicyType, types.PolicyTypeStepScaling), CreationTime: new(c.Now), Alarms: []types.Alarm{},
 		ServiceNamespace: in.ServiceNamespace, ResourceId: in.ResourceId, ScalableDimension: in.ScalableDimension,
-		PolicyARN:                      new(c.ARN("autoscaling", fmt.Sprintf("scalingPolicy:%s:resource/ecs/%s:policyName/%s", c.UUID(), *in.ResourceId, *in.PolicyName))),
+		PolicyARN: new(c.ARN("autoscaling",
+			fmt.Sprintf("scalingPolicy:%s:resource/ecs/%s:policyName/%s", c.UUID(), *in.ResourceId, *in.PolicyName))),
 		StepScalingPolicyConfiguration: in.StepScalingPolicyConfiguration, PredictiveScalingPolicyConfiguration: in.PredictiveScalingPolicyConfiguration,
 		TargetTrackingScalingPolicyConfiguration: in.TargetTrackingScalingPolicyConfiguration,
 	}

@@ -179,7 +179,8 @@ func describeTargetGroups(c *cloud.Call, in *autoscaling.DescribeLoadBalancerTar
 	})
 	out := &autoscaling.DescribeLoadBalancerTargetGroupsOutput{NextToken: found.NextToken}
 	for _, source := range found.TrafficSources {
-		out.LoadBalancerTargetGroups = append(out.LoadBalancerTargetGroups, types.LoadBalancerTargetGroupState{LoadBalancerTargetGroupARN: source.Identifier, State: source.State})
+		out.LoadBalancerTargetGroups = append(out.LoadBalancerTargetGroups,
+			types.LoadBalancerTargetGroupState{LoadBalancerTargetGroupARN: source.Identifier, State: source.State})
 	}
 	return out, err
 }

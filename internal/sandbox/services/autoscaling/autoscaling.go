@@ -20,10 +20,11 @@ import (
 // Service declares the model.
 func Service() cloud.Service {
 	return cloud.Service{
-		Name:       "autoscaling",
-		API:        wire.API{Protocol: wire.Query, Schema: schemas.AutoScaling_2011_01_01},
-		Tick:       tick,
-		Operations: slices.Concat(configurationOperations(), groupOperations(), settingOperations(), attachmentOperations(), instanceOperations(), policyOperations()),
+		Name: "autoscaling",
+		API:  wire.API{Protocol: wire.Query, Schema: schemas.AutoScaling_2011_01_01},
+		Tick: tick,
+		Operations: slices.Concat(configurationOperations(), groupOperations(), settingOperations(),
+			attachmentOperations(), instanceOperations(), policyOperations()),
 	}
 }
 

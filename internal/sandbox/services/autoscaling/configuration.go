@@ -52,14 +52,16 @@ func checkConfiguration(c *cloud.Call, in *autoscaling.CreateLaunchConfiguration
 func createLaunchConfiguration(c *cloud.Call, in *autoscaling.CreateLaunchConfigurationInput) (*autoscaling.CreateLaunchConfigurationOutput, error) {
 	name := *in.LaunchConfigurationName
 	if store.In(c).Configurations[name] != nil {
-		return nil, &types.AlreadyExistsFault{Message: cloud.Message("Launch Configuration by this name already exists - A launch configuration already exists with the name %s", name)}
+		return nil, &types.AlreadyExistsFault{Message: cloud.Message(
+			"Launch Configuration by this name already exists - A launch configuration already exists with the name %s", name)}
 	}
 	if err := checkConfiguration(c, in); err != nil {
 		return nil, err
 	}
 	made := cloud.Recast[types.LaunchConfiguration](in)
 	made.LaunchConfigurationARN, made.CreatedTime = new(c.ARN("autoscaling", "launchConfiguration:"+c.UUID()+":launchConfigurationName/"+name)), new(c.Now)
-	made.EbsOptimized, made.InstanceMonitoring = cmp.Or(made.EbsOptimized, new(false)), cmp.Or(made.InstanceMonitoring, &types.InstanceMonitoring{Enabled: new(true)})
+	made.EbsOptimized = cmp.Or(made.EbsOptimized, new(false))
+	made.InstanceMonitoring = cmp.Or(made.InstanceMonitoring, &types.InstanceMonitoring{Enabled: new(true)})
 	made.KeyName, made.UserData = cmp.Or(made.KeyName, new("")), cmp.Or(made.UserData, new(""))
 	store.In(c).Configurations[name] = made
 	return nil, nil
@@ -68,10 +70,8 @@ func createLaunchConfiguration(c *cloud.Call, in *autoscaling.CreateLaunchConfig
 func describeLaunchConfigurations(c *cloud.Call, in *autoscaling.DescribeLaunchConfigurationsInput) (*autoscaling.DescribeLaunchConfigurationsOutput, error) {
 	page, next, err := cloud.Page(c, paging, named(store.In(c).Configurations, in.LaunchConfigurationNames),
 		func(l *types.LaunchConfiguration) string { return *l.LaunchConfigurationName }, in.NextToken, in.MaxRecords)
-	out := &autoscaling.DescribeLaunchConfigurationsOutput{LaunchConfigurations: []types.LaunchConfiguration{}, NextToken: next}
-	for _, configuration := range page {
-		out.LaunchConfigurations = append(out.LaunchConfigurations, *configuration)
-	}
+	found := cloud.Map(page, func(l *types.LaunchConfiguration) types.LaunchConfiguration { return *l })
+	out := &autoscaling.DescribeLaunchConfigurationsOutput{LaunchConfigurations: found, NextToken: next}
 	return out, cmp.Or(c.Count("launchConfigurationNames", len(in.LaunchConfigurationNames), 0, 50), err)
 }
 
@@ -82,7 +82,8 @@ func deleteLaunchConfiguration(c *cloud.Call, in *autoscaling.DeleteLaunchConfig
 	}
 	for _, g := range cloud.Sorted(r.Groups) {
 		if aws.ToString(g.LaunchConfigurationName) == name {
-			return nil, &types.ResourceInUseFault{Message: cloud.Message("Cannot delete launch configuration %s because it is attached to AutoScalingGroup %s", name, *g.AutoScalingGroupName)}
+			return nil, &types.ResourceInUseFault{Message: cloud.Message(
+				"Cannot delete launch configuration %s because it is attached to AutoScalingGroup %s", name, *g.AutoScalingGroupName)}
 		}
 	}
 	delete(r.Configurations, name)

@@ -68,7 +68,8 @@ func change(c *cloud.Call, name *string, edit func(*group) error) error {
 func createAutoScalingGroup(c *cloud.Call, in *autoscaling.CreateAutoScalingGroupInput) (*autoscaling.CreateAutoScalingGroupOutput, error) {
 	name := *in.AutoScalingGroupName
 	if other := store.In(c).Groups[name]; other != nil && other.Status != nil {
-		return nil, &types.AlreadyExistsFault{Message: cloud.Message("AutoScalingGroup by this name already exists - A group with the name %s already exists and is pending delete", name)}
+		return nil, &types.AlreadyExistsFault{Message: cloud.Message(
+			"AutoScalingGroup by this name already exists - A group with the name %s already exists and is pending delete", name)}
 	} else if other != nil {
 		return nil, &types.AlreadyExistsFault{Message: cloud.Message("AutoScalingGroup by this name already exists - A group with the name %s already exists", name)}
 	}
@@ -76,7 +77,8 @@ func createAutoScalingGroup(c *cloud.Call, in *autoscaling.CreateAutoScalingGrou
 		return nil, c.Lacks("groups that are made from an instance")
 	}
 	g := &group{Policies: map[string]*types.ScalingPolicy{}, Hooks: map[string]*types.LifecycleHook{}, AutoScalingGroup: types.AutoScalingGroup{
-		AutoScalingGroupName: &name, AutoScalingGroupARN: new(c.ARN("autoscaling", "autoScalingGroup:"+c.UUID()+":autoScalingGroupName/"+name)), CreatedTime: new(c.Now),
+		AutoScalingGroupName: &name, AutoScalingGroupARN: new(c.ARN("autoscaling", "autoScalingGroup:"+c.UUID()+":autoScalingGroupName/"+name)),
+		CreatedTime:     new(c.Now),
 		DesiredCapacity: in.MinSize, DefaultCooldown: aws.Int32(300), HealthCheckType: new("EC2"), HealthCheckGracePeriod: aws.Int32(0), VPCZoneIdentifier: new(""),
 		TerminationPolicies: []string{"Default"}, NewInstancesProtectedFromScaleIn: new(false),
 		ServiceLinkedRoleARN:             new(iam.LinkedRole(c, "autoscaling.amazonaws.com")),
@@ -126,7 +128,8 @@ func (g *group) configure(c *cloud.Call, in *autoscaling.UpdateAutoScalingGroupI
 	}
 	now.CapacityRebalance, now.Context = cmp.Or(in.CapacityRebalance, now.CapacityRebalance), cmp.Or(in.Context, now.Context)
 	now.DefaultCooldown, now.DesiredCapacityType = cmp.Or(in.DefaultCooldown, now.DefaultCooldown), cmp.Or(in.DesiredCapacityType, now.DesiredCapacityType)
-	now.HealthCheckType, now.HealthCheckGracePeriod = cmp.Or(in.HealthCheckType, now.HealthCheckType), cmp.Or(in.HealthCheckGracePeriod, now.HealthCheckGracePeriod)
+	now.HealthCheckType = cmp.Or(in.HealthCheckType, now.HealthCheckType)
+	now.HealthCheckGracePeriod = cmp.Or(in.HealthCheckGracePeriod, now.HealthCheckGracePeriod)
 	now.NewInstancesProtectedFromScaleIn = cmp.Or(in.NewInstancesProtectedFromScaleIn, now.NewInstancesProtectedFromScaleIn)
 	now.ServiceLinkedRoleARN = cmp.Or(in.ServiceLinkedRoleARN, now.ServiceLinkedRoleARN)
 	now.AvailabilityZoneDistribution = cmp.Or(in.AvailabilityZoneDistribution, now.AvailabilityZoneDistribution)
@@ -227,7 +230,8 @@ func describeAutoScalingGroups(c *cloud.Call, in *autoscaling.DescribeAutoScalin
 	if most := cmp.Or(aws.ToInt32(in.MaxRecords), 50); len(in.AutoScalingGroupNames) > int(most) {
 		return nil, c.Invalid("The number of group names that may be passed in is limited to %d", most)
 	}
-	page, next, err := cloud.Page(c, paging, named(store.In(c).Groups, in.AutoScalingGroupNames), func(g *group) string { return *g.AutoScalingGroupName }, in.NextToken, in.MaxRecords)
+	page, next, err := cloud.Page(c, paging, named(store.In(c).Groups, in.AutoScalingGroupNames),
+		func(g *group) string { return *g.AutoScalingGroupName }, in.NextToken, in.MaxRecords)
 	return &autoscaling.DescribeAutoScalingGroupsOutput{AutoScalingGroups: cloud.Map(page, (*group).view), NextToken: next}, err
 }
 
@@ -238,9 +242,11 @@ func deleteAutoScalingGroup(c *cloud.Call, in *autoscaling.DeleteAutoScalingGrou
 	return nil, change(c, in.AutoScalingGroupName, func(g *group) error {
 		switch force := aws.ToBool(in.ForceDelete); {
 		case !force && g.capacity() > 0:
-			return &types.ResourceInUseFault{Message: cloud.Message("You cannot delete an AutoScalingGroup while there are instances or pending Spot instance request(s) still in the group.")}
+			return &types.ResourceInUseFault{Message: cloud.Message(
+				"You cannot delete an AutoScalingGroup while there are instances or pending Spot instance request(s) still in the group.")}
 		case !force && len(g.Members) > 0:
-			return &types.ScalingActivityInProgressFault{Message: cloud.Message("You cannot delete an AutoScalingGroup while there are scaling activities in progress for that group.")}
+			return &types.ScalingActivityInProgressFault{Message: cloud.Message(
+				"You cannot delete an AutoScalingGroup while there are scaling activities in progress for that group.")}
 		}
 		g.Status, g.MinSize, g.MaxSize, g.DesiredCapacity, g.Pause = new("Delete in progress"), aws.Int32(0), aws.Int32(0), aws.Int32(0), c.After(cloud.Draining)
 		for _, m := range g.Members {

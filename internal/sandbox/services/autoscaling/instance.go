@@ -55,7 +55,8 @@ func describeScalingActivities(c *cloud.Call, in *autoscaling.DescribeScalingAct
 		return out, nil
 	}
 	var err error
-	out.Activities, out.NextToken, err = cloud.Page(c, cloud.Paging{Default: 100, Max: 100}, g.Activities, func(a types.Activity) string { return *a.ActivityId }, in.NextToken, in.MaxRecords)
+	out.Activities, out.NextToken, err = cloud.Page(c, cloud.Paging{Default: 100, Max: 100}, g.Activities,
+		func(a types.Activity) string { return *a.ActivityId }, in.NextToken, in.MaxRecords)
 	return out, err
 }
 
@@ -76,7 +77,8 @@ func startInstanceRefresh(c *cloud.Call, in *autoscaling.StartInstanceRefreshInp
 	id, preferences := c.UUID(), cmp.Or(in.Preferences, &types.RefreshPreferences{})
 	return &autoscaling.StartInstanceRefreshOutput{InstanceRefreshId: &id}, change(c, in.AutoScalingGroupName, func(g *group) error {
 		if g.refreshing() != nil {
-			return &types.InstanceRefreshInProgressFault{Message: cloud.Message("An Instance Refresh is already in progress and blocks the execution of this Instance Refresh.")}
+			return &types.InstanceRefreshInProgressFault{Message: cloud.Message(
+				"An Instance Refresh is already in progress and blocks the execution of this Instance Refresh.")}
 		}
 		if wanted := in.DesiredConfiguration; wanted != nil {
 			if err := g.configure(c, cloud.Recast[autoscaling.UpdateAutoScalingGroupInput](wanted)); err != nil {
@@ -87,7 +89,8 @@ func startInstanceRefresh(c *cloud.Call, in *autoscaling.StartInstanceRefreshInp
 		}
 		_, next, _ := machineOf(c, &g.AutoScalingGroup, "") // If none can be made, the launches fail and say why.
 		for _, m := range g.Members {
-			matches := reflect.DeepEqual(m.Instance.LaunchTemplate, next.LaunchTemplate) && aws.ToString(m.Instance.LaunchConfigurationName) == aws.ToString(next.LaunchConfigurationName)
+			matches := reflect.DeepEqual(m.Instance.LaunchTemplate, next.LaunchTemplate) &&
+				aws.ToString(m.Instance.LaunchConfigurationName) == aws.ToString(next.LaunchConfigurationName)
 			protected := *m.Instance.ProtectedFromScaleIn && preferences.ScaleInProtectedInstances != types.ScaleInProtectedInstancesRefresh
 			if skipped := protected || matches && aws.ToBool(preferences.SkipMatching); !skipped {
 				g.terminate(c, m)
@@ -95,7 +98,8 @@ func startInstanceRefresh(c *cloud.Call, in *autoscaling.StartInstanceRefreshInp
 		}
 		g.Refreshes = slices.Insert(g.Refreshes, 0, types.InstanceRefresh{
 			InstanceRefreshId: &id, AutoScalingGroupName: g.AutoScalingGroupName, Status: types.InstanceRefreshStatusInProgress, StartTime: new(c.Now),
-			Strategy: cmp.Or(in.Strategy, types.RefreshStrategyRolling), Preferences: preferences, DesiredConfiguration: in.DesiredConfiguration, PercentageComplete: aws.Int32(0),
+			Strategy: cmp.Or(in.Strategy, types.RefreshStrategyRolling), Preferences: preferences,
+			DesiredConfiguration: in.DesiredConfiguration, PercentageComplete: aws.Int32(0),
 		})
 		return nil
 	})
@@ -104,7 +108,8 @@ func startInstanceRefresh(c *cloud.Call, in *autoscaling.StartInstanceRefreshInp
 func cancelInstanceRefresh(c *cloud.Call, g *group, _ *autoscaling.CancelInstanceRefreshInput) (*autoscaling.CancelInstanceRefreshOutput, error) {
 	refresh := g.refreshing()
 	if refresh == nil {
-		return nil, &types.ActiveInstanceRefreshNotFoundFault{Message: cloud.Message("No in progress or pending Instance Refresh found for Auto Scaling group %s", *g.AutoScalingGroupName)}
+		return nil, &types.ActiveInstanceRefreshNotFoundFault{Message: cloud.Message(
+			"No in progress or pending Instance Refresh found for Auto Scaling group %s", *g.AutoScalingGroupName)}
 	}
 	refresh.Status, refresh.EndTime = types.InstanceRefreshStatusCancelled, new(c.Now)
 	return &autoscaling.CancelInstanceRefreshOutput{InstanceRefreshId: refresh.InstanceRefreshId}, nil

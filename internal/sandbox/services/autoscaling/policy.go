@@ -13,7 +13,9 @@ import (
 )
 
 func policyOperations() []cloud.Operation {
-	return []cloud.Operation{cloud.Write(putScalingPolicy, groupName, "PolicyName"), cloud.Read(describePolicies), cloud.Write(deletePolicy, groupName, "PolicyName")}
+	return []cloud.Operation{
+		cloud.Write(putScalingPolicy, groupName, "PolicyName"), cloud.Read(describePolicies), cloud.Write(deletePolicy, groupName, "PolicyName"),
+	}
 }
 
 func putScalingPolicy(c *cloud.Call, in *autoscaling.PutScalingPolicyInput) (*autoscaling.PutScalingPolicyOutput, error) {

@@ -108,7 +108,8 @@ func (g *group) suspended(process string) bool {
 func suspendProcesses(c *cloud.Call, in *autoscaling.SuspendProcessesInput) (*autoscaling.SuspendProcessesOutput, error) {
 	return nil, editEach(c, in.AutoScalingGroupName, "process", in.ScalingProcesses, processes, func(g *group, process string) {
 		if !g.suspended(process) {
-			g.SuspendedProcesses = append(g.SuspendedProcesses, types.SuspendedProcess{ProcessName: &process, SuspensionReason: cloud.Message("User suspended at %s", c.Now.Format("2006-01-02T15:04:05Z"))})
+			reason := "User suspended at " + c.Now.Format("2006-01-02T15:04:05Z")
+			g.SuspendedProcesses = append(g.SuspendedProcesses, types.SuspendedProcess{ProcessName: &process, SuspensionReason: &reason})
 		}
 	})
 }
@@ -143,7 +144,8 @@ func (g *group) putHook(c *cloud.Call, hook *types.LifecycleHook) error {
 		c.Pattern("defaultResult", hook.DefaultResult, `CONTINUE|ABANDON`)); err != nil {
 		return err
 	}
-	hook.AutoScalingGroupName, hook.DefaultResult, hook.HeartbeatTimeout = g.AutoScalingGroupName, cmp.Or(hook.DefaultResult, new("ABANDON")), cmp.Or(hook.HeartbeatTimeout, aws.Int32(3600))
+	hook.AutoScalingGroupName, hook.DefaultResult = g.AutoScalingGroupName, cmp.Or(hook.DefaultResult, new("ABANDON"))
+	hook.HeartbeatTimeout = cmp.Or(hook.HeartbeatTimeout, aws.Int32(3600))
 	hook.GlobalTimeout = new(min(172800, 100**hook.HeartbeatTimeout))
 	g.Hooks[*hook.LifecycleHookName] = hook
 	return nil

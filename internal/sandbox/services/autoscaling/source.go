@@ -79,7 +79,8 @@ func completeMix(c *cloud.Call, mix, before *types.MixedInstancesPolicy) error {
 			}
 		}
 	}
-	mix.LaunchTemplate, mix.InstancesDistribution = cmp.Or(mix.LaunchTemplate, before.LaunchTemplate), cmp.Or(mix.InstancesDistribution, &types.InstancesDistribution{})
+	mix.LaunchTemplate = cmp.Or(mix.LaunchTemplate, before.LaunchTemplate)
+	mix.InstancesDistribution = cmp.Or(mix.InstancesDistribution, &types.InstancesDistribution{})
 	d, old := mix.InstancesDistribution, cmp.Or(before.InstancesDistribution, &types.InstancesDistribution{})
 	d.OnDemandAllocationStrategy = cmp.Or(d.OnDemandAllocationStrategy, old.OnDemandAllocationStrategy, new("prioritized"))
 	d.OnDemandBaseCapacity = cmp.Or(d.OnDemandBaseCapacity, old.OnDemandBaseCapacity, aws.Int32(0))
@@ -116,7 +117,8 @@ func machineOf(c *cloud.Call, g *types.AutoScalingGroup, subnet string) (m ec2.M
 	var userData, profile *string
 	if name := g.LaunchConfigurationName; name != nil {
 		from := store.In(c).Configurations[*name]
-		m = ec2.Machine{ImageID: *from.ImageId, Type: *from.InstanceType, KeyName: from.KeyName, Groups: from.SecurityGroups, PublicIP: from.AssociatePublicIpAddress, Tags: cloud.Tags{}}
+		m = ec2.Machine{ImageID: *from.ImageId, Type: *from.InstanceType, KeyName: from.KeyName, Groups: from.SecurityGroups,
+			PublicIP: from.AssociatePublicIpAddress, Tags: cloud.Tags{}}
 		listed.LaunchConfigurationName, userData, profile = name, from.UserData, from.IamInstanceProfile
 	} else {
 		specification, override := templateOf(g)
@@ -128,7 +130,9 @@ func machineOf(c *cloud.Call, g *types.AutoScalingGroup, subnet string) (m ec2.M
 		if m, err = fromTemplate(c, from, override); err != nil {
 			return m, listed, err
 		}
-		listed.LaunchTemplate = &types.LaunchTemplateSpecification{LaunchTemplateId: v.LaunchTemplateId, LaunchTemplateName: v.LaunchTemplateName, Version: new(strconv.FormatInt(*v.VersionNumber, 10))}
+		listed.LaunchTemplate = &types.LaunchTemplateSpecification{
+			LaunchTemplateId: v.LaunchTemplateId, LaunchTemplateName: v.LaunchTemplateName, Version: new(strconv.FormatInt(*v.VersionNumber, 10)),
+		}
 		listed.WeightedCapacity, userData = override.WeightedCapacity, from.UserData
 		if from.IamInstanceProfile != nil {
 			profile = cmp.Or(from.IamInstanceProfile.Arn, from.IamInstanceProfile.Name)

@@ -40,7 +40,8 @@ func putMetricAlarm(c *cloud.Call, in *cloudwatch.PutMetricAlarmInput) (*cloudwa
 }
 
 func checkAlarm(c *cloud.Call, in *cloudwatch.PutMetricAlarmInput) error {
-	if err := cmp.Or(c.Require(in, "ComparisonOperator", "EvaluationPeriods"), c.Length("alarmName", in.AlarmName, 1, 255), c.Length("alarmDescription", in.AlarmDescription, 0, 1024),
+	if err := cmp.Or(c.Require(in, "ComparisonOperator", "EvaluationPeriods"), c.Length("alarmName", in.AlarmName, 1, 255),
+		c.Length("alarmDescription", in.AlarmDescription, 0, 1024),
 		cloud.Enum(c, "comparisonOperator", in.ComparisonOperator), cloud.Enum(c, "statistic", in.Statistic), cloud.Enum(c, "unit", in.Unit),
 		c.Range("evaluationPeriods", in.EvaluationPeriods, 1, 1<<30), c.Pattern("treatMissingData", in.TreatMissingData, "breaching|notBreaching|ignore|missing"),
 		c.Count("alarmActions", max(len(in.AlarmActions), len(in.OKActions), len(in.InsufficientDataActions)), 0, 5)); err != nil {
@@ -114,8 +115,10 @@ func describeAlarms(c *cloud.Call, in *cloudwatch.DescribeAlarmsInput) (*cloudwa
 			found = append(found, a)
 		}
 	}
-	found, next, err := cloud.Page(c, cloud.Paging{Default: 50, Max: 100, BadToken: "InvalidNextToken"}, found, func(a types.MetricAlarm) string { return *a.AlarmName }, in.NextToken, in.MaxRecords)
-	return &cloudwatch.DescribeAlarmsOutput{MetricAlarms: found, CompositeAlarms: []types.CompositeAlarm{}, NextToken: next}, cmp.Or(c.Count("alarmNames", len(in.AlarmNames), 0, 100), err)
+	found, next, err := cloud.Page(c, cloud.Paging{Default: 50, Max: 100, BadToken: "InvalidNextToken"}, found,
+		func(a types.MetricAlarm) string { return *a.AlarmName }, in.NextToken, in.MaxRecords)
+	return &cloudwatch.DescribeAlarmsOutput{MetricAlarms: found, CompositeAlarms: []types.CompositeAlarm{}, NextToken: next},
+		cmp.Or(c.Count("alarmNames", len(in.AlarmNames), 0, 100), err)
 }
 
 // deleteAlarms passes over names that no alarm has.

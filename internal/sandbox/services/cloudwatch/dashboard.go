@@ -35,7 +35,9 @@ func getDashboard(c *cloud.Call, in *cloudwatch.GetDashboardInput) (*cloudwatch.
 	if !exists {
 		return nil, noDashboard(*in.DashboardName)
 	}
-	return &cloudwatch.GetDashboardOutput{DashboardName: in.DashboardName, DashboardBody: &body, DashboardArn: new(c.GlobalARN("cloudwatch", "dashboard/"+*in.DashboardName))}, nil
+	return &cloudwatch.GetDashboardOutput{
+		DashboardName: in.DashboardName, DashboardBody: &body, DashboardArn: new(c.GlobalARN("cloudwatch", "dashboard/"+*in.DashboardName)),
+	}, nil
 }
 
 func deleteDashboards(c *cloud.Call, in *cloudwatch.DeleteDashboardsInput) (*cloudwatch.DeleteDashboardsOutput, error) {

@@ -15,7 +15,8 @@ import (
 func aclOperations() []cloud.Operation {
 	entry := []string{"NetworkAclId", "Egress", "RuleNumber", "Protocol", "RuleAction"}
 	return []cloud.Operation{
-		cloud.Write(createACL, "VpcId"), cloud.Read(describeACLs), cloud.Write(deleteACL, "NetworkAclId"), cloud.Write(replaceACLAssociation, "AssociationId", "NetworkAclId"),
+		cloud.Write(createACL, "VpcId"), cloud.Read(describeACLs), cloud.Write(deleteACL, "NetworkAclId"),
+		cloud.Write(replaceACLAssociation, "AssociationId", "NetworkAclId"),
 		cloud.Write(createACLEntry, entry...), cloud.Write(replaceACLEntry, entry...), cloud.Write(deleteACLEntry, entry[:3]...),
 	}
 }

@@ -82,7 +82,9 @@ func bind(c *cloud.Call, a *types.Address, nic *types.NetworkInterface) {
 	if nic.Attachment != nil {
 		a.InstanceId = nic.Attachment.InstanceId
 	}
-	nic.Association = &types.NetworkInterfaceAssociation{AllocationId: a.AllocationId, AssociationId: a.AssociationId, PublicIp: a.PublicIp, IpOwnerId: nic.OwnerId}
+	nic.Association = &types.NetworkInterfaceAssociation{
+		AllocationId: a.AllocationId, AssociationId: a.AssociationId, PublicIp: a.PublicIp, IpOwnerId: nic.OwnerId,
+	}
 }
 
 // unbind takes the public address from an interface.

@@ -27,7 +27,9 @@ type fields[T any] map[string]func(*T) []string
 const maxFilterValues = 200
 
 // describe answers a Describe call with the views of the records that it selects.
-func describe[Record, View any](c *cloud.Call, n *network, k kind, records table[Record], q query, known fields[View], view func(*Record) View) ([]View, *string, error) {
+func describe[Record, View any](
+	c *cloud.Call, n *network, k kind, records table[Record], q query, known fields[View], view func(*Record) View,
+) ([]View, *string, error) {
 	if len(q.ids) > 0 && q.size != nil {
 		return nil, nil, c.Error("InvalidParameterCombination", "The parameter %sSet cannot be used with the parameter maxResults", k.resource)
 	}
@@ -130,9 +132,6 @@ func value[T any](member *T) []string {
 }
 
 // each gathers the values of a list's elements.
-func each[T any](list []T, values func(T) []string) (all []string) {
-	for _, element := range list {
-		all = append(all, values(element)...)
-	}
-	return all
+func each[T any](list []T, values func(T) []string) []string {
+	return slices.Concat(cloud.Map(list, values)...)
 }

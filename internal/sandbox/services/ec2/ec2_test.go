@@ -106,23 +106,30 @@ func TestRefusals(t *testing.T) {
 		{errorOf(client.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: new("ten")})), "InvalidParameterValue", "not a valid CIDR"},
 		{errorOf(client.CreateVpc(ctx, &ec2.CreateVpcInput{CidrBlock: new("10.0.0.0/16"), DryRun: new(true)})), "DryRunOperation", "would have succeeded"},
 		{errorOf(client.CreateVpc(ctx, &ec2.CreateVpcInput{Ipv4IpamPoolId: new("ipam-pool-1")})), wire.CodeLacking, "Ipv4IpamPoolId"},
-		{errorOf(client.ModifyVpcAttribute(ctx, &ec2.ModifyVpcAttributeInput{VpcId: a.vpc, EnableDnsSupport: on, EnableDnsHostnames: on})), "InvalidParameterCombination", "multiple"},
+		{errorOf(client.ModifyVpcAttribute(ctx, &ec2.ModifyVpcAttributeInput{VpcId: a.vpc, EnableDnsSupport: on, EnableDnsHostnames: on})),
+			"InvalidParameterCombination", "multiple"},
 		{errorOf(client.DeleteVpc(ctx, &ec2.DeleteVpcInput{VpcId: a.vpc})), "DependencyViolation", "has dependencies"},
 		{errorOf(a.addSubnet("10.1.0.0/24")), "InvalidSubnet.Range", "10.1.0.0/24"},
 		{errorOf(a.addSubnet("10.0.0.0/24")), "InvalidSubnet.Conflict", "conflicts with another subnet"},
-		{errorOf(client.CreateSubnet(ctx, &ec2.CreateSubnetInput{VpcId: a.vpc, CidrBlock: new("10.0.9.0/24"), AvailabilityZone: new("eu-west-1a")})), "InvalidParameterValue", "us-west-2a"},
+		{errorOf(client.CreateSubnet(ctx, &ec2.CreateSubnetInput{VpcId: a.vpc, CidrBlock: new("10.0.9.0/24"), AvailabilityZone: new("eu-west-1a")})),
+			"InvalidParameterValue", "us-west-2a"},
 		{errorOf(a.addGroup("WEB")), "InvalidGroup.Duplicate", "already exists"},
 		{errorOf(a.addGroup("sg-1")), "InvalidParameterValue", "sg-*"},
 		{a.allow(peer, port(80, "10.1.2.3/8")), "InvalidPermission.Duplicate", "peer: 10.0.0.0/8, TCP, from port: 80"},
 		{a.allow(a.group, tooMany...), "RulesPerSecurityGroupLimitExceeded", "maximum"},
-		{errorOf(client.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: a.group, IpPermissions: tooMany[:1]})), "InvalidPermission.NotFound", "does not exist"},
+		{errorOf(client.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: a.group, IpPermissions: tooMany[:1]})),
+			"InvalidPermission.NotFound", "does not exist"},
 		{errorOf(client.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: a.group})), "DependencyViolation", "has a dependent object"},
 		{errorOf(client.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupName: new("default")})), "CannotDelete", "default"},
-		{errorOf(client.DescribeSecurityGroups(ctx, &ec2.DescribeSecurityGroupsInput{GroupIds: []string{*a.group, "sg-0123abcd"}})), "InvalidGroup.NotFound", "sg-0123abcd"},
+		{errorOf(client.DescribeSecurityGroups(ctx, &ec2.DescribeSecurityGroupsInput{GroupIds: []string{*a.group, "sg-0123abcd"}})),
+			"InvalidGroup.NotFound", "sg-0123abcd"},
 		{errorOf(client.DescribeSubnets(ctx, &ec2.DescribeSubnetsInput{Filters: where("colour", "red")})), "InvalidParameterValue", "The filter 'colour' is invalid"},
-		{errorOf(client.CreateRoute(ctx, &ec2.CreateRouteInput{RouteTableId: table, DestinationCidrBlock: new("0.0.0.0/0"), GatewayId: loose})), "InvalidParameterValue", "different networks"},
-		{errorOf(client.DeleteRoute(ctx, &ec2.DeleteRouteInput{RouteTableId: table, DestinationCidrBlock: new("10.0.0.0/16")})), "InvalidParameterValue", "cannot remove local route"},
-		{errorOf(client.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{*a.vpc}, Tags: []types.Tag{{Key: new("aws:x")}}})), "InvalidParameterValue", "reserved"},
+		{errorOf(client.CreateRoute(ctx, &ec2.CreateRouteInput{RouteTableId: table, DestinationCidrBlock: new("0.0.0.0/0"), GatewayId: loose})),
+			"InvalidParameterValue", "different networks"},
+		{errorOf(client.DeleteRoute(ctx, &ec2.DeleteRouteInput{RouteTableId: table, DestinationCidrBlock: new("10.0.0.0/16")})),
+			"InvalidParameterValue", "cannot remove local route"},
+		{errorOf(client.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{*a.vpc}, Tags: []types.Tag{{Key: new("aws:x")}}})),
+			"InvalidParameterValue", "reserved"},
 		{errorOf(client.DescribeImages(ctx, &ec2.DescribeImagesInput{ImageIds: []string{"ami-nope"}})), "InvalidAMIID.Malformed", "ami-nope"},
 	} {
 		t.Run(refusal.code, func(t *testing.T) { sandboxtest.WantError(t, refusal.err, refusal.code, refusal.fragment) })
@@ -133,11 +140,13 @@ func TestFiltersAndPages(t *testing.T) {
 	a := newAccount(t)
 	for i := range 12 {
 		id := must(a.addSubnet(fmt.Sprintf("10.0.%d.0/24", i+1))).Subnet.SubnetId
-		must(a.client.CreateTags(t.Context(), &ec2.CreateTagsInput{Resources: []string{*id}, Tags: []types.Tag{{Key: new("Name"), Value: new(fmt.Sprint("net*", i))}}}))
+		must(a.client.CreateTags(t.Context(),
+			&ec2.CreateTagsInput{Resources: []string{*id}, Tags: []types.Tag{{Key: new("Name"), Value: new(fmt.Sprint("net*", i))}}}))
 	}
 	for pattern, want := range map[string][]int{"net*": {5, 5, 2}, `net\*1?`: {3}, `net\*`: {0}, "NET*": {0}} {
 		var sizes []int
-		for pages := ec2.NewDescribeSubnetsPaginator(a.client, &ec2.DescribeSubnetsInput{Filters: where("tag:Name", pattern), MaxResults: new(int32(5))}); pages.HasMorePages(); {
+		for pages := ec2.NewDescribeSubnetsPaginator(a.client,
+			&ec2.DescribeSubnetsInput{Filters: where("tag:Name", pattern), MaxResults: new(int32(5))}); pages.HasMorePages(); {
 			sizes = append(sizes, len(must(pages.NextPage(t.Context())).Subnets))
 		}
 		if !slices.Equal(sizes, want) {

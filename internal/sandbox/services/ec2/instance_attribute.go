@@ -41,7 +41,8 @@ func describeInstanceAttribute(c *cloud.Call, in *ec2.DescribeInstanceAttributeI
 // modifyInstanceAttribute lacks the attributes that only a stopped instance can change, as none stops here.
 func modifyInstanceAttribute(c *cloud.Call, in *ec2.ModifyInstanceAttributeInput) (*ec2.ModifyInstanceAttributeOutput, error) {
 	i, err := instancesOf(c).get(c, instanceKind, *in.InstanceId)
-	if err := cmp.Or(err, lacks(c, in, "Attribute", "BlockDeviceMappings", "EbsOptimized", "EnaSupport", "InstanceType", "Kernel", "Ramdisk", "SriovNetSupport", "UserData", "Value")); err != nil {
+	if err := cmp.Or(err, lacks(c, in, "Attribute", "BlockDeviceMappings", "EbsOptimized", "EnaSupport", "InstanceType",
+		"Kernel", "Ramdisk", "SriovNetSupport", "UserData", "Value")); err != nil {
 		return nil, err
 	}
 	if !i.Down.IsZero() {
@@ -53,7 +54,8 @@ func modifyInstanceAttribute(c *cloud.Call, in *ec2.ModifyInstanceAttributeInput
 		others++
 	}
 	check := *nic.SourceDestCheck
-	if err := changeOneFlag(c, others, flagChange{in.DisableApiStop, &i.NoStop}, flagChange{in.DisableApiTermination, &i.NoTermination}, flagChange{in.SourceDestCheck, &check}); err != nil {
+	if err := changeOneFlag(c, others, flagChange{in.DisableApiStop, &i.NoStop}, flagChange{in.DisableApiTermination, &i.NoTermination},
+		flagChange{in.SourceDestCheck, &check}); err != nil {
 		return nil, err
 	}
 	switch nic.SourceDestCheck = &check; {

@@ -116,7 +116,8 @@ func (n *network) connect(c *cloud.Call, m *Machine, in *ec2.RunInstancesInput, 
 	if len(in.NetworkInterfaces) > 0 {
 		nic := &in.NetworkInterfaces[0]
 		if countSet(subnetID, privateIP)+len(in.SecurityGroupIds)+len(in.SecurityGroups) > 0 {
-			return c.Error("InvalidParameterCombination", "Network interfaces and an instance-level subnet, address or security groups may not be specified on the same request")
+			return c.Error("InvalidParameterCombination",
+				"Network interfaces and an instance-level subnet, address or security groups may not be specified on the same request")
 		} else if len(in.NetworkInterfaces) > 1 || aws.ToInt32(nic.Ipv6AddressCount) > 0 {
 			return c.Lacks("instances with several interfaces or with IPv6 addresses")
 		} else if err := lacks(c, nic, "NetworkInterfaceId", "Ipv4Prefixes", "Ipv6Addresses", "PrivateIpAddresses", "SecondaryPrivateIpAddressCount"); err != nil {
@@ -194,14 +195,16 @@ func terminateInstances(c *cloud.Call, in *ec2.TerminateInstancesInput) (*ec2.Te
 	}
 	for _, i := range instances {
 		if i.NoTermination {
-			return nil, c.Error("OperationNotPermitted", "The instance '%s' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.", *i.Instance.InstanceId)
+			return nil, c.Error("OperationNotPermitted", "The instance '%s' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.",
+				*i.Instance.InstanceId)
 		}
 	}
 	out := &ec2.TerminateInstancesOutput{}
 	for _, i := range instances {
 		before := i.state(c)
 		Terminate(c, *i.Instance.InstanceId)
-		out.TerminatingInstances = append(out.TerminatingInstances, types.InstanceStateChange{InstanceId: i.Instance.InstanceId, PreviousState: before, CurrentState: i.state(c)})
+		out.TerminatingInstances = append(out.TerminatingInstances,
+			types.InstanceStateChange{InstanceId: i.Instance.InstanceId, PreviousState: before, CurrentState: i.state(c)})
 	}
 	return out, nil
 }

@@ -69,9 +69,8 @@ func describeCreditSpecifications(c *cloud.Call, in *ec2.DescribeInstanceCreditS
 		return nil, c.Lacks("searching the credit options of instances")
 	}
 	instances, err := findInstances(c, in.InstanceIds)
-	out := &ec2.DescribeInstanceCreditSpecificationsOutput{}
-	for _, i := range instances {
-		out.InstanceCreditSpecifications = append(out.InstanceCreditSpecifications, types.InstanceCreditSpecification{InstanceId: i.Instance.InstanceId, CpuCredits: new(i.credits())})
-	}
-	return out, err
+	found := cloud.Map(instances, func(i *instance) types.InstanceCreditSpecification {
+		return types.InstanceCreditSpecification{InstanceId: i.Instance.InstanceId, CpuCredits: new(i.credits())}
+	})
+	return &ec2.DescribeInstanceCreditSpecificationsOutput{InstanceCreditSpecifications: found}, err
 }

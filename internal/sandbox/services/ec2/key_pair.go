@@ -71,14 +71,15 @@ func describeKeyPairs(c *cloud.Call, in *ec2.DescribeKeyPairsInput) (*ec2.Descri
 		}
 		ids = append(ids, *pair.KeyPairId)
 	}
-	pairs, _, err := describe(c, n, keyPairKind, computeStore.In(c).KeyPairs, query{ids: ids, filters: in.Filters}, keyPairFields, func(k *types.KeyPairInfo) types.KeyPairInfo {
+	viewOf := func(k *types.KeyPairInfo) types.KeyPairInfo {
 		view := *k
 		view.Tags = n.tagList(k.KeyPairId)
 		if !aws.ToBool(in.IncludePublicKey) {
 			view.PublicKey = nil
 		}
 		return view
-	})
+	}
+	pairs, _, err := describe(c, n, keyPairKind, computeStore.In(c).KeyPairs, query{ids: ids, filters: in.Filters}, keyPairFields, viewOf)
 	return &ec2.DescribeKeyPairsOutput{KeyPairs: pairs}, err
 }
 

@@ -15,7 +15,8 @@ import (
 
 func templateOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Write(createLaunchTemplate, "LaunchTemplateName", "LaunchTemplateData"), cloud.Read(describeLaunchTemplates), cloud.Write(modifyLaunchTemplate), cloud.Write(deleteLaunchTemplate),
+		cloud.Write(createLaunchTemplate, "LaunchTemplateName", "LaunchTemplateData"), cloud.Read(describeLaunchTemplates),
+		cloud.Write(cloud.On(namedTemplate, modifyLaunchTemplate)), cloud.Write(cloud.On(namedTemplate, deleteLaunchTemplate)),
 		cloud.Write(createLaunchTemplateVersion, "LaunchTemplateData"), cloud.Read(describeLaunchTemplateVersions),
 	}
 }
@@ -32,6 +33,10 @@ func TemplateVersion(c *cloud.Call, id, name *string, version string) (types.Lau
 		return types.LaunchTemplateVersion{}, err
 	}
 	return t.version(c, version)
+}
+
+func namedTemplate(c *cloud.Call, in cloud.Input) (*template, error) {
+	return findTemplate(c, cloud.Field[*string](in, "LaunchTemplateId"), cloud.Field[*string](in, "LaunchTemplateName"))
 }
 
 func findTemplate(c *cloud.Call, id, name *string) (*template, error) {
@@ -59,7 +64,8 @@ func (t *template) version(c *cloud.Call, wanted string) (types.LaunchTemplateVe
 		number = *t.Template.DefaultVersionNumber
 	}
 	if number < 1 || number > int64(len(t.Versions)) {
-		return types.LaunchTemplateVersion{}, c.Error("InvalidLaunchTemplateId.VersionNotFound", "Could not find launch template version %s for template %s.", wanted, *t.Template.LaunchTemplateId)
+		return types.LaunchTemplateVersion{},
+			c.Error("InvalidLaunchTemplateId.VersionNotFound", "Could not find launch template version %s for template %s.", wanted, *t.Template.LaunchTemplateId)
 	}
 	v := t.Versions[number-1]
 	v.DefaultVersion = new(number == *t.Template.DefaultVersionNumber)
@@ -95,7 +101,8 @@ func (t *template) addVersion(c *cloud.Call, data *types.RequestLaunchTemplateDa
 	t.Template.LatestVersionNumber = new(int64(len(t.Versions) + 1))
 	t.Versions = append(t.Versions, types.LaunchTemplateVersion{
 		LaunchTemplateId: t.Template.LaunchTemplateId, LaunchTemplateName: t.Template.LaunchTemplateName, VersionNumber: t.Template.LatestVersionNumber,
-		VersionDescription: description, CreateTime: new(c.Now), CreatedBy: t.Template.CreatedBy, LaunchTemplateData: cloud.Recast[types.ResponseLaunchTemplateData](data),
+		VersionDescription: description, CreateTime: new(c.Now), CreatedBy: t.Template.CreatedBy,
+		LaunchTemplateData: cloud.Recast[types.ResponseLaunchTemplateData](data),
 	})
 }
 
@@ -107,14 +114,16 @@ func createLaunchTemplate(c *cloud.Call, in *ec2.CreateLaunchTemplateInput) (*ec
 			return "", err
 		}
 		if c.Pattern("name", in.LaunchTemplateName, `[\w()./-]{3,128}`) != nil {
-			return "", c.Error("InvalidLaunchTemplateName.MalformedException", "A launch template name must be between 3 and 128 characters, and may contain letters, numbers, and the following characters: - ( ) . / _.")
+			return "", c.Error("InvalidLaunchTemplateName.MalformedException",
+				"A launch template name must be between 3 and 128 characters, and may contain letters, numbers, and the following characters: - ( ) . / _.")
 		}
 		if _, err := findTemplate(c, nil, in.LaunchTemplateName); err == nil {
 			return "", c.Error("InvalidLaunchTemplateName.AlreadyExistsException", "Launch template name already in use.")
 		}
 		id := n.newID(c, templateKind, tags)
 		templates[id] = &template{Template: types.LaunchTemplate{
-			LaunchTemplateId: &id, LaunchTemplateName: in.LaunchTemplateName, CreateTime: new(c.Now), CreatedBy: new(c.GlobalARN("iam", "root")), DefaultVersionNumber: aws.Int64(1),
+			LaunchTemplateId: &id, LaunchTemplateName: in.LaunchTemplateName, CreateTime: new(c.Now),
+			CreatedBy: new(c.GlobalARN("iam", "root")), DefaultVersionNumber: aws.Int64(1),
 		}}
 		templates[id].addVersion(c, in.LaunchTemplateData, in.VersionDescription)
 		return id, nil
@@ -126,7 +135,7 @@ func createLaunchTemplate(c *cloud.Call, in *ec2.CreateLaunchTemplateInput) (*ec
 }
 
 func createLaunchTemplateVersion(c *cloud.Call, in *ec2.CreateLaunchTemplateVersionInput) (*ec2.CreateLaunchTemplateVersionOutput, error) {
-	t, err := findTemplate(c, in.LaunchTemplateId, in.LaunchTemplateName)
+	t, err := namedTemplate(c, in)
 	if err := cmp.Or(err, lacks(c, in, "SourceVersion"), checkTemplateData(c, in.LaunchTemplateData, in.VersionDescription)); err != nil {
 		return nil, err
 	}
@@ -140,11 +149,7 @@ func createLaunchTemplateVersion(c *cloud.Call, in *ec2.CreateLaunchTemplateVers
 	return &ec2.CreateLaunchTemplateVersionOutput{LaunchTemplateVersion: &v}, err
 }
 
-func modifyLaunchTemplate(c *cloud.Call, in *ec2.ModifyLaunchTemplateInput) (*ec2.ModifyLaunchTemplateOutput, error) {
-	t, err := findTemplate(c, in.LaunchTemplateId, in.LaunchTemplateName)
-	if err != nil {
-		return nil, err
-	}
+func modifyLaunchTemplate(c *cloud.Call, t *template, in *ec2.ModifyLaunchTemplateInput) (*ec2.ModifyLaunchTemplateOutput, error) {
 	v, err := t.version(c, *cmp.Or(in.DefaultVersion, new("$Default")))
 	if err != nil {
 		return nil, err
@@ -154,11 +159,7 @@ func modifyLaunchTemplate(c *cloud.Call, in *ec2.ModifyLaunchTemplateInput) (*ec
 }
 
 // deleteLaunchTemplate succeeds under a group that uses the template, as on AWS. The group's next launch fails.
-func deleteLaunchTemplate(c *cloud.Call, in *ec2.DeleteLaunchTemplateInput) (*ec2.DeleteLaunchTemplateOutput, error) {
-	t, err := findTemplate(c, in.LaunchTemplateId, in.LaunchTemplateName)
-	if err != nil {
-		return nil, err
-	}
+func deleteLaunchTemplate(c *cloud.Call, t *template, _ *ec2.DeleteLaunchTemplateInput) (*ec2.DeleteLaunchTemplateOutput, error) {
 	computeStore.In(c).Templates.remove(networkOf(c), *t.Template.LaunchTemplateId)
 	return &ec2.DeleteLaunchTemplateOutput{LaunchTemplate: &t.Template}, nil
 }
@@ -182,7 +183,7 @@ func describeLaunchTemplates(c *cloud.Call, in *ec2.DescribeLaunchTemplatesInput
 }
 
 func describeLaunchTemplateVersions(c *cloud.Call, in *ec2.DescribeLaunchTemplateVersionsInput) (*ec2.DescribeLaunchTemplateVersionsOutput, error) {
-	t, err := findTemplate(c, in.LaunchTemplateId, in.LaunchTemplateName)
+	t, err := namedTemplate(c, in)
 	if err := cmp.Or(err, lacks(c, in, "Filters", "MinVersion", "MaxVersion")); err != nil {
 		return nil, err
 	}

@@ -19,7 +19,9 @@ func TestOnlyEnabledRegionsAreListedUnasked(t *testing.T) {
 		return slices.ContainsFunc(must(a.client.DescribeRegions(t.Context(), &in)).Regions, func(r types.Region) bool { return *r.RegionName == name })
 	}
 	waiting := ec2.DescribeRegionsInput{AllRegions: new(true), Filters: where("opt-in-status", "not-opted-in")}
-	got := []bool{lists(ec2.DescribeRegionsInput{}, "eu-west-1"), lists(ec2.DescribeRegionsInput{}, "af-south-1"), lists(waiting, "eu-west-1"), lists(waiting, "af-south-1")}
+	got := []bool{
+		lists(ec2.DescribeRegionsInput{}, "eu-west-1"), lists(ec2.DescribeRegionsInput{}, "af-south-1"), lists(waiting, "eu-west-1"), lists(waiting, "af-south-1"),
+	}
 	if want := []bool{true, false, false, true}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -31,12 +33,14 @@ func TestAPrefixListCountsAsItsSizeAndOutlivesItsRules(t *testing.T) {
 		PrefixListName: new("office"), AddressFamily: new("IPv4"), MaxEntries: aws.Int32(60), Entries: []types.AddPrefixListEntry{{Cidr: new("10.1.0.0/16")}},
 	})).PrefixList.PrefixListId
 	add := func(version int64, cidr string) error {
-		return errorOf(a.client.ModifyManagedPrefixList(ctx, &ec2.ModifyManagedPrefixListInput{PrefixListId: id, CurrentVersion: &version, AddEntries: []types.AddPrefixListEntry{{Cidr: &cidr}}}))
+		return errorOf(a.client.ModifyManagedPrefixList(ctx,
+			&ec2.ModifyManagedPrefixListInput{PrefixListId: id, CurrentVersion: &version, AddEntries: []types.AddPrefixListEntry{{Cidr: &cidr}}}))
 	}
 	must(0, add(1, "10.2.0.0/16"))
 	sandboxtest.WantError(t, add(1, "10.3.0.0/16"), "PrefixListVersionMismatch", "version")
 	sandboxtest.WantError(t, add(2, "::/0"), "InvalidParameterValue", "CIDR")
-	if first := must(a.client.GetManagedPrefixListEntries(ctx, &ec2.GetManagedPrefixListEntriesInput{PrefixListId: id, TargetVersion: aws.Int64(1)})).Entries; len(first) != 1 {
+	if first := must(a.client.GetManagedPrefixListEntries(ctx,
+		&ec2.GetManagedPrefixListEntriesInput{PrefixListId: id, TargetVersion: aws.Int64(1)})).Entries; len(first) != 1 {
 		t.Errorf("the first version has %d entries, want 1", len(first))
 	}
 
@@ -93,7 +97,8 @@ func TestAnInstanceHoldsItsSubnetAndVolumesUntilItEnds(t *testing.T) {
 		return errorOf(a.client.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{*id}}))
 	}
 	sandboxtest.WantError(t, terminate(), "OperationNotPermitted", "disableApiTermination")
-	must(a.client.ModifyInstanceAttribute(ctx, &ec2.ModifyInstanceAttributeInput{InstanceId: id, DisableApiTermination: &types.AttributeBooleanValue{Value: new(false)}}))
+	must(a.client.ModifyInstanceAttribute(ctx,
+		&ec2.ModifyInstanceAttributeInput{InstanceId: id, DisableApiTermination: &types.AttributeBooleanValue{Value: new(false)}}))
 	must(0, terminate())
 	sandboxtest.WantError(t, errorOf(a.client.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: a.subnet})), "DependencyViolation", *a.subnet)
 	during := len(must(a.client.DescribeVolumes(ctx, nil)).Volumes)

@@ -108,7 +108,9 @@ func checkPrefixListSettings(c *cloud.Call, name *string, size *int32) error {
 }
 
 // edited gives the entries after a change. Adding a range that is there replaces its description.
-func edited(c *cloud.Call, list types.ManagedPrefixList, entries []types.PrefixListEntry, add []types.AddPrefixListEntry, remove []types.RemovePrefixListEntry) ([]types.PrefixListEntry, error) {
+func edited(
+	c *cloud.Call, list types.ManagedPrefixList, entries []types.PrefixListEntry, add []types.AddPrefixListEntry, remove []types.RemovePrefixListEntry,
+) ([]types.PrefixListEntry, error) {
 	if err := c.Count("entries", max(len(add), len(remove)), 0, maxEntriesInCall); err != nil {
 		return nil, err
 	}
@@ -163,7 +165,8 @@ func createPrefixList(c *cloud.Call, in *ec2.CreateManagedPrefixListInput) (*ec2
 		}
 		tags, tagErr := specifiedTags(c, prefixListKind, in.TagSpecifications)
 		entries, err := edited(c, list, nil, in.Entries, nil)
-		if err := cmp.Or(c.Pattern("addressFamily", in.AddressFamily, "IPv4|IPv6"), checkPrefixListSettings(c, in.PrefixListName, in.MaxEntries), tagErr, err); err != nil {
+		if err := cmp.Or(c.Pattern("addressFamily", in.AddressFamily, "IPv4|IPv6"),
+			checkPrefixListSettings(c, in.PrefixListName, in.MaxEntries), tagErr, err); err != nil {
 			return "", err
 		}
 		id := n.newID(c, prefixListKind, tags)
@@ -225,7 +228,8 @@ func getPrefixListEntries(c *cloud.Call, in *ec2.GetManagedPrefixListEntriesInpu
 	if version < 1 || version > int64(len(p.Versions)) {
 		return nil, c.Invalid("The prefix list has no version %d.", version)
 	}
-	entries, next, err := cloud.Page(c, cloud.Paging{Default: 100, Max: 100}, p.Versions[version-1], func(e types.PrefixListEntry) string { return *e.Cidr }, in.NextToken, in.MaxResults)
+	entries, next, err := cloud.Page(c, cloud.Paging{Default: 100, Max: 100}, p.Versions[version-1],
+		func(e types.PrefixListEntry) string { return *e.Cidr }, in.NextToken, in.MaxResults)
 	return &ec2.GetManagedPrefixListEntriesOutput{Entries: entries, NextToken: next}, err
 }
 

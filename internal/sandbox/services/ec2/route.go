@@ -79,7 +79,8 @@ type routeSlot struct {
 
 func (n *network) slot(c *cloud.Call, tableID string, cidr, ipv6, prefixList *string) (routeSlot, error) {
 	if countSet(cidr, ipv6, prefixList) != 1 {
-		return routeSlot{}, c.Error("MissingParameter", "The request must contain exactly one of destinationCidrBlock, destinationIpv6CidrBlock or destinationPrefixListId")
+		return routeSlot{}, c.Error("MissingParameter",
+			"The request must contain exactly one of destinationCidrBlock, destinationIpv6CidrBlock or destinationPrefixListId")
 	}
 	t, tableErr := n.RouteTables.get(c, routeTableKind, tableID)
 	cidr, cidrErr := canonicalCIDR(c, "destinationCidrBlock", cidr, false)
@@ -156,8 +157,10 @@ func createRoute(c *cloud.Call, in *ec2.CreateRouteInput) (*ec2.CreateRouteOutpu
 	switch {
 	case s.at >= 0 && !reflect.DeepEqual(s.table.Routes[s.at], s.route):
 		return nil, c.Error("RouteAlreadyExists", "The route identified by %s already exists.", destinationOf(s.route))
-	case err == nil && s.route.GatewayId != nil && slices.ContainsFunc(n.VPCs[*s.table.VpcId].blocks(), func(block netip.Prefix) bool { return covers(block, destination) }):
-		return nil, c.Invalid("The destination CIDR block %s is equal to or more specific than one of this VPC's CIDR blocks. This route can target only an interface or an instance.", destination)
+	case err == nil && s.route.GatewayId != nil && slices.ContainsFunc(n.VPCs[*s.table.VpcId].blocks(),
+		func(block netip.Prefix) bool { return covers(block, destination) }):
+		return nil, c.Invalid("The destination CIDR block %s is equal to or more specific than one of this VPC's CIDR blocks. "+
+			"This route can target only an interface or an instance.", destination)
 	case s.at < 0:
 		s.table.Routes = append(s.table.Routes, s.route)
 	}

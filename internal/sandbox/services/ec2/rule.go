@@ -17,7 +17,8 @@ import (
 func ruleOperations() []cloud.Operation {
 	return []cloud.Operation{
 		cloud.Write(authorizeIngress), cloud.Write(authorizeEgress, "GroupId"), cloud.Write(revokeIngress), cloud.Write(revokeEgress, "GroupId"),
-		cloud.Read(describeRules), cloud.Write(modifyRules, "GroupId", "SecurityGroupRules"), cloud.Write(updateIngressDescriptions), cloud.Write(updateEgressDescriptions),
+		cloud.Read(describeRules), cloud.Write(modifyRules, "GroupId", "SecurityGroupRules"),
+		cloud.Write(updateIngressDescriptions), cloud.Write(updateEgressDescriptions),
 	}
 }
 
@@ -251,12 +252,16 @@ func updateDescriptions(c *cloud.Call, r ruleRequest, byID []types.SecurityGroup
 	return nil
 }
 
-func updateIngressDescriptions(c *cloud.Call, in *ec2.UpdateSecurityGroupRuleDescriptionsIngressInput) (*ec2.UpdateSecurityGroupRuleDescriptionsIngressOutput, error) {
+func updateIngressDescriptions(
+	c *cloud.Call, in *ec2.UpdateSecurityGroupRuleDescriptionsIngressInput,
+) (*ec2.UpdateSecurityGroupRuleDescriptionsIngressOutput, error) {
 	err := updateDescriptions(c, ruleRequest{in.GroupId, in.GroupName, false, in.IpPermissions}, in.SecurityGroupRuleDescriptions)
 	return &ec2.UpdateSecurityGroupRuleDescriptionsIngressOutput{Return: new(true)}, err
 }
 
-func updateEgressDescriptions(c *cloud.Call, in *ec2.UpdateSecurityGroupRuleDescriptionsEgressInput) (*ec2.UpdateSecurityGroupRuleDescriptionsEgressOutput, error) {
+func updateEgressDescriptions(
+	c *cloud.Call, in *ec2.UpdateSecurityGroupRuleDescriptionsEgressInput,
+) (*ec2.UpdateSecurityGroupRuleDescriptionsEgressOutput, error) {
 	err := updateDescriptions(c, ruleRequest{in.GroupId, in.GroupName, true, in.IpPermissions}, in.SecurityGroupRuleDescriptions)
 	return &ec2.UpdateSecurityGroupRuleDescriptionsEgressOutput{Return: new(true)}, err
 }

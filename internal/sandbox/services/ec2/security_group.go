@@ -107,7 +107,8 @@ func createSecurityGroup(c *cloud.Call, in *ec2.CreateSecurityGroupInput) (*ec2.
 	case *in.Description == "":
 		return nil, missing(c, "GroupDescription")
 	case !groupText.MatchString(*in.Description):
-		return nil, c.Invalid("Invalid security group description. Valid descriptions are strings less than 256 characters from the following set:  %s", groupCharacters)
+		return nil, c.Invalid("Invalid security group description. Valid descriptions are strings less than 256 characters from the following set:  %s",
+			groupCharacters)
 	case strings.HasPrefix(name, "sg-"):
 		return nil, c.Invalid("Value (%s) for parameter GroupName is invalid. Group names may not be in the format sg-*.", name)
 	case strings.EqualFold(name, defaultGroupName):
@@ -187,7 +188,7 @@ func describeSecurityGroups(c *cloud.Call, in *ec2.DescribeSecurityGroupsInput) 
 	for _, rule := range cloud.Sorted(n.Rules) {
 		rules[*rule.GroupId] = append(rules[*rule.GroupId], rule)
 	}
-	groups, next, err := describe(c, n, securityGroupKind, n.Groups, query{ids, in.Filters, in.NextToken, in.MaxResults}, securityGroupFields, func(g *types.SecurityGroup) types.SecurityGroup {
+	viewOf := func(g *types.SecurityGroup) types.SecurityGroup {
 		view := *g
 		view.Tags = n.tagList(g.GroupId)
 		for _, rule := range rules[*g.GroupId] {
@@ -198,7 +199,8 @@ func describeSecurityGroups(c *cloud.Call, in *ec2.DescribeSecurityGroupsInput) 
 			}
 		}
 		return view
-	})
+	}
+	groups, next, err := describe(c, n, securityGroupKind, n.Groups, query{ids, in.Filters, in.NextToken, in.MaxResults}, securityGroupFields, viewOf)
 	return &ec2.DescribeSecurityGroupsOutput{SecurityGroups: groups, NextToken: next}, err
 }
 

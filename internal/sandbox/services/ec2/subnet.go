@@ -84,7 +84,8 @@ func createSubnet(c *cloud.Call, in *ec2.CreateSubnetInput) (*ec2.CreateSubnetOu
 	block, blockErr := parseBlock(c, in.CidrBlock, "InvalidSubnet.Range")
 	zone, zoneErr := pickZone(c, in.AvailabilityZone, in.AvailabilityZoneId)
 	tags, err := specifiedTags(c, subnetKind, in.TagSpecifications)
-	if err := cmp.Or(lacks(c, in, "Ipv4IpamPoolId", "Ipv4NetmaskLength", "Ipv6IpamPoolId", "Ipv6NetmaskLength", "OutpostArn"), vpcErr, blockErr, zoneErr, err); err != nil {
+	if err := cmp.Or(lacks(c, in, "Ipv4IpamPoolId", "Ipv4NetmaskLength", "Ipv6IpamPoolId", "Ipv6NetmaskLength", "OutpostArn"),
+		vpcErr, blockErr, zoneErr, err); err != nil {
 		return nil, err
 	}
 	ipv6, err := n.newIPv6Association(c, v, in.Ipv6CidrBlock)

@@ -31,9 +31,11 @@ func volumesFor(c *cloud.Call, image types.Image, asked []types.BlockDeviceMappi
 		}
 		v := &volumes[at]
 		if v.Size != nil && disk.VolumeSize != nil && *disk.VolumeSize < *v.Size {
-			return nil, c.Error("InvalidBlockDeviceMapping", "Volume of size %dGB is smaller than snapshot '%s', expect size >= %dGB", *disk.VolumeSize, aws.ToString(v.SnapshotId), *v.Size)
+			return nil, c.Error("InvalidBlockDeviceMapping", "Volume of size %dGB is smaller than snapshot '%s', expect size >= %dGB",
+				*disk.VolumeSize, aws.ToString(v.SnapshotId), *v.Size)
 		}
-		v.Size, v.VolumeType, v.SnapshotId = cmp.Or(disk.VolumeSize, v.Size), cmp.Or(disk.VolumeType, v.VolumeType), cmp.Or(unlessEmpty(disk.SnapshotId), v.SnapshotId)
+		v.Size, v.VolumeType = cmp.Or(disk.VolumeSize, v.Size), cmp.Or(disk.VolumeType, v.VolumeType)
+		v.SnapshotId = cmp.Or(unlessEmpty(disk.SnapshotId), v.SnapshotId)
 		v.Iops, v.Throughput, v.Encrypted, v.KmsKeyId = disk.Iops, disk.Throughput, cmp.Or(disk.Encrypted, v.Encrypted), unlessEmpty(disk.KmsKeyId)
 		if v.Size == nil {
 			return nil, missing(c, "volumeSize")
@@ -44,7 +46,8 @@ func volumesFor(c *cloud.Call, image types.Image, asked []types.BlockDeviceMappi
 
 func (n *network) attachVolumes(c *cloud.Call, i *instance, volumes []types.Volume, tags cloud.Tags) {
 	for _, v := range volumes {
-		v.VolumeId, v.AvailabilityZone, v.CreateTime, v.State = new(n.newID(c, volumeKind, tags)), i.Instance.Placement.AvailabilityZone, new(c.Now), types.VolumeStateInUse
+		v.VolumeId, v.AvailabilityZone = new(n.newID(c, volumeKind, tags)), i.Instance.Placement.AvailabilityZone
+		v.CreateTime, v.State = new(c.Now), types.VolumeStateInUse
 		v.Attachments = []types.VolumeAttachment{{
 			Device: v.Attachments[0].Device, VolumeId: v.VolumeId, InstanceId: i.Instance.InstanceId,
 			AttachTime: v.CreateTime, DeleteOnTermination: new(true), State: types.VolumeAttachmentStateAttached,
@@ -83,6 +86,7 @@ func describeVolumes(c *cloud.Call, in *ec2.DescribeVolumesInput) (*ec2.Describe
 			volumes[*v.VolumeId] = &v
 		}
 	}
-	found, next, err := describe(c, n, volumeKind, volumes, query{in.VolumeIds, in.Filters, in.NextToken, in.MaxResults}, volumeFields, func(v *types.Volume) types.Volume { return *v })
+	found, next, err := describe(c, n, volumeKind, volumes, query{in.VolumeIds, in.Filters, in.NextToken, in.MaxResults},
+		volumeFields, func(v *types.Volume) types.Volume { return *v })
 	return &ec2.DescribeVolumesOutput{Volumes: found, NextToken: next}, err
 }

@@ -61,7 +61,8 @@ func find(c *cloud.Call, registry, name *string) (*repository, error) {
 	if r := store.In(c).Repositories[aws.ToString(name)]; r != nil && *registry == c.AccountID {
 		return r, nil
 	}
-	return nil, &types.RepositoryNotFoundException{Message: cloud.Message("The repository with name '%s' does not exist in the registry with id '%s'", aws.ToString(name), *registry)}
+	return nil, &types.RepositoryNotFoundException{Message: cloud.Message(
+		"The repository with name '%s' does not exist in the registry with id '%s'", aws.ToString(name), *registry)}
 }
 
 var taggedRepository = cloud.By("ResourceArn", findByARN)

@@ -83,7 +83,8 @@ func getLifecyclePolicy(c *cloud.Call, in *ecr.GetLifecyclePolicyInput) (*ecr.Ge
 	if err != nil {
 		return nil, err
 	} else if r.Lifecycle == nil {
-		return nil, &types.LifecyclePolicyNotFoundException{Message: cloud.Message("Lifecycle policy does not exist for the repository with name '%s' in the registry with id '%s'", *r.RepositoryName, c.AccountID)}
+		return nil, &types.LifecyclePolicyNotFoundException{Message: cloud.Message(
+			"Lifecycle policy does not exist for the repository with name '%s' in the registry with id '%s'", *r.RepositoryName, c.AccountID)}
 	}
 	return &ecr.GetLifecyclePolicyOutput{RegistryId: r.RegistryId, RepositoryName: r.RepositoryName, LifecyclePolicyText: r.Lifecycle}, nil
 }

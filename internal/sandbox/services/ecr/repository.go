@@ -20,7 +20,8 @@ const namePattern = `[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*(/[a-z0-9]+((\.|_|__|-+)[a
 
 func checkMutability(c *cloud.Call, mutability types.ImageTagMutability, filters []types.ImageTagMutabilityExclusionFilter) error {
 	if strings.HasSuffix(string(mutability), "_WITH_EXCLUSION") != (len(filters) > 0) {
-		return c.Invalid("Invalid parameter at 'imageTagMutabilityExclusionFilters' failed to satisfy constraint: 'Filters go with a setting that ends in WITH_EXCLUSION, and no other'")
+		return c.Invalid("Invalid parameter at 'imageTagMutabilityExclusionFilters' failed to satisfy constraint: " +
+			"'Filters go with a setting that ends in WITH_EXCLUSION, and no other'")
 	}
 	return cmp.Or(cloud.Enum(c, "imageTagMutability", mutability), c.Count("imageTagMutabilityExclusionFilters", len(filters), 0, 5))
 }
@@ -34,7 +35,8 @@ func createRepository(c *cloud.Call, in *ecr.CreateRepositoryInput) (*ecr.Create
 		return nil, c.Invalid("Invalid parameter at 'repositoryName' failed to satisfy constraint: 'must satisfy regular expression '%s''", namePattern)
 	}
 	if store.In(c).Repositories[name] != nil {
-		return nil, &types.RepositoryAlreadyExistsException{Message: cloud.Message("The repository with name '%s' already exists in the registry with id '%s'", name, c.AccountID)}
+		return nil, &types.RepositoryAlreadyExistsException{Message: cloud.Message(
+			"The repository with name '%s' already exists in the registry with id '%s'", name, c.AccountID)}
 	}
 	encryption := cmp.Or(in.EncryptionConfiguration, &types.EncryptionConfiguration{EncryptionType: types.EncryptionTypeAes256})
 	if encryption.EncryptionType != types.EncryptionTypeAes256 {
@@ -62,7 +64,8 @@ var paging = cloud.Paging{Default: 100, Max: 1000}
 func describeRepositories(c *cloud.Call, in *ecr.DescribeRepositoriesInput) (_ *ecr.DescribeRepositoriesOutput, err error) {
 	names, out := in.RepositoryNames, &ecr.DescribeRepositoriesOutput{Repositories: []types.Repository{}}
 	if len(names) == 0 {
-		names, out.NextToken, err = cloud.Page(c, paging, slices.Sorted(maps.Keys(store.In(c).Repositories)), func(name string) string { return name }, in.NextToken, in.MaxResults)
+		names, out.NextToken, err = cloud.Page(c, paging, slices.Sorted(maps.Keys(store.In(c).Repositories)),
+			func(name string) string { return name }, in.NextToken, in.MaxResults)
 	}
 	for _, name := range names {
 		r, err := find(c, in.RegistryId, &name)
@@ -90,7 +93,8 @@ func putImageScanningConfiguration(_ *cloud.Call, r *repository, in *ecr.PutImag
 
 func deleteRepository(c *cloud.Call, r *repository, in *ecr.DeleteRepositoryInput) (*ecr.DeleteRepositoryOutput, error) {
 	if len(r.Images) > 0 && !in.Force {
-		return nil, &types.RepositoryNotEmptyException{Message: cloud.Message("The repository with name '%s' in registry with id '%s' cannot be deleted because it still contains images", *r.RepositoryName, c.AccountID)}
+		return nil, &types.RepositoryNotEmptyException{Message: cloud.Message(
+			"The repository with name '%s' in registry with id '%s' cannot be deleted because it still contains images", *r.RepositoryName, c.AccountID)}
 	}
 	delete(store.In(c).Repositories, *r.RepositoryName)
 	return &ecr.DeleteRepositoryOutput{Repository: &r.Repository}, nil
@@ -109,20 +113,24 @@ func putImage(c *cloud.Call, r *repository, in *ecr.PutImageInput) (*ecr.PutImag
 	at := slices.IndexFunc(r.Images, func(i types.ImageDetail) bool { return *i.ImageDigest == digest })
 	switch holder := slices.IndexFunc(r.Images, func(i types.ImageDetail) bool { return slices.Contains(i.ImageTags, tag) }); {
 	case at >= 0 && (holder == at || tag == ""):
-		return nil, &types.ImageAlreadyExistsException{Message: cloud.Message("Image with digest '%s' and tag '%s' already exists in the repository with name '%s' in registry with id '%s'", digest, tag, *r.RepositoryName, c.AccountID)}
+		return nil, &types.ImageAlreadyExistsException{Message: cloud.Message(
+			"Image with digest '%s' and tag '%s' already exists in the repository with name '%s' in registry with id '%s'", digest, tag, *r.RepositoryName, c.AccountID)}
 	case holder >= 0 && r.immutable(tag):
-		return nil, &types.ImageTagAlreadyExistsException{Message: cloud.Message("The image tag '%s' already exists in the '%s' repository and cannot be overwritten because the tag is immutable.", tag, *r.RepositoryName)}
+		return nil, &types.ImageTagAlreadyExistsException{Message: cloud.Message(
+			"The image tag '%s' already exists in the '%s' repository and cannot be overwritten because the tag is immutable.", tag, *r.RepositoryName)}
 	case holder >= 0:
 		r.Images[holder].ImageTags = slices.DeleteFunc(r.Images[holder].ImageTags, func(other string) bool { return other == tag })
 	}
 	if at < 0 {
-		at, r.Images = len(r.Images), append(r.Images, types.ImageDetail{RegistryId: r.RegistryId, RepositoryName: r.RepositoryName, ImageDigest: &digest, ImagePushedAt: new(c.Now)})
+		at = len(r.Images)
+		r.Images = append(r.Images, types.ImageDetail{RegistryId: r.RegistryId, RepositoryName: r.RepositoryName, ImageDigest: &digest, ImagePushedAt: new(c.Now)})
 	}
 	if tag != "" {
 		r.Images[at].ImageTags = append(r.Images[at].ImageTags, tag)
 	}
 	return &ecr.PutImageOutput{Image: &types.Image{
-		RegistryId: r.RegistryId, RepositoryName: r.RepositoryName, ImageManifest: in.ImageManifest, ImageId: &types.ImageIdentifier{ImageDigest: &digest, ImageTag: in.ImageTag},
+		RegistryId: r.RegistryId, RepositoryName: r.RepositoryName, ImageManifest: in.ImageManifest,
+		ImageId: &types.ImageIdentifier{ImageDigest: &digest, ImageTag: in.ImageTag},
 	}}, nil
 }
 
@@ -131,5 +139,5 @@ func describeImages(c *cloud.Call, r *repository, in *ecr.DescribeImagesInput) (
 		return nil, c.Lacks("choosing among a repository's images")
 	}
 	images, next, err := cloud.Page(c, paging, r.Images, func(i types.ImageDetail) string { return *i.ImageDigest }, in.NextToken, in.MaxResults)
-	return &ecr.DescribeImagesOutput{ImageDetails: append([]types.ImageDetail{}, images...), NextToken: next}, err
+	return &ecr.DescribeImagesOutput{ImageDetails: images, NextToken: next}, err
 }

@@ -62,7 +62,8 @@ var allClusterFields = types.ClusterField("").Values()
 
 func (cl *cluster) describe(include []types.ClusterField) types.Cluster {
 	d := cl.Cluster
-	d.CapacityProviders, d.DefaultCapacityProviderStrategy, d.Statistics = orEmpty(d.CapacityProviders), orEmpty(d.DefaultCapacityProviderStrategy), []types.KeyValuePair{}
+	d.CapacityProviders, d.DefaultCapacityProviderStrategy = orEmpty(d.CapacityProviders), orEmpty(d.DefaultCapacityProviderStrategy)
+	d.Statistics = []types.KeyValuePair{}
 	d.Tags = orEmpty(d.Tags)
 	if !slices.Contains(include, types.ClusterFieldTags) {
 		d.Tags = []types.Tag{}
@@ -201,10 +202,7 @@ func updateCluster(c *cloud.Call, in *ecs.UpdateClusterInput) (*ecs.UpdateCluste
 
 func updateClusterSettings(c *cloud.Call, in *ecs.UpdateClusterSettingsInput) (*ecs.UpdateClusterSettingsOutput, error) {
 	out, err := updateCluster(c, &ecs.UpdateClusterInput{Cluster: in.Cluster, Settings: in.Settings})
-	if err != nil {
-		return nil, err
-	}
-	return &ecs.UpdateClusterSettingsOutput{Cluster: out.Cluster}, nil
+	return cloud.Recast[ecs.UpdateClusterSettingsOutput](out), err
 }
 
 func putClusterCapacityProviders(c *cloud.Call, cl *cluster, in *ecs.PutClusterCapacityProvidersInput) (*ecs.PutClusterCapacityProvidersOutput, error) {
@@ -236,7 +234,8 @@ func (cl *cluster) uses(provider string) bool {
 
 func deleteCluster(c *cloud.Call, cl *cluster, _ *ecs.DeleteClusterInput) (*ecs.DeleteClusterOutput, error) {
 	if len(cl.instances(c)) > 0 {
-		return nil, &types.ClusterContainsContainerInstancesException{Message: cloud.Message("The Cluster cannot be deleted while Container Instances are active or draining.")}
+		return nil, &types.ClusterContainsContainerInstancesException{Message: cloud.Message(
+			"The Cluster cannot be deleted while Container Instances are active or draining.")}
 	}
 	if slices.ContainsFunc(cloud.Sorted(cl.Services), func(s *service) bool { return *s.Status != inactive }) {
 		return nil, &types.ClusterContainsServicesException{Message: cloud.Message("The Cluster cannot be deleted while Services are active.")}

@@ -131,7 +131,8 @@ func (d *definition) fillDefaults() {
 	for i := range d.ContainerDefinitions {
 		container := &d.ContainerDefinitions[i]
 		container.Essential = cmp.Or(container.Essential, new(true))
-		container.PortMappings, container.MountPoints, container.VolumesFrom = orEmpty(container.PortMappings), orEmpty(container.MountPoints), orEmpty(container.VolumesFrom)
+		container.PortMappings, container.MountPoints = orEmpty(container.PortMappings), orEmpty(container.MountPoints)
+		container.VolumesFrom = orEmpty(container.VolumesFrom)
 		container.SystemControls, container.Environment = orEmpty(container.SystemControls), orEmpty(container.Environment)
 		// ECS keeps variables in an order of its own.
 		slices.SortStableFunc(container.Environment, func(a, b types.KeyValuePair) int {
@@ -147,7 +148,8 @@ func (d *definition) fillDefaults() {
 			}
 		}
 		if check := container.HealthCheck; check != nil {
-			check.Interval, check.Timeout, check.Retries = cmp.Or(check.Interval, aws.Int32(30)), cmp.Or(check.Timeout, aws.Int32(5)), cmp.Or(check.Retries, aws.Int32(3))
+			check.Interval, check.Timeout = cmp.Or(check.Interval, aws.Int32(30)), cmp.Or(check.Timeout, aws.Int32(5))
+			check.Retries = cmp.Or(check.Retries, aws.Int32(3))
 		}
 		if container.FirelensConfiguration != nil {
 			container.User = cmp.Or(container.User, new("0"))
@@ -240,7 +242,8 @@ func deleteTaskDefinitions(c *cloud.Call, in *ecs.DeleteTaskDefinitionsInput) (*
 		case err != nil:
 			out.Failures = append(out.Failures, types.Failure{Arn: &reference, Reason: new("The specified task definition does not exist.")})
 		case d.active():
-			out.Failures = append(out.Failures, types.Failure{Arn: &reference, Reason: new("The specified task definition is still in ACTIVE status. Please deregister the target and try again.")})
+			out.Failures = append(out.Failures,
+				types.Failure{Arn: &reference, Reason: new("The specified task definition is still in ACTIVE status. Please deregister the target and try again.")})
 		default:
 			d.Status, d.DeleteRequestedAt = types.TaskDefinitionStatusDeleteInProgress, new(c.Now)
 			out.TaskDefinitions = append(out.TaskDefinitions, d.TaskDefinition)

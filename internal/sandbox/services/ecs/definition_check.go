@@ -57,7 +57,8 @@ func (d *definition) check(c *cloud.Call) error {
 	}
 	taken := map[string]bool{}
 	for _, container := range d.ContainerDefinitions {
-		if err := cmp.Or(d.checkSize(container), d.checkNetwork(container, taken), d.checkLogging(container), d.checkReferences(container), checkHealth(container)); err != nil {
+		if err := cmp.Or(d.checkSize(container), d.checkNetwork(container, taken), d.checkLogging(container),
+			d.checkReferences(container), checkHealth(container)); err != nil {
 			return err
 		}
 	}
@@ -193,7 +194,8 @@ func (d *definition) checkFargate() error {
 	case d.Memory == nil:
 		return refuse("Fargate requires that 'memory' be defined at the task level.")
 	case !fargateSize(number(d.Cpu), number(d.Memory)):
-		return refuse("No Fargate configuration exists for given values: %s CPU, %s memory. See the Amazon ECS documentation for the valid values.", *d.Cpu, *d.Memory)
+		return refuse("No Fargate configuration exists for given values: %s CPU, %s memory. See the Amazon ECS documentation for the valid values.",
+			*d.Cpu, *d.Memory)
 	case d.PidMode == types.PidModeHost:
 		return refuse("Tasks using the Fargate launch type do not support the host pidMode.")
 	case len(d.PlacementConstraints) > 0:

@@ -54,7 +54,8 @@ func sameRevision(a, b *service) bool { return reflect.DeepEqual(a.revision(), b
 func (s *service) revertTo(d *deployment) {
 	s.LoadBalancers, s.ServiceRegistries, s.TaskDefinition, s.LaunchType = d.LoadBalancers, d.Registries, d.TaskDefinition, d.LaunchType
 	s.CapacityProviderStrategy, s.PlatformVersion, s.PlatformFamily = d.CapacityProviderStrategy, d.PlatformVersion, d.PlatformFamily
-	s.NetworkConfiguration, s.Connect, s.Volumes, s.Lattice = d.NetworkConfiguration, d.ServiceConnectConfiguration, d.VolumeConfigurations, d.VpcLatticeConfigurations
+	s.NetworkConfiguration, s.Connect = d.NetworkConfiguration, d.ServiceConnectConfiguration
+	s.Volumes, s.Lattice = d.VolumeConfigurations, d.VpcLatticeConfigurations
 }
 
 func (d *deployment) finish(c *cloud.Call, outcome types.ServiceDeploymentStatus, reason *string) {
@@ -207,7 +208,8 @@ func listServiceDeployments(c *cloud.Call, in *ecs.ListServiceDeploymentsInput) 
 		})
 	}
 	slices.SortStableFunc(briefs, func(a, b types.ServiceDeploymentBrief) int { return b.CreatedAt.Compare(*a.CreatedAt) })
-	briefs, next, err := cloud.Page(c, cloud.Paging{Default: 20, Max: 100}, briefs, func(b types.ServiceDeploymentBrief) string { return *b.ServiceDeploymentArn }, in.NextToken, in.MaxResults)
+	briefs, next, err := cloud.Page(c, cloud.Paging{Default: 20, Max: 100}, briefs,
+		func(b types.ServiceDeploymentBrief) string { return *b.ServiceDeploymentArn }, in.NextToken, in.MaxResults)
 	return &ecs.ListServiceDeploymentsOutput{ServiceDeployments: briefs, NextToken: next}, err
 }
 
@@ -243,7 +245,8 @@ func describeServiceRevisions(c *cloud.Call, in *ecs.DescribeServiceRevisionsInp
 			ServiceRevisionArn: s.revisionARN(d), ServiceArn: s.ServiceArn, ClusterArn: s.ClusterArn, CreatedAt: d.CreatedAt, TaskDefinition: d.TaskDefinition,
 			LaunchType: d.LaunchType, CapacityProviderStrategy: d.CapacityProviderStrategy, PlatformVersion: d.PlatformVersion, PlatformFamily: d.PlatformFamily,
 			NetworkConfiguration: d.NetworkConfiguration, LoadBalancers: d.LoadBalancers, ServiceRegistries: d.Registries,
-			ServiceConnectConfiguration: d.ServiceConnectConfiguration, VolumeConfigurations: d.VolumeConfigurations, VpcLatticeConfigurations: d.VpcLatticeConfigurations,
+			ServiceConnectConfiguration: d.ServiceConnectConfiguration, VolumeConfigurations: d.VolumeConfigurations,
+			VpcLatticeConfigurations: d.VpcLatticeConfigurations,
 		})
 	}
 	return out, c.Count("serviceRevisionArns", len(in.ServiceRevisionArns), 1, 20)

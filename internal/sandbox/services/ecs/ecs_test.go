@@ -58,7 +58,8 @@ func (a *account) want(call, input string, patterns ...string) (match string) {
 }
 
 func definition(family, image, more string) string {
-	return fmt.Sprintf(`{'Family':'%s','ContainerDefinitions':[{'Name':'app','Image':'%s','Memory':64,'PortMappings':[{'ContainerPort':80}]}]%s}`, family, image, more)
+	return fmt.Sprintf(`{'Family':'%s','ContainerDefinitions':[{'Name':'app','Image':'%s','Memory':64,'PortMappings':[{'ContainerPort':80}]}]%s}`,
+		family, image, more)
 }
 
 func (a *account) register(family, image, more string) {
@@ -84,7 +85,8 @@ func TestDefinitions(t *testing.T) {
 	} {
 		a.want("ecs:RegisterTaskDefinition", definition("app", "app:1", more), "error: ClientException.*"+refusal)
 	}
-	a.want("ecs:RegisterTaskDefinition", definition("app", "app:2", fargate), `'Revision':2`, `'Cpu':'256'`, `'HostPort':80`, `'Essential':true`, `'MountPoints':\[\]`)
+	a.want("ecs:RegisterTaskDefinition", definition("app", "app:2", fargate), `'Revision':2`, `'Cpu':'256'`,
+		`'HostPort':80`, `'Essential':true`, `'MountPoints':\[\]`)
 	a.want("ecs:DeregisterTaskDefinition", `{'TaskDefinition':'app:2'}`)
 	a.want("ecs:DescribeTaskDefinition", `{'TaskDefinition':'app:2'}`, "INACTIVE")
 	a.want("ecs:DescribeTaskDefinition", `{'TaskDefinition':'app'}`, `'Revision':1`)
@@ -111,7 +113,9 @@ func TestServiceLife(t *testing.T) {
 
 	const target = `{'ServiceNamespace':'ecs','ResourceId':'service/default/web','ScalableDimension':'ecs:service:DesiredCount'`
 	a.want("application-autoscaling:RegisterScalableTarget", target+`,'MinCapacity':3,'MaxCapacity':5}`)
-	a.want("application-autoscaling:PutScalingPolicy", target+`,'PolicyName':'up','StepScalingPolicyConfiguration':{'AdjustmentType':'ChangeInCapacity','StepAdjustments':[{'ScalingAdjustment':1,'MetricIntervalLowerBound':0}]}}`)
+	a.want("application-autoscaling:PutScalingPolicy",
+		target+`,'PolicyName':'up','StepScalingPolicyConfiguration':{'AdjustmentType':'ChangeInCapacity',`+
+			`'StepAdjustments':[{'ScalingAdjustment':1,'MetricIntervalLowerBound':0}]}}`)
 	a.want("ecs:DescribeServices", web, `'DesiredCount':3`)
 
 	a.want("ecs:DeleteService", `{'Service':'web'}`, "error.*scaled above 0")
@@ -146,7 +150,8 @@ func TestTasksTakeTheirPlaceInOtherModels(t *testing.T) {
 	balanced += network(`'` + group + `'`)
 	a.want("ecs:CreateService", balanced+`}`, "error.*does not have an associated load balancer")
 	balancer := a.want("elbv2:CreateLoadBalancer", `{'Name':'web','Subnets':['`+subnet("a")+`','`+subnet("b")+`']}`, `arn:[^']+loadbalancer/[^']+`)
-	a.want("elbv2:CreateListener", `{'LoadBalancerArn':'`+balancer+`','Port':80,'Protocol':'HTTP','DefaultActions':[{'Type':'forward','TargetGroupArn':'`+targets+`'}]}`)
+	a.want("elbv2:CreateListener",
+		`{'LoadBalancerArn':'`+balancer+`','Port':80,'Protocol':'HTTP','DefaultActions':[{'Type':'forward','TargetGroupArn':'`+targets+`'}]}`)
 	a.want("ecs:CreateService", balanced+`,'Role':'mine'}`, "error.*require a service linked role")
 	a.want("ecs:CreateService", balanced+`}`, "AWSServiceRoleForECS")
 
@@ -161,8 +166,10 @@ func TestTasksTakeTheirPlaceInOtherModels(t *testing.T) {
 
 func TestAServiceNeedsItsRoleFromStartToEnd(t *testing.T) {
 	a := start(t)
-	a.want("elb:CreateLoadBalancer", `{'LoadBalancerName':'front','AvailabilityZones':['us-west-2a'],'Listeners':[{'Protocol':'tcp','LoadBalancerPort':80,'InstancePort':80}]}`)
-	a.want("iam:CreateRole", `{'RoleName':'scheduler','AssumeRolePolicyDocument':'{\'Statement\':{\'Effect\':\'Allow\',\'Action\':\'sts:AssumeRole\',\'Principal\':{\'Service\':\'ecs.amazonaws.com\'}}}'}`)
+	a.want("elb:CreateLoadBalancer",
+		`{'LoadBalancerName':'front','AvailabilityZones':['us-west-2a'],'Listeners':[{'Protocol':'tcp','LoadBalancerPort':80,'InstancePort':80}]}`)
+	a.want("iam:CreateRole", `{'RoleName':'scheduler',`+
+		`'AssumeRolePolicyDocument':'{\'Statement\':{\'Effect\':\'Allow\',\'Action\':\'sts:AssumeRole\',\'Principal\':{\'Service\':\'ecs.amazonaws.com\'}}}'}`)
 	const (
 		attachment = `{'RoleName':'scheduler','PolicyArn':'arn:aws:iam::aws:policy/service-role/AmazonEC2ContainerServiceRole'}`
 		create     = service + `,'Role':'scheduler','LoadBalancers':[{'LoadBalancerName':'front','ContainerName':'app','ContainerPort':80}]}`

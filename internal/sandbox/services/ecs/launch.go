@@ -72,7 +72,8 @@ func (l launch) start(c *cloud.Call, turn int) (*task, error) {
 		t.CapacityProviderName = l.strategy[turn%len(l.strategy)].CapacityProvider
 	}
 	if l.fargate() {
-		t.LaunchType, t.PlatformFamily, t.PlatformVersion = types.LaunchTypeFargate, new("Linux"), new(strings.Replace(aws.ToString(l.platformVersion), "LATEST", "1.4.0", 1))
+		t.LaunchType, t.PlatformFamily = types.LaunchTypeFargate, new("Linux")
+		t.PlatformVersion = new(strings.Replace(aws.ToString(l.platformVersion), "LATEST", "1.4.0", 1))
 	}
 	host := "i-0" + id[:16] // The sandbox places each task on an instance of its own.
 	var interfaces []types.NetworkInterface
@@ -85,7 +86,8 @@ func (l launch) start(c *cloud.Call, turn int) (*task, error) {
 	}
 	for _, container := range d.ContainerDefinitions {
 		t.Containers = append(t.Containers, types.Container{
-			ContainerArn: new(c.ARN("ecs", "container/"+cloud.LastSegment(l.clusterARN)+"/"+id+"/"+c.UUID())), TaskArn: t.TaskArn, Name: container.Name, Image: container.Image,
+			ContainerArn: new(c.ARN("ecs", "container/"+cloud.LastSegment(l.clusterARN)+"/"+id+"/"+c.UUID())),
+			TaskArn:      t.TaskArn, Name: container.Name, Image: container.Image,
 			LastStatus: t.LastStatus, HealthStatus: types.HealthStatusUnknown, NetworkInterfaces: interfaces, RuntimeId: new(digest(id + *container.Name)),
 		})
 		if tag := fate((*container.Image)[strings.LastIndex(*container.Image, ":")+1:]); t.Fate == "" && strings.Contains(*container.Image, ":") &&
@@ -94,7 +96,8 @@ func (l launch) start(c *cloud.Call, turn int) (*task, error) {
 		}
 	}
 	for _, b := range l.balancers {
-		t.Targets = append(t.Targets, target{GroupARN: aws.ToString(b.TargetGroupArn), Balancer: aws.ToString(b.LoadBalancerName), ID: host, Port: hostPort(d, b, turn)})
+		t.Targets = append(t.Targets,
+			target{GroupARN: aws.ToString(b.TargetGroupArn), Balancer: aws.ToString(b.LoadBalancerName), ID: host, Port: hostPort(d, b, turn)})
 	}
 	wakeAt(c, t.Next)
 	return t, nil
@@ -120,7 +123,8 @@ func (t *task) attach(c *cloud.Call, vpc *types.AwsVpcConfiguration, turn int) (
 	}
 	t.Interface, t.AvailabilityZone, t.LastStatus = *held.NetworkInterfaceId, held.AvailabilityZone, new("PROVISIONING")
 	t.Attachments = []types.Attachment{{Id: &attachment, Type: new("ElasticNetworkInterface"), Status: new("ATTACHED"), Details: []types.KeyValuePair{
-		{Name: new("subnetId"), Value: &subnet}, {Name: new("networkInterfaceId"), Value: held.NetworkInterfaceId}, {Name: new("privateIPv4Address"), Value: held.PrivateIpAddress},
+		{Name: new("subnetId"), Value: &subnet}, {Name: new("networkInterfaceId"), Value: held.NetworkInterfaceId},
+		{Name: new("privateIPv4Address"), Value: held.PrivateIpAddress},
 	}}}
 	return types.NetworkInterface{AttachmentId: &attachment, PrivateIpv4Address: held.PrivateIpAddress}, nil
 }

@@ -28,7 +28,8 @@ func findProvider(c *cloud.Call, reference string) *types.CapacityProvider {
 	name := cloud.LastSegment(reference)
 	if slices.Contains(fargateProviders, name) {
 		return &types.CapacityProvider{
-			Name: &name, CapacityProviderArn: new(c.ARN("ecs", "capacity-provider/"+name)), Status: types.CapacityProviderStatusActive, Type: types.CapacityProviderType(name),
+			Name: &name, CapacityProviderArn: new(c.ARN("ecs", "capacity-provider/"+name)),
+			Status: types.CapacityProviderStatusActive, Type: types.CapacityProviderType(name),
 		}
 	}
 	return store.In(c).Providers[name]
@@ -93,9 +94,11 @@ func checkStrategy(c *cloud.Call, strategy []types.CapacityProviderStrategyItem,
 	case bases > 1:
 		return c.Invalid("There are multiple capacity providers in the specified capacity provider strategy with a base defined. Only one can have a base.")
 	case len(strategy) > 1 && weights == 0:
-		return c.Invalid("There are no capacity providers in the capacity provider strategy with a weight value greater than zero. Specify a weight value greater than zero for at least one capacity provider and try again.")
+		return c.Invalid("There are no capacity providers in the capacity provider strategy with a weight value greater than zero. " +
+			"Specify a weight value greater than zero for at least one capacity provider and try again.")
 	case fargate > 0 && fargate < len(strategy):
-		return c.Invalid("A capacity provider strategy cannot contain a mix of capacity providers using Auto Scaling groups and Fargate providers. Specify a strategy with one or the other and try again.")
+		return c.Invalid("A capacity provider strategy cannot contain a mix of capacity providers using Auto Scaling groups and Fargate providers. " +
+			"Specify a strategy with one or the other and try again.")
 	}
 	return nil
 }
@@ -111,8 +114,9 @@ func normalizeGroupProvider(c *cloud.Call, group *types.AutoScalingGroupProvider
 	}
 	group.ManagedScaling = &types.ManagedScaling{
 		Status: cmp.Or(scaling.Status, types.ManagedScalingStatusDisabled), TargetCapacity: cmp.Or(scaling.TargetCapacity, aws.Int32(100)),
-		MinimumScalingStepSize: cmp.Or(scaling.MinimumScalingStepSize, aws.Int32(1)), MaximumScalingStepSize: cmp.Or(scaling.MaximumScalingStepSize, aws.Int32(10000)),
-		InstanceWarmupPeriod: cmp.Or(scaling.InstanceWarmupPeriod, aws.Int32(300)),
+		MinimumScalingStepSize: cmp.Or(scaling.MinimumScalingStepSize, aws.Int32(1)),
+		MaximumScalingStepSize: cmp.Or(scaling.MaximumScalingStepSize, aws.Int32(10000)),
+		InstanceWarmupPeriod:   cmp.Or(scaling.InstanceWarmupPeriod, aws.Int32(300)),
 	}
 	group.ManagedDraining = cmp.Or(group.ManagedDraining, types.ManagedDrainingEnabled)
 	group.ManagedTerminationProtection = cmp.Or(group.ManagedTerminationProtection, types.ManagedTerminationProtectionDisabled)
@@ -126,7 +130,8 @@ func checkGroup(c *cloud.Call, group *types.AutoScalingGroupProvider) error {
 	for _, other := range store.In(c).Providers {
 		if other.Status == types.CapacityProviderStatusActive && other.AutoScalingGroupProvider != nil &&
 			*other.AutoScalingGroupProvider.AutoScalingGroupArn == *group.AutoScalingGroupArn {
-			return refuse("The specified Auto Scaling group ARN is already being used by another capacity provider. Specify a unique Auto Scaling group ARN and try again.")
+			return refuse(
+				"The specified Auto Scaling group ARN is already being used by another capacity provider. Specify a unique Auto Scaling group ARN and try again.")
 		}
 	}
 	if err := normalizeGroupProvider(c, group); err != nil {
@@ -139,10 +144,12 @@ func createCapacityProvider(c *cloud.Call, in *ecs.CreateCapacityProviderInput) 
 	name := *in.Name
 	reserved := slices.ContainsFunc([]string{"aws", "ecs", "fargate"}, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) })
 	if !validName(c, &name) || reserved {
-		return nil, refuse(`The specified capacity provider name is invalid. Up to 255 characters are allowed, including letters (upper and lowercase), numbers, underscores, and hyphens. The name cannot be prefixed with "aws", "ecs", or "fargate". Specify a valid name and try again.`)
+		return nil, refuse(`The specified capacity provider name is invalid. Up to 255 characters are allowed, including letters (upper and lowercase), numbers, ` +
+			`underscores, and hyphens. The name cannot be prefixed with "aws", "ecs", or "fargate". Specify a valid name and try again.`)
 	}
 	if existing := findProvider(c, name); existing != nil && existing.Status == types.CapacityProviderStatusActive {
-		return nil, refuse("The specified capacity provider already exists. To change the configuration of an existing capacity provider, update the capacity provider.")
+		return nil, refuse(
+			"The specified capacity provider already exists. To change the configuration of an existing capacity provider, update the capacity provider.")
 	}
 	if err := checkTags(c, in.Tags); err != nil {
 		return nil, err
@@ -236,9 +243,11 @@ func updateCapacityProvider(c *cloud.Call, in *ecs.UpdateCapacityProviderInput) 
 			return nil, err
 		}
 		now, from := p.ManagedInstancesProvider, managed.InstanceLaunchTemplate
-		now.InfrastructureRoleArn, now.PropagateTags, now.InfrastructureOptimization = managed.InfrastructureRoleArn, managed.PropagateTags, managed.InfrastructureOptimization
+		now.InfrastructureRoleArn, now.PropagateTags = managed.InfrastructureRoleArn, managed.PropagateTags
+		now.InfrastructureOptimization = managed.InfrastructureOptimization
 		to := now.InstanceLaunchTemplate
-		to.Ec2InstanceProfileArn, to.NetworkConfiguration = cmp.Or(from.Ec2InstanceProfileArn, to.Ec2InstanceProfileArn), cmp.Or(from.NetworkConfiguration, to.NetworkConfiguration)
+		to.Ec2InstanceProfileArn = cmp.Or(from.Ec2InstanceProfileArn, to.Ec2InstanceProfileArn)
+		to.NetworkConfiguration = cmp.Or(from.NetworkConfiguration, to.NetworkConfiguration)
 		to.InstanceRequirements, to.Monitoring, to.StorageConfiguration = from.InstanceRequirements, from.Monitoring, from.StorageConfiguration
 	default:
 		return nil, c.Invalid("The update does not match the type of the capacity provider.")
@@ -258,7 +267,8 @@ func deleteCapacityProvider(c *cloud.Call, in *ecs.DeleteCapacityProviderInput) 
 	cl := clusterWith(c, *p.Name)
 	if cl != nil && (cl.uses(*p.Name) || names(cl.DefaultCapacityProviderStrategy, *p.Name)) {
 		p.UpdateStatus = types.CapacityProviderUpdateStatusDeleteFailed
-		p.UpdateStatusReason = cloud.Message("The capacity provider cannot be deleted because it is associated with cluster: %s. Remove the capacity provider from the cluster and try again.", *cl.ClusterName)
+		p.UpdateStatusReason = cloud.Message("The capacity provider cannot be deleted because it is associated with cluster: %s. "+
+			"Remove the capacity provider from the cluster and try again.", *cl.ClusterName)
 		return &ecs.DeleteCapacityProviderOutput{CapacityProvider: &answer}, nil
 	}
 	if cl != nil {

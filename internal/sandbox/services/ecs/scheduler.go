@@ -94,7 +94,8 @@ func (s *service) step(c *cloud.Call, present time.Time) {
 		return
 	}
 	d := s.History[0]
-	if ready := len(filter(s.tasksOf(d), (*task).healthy)); ready == int(s.DesiredCount) && ready == len(alive) && d.RolloutState != types.DeploymentRolloutStateFailed {
+	if ready := len(filter(s.tasksOf(d), (*task).healthy)); ready == int(s.DesiredCount) && ready == len(alive) &&
+		d.RolloutState != types.DeploymentRolloutStateFailed {
 		s.Steady = true
 		if d.RolloutState == types.DeploymentRolloutStateInProgress {
 			s.complete(c)

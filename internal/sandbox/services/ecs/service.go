@@ -127,7 +127,8 @@ func createService(c *cloud.Call, in *ecs.CreateServiceInput) (*ecs.CreateServic
 			DeploymentController: cmp.Or(in.DeploymentController, &types.DeploymentController{Type: types.DeploymentControllerTypeEcs}),
 			LoadBalancers:        in.LoadBalancers, ServiceRegistries: in.ServiceRegistries, NetworkConfiguration: in.NetworkConfiguration,
 			PlacementConstraints: in.PlacementConstraints, PlacementStrategy: in.PlacementStrategy,
-			EnableECSManagedTags: in.EnableECSManagedTags, EnableExecuteCommand: in.EnableExecuteCommand, PropagateTags: cmp.Or(in.PropagateTags, types.PropagateTagsNone),
+			EnableECSManagedTags: in.EnableECSManagedTags, EnableExecuteCommand: in.EnableExecuteCommand,
+			PropagateTags:                 cmp.Or(in.PropagateTags, types.PropagateTagsNone),
 			HealthCheckGracePeriodSeconds: cmp.Or(in.HealthCheckGracePeriodSeconds, aws.Int32(0)), AvailabilityZoneRebalancing: in.AvailabilityZoneRebalancing,
 		},
 	}
@@ -251,8 +252,10 @@ func updateService(c *cloud.Call, in *ecs.UpdateServiceInput) (*ecs.UpdateServic
 		s.TaskDefinition = d.TaskDefinitionArn
 	}
 	if in.CapacityProviderStrategy != nil {
-		if !in.ForceNewDeployment && s.controller() == types.DeploymentControllerTypeEcs && !reflect.DeepEqual(s.CapacityProviderStrategy, old.CapacityProviderStrategy) {
-			return nil, c.Invalid("When switching from launch type to capacity provider strategy on an existing service, or making a change to a capacity provider strategy on a service that is already using one, you must force a new deployment.")
+		if !in.ForceNewDeployment && s.controller() == types.DeploymentControllerTypeEcs &&
+			!reflect.DeepEqual(s.CapacityProviderStrategy, old.CapacityProviderStrategy) {
+			return nil, c.Invalid("When switching from launch type to capacity provider strategy on an existing service, " +
+				"or making a change to a capacity provider strategy on a service that is already using one, you must force a new deployment.")
 		}
 		if len(in.CapacityProviderStrategy) > 0 {
 			s.LaunchType = ""
@@ -271,7 +274,8 @@ func updateService(c *cloud.Call, in *ecs.UpdateServiceInput) (*ecs.UpdateServic
 	}
 	redeploy := in.ForceNewDeployment || !sameRevision(s, old)
 	if redeploy && s.controller() != types.DeploymentControllerTypeEcs {
-		return nil, c.Invalid("Unable to update task definition, network or load balancers, or force a new deployment, on services with a %s deployment controller.", s.controller())
+		return nil, c.Invalid("Unable to update task definition, network or load balancers, or force a new deployment, on services with a %s deployment controller.",
+			s.controller())
 	}
 	cl.Services[*s.ServiceName] = s
 	if redeploy {
@@ -285,9 +289,12 @@ func updateService(c *cloud.Call, in *ecs.UpdateServiceInput) (*ecs.UpdateServic
 func (s *service) apply(in *ecs.UpdateServiceInput) {
 	s.configureDeployments(in.DeploymentConfiguration)
 	s.DesiredCount, s.DeploymentController = *cmp.Or(in.DesiredCount, &s.DesiredCount), cmp.Or(in.DeploymentController, s.DeploymentController)
-	s.EnableECSManagedTags, s.EnableExecuteCommand = *cmp.Or(in.EnableECSManagedTags, &s.EnableECSManagedTags), *cmp.Or(in.EnableExecuteCommand, &s.EnableExecuteCommand)
-	s.PropagateTags, s.AvailabilityZoneRebalancing = cmp.Or(in.PropagateTags, s.PropagateTags), cmp.Or(in.AvailabilityZoneRebalancing, s.AvailabilityZoneRebalancing)
-	s.HealthCheckGracePeriodSeconds, s.PlatformVersion = cmp.Or(in.HealthCheckGracePeriodSeconds, s.HealthCheckGracePeriodSeconds), cmp.Or(in.PlatformVersion, s.PlatformVersion)
+	s.EnableECSManagedTags = *cmp.Or(in.EnableECSManagedTags, &s.EnableECSManagedTags)
+	s.EnableExecuteCommand = *cmp.Or(in.EnableExecuteCommand, &s.EnableExecuteCommand)
+	s.PropagateTags = cmp.Or(in.PropagateTags, s.PropagateTags)
+	s.AvailabilityZoneRebalancing = cmp.Or(in.AvailabilityZoneRebalancing, s.AvailabilityZoneRebalancing)
+	s.HealthCheckGracePeriodSeconds = cmp.Or(in.HealthCheckGracePeriodSeconds, s.HealthCheckGracePeriodSeconds)
+	s.PlatformVersion = cmp.Or(in.PlatformVersion, s.PlatformVersion)
 	s.NetworkConfiguration, s.Connect = cmp.Or(in.NetworkConfiguration, s.NetworkConfiguration), cmp.Or(in.ServiceConnectConfiguration, s.Connect)
 	s.LoadBalancers, s.ServiceRegistries = replaced(s.LoadBalancers, in.LoadBalancers), replaced(s.ServiceRegistries, in.ServiceRegistries)
 	s.PlacementConstraints, s.PlacementStrategy = replaced(s.PlacementConstraints, in.PlacementConstraints), replaced(s.PlacementStrategy, in.PlacementStrategy)

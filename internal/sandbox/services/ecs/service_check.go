@@ -40,7 +40,8 @@ func (s *service) normalize(c *cloud.Call, cl *cluster, newRevision bool) error 
 	case where.fargate() && len(s.PlacementStrategy) > 0:
 		return c.Invalid("Placement strategies are not supported with FARGATE launch type.")
 	case s.EnableExecuteCommand && d.TaskRoleArn == nil:
-		return c.Invalid("The service couldn't be created because a valid taskRoleArn is not being used. Specify a valid task role in your task definition and try again.")
+		return c.Invalid(
+			"The service couldn't be created because a valid taskRoleArn is not being used. Specify a valid task role in your task definition and try again.")
 	case len(s.ServiceRegistries) > 1:
 		return c.Invalid("service registries can have at most 1 items.")
 	}
@@ -76,7 +77,8 @@ func (s *service) normalizeScheduling(c *cloud.Call) error {
 	case s.daemon() && !own:
 		return c.Invalid("The daemon scheduling strategy is supported only with the ECS deployment controller.")
 	case s.daemon() && most > 100:
-		return c.Invalid("The daemon scheduling strategy does not support values above 100 for the maximum percent. Specify a maximum percent value of 100 and try again.")
+		return c.Invalid(
+			"The daemon scheduling strategy does not support values above 100 for the maximum percent. Specify a maximum percent value of 100 and try again.")
 	case most < 100:
 		return c.Invalid("maximumPercent must be at least 100")
 	case least < 0 || least > 100:

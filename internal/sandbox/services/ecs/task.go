@@ -51,13 +51,8 @@ func (t *task) wanted() bool  { return *t.DesiredStatus == running }
 func (t *task) stopped() bool { return *t.LastStatus == stopped }
 func (t *task) healthy() bool { return t.wanted() && t.Proven }
 
-func filter(tasks []*task, keep func(*task) bool) (kept []*task) {
-	for _, t := range tasks {
-		if keep(t) {
-			kept = append(kept, t)
-		}
-	}
-	return kept
+func filter(tasks []*task, keep func(*task) bool) []*task {
+	return slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !keep(t) })
 }
 
 func countTasks(tasks []*task) (started, pending int32) {

@@ -74,11 +74,7 @@ func runTask(c *cloud.Call, in *ecs.RunTaskInput) (*ecs.RunTaskOutput, error) {
 		}
 		t.ClientToken, tasks, cl.Standalone = token, append(tasks, t), append(cl.Standalone, t)
 	}
-	out := &ecs.RunTaskOutput{Failures: []types.Failure{}}
-	for _, t := range tasks {
-		out.Tasks = append(out.Tasks, t.describe(true))
-	}
-	return out, nil
+	return &ecs.RunTaskOutput{Tasks: cloud.Map(tasks, func(t *task) types.Task { return t.describe(true) }), Failures: []types.Failure{}}, nil
 }
 
 func listTasks(c *cloud.Call, in *ecs.ListTasksInput) (*ecs.ListTasksOutput, error) {

@@ -59,42 +59,32 @@ func invalidInstance(id *string) error {
 }
 
 // loadBalancerFor takes any well-formed instance id to exist.
-func loadBalancerFor(c *cloud.Call, name string, instances []types.Instance) (*loadBalancer, error) {
-	for _, i := range instances {
+func loadBalancerFor(c *cloud.Call, in cloud.Input) (*loadBalancer, error) {
+	for _, i := range cloud.Field[[]types.Instance](in, "Instances") {
 		if !instanceID.MatchString(aws.ToString(i.InstanceId)) {
 			return nil, invalidInstance(i.InstanceId)
 		}
 	}
-	return get(c, name)
+	return namedLoadBalancer(c, in)
 }
 
-func registerInstances(c *cloud.Call, in *elb.RegisterInstancesWithLoadBalancerInput) (*elb.RegisterInstancesWithLoadBalancerOutput, error) {
-	b, err := loadBalancerFor(c, *in.LoadBalancerName, in.Instances)
-	if err != nil {
-		return nil, err
-	}
+func registerInstances(c *cloud.Call, b *loadBalancer, in *elb.RegisterInstancesWithLoadBalancerInput) (*elb.RegisterInstancesWithLoadBalancerOutput, error) {
 	for _, i := range in.Instances {
 		Register(c, *in.LoadBalancerName, *i.InstanceId)
 	}
 	return &elb.RegisterInstancesWithLoadBalancerOutput{Instances: b.instances()}, nil
 }
 
-func deregisterInstances(c *cloud.Call, in *elb.DeregisterInstancesFromLoadBalancerInput) (*elb.DeregisterInstancesFromLoadBalancerOutput, error) {
-	b, err := loadBalancerFor(c, *in.LoadBalancerName, in.Instances)
-	if err != nil {
-		return nil, err
-	}
+func deregisterInstances(
+	_ *cloud.Call, b *loadBalancer, in *elb.DeregisterInstancesFromLoadBalancerInput,
+) (*elb.DeregisterInstancesFromLoadBalancerOutput, error) {
 	for _, i := range in.Instances {
 		delete(b.Instances, *i.InstanceId)
 	}
 	return &elb.DeregisterInstancesFromLoadBalancerOutput{Instances: b.instances()}, nil
 }
 
-func describeInstanceHealth(c *cloud.Call, in *elb.DescribeInstanceHealthInput) (*elb.DescribeInstanceHealthOutput, error) {
-	b, err := loadBalancerFor(c, *in.LoadBalancerName, in.Instances)
-	if err != nil {
-		return nil, err
-	}
+func describeInstanceHealth(c *cloud.Call, b *loadBalancer, in *elb.DescribeInstanceHealthInput) (*elb.DescribeInstanceHealthOutput, error) {
 	asked, out := in.Instances, &elb.DescribeInstanceHealthOutput{InstanceStates: []types.InstanceState{}}
 	if len(asked) == 0 {
 		asked = b.instances()

@@ -80,7 +80,8 @@ func createLoadBalancer(c *cloud.Call, in *elb.CreateLoadBalancerInput) (*elb.Cr
 	if other := r.ByName[name]; other != nil {
 		if *other.Description.Scheme != *d.Scheme || !reflect.DeepEqual(other.Listeners, listeners) ||
 			!slices.Equal(other.subnets(), (&loadBalancer{Places: places}).subnets()) {
-			return nil, &types.DuplicateAccessPointNameException{Message: cloud.Message("Load Balancer named %s already exists and it is configured with different parameters.", name)}
+			return nil, &types.DuplicateAccessPointNameException{Message: cloud.Message(
+				"Load Balancer named %s already exists and it is configured with different parameters.", name)}
 		}
 		return &elb.CreateLoadBalancerOutput{DNSName: other.Description.DNSName}, nil
 	}
@@ -124,7 +125,8 @@ func describeLoadBalancers(c *cloud.Call, in *elb.DescribeLoadBalancersInput) (*
 	if err != nil {
 		return nil, err
 	}
-	found, next, err := cloud.Page(c, cloud.Paging{Default: 400, Max: 400}, found, func(b *loadBalancer) string { return *b.Description.LoadBalancerName }, in.Marker, in.PageSize)
+	found, next, err := cloud.Page(c, cloud.Paging{Default: 400, Max: 400}, found,
+		func(b *loadBalancer) string { return *b.Description.LoadBalancerName }, in.Marker, in.PageSize)
 	views := cloud.Map(found, func(b *loadBalancer) types.LoadBalancerDescription { return b.view(c) })
 	return &elb.DescribeLoadBalancersOutput{LoadBalancerDescriptions: views, NextMarker: next}, err
 }

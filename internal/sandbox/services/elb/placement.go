@@ -134,7 +134,9 @@ func enableZones(c *cloud.Call, in *elb.EnableAvailabilityZonesForLoadBalancerIn
 	return &elb.EnableAvailabilityZonesForLoadBalancerOutput{AvailabilityZones: b.zones()}, nil
 }
 
-func disableZones(c *cloud.Call, b *loadBalancer, in *elb.DisableAvailabilityZonesForLoadBalancerInput) (*elb.DisableAvailabilityZonesForLoadBalancerOutput, error) {
+func disableZones(
+	c *cloud.Call, b *loadBalancer, in *elb.DisableAvailabilityZonesForLoadBalancerInput,
+) (*elb.DisableAvailabilityZonesForLoadBalancerOutput, error) {
 	if !slices.ContainsFunc(b.zones(), func(zone string) bool { return !slices.Contains(in.AvailabilityZones, zone) }) {
 		return nil, c.Invalid("Cannot remove all AvailabilityZones from LoadBalancer %s", *in.LoadBalancerName)
 	}

@@ -64,7 +64,8 @@ func (r *region) completeActions(c *cloud.Call, l *types.Listener, actions, befo
 	actions, orders := slices.Clone(actions), map[int32]bool{}
 	for i := range actions {
 		action := &actions[i]
-		if err := cmp.Or(c.Require(action, "Type"), cloud.Enum(c, "actions.member.type", action.Type), c.Range("actions.member.order", action.Order, 1, 50000)); err != nil {
+		if err := cmp.Or(c.Require(action, "Type"), cloud.Enum(c, "actions.member.type", action.Type),
+			c.Range("actions.member.order", action.Order, 1, 50000)); err != nil {
 			return nil, err
 		}
 		if len(actions) > 1 && (action.Order == nil || orders[*action.Order]) {
@@ -77,7 +78,8 @@ func (r *region) completeActions(c *cloud.Call, l *types.Listener, actions, befo
 	}
 	sorted := slices.SortedFunc(slices.Values(actions), func(a, b types.Action) int { return cmp.Compare(*a.Order, *b.Order) })
 	if slices.IndexFunc(sorted, routes) != len(sorted)-1 {
-		return nil, &types.InvalidLoadBalancerActionException{Message: cloud.Message("Exactly one action must be of type forward, redirect or fixed-response, and it must come last")}
+		return nil, &types.InvalidLoadBalancerActionException{Message: cloud.Message(
+			"Exactly one action must be of type forward, redirect or fixed-response, and it must come last")}
 	}
 	return actions, r.checkAttachable(c, l, targetGroupsIn(actions))
 }
@@ -201,19 +203,22 @@ func (r *region) checkAttachable(c *cloud.Call, l *types.Listener, arns []string
 		case err != nil:
 			return err
 		case attached[arn] != "" && attached[arn] != loadBalancerARN:
-			return &types.TargetGroupAssociationLimitException{Message: cloud.Message("The following target groups cannot be associated with more than one load balancer: %s", arn)}
+			return &types.TargetGroupAssociationLimitException{Message: cloud.Message(
+				"The following target groups cannot be associated with more than one load balancer: %s", arn)}
 		case !slices.Contains(targetGroupProtocols[l.Protocol], g.Group.Protocol):
 			return &types.IncompatibleProtocolsException{Message: cloud.Message("The listener and the following target groups have incompatible protocols: %s", arn)}
 		case g.Group.VpcId != nil && *g.Group.VpcId != *r.Balancers[loadBalancerARN].Balancer.VpcId:
 			return misconfigured("The following target groups are in a different VPC than load balancer '%s': %s", loadBalancerARN, arn)
 		case l.Protocol == types.ProtocolEnumHttp && cmp.Or(aws.ToString(g.Group.ProtocolVersion), "HTTP1") != "HTTP1":
-			return &types.InvalidLoadBalancerActionException{Message: cloud.Message("Listener protocol 'HTTP' is not supported with a target group with the protocol-version '%s'", *g.Group.ProtocolVersion)}
+			return &types.InvalidLoadBalancerActionException{Message: cloud.Message(
+				"Listener protocol 'HTTP' is not supported with a target group with the protocol-version '%s'", *g.Group.ProtocolVersion)}
 		}
 		attached[arn] = loadBalancerARN
 	}
 	maps.DeleteFunc(attached, func(_, holder string) bool { return holder != loadBalancerARN })
 	if len(attached) > maxGroupsPerLoadBalancer {
-		return &types.TooManyUniqueTargetGroupsPerLoadBalancerException{Message: cloud.Message("You have reached the maximum number of unique target groups that you can associate with a load balancer: [%d]", maxGroupsPerLoadBalancer)}
+		return &types.TooManyUniqueTargetGroupsPerLoadBalancerException{Message: cloud.Message(
+			"You have reached the maximum number of unique target groups that you can associate with a load balancer: [%d]", maxGroupsPerLoadBalancer)}
 	}
 	return nil
 }

@@ -15,9 +15,12 @@ import (
 
 func attributeOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Read(cloud.On(namedLoadBalancer, describeLoadBalancerAttributes), "LoadBalancerArn"), cloud.Write(cloud.On(namedLoadBalancer, modifyLoadBalancerAttributes), "LoadBalancerArn", "Attributes"),
-		cloud.Read(cloud.On(namedListener, describeListenerAttributes), "ListenerArn"), cloud.Write(cloud.On(namedListener, modifyListenerAttributes), "ListenerArn", "Attributes"),
-		cloud.Read(cloud.On(namedTargetGroup, describeTargetGroupAttributes), "TargetGroupArn"), cloud.Write(cloud.On(namedTargetGroup, modifyTargetGroupAttributes), "TargetGroupArn", "Attributes"),
+		cloud.Read(cloud.On(namedLoadBalancer, describeLoadBalancerAttributes), "LoadBalancerArn"),
+		cloud.Write(cloud.On(namedLoadBalancer, modifyLoadBalancerAttributes), "LoadBalancerArn", "Attributes"),
+		cloud.Read(cloud.On(namedListener, describeListenerAttributes), "ListenerArn"),
+		cloud.Write(cloud.On(namedListener, modifyListenerAttributes), "ListenerArn", "Attributes"),
+		cloud.Read(cloud.On(namedTargetGroup, describeTargetGroupAttributes), "TargetGroupArn"),
+		cloud.Write(cloud.On(namedTargetGroup, modifyTargetGroupAttributes), "TargetGroupArn", "Attributes"),
 	}
 }
 
@@ -55,12 +58,16 @@ func (b *loadBalancer) attributes() []types.LoadBalancerAttribute {
 	return cloud.TagList[types.LoadBalancerAttribute](b.attributeTable().effective(b.Attributes))
 }
 
-func describeLoadBalancerAttributes(_ *cloud.Call, b *loadBalancer, _ *elbv2.DescribeLoadBalancerAttributesInput) (*elbv2.DescribeLoadBalancerAttributesOutput, error) {
+func describeLoadBalancerAttributes(
+	_ *cloud.Call, b *loadBalancer, _ *elbv2.DescribeLoadBalancerAttributesInput,
+) (*elbv2.DescribeLoadBalancerAttributesOutput, error) {
 	return &elbv2.DescribeLoadBalancerAttributesOutput{Attributes: b.attributes()}, nil
 }
 
 // modifyLoadBalancerAttributes takes any bucket to exist and to accept logs.
-func modifyLoadBalancerAttributes(c *cloud.Call, b *loadBalancer, in *elbv2.ModifyLoadBalancerAttributesInput) (*elbv2.ModifyLoadBalancerAttributesOutput, error) {
+func modifyLoadBalancerAttributes(
+	c *cloud.Call, b *loadBalancer, in *elbv2.ModifyLoadBalancerAttributesInput,
+) (*elbv2.ModifyLoadBalancerAttributesOutput, error) {
 	changes := cloud.TagsOf(in.Attributes)
 	set, err := b.attributeTable().changed(c, "Load balancer", b.Attributes, changes)
 	if err != nil {
@@ -97,7 +104,9 @@ func (g *targetGroup) attributes() []types.TargetGroupAttribute {
 	return cloud.TagList[types.TargetGroupAttribute](g.attributeTable().effective(g.Attributes))
 }
 
-func describeTargetGroupAttributes(_ *cloud.Call, g *targetGroup, _ *elbv2.DescribeTargetGroupAttributesInput) (*elbv2.DescribeTargetGroupAttributesOutput, error) {
+func describeTargetGroupAttributes(
+	_ *cloud.Call, g *targetGroup, _ *elbv2.DescribeTargetGroupAttributesInput,
+) (*elbv2.DescribeTargetGroupAttributesOutput, error) {
 	return &elbv2.DescribeTargetGroupAttributesOutput{Attributes: g.attributes()}, nil
 }
 

@@ -14,7 +14,8 @@ import (
 
 func certificateOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Write(cloud.On(namedListener, addCertificates), "ListenerArn", "Certificates"), cloud.Write(cloud.On(namedListener, removeCertificates), "ListenerArn", "Certificates"),
+		cloud.Write(cloud.On(namedListener, addCertificates), "ListenerArn", "Certificates"),
+		cloud.Write(cloud.On(namedListener, removeCertificates), "ListenerArn", "Certificates"),
 		cloud.Read(cloud.On(namedListener, describeCertificates), "ListenerArn"),
 	}
 }

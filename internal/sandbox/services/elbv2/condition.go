@@ -62,7 +62,8 @@ func completeCondition(c *cloud.Call, condition *types.RuleCondition) (int, erro
 		}
 		return len(condition.SourceIpConfig.Values), nil
 	default:
-		return 0, c.Invalid("Condition field '%s' must be one of 'http-header, http-request-method, host-header, query-string, source-ip, path-pattern', with its configuration", field)
+		return 0, c.Invalid(
+			"Condition field '%s' must be one of 'http-header, http-request-method, host-header, query-string, source-ip, path-pattern', with its configuration", field)
 	}
 }
 

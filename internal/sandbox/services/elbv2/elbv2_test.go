@@ -65,7 +65,8 @@ func (a account) addListener(balancer *string, protocol types.ProtocolEnum, port
 }
 
 func (a account) addGroup(name string, protocol types.ProtocolEnum) (*elbv2.CreateTargetGroupOutput, error) {
-	return a.client.CreateTargetGroup(a.Context(), &elbv2.CreateTargetGroupInput{Name: &name, VpcId: a.vpc, Protocol: protocol, Port: new(int32(80)), TargetType: "ip"})
+	return a.client.CreateTargetGroup(a.Context(),
+		&elbv2.CreateTargetGroupInput{Name: &name, VpcId: a.vpc, Protocol: protocol, Port: new(int32(80)), TargetType: "ip"})
 }
 
 func (a account) addRule(priority int32, actions []types.Action, paths ...string) (*elbv2.CreateRuleOutput, error) {
@@ -115,9 +116,11 @@ func TestRefusals(t *testing.T) {
 		{errorOf(a.addRule(1, notFound, "/")), "PriorityInUse", "'1'"},
 		{errorOf(a.addRule(2, notFound, "/a", "/b", "/c", "/d", "/e", "/f")), "ValidationError", "'5' condition values"},
 		{errorOf(a.addGroup("web", "HTTPS")), "DuplicateTargetGroupName", "different settings"},
-		{errorOf(client.ModifyTargetGroup(ctx, &elbv2.ModifyTargetGroupInput{TargetGroupArn: group, HealthCheckIntervalSeconds: new(int32(5))})), "ValidationError", "smaller than the interval"},
+		{errorOf(client.ModifyTargetGroup(ctx, &elbv2.ModifyTargetGroupInput{TargetGroupArn: group, HealthCheckIntervalSeconds: new(int32(5))})),
+			"ValidationError", "smaller than the interval"},
 		{errorOf(client.DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: group})), "ResourceInUse", "in use by a listener or a rule"},
-		{errorOf(client.DescribeTargetGroups(ctx, &elbv2.DescribeTargetGroupsInput{TargetGroupArns: []string{*group, *group + "0"}})), "TargetGroupNotFound", "not found"},
+		{errorOf(client.DescribeTargetGroups(ctx, &elbv2.DescribeTargetGroupsInput{TargetGroupArns: []string{*group, *group + "0"}})),
+			"TargetGroupNotFound", "not found"},
 		{errorOf(client.DescribeTags(ctx, &elbv2.DescribeTagsInput{ResourceArns: slices.Repeat([]string{*group}, 21)})), "ValidationError", "'20'"},
 	} {
 		t.Run(refusal.code, func(t *testing.T) { sandboxtest.WantError(t, refusal.err, refusal.code, refusal.fragment) })

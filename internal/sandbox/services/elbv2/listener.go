@@ -78,7 +78,8 @@ func (r *region) completeListener(c *cloud.Call, l *types.Listener, before []typ
 	case l.Port == nil:
 		return c.Invalid("A listener port must be specified")
 	case !slices.Contains(listenerProtocols[kind], l.Protocol):
-		return c.Invalid("Listener protocol '%s' must be one of '%s'", l.Protocol, strings.ReplaceAll(strings.Trim(fmt.Sprint(listenerProtocols[kind]), "[]"), " ", ", "))
+		return c.Invalid("Listener protocol '%s' must be one of '%s'", l.Protocol,
+			strings.ReplaceAll(strings.Trim(fmt.Sprint(listenerProtocols[kind]), "[]"), " ", ", "))
 	}
 	if err := cmp.Or(c.Range("port", l.Port, 1, 65535), completeSecurity(c, l)); err != nil {
 		return err
@@ -190,7 +191,8 @@ func modifyListener(c *cloud.Call, in *elbv2.ModifyListenerInput) (*elbv2.Modify
 		l.Certificates, l.SslPolicy, l.AlpnPolicy, l.MutualAuthentication = nil, nil, nil, nil
 	}
 	l.SslPolicy, l.MutualAuthentication = cmp.Or(in.SslPolicy, l.SslPolicy), cmp.Or(in.MutualAuthentication, l.MutualAuthentication)
-	l.Certificates, l.AlpnPolicy, l.DefaultActions = orList(in.Certificates, l.Certificates), orList(in.AlpnPolicy, l.AlpnPolicy), orList(in.DefaultActions, l.DefaultActions)
+	l.Certificates, l.AlpnPolicy = orList(in.Certificates, l.Certificates), orList(in.AlpnPolicy, l.AlpnPolicy)
+	l.DefaultActions = orList(in.DefaultActions, l.DefaultActions)
 	if err := r.completeListener(c, &l, record.Listener.DefaultActions); err != nil {
 		return nil, err
 	} else if r.listenerOnSamePort(&l) != nil {

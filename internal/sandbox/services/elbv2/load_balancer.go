@@ -105,7 +105,8 @@ func createLoadBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) (*elbv
 	if named := r.loadBalancersNamed(*in.Name); len(named) > 0 {
 		other := named[0]
 		if !other.sameSettings(lb, zones) {
-			return nil, &types.DuplicateLoadBalancerNameException{Message: cloud.Message("A load balancer with the same name '%s' exists, but with different settings", *in.Name)}
+			return nil, &types.DuplicateLoadBalancerNameException{Message: cloud.Message(
+				"A load balancer with the same name '%s' exists, but with different settings", *in.Name)}
 		}
 		return &elbv2.CreateLoadBalancerOutput{LoadBalancers: []types.LoadBalancer{other.view(c)}}, nil
 	}
@@ -155,7 +156,8 @@ func describeLoadBalancers(c *cloud.Call, in *elbv2.DescribeLoadBalancersInput) 
 	for _, name := range in.Names {
 		named := r.loadBalancersNamed(name)
 		if len(named) == 0 {
-			return nil, cmp.Or(checkName(c, "load balancer", name), error(&types.LoadBalancerNotFoundException{Message: cloud.Message("Load balancers '[%s]' not found", name)}))
+			var notFound error = &types.LoadBalancerNotFoundException{Message: cloud.Message("Load balancers '[%s]' not found", name)}
+			return nil, cmp.Or(checkName(c, "load balancer", name), notFound)
 		}
 		found = append(found, named...)
 	}

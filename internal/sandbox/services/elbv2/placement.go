@@ -17,7 +17,9 @@ import (
 )
 
 // checkSubnets gives the zones that a request puts the load balancer in, sorted by name.
-func (b *loadBalancer) checkSubnets(c *cloud.Call, ids []string, mappings []types.SubnetMapping, addresses types.IpAddressType) (zones []types.AvailabilityZone, vpcID string, err error) {
+func (b *loadBalancer) checkSubnets(
+	c *cloud.Call, ids []string, mappings []types.SubnetMapping, addresses types.IpAddressType,
+) (zones []types.AvailabilityZone, vpcID string, err error) {
 	lb := &b.Balancer
 	if len(ids) > 0 && len(mappings) > 0 {
 		return nil, "", c.Invalid("You can specify either subnets or subnet mappings, not both")

@@ -53,7 +53,9 @@ func (one *rule) view() types.Rule {
 }
 
 func (l *listener) defaultRule() types.Rule {
-	return types.Rule{RuleArn: &l.DefaultRuleARN, Priority: new("default"), IsDefault: new(true), Actions: l.view().DefaultActions, Conditions: []types.RuleCondition{}}
+	return types.Rule{
+		RuleArn: &l.DefaultRuleARN, Priority: new("default"), IsDefault: new(true), Actions: l.view().DefaultActions, Conditions: []types.RuleCondition{},
+	}
 }
 
 func (r *region) withDefaultRule(arn string) []*listener {

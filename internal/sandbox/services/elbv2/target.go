@@ -18,8 +18,9 @@ import (
 
 func targetOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Write(registerTargets, "TargetGroupArn", "Targets"), cloud.Write(deregisterTargets, "TargetGroupArn", "Targets"),
-		cloud.Read(describeTargetHealth, "TargetGroupArn"),
+		cloud.Write(cloud.On(targetGroupFor, registerTargets), "TargetGroupArn", "Targets"),
+		cloud.Write(cloud.On(targetGroupFor, deregisterTargets), "TargetGroupArn", "Targets"),
+		cloud.Read(cloud.On(targetGroupFor, describeTargetHealth), "TargetGroupArn"),
 	}
 }
 
@@ -131,31 +132,25 @@ func (g *targetGroup) checkTargets(c *cloud.Call, targets []types.TargetDescript
 	return nil
 }
 
-func targetGroupFor(c *cloud.Call, arn string, targets []types.TargetDescription) (*targetGroup, error) {
-	g, err := get(c, store.In(c).Groups, targetGroupKind, arn)
+// targetGroupFor finds the group that an input names, and checks the input's targets against it.
+func targetGroupFor(c *cloud.Call, in cloud.Input) (*targetGroup, error) {
+	g, err := namedTargetGroup(c, in)
 	if err != nil {
 		return nil, err
 	}
-	return g, g.checkTargets(c, targets)
+	return g, g.checkTargets(c, cloud.Field[[]types.TargetDescription](in, "Targets"))
 }
 
-func registerTargets(c *cloud.Call, in *elbv2.RegisterTargetsInput) (*elbv2.RegisterTargetsOutput, error) {
-	g, err := targetGroupFor(c, *in.TargetGroupArn, in.Targets)
-	if err != nil {
-		return nil, err
-	}
+func registerTargets(c *cloud.Call, g *targetGroup, in *elbv2.RegisterTargetsInput) (*elbv2.RegisterTargetsOutput, error) {
 	for _, d := range in.Targets {
 		g.register(c, targetOf(d)).Zone = d.AvailabilityZone
 	}
 	return nil, nil
 }
 
-func deregisterTargets(c *cloud.Call, in *elbv2.DeregisterTargetsInput) (*elbv2.DeregisterTargetsOutput, error) {
-	if _, err := targetGroupFor(c, *in.TargetGroupArn, in.Targets); err != nil {
-		return nil, err
-	}
+func deregisterTargets(c *cloud.Call, g *targetGroup, in *elbv2.DeregisterTargetsInput) (*elbv2.DeregisterTargetsOutput, error) {
 	for _, d := range in.Targets {
-		Deregister(c, *in.TargetGroupArn, targetOf(d))
+		Deregister(c, *g.Group.TargetGroupArn, targetOf(d))
 	}
 	return nil, nil
 }
@@ -179,11 +174,7 @@ func (t *target) health(c *cloud.Call, attached bool) *types.TargetHealth {
 	return &types.TargetHealth{State: types.TargetHealthStateEnumHealthy}
 }
 
-func describeTargetHealth(c *cloud.Call, in *elbv2.DescribeTargetHealthInput) (*elbv2.DescribeTargetHealthOutput, error) {
-	g, err := targetGroupFor(c, *in.TargetGroupArn, in.Targets)
-	if err != nil {
-		return nil, err
-	}
+func describeTargetHealth(c *cloud.Call, g *targetGroup, in *elbv2.DescribeTargetHealthInput) (*elbv2.DescribeTargetHealthOutput, error) {
 	asked := in.Targets
 	if len(asked) == 0 {
 		for _, t := range g.targets(c) {

@@ -15,7 +15,8 @@ import (
 
 func targetGroupOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Write(createTargetGroup, "Name"), cloud.Read(describeTargetGroups), cloud.Write(modifyTargetGroup, "TargetGroupArn"), cloud.Write(deleteTargetGroup, "TargetGroupArn"),
+		cloud.Write(createTargetGroup, "Name"), cloud.Read(describeTargetGroups), cloud.Write(modifyTargetGroup, "TargetGroupArn"),
+		cloud.Write(deleteTargetGroup, "TargetGroupArn"),
 	}
 }
 
@@ -91,7 +92,8 @@ func createTargetGroup(c *cloud.Call, in *elbv2.CreateTargetGroupInput) (*elbv2.
 		other := named[0]
 		g.TargetGroupArn = other.Group.TargetGroupArn
 		if !reflect.DeepEqual(g, other.Group) {
-			return nil, &types.DuplicateTargetGroupNameException{Message: cloud.Message("A target group with the same name '%s' exists, but with different settings", *in.Name)}
+			return nil, &types.DuplicateTargetGroupNameException{Message: cloud.Message(
+				"A target group with the same name '%s' exists, but with different settings", *in.Name)}
 		}
 		return &elbv2.CreateTargetGroupOutput{TargetGroups: []types.TargetGroup{g}}, nil
 	}
@@ -120,7 +122,8 @@ func describeTargetGroups(c *cloud.Call, in *elbv2.DescribeTargetGroupsInput) (*
 	for _, name := range in.Names {
 		groups := r.targetGroupsNamed(name)
 		if len(groups) == 0 {
-			return nil, cmp.Or(checkName(c, "target group", name), error(&types.TargetGroupNotFoundException{Message: cloud.Message("One or more target groups not found")}))
+			var notFound error = &types.TargetGroupNotFoundException{Message: cloud.Message("One or more target groups not found")}
+			return nil, cmp.Or(checkName(c, "target group", name), notFound)
 		}
 		found = append(found, groups...)
 	}

@@ -86,7 +86,8 @@ func TestDetailsPageAndHoldRewrittenTrust(t *testing.T) {
 	check(t, call("CreatePolicy", `{"PolicyName": "read", "PolicyDocument": %q}`, grants), "")
 	var roles []types.RoleDetail
 	pages, policies := 0, 0
-	for pager := iam.NewGetAccountAuthorizationDetailsPaginator(iam.NewFromConfig(s.Config), &iam.GetAccountAuthorizationDetailsInput{MaxItems: aws.Int32(2)}); pager.HasMorePages(); pages++ {
+	for pager := iam.NewGetAccountAuthorizationDetailsPaginator(iam.NewFromConfig(s.Config),
+		&iam.GetAccountAuthorizationDetailsInput{MaxItems: aws.Int32(2)}); pager.HasMorePages(); pages++ {
 		page, err := pager.NextPage(t.Context())
 		if err != nil {
 			t.Fatal(err)
@@ -96,7 +97,8 @@ func TestDetailsPageAndHoldRewrittenTrust(t *testing.T) {
 	if pages != 2 || len(roles) != 3 || policies != 1 || len(roles[2].RolePolicyList) != 1 {
 		t.Fatalf("%d pages held %d roles and %d policies", pages, len(roles), policies)
 	}
-	want := url.QueryEscape(`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"AWS":"arn:aws:iam::111111111111:root"},"Action":"sts:AssumeRole"}]}`)
+	want := url.QueryEscape(
+		`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"AWS":"arn:aws:iam::111111111111:root"},"Action":"sts:AssumeRole"}]}`)
 	if got := *roles[0].AssumeRolePolicyDocument; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

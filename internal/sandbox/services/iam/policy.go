@@ -165,7 +165,8 @@ func getPolicy(c *cloud.Call, p *policy, _ *iam.GetPolicyInput) (*iam.GetPolicyO
 // rolesUsing lists the roles that use a policy in the way that a filter names, or in any way.
 func rolesUsing(c *cloud.Call, p *policy, usage types.PolicyUsageType) []*role {
 	return rolesWhere(c, func(r *role) bool {
-		return usage != types.PolicyUsageTypePermissionsBoundary && r.Attached[p.ARN].Name != "" || usage != types.PolicyUsageTypePermissionsPolicy && r.Boundary == p.ARN
+		return usage != types.PolicyUsageTypePermissionsBoundary && r.Attached[p.ARN].Name != "" ||
+			usage != types.PolicyUsageTypePermissionsPolicy && r.Boundary == p.ARN
 	})
 }
 
@@ -232,7 +233,8 @@ func deletePolicy(c *cloud.Call, in *iam.DeletePolicyInput) (*iam.DeletePolicyOu
 	case useCount(c, p, "") > 0:
 		return nil, conflict("Cannot delete a policy attached to entities.")
 	case len(p.Versions) > 1:
-		return nil, conflict("This policy has more than one version. Before you delete a policy, you must delete the policy's versions. The default version is deleted with the policy.")
+		return nil, conflict(
+			"This policy has more than one version. Before you delete a policy, you must delete the policy's versions. The default version is deleted with the policy.")
 	}
 	delete(store.In(c).Policies, key(p.Name))
 	return nil, nil

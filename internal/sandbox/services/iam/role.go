@@ -52,6 +52,10 @@ type grant struct {
 	Seen           time.Time
 }
 
+func (g grant) detail() types.PolicyDetail {
+	return types.PolicyDetail{PolicyName: &g.Name, PolicyDocument: encoded(g.Document)}
+}
+
 func (r *role) describe(withTags bool) types.Role {
 	described := types.Role{
 		RoleName: &r.Name, Path: &r.Path, Arn: &r.ARN, RoleId: &r.ID, CreateDate: &r.Created,
@@ -229,7 +233,8 @@ func getAccountAuthorizationDetails(c *cloud.Call, in *iam.GetAccountAuthorizati
 		}
 	}
 	for _, p := range allPolicies(c) {
-		if p.byAWS() && wanted(types.EntityTypeAWSManagedPolicy) && useCount(c, p, types.PolicyUsageTypePermissionsPolicy) > 0 || !p.byAWS() && wanted(types.EntityTypeLocalManagedPolicy) {
+		if p.byAWS() && wanted(types.EntityTypeAWSManagedPolicy) && useCount(c, p, types.PolicyUsageTypePermissionsPolicy) > 0 ||
+			!p.byAWS() && wanted(types.EntityTypeLocalManagedPolicy) {
 			arns = append(arns, p.ARN)
 		}
 	}
@@ -252,13 +257,10 @@ func getAccountAuthorizationDetails(c *cloud.Call, in *iam.GetAccountAuthorizati
 
 func (r *role) detail(c *cloud.Call) types.RoleDetail {
 	d := r.describe(true)
-	detail := types.RoleDetail{
+	return types.RoleDetail{
 		Arn: d.Arn, AssumeRolePolicyDocument: d.AssumeRolePolicyDocument, CreateDate: d.CreateDate, Path: d.Path,
 		PermissionsBoundary: d.PermissionsBoundary, RoleId: d.RoleId, RoleLastUsed: d.RoleLastUsed, RoleName: d.RoleName,
-		Tags: cloud.TagList[types.Tag](r.Tags), AttachedManagedPolicies: attachments(namesOf(r.Attached), nil), InstanceProfileList: profilesOf(c, r), RolePolicyList: []types.PolicyDetail{},
+		Tags: cloud.TagList[types.Tag](r.Tags), AttachedManagedPolicies: attachments(namesOf(r.Attached), nil),
+		InstanceProfileList: profilesOf(c, r), RolePolicyList: cloud.Map(cloud.Sorted(r.Inline), grant.detail),
 	}
-	for _, inline := range cloud.Sorted(r.Inline) {
-		detail.RolePolicyList = append(detail.RolePolicyList, types.PolicyDetail{PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)})
-	}
-	return detail
 }

@@ -16,8 +16,10 @@ func userOperations() []cloud.Operation {
 		cloud.Write(createUser, "UserName"), cloud.Read(cloud.On(namedUser, getUser)), cloud.Write(deleteUser, "UserName"), cloud.Read(listGroupsForUser, "UserName"),
 		cloud.Write(putUserPolicy, "UserName", "PolicyName", "PolicyDocument"), cloud.Read(getUserPolicy, "UserName", "PolicyName"),
 		cloud.Read(cloud.On(namedUser, listUserPolicies), "UserName"), cloud.Write(deleteUserPolicy, "UserName", "PolicyName"),
-		cloud.Write(attachUserPolicy, "UserName", "PolicyArn"), cloud.Write(cloud.On(namedUser, detachUserPolicy), "UserName", "PolicyArn"), cloud.Read(cloud.On(namedUser, listAttachedUserPolicies), "UserName"),
-		cloud.Write(cloud.On(namedUser, createAccessKey)), cloud.Read(cloud.On(namedUser, listAccessKeys)), cloud.Write(updateAccessKey, "AccessKeyId", "Status"), cloud.Write(deleteAccessKey, "AccessKeyId"),
+		cloud.Write(attachUserPolicy, "UserName", "PolicyArn"), cloud.Write(cloud.On(namedUser, detachUserPolicy), "UserName", "PolicyArn"),
+		cloud.Read(cloud.On(namedUser, listAttachedUserPolicies), "UserName"),
+		cloud.Write(cloud.On(namedUser, createAccessKey)), cloud.Read(cloud.On(namedUser, listAccessKeys)),
+		cloud.Write(updateAccessKey, "AccessKeyId", "Status"), cloud.Write(deleteAccessKey, "AccessKeyId"),
 	}
 }
 
@@ -57,9 +59,7 @@ func (u *user) describe() *types.User {
 func (u *user) detail() types.UserDetail {
 	detail := cloud.Recast[types.UserDetail](u.describe())
 	detail.AttachedManagedPolicies = attachments(u.Attached, nil)
-	for _, inline := range cloud.Sorted(u.Inline) {
-		detail.UserPolicyList = append(detail.UserPolicyList, types.PolicyDetail{PolicyName: &inline.Name, PolicyDocument: encoded(inline.Document)})
-	}
+	detail.UserPolicyList = cloud.Map(cloud.Sorted(u.Inline), grant.detail)
 	return *detail
 }
 
@@ -110,7 +110,9 @@ func createAccessKey(c *cloud.Call, u *user, _ *iam.CreateAccessKeyInput) (*iam.
 	if len(u.Keys) >= maxAccessKeys {
 		return nil, overLimit("Cannot exceed quota for AccessKeysPerUser: %d", maxAccessKeys)
 	}
-	made := types.AccessKeyMetadata{UserName: u.User.UserName, AccessKeyId: new(c.UniqueID("AKIA")[:20]), Status: types.StatusTypeActive, CreateDate: new(c.Now.Truncate(time.Second))}
+	made := types.AccessKeyMetadata{
+		UserName: u.User.UserName, AccessKeyId: new(c.UniqueID("AKIA")[:20]), Status: types.StatusTypeActive, CreateDate: new(c.Now.Truncate(time.Second)),
+	}
 	u.Keys = append(u.Keys, made)
 	accessKey := cloud.Recast[types.AccessKey](made)
 	accessKey.SecretAccessKey = new(c.Hex(40))

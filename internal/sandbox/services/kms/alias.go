@@ -31,7 +31,9 @@ func findOwnAlias(c *cloud.Call, name string) (*types.AliasListEntry, error) {
 }
 
 func newAlias(c *cloud.Call, name string, k *key) *types.AliasListEntry {
-	return &types.AliasListEntry{AliasName: &name, AliasArn: new(c.ARN("kms", name)), TargetKeyId: k.Metadata.KeyId, CreationDate: new(c.Now), LastUpdatedDate: new(c.Now)}
+	return &types.AliasListEntry{
+		AliasName: &name, AliasArn: new(c.ARN("kms", name)), TargetKeyId: k.Metadata.KeyId, CreationDate: new(c.Now), LastUpdatedDate: new(c.Now),
+	}
 }
 
 func createAlias(c *cloud.Call, in *kms.CreateAliasInput) (*kms.CreateAliasOutput, error) {
@@ -66,7 +68,8 @@ func listAliases(c *cloud.Call, in *kms.ListAliasesInput) (*kms.ListAliasesOutpu
 		}
 		all = slices.DeleteFunc(all, func(alias types.AliasListEntry) bool { return *alias.TargetKeyId != *k.Metadata.KeyId })
 	}
-	all, next, err := cloud.Page(c, cloud.Paging{Default: 50, Max: 100}, all, func(alias types.AliasListEntry) string { return *alias.AliasName }, in.Marker, in.Limit)
+	all, next, err := cloud.Page(c, cloud.Paging{Default: 50, Max: 100}, all,
+		func(alias types.AliasListEntry) string { return *alias.AliasName }, in.Marker, in.Limit)
 	return &kms.ListAliasesOutput{Aliases: all, NextMarker: next, Truncated: next != nil}, err
 }
 

@@ -28,7 +28,8 @@ func newKey(c *cloud.Call, description string) *key {
 	return &key{Policy: fmt.Sprintf(defaultPolicy, c.GlobalARN("iam", "root")), Metadata: types.KeyMetadata{
 		KeyId: &id, Arn: new(c.ARN("kms", "key/"+id)), AWSAccountId: new(c.AccountID), CreationDate: new(c.Now), Description: &description,
 		Enabled: true, KeyState: types.KeyStateEnabled, KeyManager: types.KeyManagerTypeCustomer, Origin: types.OriginTypeAwsKms, MultiRegion: new(false),
-		KeySpec: symmetric, CustomerMasterKeySpec: symmetric, KeyUsage: types.KeyUsageTypeEncryptDecrypt, EncryptionAlgorithms: []types.EncryptionAlgorithmSpec{symmetric},
+		KeySpec: symmetric, CustomerMasterKeySpec: symmetric, KeyUsage: types.KeyUsageTypeEncryptDecrypt,
+		EncryptionAlgorithms: []types.EncryptionAlgorithmSpec{symmetric},
 	}}
 }
 

@@ -160,7 +160,8 @@ func listVersionsByFunction(c *cloud.Call, f *function, in *lambda.ListVersionsB
 
 func publishVersion(c *cloud.Call, f *function, in *lambda.PublishVersionInput) (*lambda.PublishVersionOutput, error) {
 	if now := *f.Latest.Configuration.CodeSha256; in.CodeSha256 != nil && *in.CodeSha256 != now {
-		return nil, invalid("CodeSHA256 (%s) is different from current CodeSHA256 in $LATEST (%s). Please try again with the CodeSHA256 in $LATEST.", *in.CodeSha256, now)
+		return nil, invalid("CodeSHA256 (%s) is different from current CodeSHA256 in $LATEST (%s). Please try again with the CodeSHA256 in $LATEST.",
+			*in.CodeSha256, now)
 	}
 	return cloud.Recast[lambda.PublishVersionOutput](f.publish(c, in.Description).Configuration), nil
 }

@@ -47,7 +47,6 @@ func Service() cloud.Service {
 			cloud.Tag[lambda.TagResourceInput, lambda.TagResourceOutput](taggedFunction, addTags, "Resource").At(schemas.TagResource),
 			cloud.Untag[lambda.UntagResourceInput, lambda.UntagResourceOutput](taggedFunction, "Resource").At(schemas.UntagResource),
 		},
-		Throttle: wire.Errorf("TooManyRequestsException", "Rate exceeded").WithStatus(http.StatusTooManyRequests),
 		Limits: []cloud.Limit{
 			{Operations: []string{"GetFunction"}, Burst: 100, PerSecond: 100},
 			{Operations: []string{"GetPolicy"}, Burst: 15, PerSecond: 15},
@@ -158,7 +157,8 @@ func idleFunction(c *cloud.Call, in cloud.Input) (*function, error) {
 
 func (v *version) checkRevision(revision *string) error {
 	if revision != nil && *revision != *v.Configuration.RevisionId {
-		return &types.PreconditionFailedException{Message: cloud.Message("The Revision Id provided does not match the latest Revision Id. Call the GetFunction/GetAlias API to retrieve the latest Revision Id")}
+		return &types.PreconditionFailedException{Message: cloud.Message(
+			"The Revision Id provided does not match the latest Revision Id. Call the GetFunction/GetAlias API to retrieve the latest Revision Id")}
 	}
 	return nil
 }

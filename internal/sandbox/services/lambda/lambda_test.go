@@ -23,7 +23,8 @@ func TestAFunctionLagsAndRefusesDuplicates(t *testing.T) {
 	}
 	create := func() error {
 		_, err := client.CreateFunction(ctx, &lambda.CreateFunctionInput{
-			FunctionName: name, Role: role.Role.Arn, PackageType: "Image", Code: &types.FunctionCode{ImageUri: new("123456789012.dkr.ecr.us-west-2.amazonaws.com/notify:1")},
+			FunctionName: name, Role: role.Role.Arn, PackageType: "Image",
+			Code: &types.FunctionCode{ImageUri: new("123456789012.dkr.ecr.us-west-2.amazonaws.com/notify:1")},
 		})
 		return err
 	}
@@ -32,7 +33,8 @@ func TestAFunctionLagsAndRefusesDuplicates(t *testing.T) {
 		return err
 	}
 	permit := func() error {
-		_, err := client.AddPermission(ctx, &lambda.AddPermissionInput{FunctionName: name, StatementId: new("events"), Action: new("lambda:InvokeFunction"), Principal: new("events.amazonaws.com")})
+		_, err := client.AddPermission(ctx,
+			&lambda.AddPermissionInput{FunctionName: name, StatementId: new("events"), Action: new("lambda:InvokeFunction"), Principal: new("events.amazonaws.com")})
 		return err
 	}
 	wait := func() error { clock.Advance(time.Second); return nil }

@@ -95,7 +95,8 @@ func (v *version) configure(c *cloud.Call, in *lambda.UpdateFunctionConfiguratio
 		now.DeadLetterConfig = unlessEmpty(in.DeadLetterConfig, aws.ToString(in.DeadLetterConfig.TargetArn) == "")
 	}
 	if image := in.ImageConfig; image != nil {
-		now.ImageConfigResponse = unlessEmpty(&types.ImageConfigResponse{ImageConfig: image}, len(image.Command)+len(image.EntryPoint) == 0 && aws.ToString(image.WorkingDirectory) == "")
+		now.ImageConfigResponse = unlessEmpty(&types.ImageConfigResponse{ImageConfig: image},
+			len(image.Command)+len(image.EntryPoint) == 0 && aws.ToString(image.WorkingDirectory) == "")
 	}
 	if in.TracingConfig != nil {
 		now.TracingConfig = &types.TracingConfigResponse{Mode: in.TracingConfig.Mode}
@@ -166,7 +167,8 @@ func setLogging(now *types.FunctionConfiguration, logging *types.LoggingConfig) 
 		logging.ApplicationLogLevel = cmp.Or(logging.ApplicationLogLevel, types.ApplicationLogLevelInfo)
 		logging.SystemLogLevel = cmp.Or(logging.SystemLogLevel, types.SystemLogLevelInfo)
 	} else if logging.ApplicationLogLevel != "" || logging.SystemLogLevel != "" {
-		return invalid("LogLevel is not supported when LogFormat is set to 'Text'. Remove LogLevel from your request or change the LogFormat to 'JSON' and try again.")
+		return invalid(
+			"LogLevel is not supported when LogFormat is set to 'Text'. Remove LogLevel from your request or change the LogFormat to 'JSON' and try again.")
 	}
 	now.LoggingConfig = logging
 	return nil
@@ -190,13 +192,15 @@ func setNetwork(c *cloud.Call, now *types.FunctionConfiguration, network *types.
 	}
 	for _, id := range network.SecurityGroupIds {
 		if group := ec2.SecurityGroup(c, id); group == nil {
-			return invalid("Error occurred while DescribeSecurityGroups. EC2 Error Code: InvalidGroup.NotFound. EC2 Error Message: The security group '%s' does not exist", id)
+			return invalid(
+				"Error occurred while DescribeSecurityGroups. EC2 Error Code: InvalidGroup.NotFound. EC2 Error Message: The security group '%s' does not exist", id)
 		} else if *group.VpcId != vpc {
 			return invalid("Security Groups are required to be in the same VPC.")
 		}
 	}
 	now.VpcConfig = &types.VpcConfigResponse{
-		VpcId: &vpc, SubnetIds: network.SubnetIds, SecurityGroupIds: network.SecurityGroupIds, Ipv6AllowedForDualStack: cmp.Or(network.Ipv6AllowedForDualStack, new(false)),
+		VpcId: &vpc, SubnetIds: network.SubnetIds, SecurityGroupIds: network.SecurityGroupIds,
+		Ipv6AllowedForDualStack: cmp.Or(network.Ipv6AllowedForDualStack, new(false)),
 	}
 	return nil
 }

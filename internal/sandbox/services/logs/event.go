@@ -135,7 +135,8 @@ func filterLogEvents(c *cloud.Call, in *logs.FilterLogEventsInput) (*logs.Filter
 	if in.StartFromHead != nil && !*in.StartFromHead {
 		slices.Reverse(found)
 	}
-	found, next, err := cloud.Page(c, cloud.Paging{Default: maxEvents, Max: maxEvents}, found, func(e types.FilteredLogEvent) string { return *e.EventId }, in.NextToken, in.Limit)
+	found, next, err := cloud.Page(c, cloud.Paging{Default: maxEvents, Max: maxEvents}, found,
+		func(e types.FilteredLogEvent) string { return *e.EventId }, in.NextToken, in.Limit)
 	return &logs.FilterLogEventsOutput{Events: found, NextToken: next, SearchedLogStreams: []types.SearchedLogStream{}}, err
 }
 

@@ -55,9 +55,12 @@ func TestEvents(t *testing.T) {
 	put("a", 4, "four")
 	get(tail.NextForwardToken, "four")
 
-	for pattern, want := range map[string]string{"": "one,two ERROR,three ERROR,four", "ERROR -two": "three ERROR", "?one ?four": "one,four", `"two E"`: "two ERROR"} {
+	for pattern, want := range map[string]string{
+		"": "one,two ERROR,three ERROR,four", "ERROR -two": "three ERROR", "?one ?four": "one,four", `"two E"`: "two ERROR",
+	} {
 		var messages []string
-		for pages := logs.NewFilterLogEventsPaginator(client, &logs.FilterLogEventsInput{LogGroupName: group, FilterPattern: &pattern, Limit: aws.Int32(3)}); pages.HasMorePages(); {
+		for pages := logs.NewFilterLogEventsPaginator(client,
+			&logs.FilterLogEventsInput{LogGroupName: group, FilterPattern: &pattern, Limit: aws.Int32(3)}); pages.HasMorePages(); {
 			page, err := pages.NextPage(ctx)
 			must(page, err)
 			for _, event := range page.Events {

@@ -71,7 +71,8 @@ func describeLogStreams(c *cloud.Call, in *logs.DescribeLogStreamsInput) (*logs.
 	if aws.ToBool(in.Descending) {
 		slices.Reverse(found)
 	}
-	found, next, err := cloud.Page(c, cloud.Paging{Default: 50, Max: 50}, found, func(s types.LogStream) string { return *s.LogStreamName }, in.NextToken, in.Limit)
+	found, next, err := cloud.Page(c, cloud.Paging{Default: 50, Max: 50}, found,
+		func(s types.LogStream) string { return *s.LogStreamName }, in.NextToken, in.Limit)
 	return &logs.DescribeLogStreamsOutput{LogStreams: found, NextToken: next}, err
 }
 

@@ -56,7 +56,8 @@ func describeSubscriptionFilters(c *cloud.Call, g *logGroup, in *logs.DescribeSu
 	found := slices.DeleteFunc(slices.Clone(g.Subscriptions), func(f types.SubscriptionFilter) bool {
 		return !strings.HasPrefix(*f.FilterName, aws.ToString(in.FilterNamePrefix))
 	})
-	found, next, err := cloud.Page(c, cloud.Paging{Default: 50, Max: 50}, found, func(f types.SubscriptionFilter) string { return *f.FilterName }, in.NextToken, in.Limit)
+	found, next, err := cloud.Page(c, cloud.Paging{Default: 50, Max: 50}, found,
+		func(f types.SubscriptionFilter) string { return *f.FilterName }, in.NextToken, in.Limit)
 	return &logs.DescribeSubscriptionFiltersOutput{SubscriptionFilters: found, NextToken: next}, err
 }
 

@@ -21,7 +21,8 @@ func TestTaggingAGroupByItsName(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	out, err := logs.NewFromConfig(s.Config).ListTagsLogGroup(t.Context(), &logs.ListTagsLogGroupInput{LogGroupName: new("web")}) //nolint:staticcheck // Older providers call it.
+	//nolint:staticcheck // Older providers call it.
+	out, err := logs.NewFromConfig(s.Config).ListTagsLogGroup(t.Context(), &logs.ListTagsLogGroupInput{LogGroupName: new("web")})
 	if err != nil || !maps.Equal(out.Tags, map[string]string{"new": "2"}) {
 		t.Errorf("got %v, %v", out, err)
 	}

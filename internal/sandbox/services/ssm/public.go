@@ -23,7 +23,8 @@ func publicParameters(c *cloud.Call) map[string]*parameter {
 		}}
 	}
 	for _, tag := range []string{"stable", "latest"} {
-		publish(publicPrefix+"aws-for-fluent-bit/"+tag, "906394416424.dkr.ecr."+c.Region+".amazonaws.com/aws-for-fluent-bit:"+tag, time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC))
+		publish(publicPrefix+"aws-for-fluent-bit/"+tag, "906394416424.dkr.ecr."+c.Region+".amazonaws.com/aws-for-fluent-bit:"+tag,
+			time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC))
 	}
 	for _, image := range ec2.Images(c) {
 		if image.PublicSsmParameterName == nil {

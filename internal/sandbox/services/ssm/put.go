@@ -26,8 +26,9 @@ func checkName(c *cloud.Call, name string) error {
 	case strings.Contains(folded, "/") && !strings.HasPrefix(name, "/"):
 		return c.Invalid("Parameter name must be a fully qualified name.")
 	case strings.HasPrefix(folded, "ssm") || !nameSyntax.MatchString(name):
-		return c.Invalid(`Parameter name: can't be prefixed with "ssm" (case-insensitive). If formed as a path, it can consist of sub-paths divided by slash symbol; ` +
-			`each sub-path can be formed as a mix of letters, numbers and the following 3 symbols .-_`)
+		return c.Invalid(
+			`Parameter name: can't be prefixed with "ssm" (case-insensitive). If formed as a path, it can consist of sub-paths divided by slash symbol; ` +
+				`each sub-path can be formed as a mix of letters, numbers and the following 3 symbols .-_`)
 	}
 	return c.Length("name", &name, 1, 2048)
 }
@@ -46,14 +47,17 @@ func putParameter(c *cloud.Call, in *ssm.PutParameterInput) (*ssm.PutParameterOu
 		return nil, c.Invalid("Invalid request: tags and overwrite can't be used together. To create a parameter with tags, please remove overwrite flag. " +
 			"To update tags for an existing parameter, please use AddTagsToResource or RemoveTagsFromResource.")
 	case old != nil && !overwrite:
-		return nil, &types.ParameterAlreadyExists{Message: cloud.Message("The parameter already exists. To overwrite this value, set the overwrite option in the request to true.")}
+		return nil, &types.ParameterAlreadyExists{Message: cloud.Message(
+			"The parameter already exists. To overwrite this value, set the overwrite option in the request to true.")}
 	case old == nil && in.Type == "":
 		return nil, c.Invalid("A parameter type is required when you create a parameter.")
 	case old == nil:
-		old = &parameter{Tags: cloud.TagsOf(in.Tags), Metadata: types.ParameterMetadata{Name: in.Name, ARN: new(c.ARN("ssm", "parameter/"+key)), DataType: new("text"), Tier: types.ParameterTierStandard}}
+		old = &parameter{Tags: cloud.TagsOf(in.Tags),
+			Metadata: types.ParameterMetadata{Name: in.Name, ARN: new(c.ARN("ssm", "parameter/"+key)), DataType: new("text"), Tier: types.ParameterTierStandard}}
 	}
 	m := old.Metadata
-	m.Type, m.DataType, m.Description, m.AllowedPattern = cmp.Or(in.Type, m.Type), cmp.Or(in.DataType, m.DataType), cmp.Or(in.Description, m.Description), cmp.Or(in.AllowedPattern, m.AllowedPattern)
+	m.Type, m.DataType = cmp.Or(in.Type, m.Type), cmp.Or(in.DataType, m.DataType)
+	m.Description, m.AllowedPattern = cmp.Or(in.Description, m.Description), cmp.Or(in.AllowedPattern, m.AllowedPattern)
 	m.Version, m.LastModifiedDate, m.LastModifiedUser, m.KeyId = m.Version+1, new(c.Now), new(c.GlobalARN("iam", "root")), nil
 	if m.Type == types.ParameterTypeSecureString {
 		m.KeyId = cmp.Or(in.KeyId, new("alias/aws/ssm"))
@@ -70,11 +74,13 @@ func putParameter(c *cloud.Call, in *ssm.PutParameterInput) (*ssm.PutParameterOu
 func setTier(c *cloud.Call, m *types.ParameterMetadata, wanted types.ParameterTier, size int) error {
 	switch large := size > 4096; {
 	case wanted == types.ParameterTierStandard && m.Tier == types.ParameterTierAdvanced:
-		return c.Invalid("This parameter uses the advanced-parameter tier. You can't downgrade a parameter from the advanced-parameter tier to the standard-parameter tier.")
+		return c.Invalid(
+			"This parameter uses the advanced-parameter tier. You can't downgrade a parameter from the advanced-parameter tier to the standard-parameter tier.")
 	case wanted == types.ParameterTierAdvanced || wanted == types.ParameterTierIntelligentTiering && large:
 		m.Tier = types.ParameterTierAdvanced
 	case large && m.Tier == types.ParameterTierStandard:
-		return c.Invalid("Standard tier parameters support a maximum parameter value of 4096 characters. To create a larger parameter value, upgrade the parameter to use the advanced-parameter tier.")
+		return c.Invalid("Standard tier parameters support a maximum parameter value of 4096 characters. " +
+			"To create a larger parameter value, upgrade the parameter to use the advanced-parameter tier.")
 	}
 	return nil
 }
