@@ -71,6 +71,7 @@ func lastChange(root string) (commit string, changed []string) {
 	return cmp.Or(git("rev-parse", "HEAD"), time.Now().Format(time.DateOnly)), strings.Fields(git("diff", "--name-only", "--relative", "HEAD^", "--"))
 }
 
+// declaredName matches the name in a type's declaration. A name that ends in _ is the shared start of several.
 var declaredName = regexp.MustCompile(`\bName:\s+"(aws_\w+)"`)
 
 // sourcesOf finds the file that declares each type.
@@ -87,8 +88,10 @@ func sourcesOf(t *testing.T, all []row) map[string]sources {
 			t.Fatal(err)
 		}
 		for _, match := range declaredName.FindAllStringSubmatch(string(text), -1) {
-			if found, ok := types[match[1]]; ok {
-				types[match[1]] = sources{append(found.own, file), "internal/sandbox/services/" + path.Base(path.Dir(file))}
+			for name, found := range types {
+				if name == match[1] || strings.HasSuffix(match[1], "_") && strings.HasPrefix(name, match[1]) {
+					types[name] = sources{append(found.own, file), "internal/sandbox/services/" + path.Base(path.Dir(file))}
+				}
 			}
 		}
 	}
