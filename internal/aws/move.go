@@ -27,7 +27,7 @@ func (c *client) Move(ctx context.Context, req provider.MoveRequest) (provider.O
 	case from == to:
 		upgraded, diags := to.Upgrade(req.Stored)
 		return provider.Object{Value: upgraded.Value, Private: req.Private}, diags
-	case req.FromType == "aws_security_group_rule" && slices.Contains(link.GroupRules, req.Type):
+	case req.FromType == "aws_security_group_rule" && slices.Contains(link.SecurityGroupRules, req.Type):
 		return c.moveGroupRule(ctx, from, to, req)
 	}
 	return provider.Object{}, diag.Error(unsupportedMove,

@@ -30,11 +30,11 @@ const OfficialVersion = "6.46.0"
 
 // Provider routes between the native types and the official plugin.
 type Provider struct {
-	options  session.Options
-	plugin   provider.Provider
-	types    map[addr.Mode]map[string]native.Type
-	settings func() *model.Object
-	aged     sync.Map // The result of withRemoved, by type name.
+	options                     session.Options
+	plugin                      provider.Provider
+	types                       map[addr.Mode]map[string]native.Type
+	settings                    func() *model.Object
+	schemasWithRemovedArguments sync.Map // The result of withRemoved, by type name.
 }
 
 var _ provider.Provider = (*Provider)(nil)

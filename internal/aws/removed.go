@@ -16,8 +16,8 @@ func (p *Provider) withRemoved(typeName string, resource *schema.Resource) *sche
 			return resource
 		}
 	}
-	aged, _ := p.aged.LoadOrStore(typeName, &schema.Resource{Version: resource.Version, Block: &schema.Block{
+	extended, _ := p.schemasWithRemovedArguments.LoadOrStore(typeName, &schema.Resource{Version: resource.Version, Block: &schema.Block{
 		Attributes: b.Attributes, Blocks: b.Blocks, Description: b.Description, Markdown: b.Markdown, Deprecated: b.Deprecated, Removed: removed,
 	}})
-	return aged.(*schema.Resource)
+	return extended.(*schema.Resource)
 }

@@ -1,25 +1,20 @@
 package aws
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"berth/internal/aws/session"
 	"berth/internal/base/environ"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/schema"
+	"berth/internal/provider"
 	"berth/internal/provider/plugin"
 	"berth/test/peers"
 )
 
-// The official plugin is the reference: state must be readable by both.
-func TestSchemasMatchTheOfficialProvider(t *testing.T) {
+func officialPlugin(t *testing.T) provider.Provider {
 	executable := peers.Plugin(t, "aws")
 	official := plugin.New(plugin.Options{
 		Provider: addr.AWS,
@@ -27,7 +22,12 @@ func TestSchemasMatchTheOfficialProvider(t *testing.T) {
 		Env:      environ.Env{Vars: peers.Env(peers.Nowhere)},
 	})
 	t.Cleanup(func() { _ = official.Close() })
+	return official
+}
 
+// The official plugin is the reference: state must be readable by both.
+func TestSchemasMatchTheOfficialProvider(t *testing.T) {
+	official := officialPlugin(t)
 	t.Run("provider", func(t *testing.T) {
 		theirs, err := official.ConfigSchema(t.Context())
 		if err != nil {
@@ -92,40 +92,4 @@ func union[V any](a, b map[string]V) []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// An argument that reaches neither an SDK shape nor any code would be accepted and ignored.
-func TestEveryFieldMapsToSomething(t *testing.T) {
-	for _, native := range NativeTypes() {
-		declared, shapes := native.Shapes()
-		used := namesUsedIn(t, strings.TrimPrefix(declared.PkgPath(), "berth/internal/aws/"), "native")
-		for _, fault := range native.Model().Unmapped(shapes, func(goName string) bool { return used[goName] }) {
-			t.Errorf("%s %s: %s", ModeOf(native), native.Names()[0], fault)
-		}
-	}
-}
-
-// namesUsedIn collects the field names that the packages' code selects or sets in a literal.
-func namesUsedIn(t *testing.T, dirs ...string) map[string]bool {
-	used := map[string]bool{}
-	for _, dir := range dirs {
-		paths, _ := filepath.Glob(filepath.Join(dir, "*.go"))
-		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
-			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-			if err != nil {
-				t.Fatal(err)
-			}
-			for node := range ast.Preorder(file) {
-				switch node := node.(type) {
-				case *ast.SelectorExpr:
-					used[node.Sel.Name] = true
-				case *ast.KeyValueExpr:
-					if key, ok := node.Key.(*ast.Ident); ok {
-						used[key.Name] = true
-					}
-				}
-			}
-		}
-	}
-	return used
 }

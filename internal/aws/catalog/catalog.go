@@ -6,6 +6,7 @@ import (
 )
 
 //go:generate go test berth/test/generate -run TestGeneratedFilesAreFresh -update
+//go:generate go test berth/test/docs berth/test/checks -run PageIsCurrent -update
 
 // All holds the declaration of every type, native or not.
 var All = func() (all []native.Declaration) {

@@ -27,7 +27,7 @@ func (c *check) speaks(listener *relate.Object) string {
 	if protocol := protocolOf(listener); protocol != "" || !absent(written(listener, "protocol")) {
 		return protocol
 	}
-	balancer, certificate := c.only(listener, link.ListenerBalancer), attr.Of(listener).Get("certificate_arn")
+	balancer, certificate := c.only(listener, link.ListenerLoadBalancer), attr.Of(listener).Get("certificate_arn")
 	switch {
 	case balancer == nil || balancerType(balancer) != "application" || certificate.Unknown():
 		return ""

@@ -23,7 +23,7 @@ type check struct {
 }
 
 func (c *check) report(reason, remedy string, places ...relate.Argument) {
-	c.findings = append(c.findings, relate.Finding{Reason: reason, Remedy: remedy, At: places, Warning: c.doubt})
+	c.reportIf(true, reason, remedy, places...)
 }
 
 // reportIf is report for a finding that is an error only if it is sure.
@@ -142,7 +142,7 @@ func (c *check) siblings(mine, theirs *relate.Link) []*relate.Object {
 	if c.validating() {
 		return nil
 	}
-	return c.world.Fellows(c.Object, mine, theirs)
+	return c.world.SharingTarget(c.Object, mine, theirs)
 }
 
 // surelyShares reports whether a link with one value leads to the same thing from this object and from another.

@@ -19,7 +19,7 @@ const (
 	Unverified
 	// Advice is what AWS accepts, though it is likely a mistake. It warns of an object that is changing.
 	Advice
-	// Broken is Unverified for what AWS accepts though it cannot work, so it warns in every plan.
+	// Broken is what AWS accepts, though it cannot work. Like Unverified it is not confirmed, but it warns in every plan.
 	Broken
 )
 

@@ -52,7 +52,8 @@ var containerRules = []Rule{
 
 func essentialContainer(c *check) {
 	if containers.ReadTask(c.Object).Valid && !slices.ContainsFunc(containersOf(c.Object), container.essential) {
-		c.report("A task lives as long as its essential containers, and this one has none.", "Give it at least one container whose essential is true or left out.", at(c.get(definitions)))
+		c.report("A task lives as long as its essential containers, and this one has none.",
+			"Give it at least one container whose essential is true or left out.", at(c.get(definitions)))
 	}
 }
 
@@ -113,7 +114,8 @@ func hostPort(c *check, k container) {
 	case mode == "none" && len(k.PortMappings) > 0:
 		c.reportContainer(k, "maps ports, though the task has no network.", "Remove portMappings, or use another network_mode.", "network_mode")
 	case sharesAddress(mode) && slices.ContainsFunc(k.PortMappings, remapped):
-		c.reportContainer(k, "has a hostPort that differs from its containerPort, and only the bridge network mode translates ports.", "Leave hostPort out.", "network_mode")
+		c.reportContainer(k, "has a hostPort that differs from its containerPort, and only the bridge network mode translates ports.",
+			"Leave hostPort out.", "network_mode")
 	}
 }
 
@@ -130,7 +132,8 @@ func portClash(c *check) {
 		for _, m := range k.PortMappings {
 			s := socket{aws.ToInt32(m.ContainerPort), cmp.Or(strings.ToLower(string(m.Protocol)), "tcp")}
 			if other, used := users[s]; used && s.port != 0 {
-				c.reportContainer(k, fmt.Sprintf("maps a port that container %s maps too, and in this network mode they share one address.", other), "Give each container its own port.", "network_mode")
+				c.reportContainer(k, fmt.Sprintf("maps a port that container %s maps too, and in this network mode they share one address.", other),
+					"Give each container its own port.", "network_mode")
 			}
 			users[s] = k
 		}
@@ -140,13 +143,15 @@ func portClash(c *check) {
 func containerNetworking(c *check, k container) {
 	mode := networkMode(c.Object)
 	if mode != "" && mode != bridge && len(k.Links) > 0 {
-		c.reportContainer(k, "has links, which work only in the bridge network mode.", "Remove them. Under awsvpc and host, containers reach each other on localhost.", "network_mode")
+		c.reportContainer(k, "has links, which work only in the bridge network mode.",
+			"Remove them. Under awsvpc and host, containers reach each other on localhost.", "network_mode")
 	}
 	if mode != awsvpc {
 		return
 	}
 	if used := settings(map[string]bool{"hostname": aws.ToString(k.Hostname) != "", "extraHosts": len(k.ExtraHosts) > 0}); used != nil {
-		c.reportContainer(k, fmt.Sprintf("sets %s, which the awsvpc network mode does not support.", listed(used, "and")), "Remove that, or use another network_mode.", "network_mode")
+		c.reportContainer(k, fmt.Sprintf("sets %s, which the awsvpc network mode does not support.", listed(used, "and")),
+			"Remove that, or use another network_mode.", "network_mode")
 	}
 }
 
@@ -157,9 +162,11 @@ func containerDependency(c *check) {
 			switch other, found := named(all, aws.ToString(wait.ContainerName)); {
 			case !found:
 			case wait.Condition == types.ContainerConditionHealthy && !other.hasHealthCheck():
-				c.reportContainer(k, fmt.Sprintf("waits for container %s to be healthy, which has no healthCheck.", other), "Give that container a healthCheck, or wait for START.")
+				c.reportContainer(k, fmt.Sprintf("waits for container %s to be healthy, which has no healthCheck.", other),
+					"Give that container a healthCheck, or wait for START.")
 			case (wait.Condition == types.ContainerConditionComplete || wait.Condition == types.ContainerConditionSuccess) && other.essential():
-				c.reportContainer(k, fmt.Sprintf("waits for container %s to exit, which is essential, so its exit stops the task.", other), "Set essential to false on that container.")
+				c.reportContainer(k, fmt.Sprintf("waits for container %s to exit, which is essential, so its exit stops the task.", other),
+					"Set essential to false on that container.")
 			}
 		}
 	}
@@ -196,7 +203,8 @@ func mountVolume(c *check, k container) {
 	for i, mount := range k.MountPoints {
 		volumes := c.get("volume").All("name")
 		if source := aws.ToString(mount.SourceVolume); source != "" && !holds(volumes, source) && !slices.ContainsFunc(volumes, attr.Value.Unknown) {
-			c.reportContainer(k, fmt.Sprintf("has in mountPoints[%d] a sourceVolume that no volume block declares.", i), "Add a volume block with that name, or correct sourceVolume.", "volume")
+			c.reportContainer(k, fmt.Sprintf("has in mountPoints[%d] a sourceVolume that no volume block declares.", i),
+				"Add a volume block with that name, or correct sourceVolume.", "volume")
 		}
 	}
 }

@@ -73,7 +73,7 @@ func (c *check) rival(parent *relate.Link, name string) *relate.Object {
 }
 
 func listenerPort(c *check) {
-	if other := c.rival(link.ListenerBalancer, "port"); other != nil {
+	if other := c.rival(link.ListenerLoadBalancer, "port"); other != nil {
 		c.report(fmt.Sprintf("%s listens on the same port of the same load balancer.", other.Addr),
 			"Use another port, or keep one listener and route with listener rules.", at(c.get("port")), in(other, "port"))
 	}
@@ -92,11 +92,12 @@ func listenerProtocol(c *check) {
 		return
 	}
 	http, protocol := isHTTP(own), in(listener, "protocol")
-	if balancer := c.only(listener, link.ListenerBalancer); balancer != nil && listener == c.Object {
+	if balancer := c.only(listener, link.ListenerLoadBalancer); balancer != nil && listener == c.Object {
 		places := []relate.Argument{protocol, in(balancer, "load_balancer_type")}
 		switch kind := balancerType(balancer); {
 		case kind == "application" && !http:
-			c.report("An Application Load Balancer, which is the default type, listens only for HTTP and HTTPS.", `Use one of those, or set load_balancer_type = "network".`, places...)
+			c.report("An Application Load Balancer, which is the default type, listens only for HTTP and HTTPS.",
+				`Use one of those, or set load_balancer_type = "network".`, places...)
 		case kind == "network" && http:
 			c.report("A Network Load Balancer does not listen for HTTP or HTTPS.", `Use TCP or TLS, or set load_balancer_type = "application".`, places...)
 		}
@@ -114,14 +115,15 @@ func listenerProtocol(c *check) {
 				fmt.Sprintf("Use %s for the target group.", listed(forwardable[own], "or")), at(actions), in(group, "protocol"), protocol)
 		case isHTTP(theirs) != http:
 			c.report(fmt.Sprintf("Of the listener and %s, one speaks HTTP or HTTPS and the other does not.", group.Addr),
-				"Use HTTP or HTTPS for both behind an Application Load Balancer, and for neither behind a Network Load Balancer.", at(actions), in(group, "protocol"), protocol)
+				"Use HTTP or HTTPS for both behind an Application Load Balancer, and for neither behind a Network Load Balancer.",
+				at(actions), in(group, "protocol"), protocol)
 		}
 	}
 }
 
 func listenerSettings(c *check) {
 	port, protocol := c.written("port"), c.written("protocol")
-	if balancer := c.only(c.Object, link.ListenerBalancer); balancer != nil {
+	if balancer := c.only(c.Object, link.ListenerLoadBalancer); balancer != nil {
 		switch kind := balancerType(balancer); {
 		case kind == "gateway" && (present(port) || present(protocol)):
 			c.report("A Gateway Load Balancer listens for everything.", "Remove port and protocol.", at(port), at(protocol))
@@ -158,7 +160,8 @@ func (c *check) endsTLS() bool {
 
 func listenerCertificate(c *check) {
 	if certificate := c.get("certificate_arn"); c.endsTLS() && absent(certificate) {
-		c.report("A listener that ends TLS needs a default certificate.", "Set certificate_arn. aws_lb_listener_certificate only adds further ones.", at(c.get("protocol")), at(certificate))
+		c.report("A listener that ends TLS needs a default certificate.",
+			"Set certificate_arn. aws_lb_listener_certificate only adds further ones.", at(c.get("protocol")), at(certificate))
 	}
 }
 

@@ -90,7 +90,8 @@ func firelensRouter(c *check) {
 	all := containersOf(c.Object)
 	user := slices.IndexFunc(all, func(k container) bool { return k.logDriver() == types.LogDriverAwsfirelens })
 	if user >= 0 && !slices.ContainsFunc(all, func(k container) bool { return k.FirelensConfiguration != nil }) {
-		c.reportContainer(all[user], "logs with awsfirelens, and no container is there to take its logs.", "Add a Fluent Bit or Fluentd container with a firelensConfiguration.")
+		c.reportContainer(all[user], "logs with awsfirelens, and no container is there to take its logs.",
+			"Add a Fluent Bit or Fluentd container with a firelensConfiguration.")
 	}
 }
 

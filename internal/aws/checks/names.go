@@ -12,7 +12,7 @@ import (
 )
 
 var nameRules = []Rule{
-	{"balancer-name", Refusal, slices.Concat(link.Balancers, link.TargetGroups, []string{"aws_elb"}),
+	{"balancer-name", Refusal, slices.Concat(link.LoadBalancers, link.TargetGroups, []string{"aws_elb"}),
 		"A load balancer's or target group's name is at most 32 letters, digits and inner hyphens. An `aws_lb`'s does not start with `internal-`.",
 		"Elastic Load Balancing does not take this name", balancerName},
 	{"name-limits", Refusal, catalog.Where(func(d native.Declaration) bool { return d.Naming.MaxLength > 0 }),
@@ -26,8 +26,9 @@ func balancerName(c *check) {
 	switch name := c.written("name"); {
 	case !present(name):
 	case !balancerNameSyntax.MatchString(name.Text()):
-		c.report(fmt.Sprintf("A name is at most 32 letters, digits and hyphens, with no hyphen at either end, and this one is %s.", show(c.Object, name)), "Change it to fit.", at(name))
-	case slices.Contains(link.Balancers, c.Type) && strings.HasPrefix(name.Text(), "internal-"):
+		c.report(fmt.Sprintf("A name is at most 32 letters, digits and hyphens, with no hyphen at either end, and this one is %s.", show(c.Object, name)),
+			"Change it to fit.", at(name))
+	case slices.Contains(link.LoadBalancers, c.Type) && strings.HasPrefix(name.Text(), "internal-"):
 		c.report(`AWS keeps the prefix "internal-" for the DNS names of internal load balancers.`, "Start the name with something else.", at(name))
 	}
 }

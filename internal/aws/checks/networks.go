@@ -20,13 +20,13 @@ var networkRules = []Rule{
 	{"fargate-egress", Unverified, link.Services,
 		"Fargate tasks in a VPC of this configuration have a public address, a NAT gateway, endpoints or another way to their images.",
 		"The tasks have no way to pull their images", fargateEgress},
-	{"security-group-egress", Unverified, slices.Concat(link.Services, link.Balancers),
+	{"security-group-egress", Unverified, slices.Concat(link.Services, link.LoadBalancers),
 		"The security groups of a service or load balancer let some traffic out.",
 		"The security groups let nothing out", securityGroupEgress},
 	{"security-group-ingress", Unverified, link.Services,
 		"The security groups of a service let traffic in on each port that a load balancer sends to.",
 		"The security groups keep the load balancer out", securityGroupIngress},
-	{"mixed-security-group-rules", Broken, link.RuleFirewall.From,
+	{"mixed-security-group-rules", Broken, link.RuleSecurityGroup.From,
 		"A security group's rules in one direction are all inline, or all resources of their own.",
 		"The security group also has inline rules", mixedGroupRules},
 }
@@ -45,7 +45,7 @@ func serviceNetwork(c *check) {
 		return
 	}
 	var first *relate.Object
-	for _, member := range append(c.follow(c.Object, link.ServiceSubnet), c.follow(c.Object, link.ServiceFirewall)...) {
+	for _, member := range append(c.follow(c.Object, link.ServiceSubnet), c.follow(c.Object, link.ServiceSecurityGroup)...) {
 		switch vpc := attr.Of(member).Get("vpc_id").Text(); {
 		case vpc == "":
 		case first == nil:
@@ -88,7 +88,8 @@ func (c *check) hasWayOut() bool {
 	}
 	for _, o := range c.world.OfType("aws_route", "aws_route_table", "aws_default_route_table") {
 		for _, route := range append(attr.Config(o).All("route"), attr.Config(o)) {
-			for _, hop := range []string{"nat_gateway_id", "transit_gateway_id", "network_interface_id", "core_network_arn", "vpc_endpoint_id", "vpc_peering_connection_id", "destination_ipv6_cidr_block", "ipv6_cidr_block"} {
+			for _, hop := range []string{"nat_gateway_id", "transit_gateway_id", "network_interface_id", "core_network_arn",
+				"vpc_endpoint_id", "vpc_peering_connection_id", "destination_ipv6_cidr_block", "ipv6_cidr_block"} {
 				if !absent(route.Get(hop)) {
 					return true
 				}
@@ -120,7 +121,7 @@ func (c *check) rulesOf(l *relate.Link, ids attr.Value, direction string) (group
 			inline = written(group, direction)
 		}
 		rules = append(rules, inline.Each()...)
-		for _, rule := range c.world.Users(group, link.RuleFirewall) {
+		for _, rule := range c.world.Users(group, link.RuleSecurityGroup) {
 			if own := directionOf(rule); own == direction || own == "" {
 				rules = append(rules, attr.Of(rule))
 			}
@@ -130,9 +131,9 @@ func (c *check) rulesOf(l *relate.Link, ids attr.Value, direction string) (group
 }
 
 func securityGroupEgress(c *check) {
-	l, ids, harm := link.BalancerFirewall, c.written("security_groups"), "the load balancer cannot reach its targets"
+	l, ids, harm := link.LoadBalancerSecurityGroup, c.written("security_groups"), "the load balancer cannot reach its targets"
 	if slices.Contains(link.Services, c.Type) {
-		l, ids, harm = link.ServiceFirewall, c.network("security_groups"), "the tasks cannot reach anything, and on Fargate cannot pull their images"
+		l, ids, harm = link.ServiceSecurityGroup, c.network("security_groups"), "the tasks cannot reach anything, and on Fargate cannot pull their images"
 	}
 	if groups, rules := c.rulesOf(l, ids, "egress"); len(groups) > 0 && len(rules) == 0 {
 		c.report(fmt.Sprintf("None of them has an egress rule, so %s. A group that is declared does not keep AWS's default one.", harm),
@@ -153,7 +154,7 @@ func securityGroupIngress(c *check) {
 		return
 	}
 	ids := c.network("security_groups")
-	groups, rules := c.rulesOf(link.ServiceFirewall, ids, "ingress")
+	groups, rules := c.rulesOf(link.ServiceSecurityGroup, ids, "ingress")
 	for _, entry := range c.entries() {
 		port := entry.Get("container_port")
 		if n, ok := port.Int(); ok && len(groups) > 0 && !slices.ContainsFunc(rules, func(rule attr.Value) bool { return mayAdmit(rule, n) }) {
@@ -165,7 +166,7 @@ func securityGroupIngress(c *check) {
 
 func mixedGroupRules(c *check) {
 	direction := directionOf(c.Object)
-	if group := c.only(c.Object, link.RuleFirewall); group != nil && direction != "" && !c.validating() && present(attr.Config(group).Get(direction)) {
+	if group := c.only(c.Object, link.RuleSecurityGroup); group != nil && direction != "" && !c.validating() && present(attr.Config(group).Get(direction)) {
 		c.report(fmt.Sprintf("%s lists its %s rules inline, so each of its applies removes this rule, and the next one adds it again.", group.Addr, direction),
 			"Move this rule into the group, or the group's rules into resources of their own.", at(c.get("security_group_id")), in(group, direction))
 	}

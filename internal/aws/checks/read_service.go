@@ -49,12 +49,7 @@ func (c *check) task() *relate.Object {
 
 func (c *check) familyChanges() bool {
 	family, _ := c.world.Targets(c.Object, link.ServiceFamily)
-	for _, task := range family {
-		if made(task) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(family, made)
 }
 
 // inTask gives the places that tie a service to an argument of its task definition.

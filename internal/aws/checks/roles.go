@@ -16,7 +16,8 @@ import (
 
 var roleRules = []Rule{
 	{"service-role", Refusal, link.Services,
-		"A service has a custom `iam_role` only with exactly one `load_balancer` entry, and without `awsvpc` networking, service discovery or an external controller.",
+		"A service has a custom `iam_role` only with exactly one `load_balancer` entry, and without `awsvpc` " +
+			"networking, service discovery or an external controller.",
 		"ECS does not take iam_role for this service", serviceRole},
 	{"service-role-trust", Refusal, link.Services,
 		"A service's custom `iam_role` trusts `ecs.amazonaws.com`.",
@@ -105,7 +106,8 @@ func (c *check) wantTrust(l *relate.Link, service string) {
 
 func secretsExecutionRole(c *check, k container) {
 	if len(k.Secrets) > 0 && absent(c.get("execution_role_arn")) {
-		c.reportContainer(k, "has secrets, which ECS reads with the task's execution role, and there is none.", "Set execution_role_arn to a role that may read them.", "execution_role_arn")
+		c.reportContainer(k, "has secrets, which ECS reads with the task's execution role, and there is none.",
+			"Set execution_role_arn to a role that may read them.", "execution_role_arn")
 	}
 }
 
@@ -118,9 +120,11 @@ func fargateExecutionRole(c *check, k container) {
 	switch {
 	case !c.forFargate() || !absent(c.get("execution_role_arn")):
 	case k.logDriver() == awslogs:
-		c.reportContainer(k, "logs with awslogs, which Fargate does with the task's execution role, and there is none.", remedy, "execution_role_arn", compatibilities)
+		c.reportContainer(k, "logs with awslogs, which Fargate does with the task's execution role, and there is none.",
+			remedy, "execution_role_arn", compatibilities)
 	case k.fromECR():
-		c.reportContainer(k, "has a private ECR image, which Fargate pulls with the task's execution role, and there is none.", remedy, "execution_role_arn", compatibilities)
+		c.reportContainer(k, "has a private ECR image, which Fargate pulls with the task's execution role, and there is none.",
+			remedy, "execution_role_arn", compatibilities)
 	}
 }
 
@@ -174,7 +178,8 @@ func policySize(c *check) {
 	own := c.get("policy")
 	if c.Type == "aws_iam_policy" {
 		if size := sizeOf(own); size > managedPolicyLimit {
-			c.report(fmt.Sprintf("It has %d characters without white space, and IAM allows a managed policy %d.", size, managedPolicyLimit), "Split it into several policies.", at(own))
+			c.report(fmt.Sprintf("It has %d characters without white space, and IAM allows a managed policy %d.", size, managedPolicyLimit),
+				"Split it into several policies.", at(own))
 		}
 		return
 	}
@@ -205,12 +210,14 @@ func policySize(c *check) {
 func policyElements(c *check) {
 	for _, text := range append(c.written("inline_policy").All("policy"), c.get("policy")) {
 		if policy, _ := readPolicy(text); slices.ContainsFunc(policy.Statement, func(s statement) bool { return s.Principal != nil }) {
-			c.report("A permissions policy applies to whoever it is attached to, so IAM refuses a Principal in it.", "Remove Principal. Who may assume a role belongs in its assume_role_policy.", at(text))
+			c.report("A permissions policy applies to whoever it is attached to, so IAM refuses a Principal in it.",
+				"Remove Principal. Who may assume a role belongs in its assume_role_policy.", at(text))
 		}
 	}
 	text := c.get("assume_role_policy")
 	if policy, _ := readPolicy(text); slices.ContainsFunc(policy.Statement,
 		func(s statement) bool { return s.Resource != nil || s.NotResource != nil }) {
-		c.report("A trust policy applies to its own role, so IAM refuses a Resource in it.", "Remove Resource. What the role may do belongs in a policy of its own.", at(text))
+		c.report("A trust policy applies to its own role, so IAM refuses a Resource in it.",
+			"Remove Resource. What the role may do belongs in a policy of its own.", at(text))
 	}
 }

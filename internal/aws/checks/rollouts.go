@@ -50,7 +50,8 @@ func daemonDeployment(c *check) {
 	}
 	strategy := at(c.get("scheduling_strategy"))
 	if c.foreignController() {
-		c.report("Only the ECS deployment controller deploys a DAEMON service.", "Remove deployment_controller, or use the REPLICA strategy.", at(c.get("deployment_controller")), strategy)
+		c.report("Only the ECS deployment controller deploys a DAEMON service.",
+			"Remove deployment_controller, or use the REPLICA strategy.", at(c.get("deployment_controller")), strategy)
 	}
 	if percent, _ := c.written(maximumPercent).Int(); percent > 100 && percent != defaultMaximum {
 		c.report("A DAEMON service runs one task on each instance, and never more.", "Remove deployment_maximum_percent.", at(c.get(maximumPercent)), strategy)
@@ -59,7 +60,8 @@ func daemonDeployment(c *check) {
 
 func circuitBreaker(c *check) {
 	if enable := c.get("deployment_circuit_breaker", "enable"); enable.True() && c.foreignController() {
-		c.report("It stops ECS's own rolling deployments, and another controller deploys this service.", "Remove deployment_circuit_breaker.", at(enable), at(c.get("deployment_controller")))
+		c.report("It stops ECS's own rolling deployments, and another controller deploys this service.",
+			"Remove deployment_circuit_breaker.", at(enable), at(c.get("deployment_controller")))
 	}
 }
 
@@ -78,7 +80,8 @@ func zoneRebalancing(c *check) {
 		c.report("A DAEMON service runs one task on each instance, so it has none to move.", "Remove availability_zone_rebalancing.",
 			at(setting))
 	case c.noHeadroom():
-		c.report("ECS moves a task to another zone by starting the new one first, which a maximum of 100 percent or less forbids.", headroomRemedy, at(setting), at(c.get(maximumPercent)))
+		c.report("ECS moves a task to another zone by starting the new one first, which a maximum of 100 percent or less forbids.",
+			headroomRemedy, at(setting), at(c.get(maximumPercent)))
 	}
 }
 
@@ -98,8 +101,10 @@ func stuckRollout(c *check) {
 	// ECS rounds the lower bound up and the upper one down.
 	if count > 0 && knownLeast && knownMost && rolling && !c.daemon() && !c.bothHundred() && (count*least+99)/100 >= count &&
 		count*most/100 <= count {
-		c.report(fmt.Sprintf("With a desired_count of %s, the minimum lets no old task stop and the maximum lets no new one start.", show(c.Object, c.get("desired_count"))),
-			"Raise deployment_maximum_percent, or lower deployment_minimum_healthy_percent, by at least one task's share.", at(c.get(maximumPercent)), at(minimum), at(c.get("desired_count")))
+		c.report(fmt.Sprintf("With a desired_count of %s, the minimum lets no old task stop and the maximum lets no new one start.",
+			show(c.Object, c.get("desired_count"))),
+			"Raise deployment_maximum_percent, or lower deployment_minimum_healthy_percent, by at least one task's share.",
+			at(c.get(maximumPercent)), at(minimum), at(c.get("desired_count")))
 	}
 }
 

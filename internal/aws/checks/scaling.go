@@ -27,7 +27,7 @@ const (
 )
 
 var scalingRules = []Rule{
-	{"scaling-id", Refusal, slices.Concat(link.TargetService.From, link.ScalerTarget.From),
+	{"scaling-id", Refusal, slices.Concat(link.TargetService.From, link.ScalableTarget.From),
 		"The `resource_id` of an ECS service is `service/CLUSTER/NAME`, with names and not ARNs, " +
 			"and its dimension is `ecs:service:DesiredCount`.",
 		"This does not name an ECS service", scalingID},
@@ -45,11 +45,11 @@ var scalingRules = []Rule{
 	{"scaling-resource-label", Refusal, []string{scalingPolicy},
 		"A policy that tracks `ALBRequestCountPerTarget` has a `resource_label`.",
 		"The metric needs a resource_label", onChange(scalingResourceLabel)},
-	{"autoscaling-group", Refusal, link.Groups,
+	{"autoscaling-group", Refusal, link.AutoScalingGroups,
 		"An Auto Scaling group has subnets or zones, target groups of the type `instance`, " +
 			"and `spot_instance_pools` only with the `lowest-price` strategy.",
 		"The Auto Scaling group's settings do not fit together", onChange(autoscalingGroup)},
-	{"launch-template", Refusal, link.Groups,
+	{"launch-template", Refusal, link.AutoScalingGroups,
 		"A group's new launch template has an `image_id`, and with `network_interfaces` has its security groups there.",
 		"The group cannot launch instances from this template", onChange(launchTemplate)},
 	{"alarm-settings", Refusal, []string{"aws_cloudwatch_metric_alarm"},
@@ -143,7 +143,7 @@ func (c *check) checkPredefinedMetric() {
 	if !absent(specification(c.Object).Get("resource_label")) || spell.ScalingID(c.Object) == "" {
 		return
 	}
-	for _, other := range c.siblings(link.ScalerTarget, link.ScalerTarget) {
+	for _, other := range c.siblings(link.ScalableTarget, link.ScalableTarget) {
 		if c.yieldsTo(other) && spell.ScalingID(other) == spell.ScalingID(c.Object) &&
 			specification(other).Get("predefined_metric_type").Text() == metric.Text() {
 			c.report(fmt.Sprintf("%s tracks the same metric, and AWS takes one policy for each.", other.Addr), "Keep one of them.",
@@ -222,7 +222,7 @@ func autoscalingGroup(c *check) {
 	if subnets := c.written("vpc_zone_identifier"); made(c.Object) && absent(subnets) && absent(c.written("availability_zones")) {
 		c.report("The group has nowhere to launch instances.", "Set vpc_zone_identifier to its subnets.", at(subnets))
 	}
-	for _, group := range c.follow(c.Object, link.GroupTargetGroup) {
+	for _, group := range c.follow(c.Object, link.InstanceTargetGroup) {
 		if kind := targetType(group); kind != "" && kind != "instance" {
 			c.report(fmt.Sprintf("%s does not hold instances.", group.Addr),
 				"Take it out of target_group_arns. A service registers its own tasks.", at(c.get("target_group_arns")),
@@ -239,7 +239,7 @@ func autoscalingGroup(c *check) {
 
 // launchTemplate looks only at a template that is new, since the group may be on any version of one that exists.
 func launchTemplate(c *check) {
-	for _, l := range []*relate.Link{link.GroupTemplate, link.GroupMixed} {
+	for _, l := range []*relate.Link{link.LaunchTemplate, link.MixedLaunchTemplate} {
 		template := c.only(c.Object, l)
 		if template == nil || !made(template) {
 			continue

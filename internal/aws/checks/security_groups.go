@@ -10,13 +10,13 @@ import (
 )
 
 var securityGroupRules = []Rule{
-	{"security-group-ports", Refusal, slices.Concat(link.SecurityGroups, link.RuleFirewall.From),
+	{"security-group-ports", Refusal, slices.Concat(link.SecurityGroups, link.RuleSecurityGroup.From),
 		"A rule's ports are from 0 to 65535, with `from_port` not above `to_port`. An ICMP type or code is from -1 to 255.",
 		"The rule cannot have these ports", onChange(securityGroupPorts)},
-	{"security-group-duplicate", Refusal, link.RuleFirewall.From,
+	{"security-group-duplicate", Refusal, link.RuleSecurityGroup.From,
 		"No two rules of a security group, inline or not, allow the same traffic with the same peer.",
 		"Two rules allow the same traffic", onChange(securityGroupDuplicate)},
-	{"security-group-vpc", Refusal, slices.Concat(link.Services, link.BalancerSubnet.From),
+	{"security-group-vpc", Refusal, slices.Concat(link.Services, link.LoadBalancerSubnet.From),
 		"A service or load balancer in a new VPC has its security groups there too.",
 		"The security group is in another VPC", onChange(securityGroupVPC)},
 }
@@ -56,14 +56,14 @@ func securityGroupDuplicate(c *check) {
 				"Take the peer out of one of them.", c.changedArgument(), in(other, argument))
 		}
 	}
-	for _, other := range c.earlierSiblings(link.RuleFirewall) {
+	for _, other := range c.earlierSiblings(link.RuleSecurityGroup) {
 		compare(other, "security_group_id", link.Grants(other.Type, attr.Of(other)))
 	}
-	if group := c.only(c.Object, link.RuleFirewall); group != nil {
+	if group := c.only(c.Object, link.RuleSecurityGroup); group != nil {
 		for i, direction := range []string{"ingress", "egress"} {
 			// The group's own value also holds the rules that resources have given it.
 			for _, inline := range blocks(attr.Config(group).Get(direction)) {
-				compare(group, direction, link.Grants(link.GroupRules[i], inline))
+				compare(group, direction, link.Grants(link.SecurityGroupRules[i], inline))
 			}
 		}
 	}
@@ -73,8 +73,8 @@ func securityGroupDuplicate(c *check) {
 // service-network compares the VPCs whose ids are known.
 func securityGroupVPC(c *check) {
 	user := []*relate.Object{c.Object}
-	subnets := link.Follow(c.world, user, link.ServiceSubnet, link.BalancerSubnet, link.BalancerMapping)
-	groups := link.Follow(c.world, user, link.ServiceFirewall, link.BalancerFirewall)
+	subnets := link.Follow(c.world, user, link.ServiceSubnet, link.LoadBalancerSubnet, link.LoadBalancerMapping)
+	groups := link.Follow(c.world, user, link.ServiceSecurityGroup, link.LoadBalancerSecurityGroup)
 	if len(subnets) == 0 || c.world.Partial {
 		return
 	}
@@ -83,7 +83,7 @@ func securityGroupVPC(c *check) {
 		return
 	}
 	elsewhere := func(group *relate.Object) bool {
-		other := c.only(group, link.FirewallVPC)
+		other := c.only(group, link.SecurityGroupVPC)
 		return absent(written(group, "vpc_id")) || present(attr.Of(group).Get("vpc_id")) || other != nil && other != vpc
 	}
 	named := c.get("security_groups")

@@ -14,7 +14,8 @@ import (
 
 var serviceRules = []Rule{
 	{"inactive-revision", Refusal, link.Services,
-		"A service is created on, or moved to, an `ACTIVE` revision. One that stays on an inactive revision, or names a family that has no active one yet, only warns.",
+		"A service is created on, or moved to, an `ACTIVE` revision. " +
+			"One that stays on an inactive revision, or names a family that has no active one yet, only warns.",
 		"The task definition is not active", inactiveRevision},
 	{"network-configuration", Refusal, link.Services,
 		"A service has a `network_configuration` exactly when its task definition uses `awsvpc`.",
@@ -75,7 +76,8 @@ func fargateService(c *check) {
 		return
 	}
 	if c.daemon() {
-		c.report("A DAEMON service runs a task on each container instance, and Fargate has none.", "Use the REPLICA strategy, or run the service on EC2.", at(c.get("scheduling_strategy")), at(cause))
+		c.report("A DAEMON service runs a task on each container instance, and Fargate has none.",
+			"Use the REPLICA strategy, or run the service on EC2.", at(c.get("scheduling_strategy")), at(cause))
 	}
 	if constraints := c.get("placement_constraints"); present(constraints) {
 		c.report("Placement constraints choose among container instances, and Fargate has none.", "Remove them.", at(constraints), at(cause))
@@ -85,7 +87,8 @@ func fargateService(c *check) {
 		c.report("Fargate picks a machine by the task's own size, which is not set.", "Set cpu and memory on the task definition.",
 			c.inTask(cause, task, "cpu")...)
 	case networkMode(task) != "" && networkMode(task) != awsvpc:
-		c.report("Fargate runs only task definitions with the awsvpc network mode.", `Set network_mode = "awsvpc" on the task definition.`, c.inTask(cause, task, "network_mode")...)
+		c.report("Fargate runs only task definitions with the awsvpc network mode.",
+			`Set network_mode = "awsvpc" on the task definition.`, c.inTask(cause, task, "network_mode")...)
 	case task != nil && c.Changing() && !holds(attr.Of(task).Get(compatibilities).Each(), "FARGATE"):
 		// ECS registers such a task definition without a word, and then refuses the service.
 		ofTask := &check{Object: task, world: c.world, runOnFargate: true}
@@ -112,7 +115,8 @@ func placementConstraints(c *check) {
 	}
 	if task := c.task(); task != nil {
 		if total := len(blocks(own)) + len(blocks(attr.Of(task).Get(name))); total > most {
-			c.report(fmt.Sprintf("The service and its task definition have %d together, and ECS takes %d.", total, most), `Join some expressions with "and".`, c.inTask(own, task, name)...)
+			c.report(fmt.Sprintf("The service and its task definition have %d together, and ECS takes %d.", total, most),
+				`Join some expressions with "and".`, c.inTask(own, task, name)...)
 		}
 	}
 }

@@ -53,7 +53,8 @@ func fargateTask(c *check) {
 		return
 	}
 	if mode := networkMode(c.Object); mode != "" && mode != awsvpc {
-		c.report("Fargate gives each task a network interface of its own, and runs no other network mode.", `Set network_mode = "awsvpc".`, at(c.get("network_mode")), at(c.get(compatibilities)))
+		c.report("Fargate gives each task a network interface of its own, and runs no other network mode.",
+			`Set network_mode = "awsvpc".`, at(c.get("network_mode")), at(c.get(compatibilities)))
 	}
 	for _, name := range []string{"cpu", "memory"} {
 		if size := c.get(name); absent(size) {
@@ -92,7 +93,8 @@ func fargateSize(c *check) {
 	}
 	switch offered := fargateMemory(cpu); {
 	case offered == nil:
-		c.report(fmt.Sprintf("Fargate offers no task with a cpu of %s.", show(c.Object, c.get("cpu"))), "Use 256, 512, 1024, 2048, 4096, 8192 or 16384.", at(c.get("cpu")), at(c.get(compatibilities)))
+		c.report(fmt.Sprintf("Fargate offers no task with a cpu of %s.", show(c.Object, c.get("cpu"))),
+			"Use 256, 512, 1024, 2048, 4096, 8192 or 16384.", at(c.get("cpu")), at(c.get(compatibilities)))
 	case memory != 0 && !slices.Contains(offered, memory):
 		remedy := fmt.Sprintf("Change cpu, or set memory to %s.", listed(offered, "or"))
 		if c.secret("cpu") { // The amounts would give it away.
@@ -105,7 +107,8 @@ func fargateSize(c *check) {
 
 func fargateLargeSize(c *check) {
 	if c.forFargate() && c.size("cpu") > largestFargateCPU {
-		c.report("The largest Fargate task that berth knows of has a cpu of 16384.", "Make sure that AWS offers this size in the region, or use a smaller one.", at(c.get("cpu")))
+		c.report("The largest Fargate task that berth knows of has a cpu of 16384.",
+			"Make sure that AWS offers this size in the region, or use a smaller one.", at(c.get("cpu")))
 	}
 }
 
@@ -181,7 +184,8 @@ func (k container) largestMemory() int {
 
 func containerFitsTask(c *check, k container) {
 	if memory := c.size("memory"); memory > 0 && k.largestMemory() > memory {
-		c.reportContainer(k, fmt.Sprintf("asks for more memory than the whole task's %s.", show(c.Object, c.get("memory"))), "Lower the container's memory, or raise the task's.", "memory")
+		c.reportContainer(k, fmt.Sprintf("asks for more memory than the whole task's %s.", show(c.Object, c.get("memory"))),
+			"Lower the container's memory, or raise the task's.", "memory")
 	}
 	if cpu := c.size("cpu"); cpu > 0 && int(k.Cpu) > cpu {
 		c.reportContainer(k, fmt.Sprintf("asks for more CPU than the whole task's %s.", show(c.Object, c.get("cpu"))),

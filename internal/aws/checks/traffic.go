@@ -58,7 +58,8 @@ func loadBalancerEntries(c *check) {
 	}
 	if _, classic := c.classicEntry(); classic && len(entries) > 1 {
 		c.report("A service with a Classic Load Balancer takes no second entry.",
-			"Keep one entry: a Classic Load Balancer sends all of its listeners to the instances that this one registers. Or use target groups.", nth(all, 1), nth(all, 0))
+			"Keep one entry: a Classic Load Balancer sends all of its listeners to the instances that this one registers. Or use target groups.",
+			nth(all, 1), nth(all, 0))
 	}
 	for _, entry := range entries {
 		if name, arn := entry.Get("elb_name"), entry.Get("target_group_arn"); absent(name) && absent(arn) || present(name) && present(arn) {
@@ -69,7 +70,8 @@ func loadBalancerEntries(c *check) {
 
 // endpoints lists the blocks that name a container and its port, with the task definition if there are any.
 func (c *check) endpoints() (entries []attr.Value, task *relate.Object) {
-	entries = slices.DeleteFunc(append(c.entries(), blocks(c.get("service_registries"))...), func(entry attr.Value) bool { return !present(entry.Get("container_name")) })
+	entries = slices.DeleteFunc(append(c.entries(), blocks(c.get("service_registries"))...),
+		func(entry attr.Value) bool { return !present(entry.Get("container_name")) })
 	if len(entries) == 0 {
 		return nil, nil
 	}

@@ -20,7 +20,7 @@ var capacityHold = relate.Hold{Types: link.AssociationCluster.From, Reason: leav
 
 // movingServices gives the services of an association's cluster that use a capacity provider, and change or go.
 func movingServices(before *relate.World, association *relate.Object) objects {
-	return slices.DeleteFunc(before.Fellows(association, link.AssociationCluster, link.ServiceCluster), func(service *relate.Object) bool {
+	return slices.DeleteFunc(before.SharingTarget(association, link.AssociationCluster, link.ServiceCluster), func(service *relate.Object) bool {
 		return service.Action == relate.NoOp || len(attr.Of(service).All("capacity_provider_strategy")) == 0
 	})
 }
@@ -54,7 +54,7 @@ func (d draft) switchCapacity() {
 	}
 }
 
-// deletesProviderFirst settles the order for a capacity provider that goes, and reports whether it goes before its successor comes.
+// deletesProviderFirst decides the order for a capacity provider that goes, and reports whether it goes before its successor comes.
 // It must if that takes its name or its Auto Scaling group, which can serve only one provider.
 func (d draft) deletesProviderFirst(old *relate.Object) bool {
 	heirs := d.providerHeirs(old)
@@ -201,7 +201,7 @@ func (d draft) refuseIfStranding(list *relate.Object) {
 	if list.Action == relate.Replace {
 		remedy = "Leave that in place: it can change without being replaced."
 	}
-	for _, service := range slices.DeleteFunc(d.before.Fellows(list, link.AssociationCluster, link.ServiceCluster), going) {
+	for _, service := range slices.DeleteFunc(d.before.SharingTarget(list, link.AssociationCluster, link.ServiceCluster), going) {
 		if next := d.after.At(service.Addr); next != nil && usesAny(service, dropped) && usesAny(next, dropped) {
 			d.Refuse(service, serviceStrategy, "A capacity provider that is in use cannot leave its cluster",
 				fmt.Sprintf("This service runs on a capacity provider that %s takes off the cluster. %s", list.Addr, remedy))
@@ -213,13 +213,13 @@ func (d draft) refuseIfStranding(list *relate.Object) {
 // and ECS deletes no cluster that has one.
 func (d draft) renewInstances() {
 	joined := func(w *relate.World, group *relate.Object) (clusters objects) {
-		for _, launcher := range launchersOf(w, group) {
-			found, _ := w.Targets(launcher, link.LauncherCluster)
+		for _, launchSource := range launchSourcesOf(w, group) {
+			found, _ := w.Targets(launchSource, link.UserDataCluster)
 			clusters = append(clusters, found...)
 		}
 		return clusters
 	}
-	for _, group := range d.before.OfType(link.Groups...) {
+	for _, group := range d.before.OfType(link.AutoScalingGroups...) {
 		size, _ := attr.Of(group).Get("desired_capacity").Int()
 		old := joined(d.before, group)
 		if size > 0 && !going(group) && len(old) > 0 && !slices.ContainsFunc(old, staying) && len(joined(d.after, d.after.At(group.Addr))) > 0 {

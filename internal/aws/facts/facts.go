@@ -46,7 +46,7 @@ func advise(before, after *relate.World, advisor relate.Advisor) {
 	d.handOverGrants()
 	d.releasePrefixLists()
 	d.replaceSubnets()
-	d.keepForBalancers()
+	d.keepForLoadBalancers()
 	d.replaceGateways()
 	d.switchCapacity()
 	d.renewInstances()

@@ -85,14 +85,14 @@ func declaresInstances(w *relate.World, service *relate.Object) bool {
 	if len(w.OfType("aws_instance", "aws_spot_instance_request", "aws_spot_fleet_request", "aws_ec2_fleet")) > 0 {
 		return true
 	}
-	return slices.ContainsFunc(w.OfType(link.Groups...), func(group *relate.Object) bool {
+	return slices.ContainsFunc(w.OfType(link.AutoScalingGroups...), func(group *relate.Object) bool {
 		least, leastKnown := attr.Of(group).Get("min_size").Int()
 		size, _ := attr.Of(group).Get("desired_capacity").Int()
 		if leastKnown && least == 0 && size == 0 {
 			return false
 		}
-		return !slices.ContainsFunc(launchersOf(w, group), func(launcher *relate.Object) bool {
-			joined, _ := spell.ClusterInUserData(launcher)
+		return !slices.ContainsFunc(launchSourcesOf(w, group), func(launchSource *relate.Object) bool {
+			joined, _ := spell.ClusterInUserData(launchSource)
 			return len(joined) > 0 && joined[0] != spell.ClusterName(service)
 		})
 	})

@@ -18,7 +18,7 @@ import (
 // replaceWhatIsInUse finds an order for replacing something that AWS will not delete while it has users.
 // With a new name, the new one comes first. Where the name is used again, its users must let go for a while.
 func (d draft) replaceWhatIsInUse() {
-	var firewalls objects
+	var securityGroups objects
 	for _, old := range d.before.OfType(append([]string{"aws_security_group", "aws_launch_configuration"}, link.TargetGroups...)...) {
 		if !going(old) {
 			continue
@@ -36,15 +36,15 @@ func (d draft) replaceWhatIsInUse() {
 		}
 		switch old.Type {
 		case "aws_security_group":
-			firewalls = append(firewalls, old)
+			securityGroups = append(securityGroups, old)
 		case "aws_launch_configuration":
 			d.refuseIfLaunching(old, heir)
 		default:
 			d.vacateTargetGroup(old)
 		}
 	}
-	for _, group := range firewalls {
-		d.vacateSecurityGroup(group, firewalls)
+	for _, group := range securityGroups {
+		d.vacateSecurityGroup(group, securityGroups)
 	}
 }
 
@@ -77,7 +77,7 @@ func goesFirst(o *relate.Object) string {
 
 // refuseIfLaunching says early what AWS would: a group cannot be without its launch configuration, even for a moment.
 func (d draft) refuseIfLaunching(old, heir *relate.Object) {
-	for _, group := range d.before.Users(old, link.GroupConfiguration) {
+	for _, group := range d.before.Users(old, link.LaunchConfiguration) {
 		if heir != nil && !going(group) && attr.Config(group).Get("launch_configuration").Text() == attr.Of(old).Get("name").Text() {
 			d.Refuse(heir, "name", "A launch configuration that is in use cannot be replaced under its name",
 				fmt.Sprintf("%s uses %s, so AWS will not delete it. Give it a new name, or a name_prefix.", group.Addr, old.Addr))
@@ -86,13 +86,14 @@ func (d draft) refuseIfLaunching(old, heir *relate.Object) {
 }
 
 var (
-	forwarders    = []*relate.Link{link.ListenerTargetGroup, link.RuleTargetGroup}
-	firewallUsers = []*relate.Link{link.ServiceFirewall, link.BalancerFirewall, link.IngressPeer, link.EgressPeer, link.RulePeer}
+	forwarders         = []*relate.Link{link.ListenerTargetGroup, link.RuleTargetGroup}
+	securityGroupUsers = []*relate.Link{link.ServiceSecurityGroup, link.LoadBalancerSecurityGroup,
+		link.IngressReferencedGroup, link.EgressReferencedGroup, link.RuleReferencedGroup}
 )
 
 // inUse is true of a security group even with no known user: instances and databases hold one too.
 func (d draft) inUse(o *relate.Object) bool {
-	return o.Type == "aws_security_group" || slices.ContainsFunc(append([]*relate.Link{link.GroupConfiguration}, forwarders...), func(l *relate.Link) bool {
+	return o.Type == "aws_security_group" || slices.ContainsFunc(append([]*relate.Link{link.LaunchConfiguration}, forwarders...), func(l *relate.Link) bool {
 		return slices.Contains(l.To.Types, o.Type) && len(d.before.Users(o, l)) > 0
 	})
 }
@@ -129,22 +130,23 @@ func unavailable(action cty.Type) cty.Value {
 // vacateSecurityGroup lets the users of a group do without all that are doomed: deleted before their successors exist.
 func (d draft) vacateSecurityGroup(group *relate.Object, doomed objects) {
 	reason := goesFirst(group)
-	for _, l := range firewallUsers {
+	for _, l := range securityGroupUsers {
 		for _, user := range d.before.Users(group, l) {
 			switch {
 			case user.Action != relate.Update:
-			case l == link.RulePeer:
+			case l == link.RuleReferencedGroup:
 				d.Recreate(user, reason)
-			case l == link.IngressPeer || l == link.EgressPeer:
-				d.Detach(user, l.Argument, withoutPeers(user.Value.GetAttr(l.Argument), doomed))
+			case l == link.IngressReferencedGroup || l == link.EgressReferencedGroup:
+				d.Detach(user, l.Argument, withoutRulesFor(user.Value.GetAttr(l.Argument), doomed))
 				d.Note(user, reason)
 			default:
 				if interim, ok := withoutGroups(user, l, group, doomed); ok && d.Detach(user, l.Argument, interim) {
-					if l == link.ServiceFirewall {
+					if l == link.ServiceSecurityGroup {
 						d.stopOldTasksFirst(user)
 					}
 					d.Note(user, reason)
-					d.Downtime(user, "It is without that security group for a while, so the traffic that the group allows is cut. Give the group a new name, or a name_prefix, to avoid this.")
+					d.Downtime(user, "It is without that security group for a while, so the traffic that the group allows is cut. "+
+						"Give the group a new name, or a name_prefix, to avoid this.")
 				}
 			}
 		}
@@ -185,16 +187,12 @@ func withoutGroups(user *relate.Object, l *relate.Link, group *relate.Object, do
 	return whole.GetAttr(l.Argument), ok
 }
 
-// withoutPeers is a set of inline rules without those that name a doomed group.
-func withoutPeers(inline cty.Value, doomed objects) cty.Value {
-	kept := slices.DeleteFunc(inline.AsValueSlice(), func(rule cty.Value) bool {
-		peers := rule.GetAttr("security_groups")
-		return !peers.IsNull() && len(remaining(peers, doomed)) < peers.LengthInt()
+// withoutRulesFor is a set of inline rules without those that name a doomed group.
+func withoutRulesFor(inline cty.Value, doomed objects) cty.Value {
+	return without(attr.Value{Value: inline}, func(rule attr.Value) bool {
+		referenced := rule.GetAttr("security_groups")
+		return !referenced.IsNull() && len(remaining(referenced, doomed)) < referenced.LengthInt()
 	})
-	if len(kept) == 0 {
-		return cty.SetValEmpty(inline.Type().ElementType())
-	}
-	return cty.SetVal(kept)
 }
 
 // refuseProtected stops a plan before it takes a load balancer's listeners away, only to find that AWS keeps the load balancer.

@@ -101,7 +101,8 @@ func (d draft) staysScaled(service *relate.Object) bool {
 	case next == nil:
 		return false
 	case len(targets) == 0:
-		unedited := len(desiredCount.Kept(desiredCount.Of(service.Config), relate.Movement{Last: desiredCount.Last(service), Live: desiredCount.Of(service.Before)})) > 0
+		unedited := len(desiredCount.Kept(desiredCount.Of(service.Config),
+			relate.Movement{Last: desiredCount.Last(service), Live: desiredCount.Of(service.Before)})) > 0
 		if !unedited || attr.Of(service).Get("scheduling_strategy").Text() == "DAEMON" {
 			return false
 		}
@@ -120,7 +121,7 @@ func (d draft) keepScheduledLimits() {
 			continue
 		}
 		scheduled := appautoscaling.ScheduledLimits(target.Private)
-		for _, action := range d.before.Users(target, link.ScalerTarget) {
+		for _, action := range d.before.Users(target, link.ScalableTarget) {
 			for _, name := range []string{minCapacity.Argument, maxCapacity.Argument} {
 				if attr.Of(action).Get("scalable_target_action", name).Text() != "" {
 					scheduled = append(scheduled, name)
@@ -136,7 +137,8 @@ func (d draft) keepScheduledLimits() {
 
 // losesItsActions reports whether the plan deletes every scheduled action that the configuration had for a target.
 func (d draft) losesItsActions(target *relate.Object) bool {
-	actions := slices.DeleteFunc(d.before.Users(target, link.ScalerTarget), func(o *relate.Object) bool { return o.Type != "aws_appautoscaling_scheduled_action" })
+	actions := slices.DeleteFunc(d.before.Users(target, link.ScalableTarget),
+		func(o *relate.Object) bool { return o.Type != "aws_appautoscaling_scheduled_action" })
 	return len(actions) > 0 && !slices.ContainsFunc(actions, func(o *relate.Object) bool { return o.Action != relate.Delete })
 }
 
@@ -165,7 +167,7 @@ func (d draft) keepRange(o *relate.Object, lower, upper relate.Movable, schedule
 
 // keepGroupSizes keeps what a capacity provider, a policy or a schedule has made of an Auto Scaling group's size.
 func (d draft) keepGroupSizes() {
-	for _, group := range d.planned(link.Groups...) {
+	for _, group := range d.planned(link.AutoScalingGroups...) {
 		var moved []string
 		for _, schedule := range d.before.Users(group, link.ScheduleGroup) {
 			for _, name := range []string{minSize.Argument, maxSize.Argument, desiredCapacity.Argument} {
@@ -178,7 +180,7 @@ func (d draft) keepGroupSizes() {
 		scalers := slices.DeleteFunc(d.before.Users(group, link.ProviderGroup), func(provider *relate.Object) bool {
 			return attr.Of(provider).Get("auto_scaling_group_provider", "managed_scaling", "status").Text() != "ENABLED"
 		})
-		scalers = append(scalers, d.before.Users(group, link.PolicyGroup)...)
+		scalers = append(scalers, d.before.Users(group, link.ScalingPolicyGroup)...)
 		if len(moved) > 0 || slices.ContainsFunc(scalers, func(o *relate.Object) bool { return o.Action != relate.Delete }) {
 			size := min(max(number(attr.Of(group), desiredCapacity.Argument), least), most)
 			d.keepNumber(group, desiredCapacity, size, "the group is autoscaled")
@@ -247,7 +249,8 @@ func (d draft) keepTaskSettings() {
 			case deployedElsewhere(service):
 				d.keep(service, m, live, m.Argument+" stays as the last deployment set it, because it was not edited.")
 			case reverted:
-				d.keep(service, m, live, fmt.Sprintf("%s stays as it is, because %s failed and ECS went back. -keep-images=false tries it again.", m.Argument, history.Reverted))
+				d.keep(service, m, live, fmt.Sprintf("%s stays as it is, because %s failed and ECS went back. -keep-images=false tries it again.",
+					m.Argument, history.Reverted))
 			case m.Argument == link.ServiceTargetGroup.Argument && swapsTargetGroups(service):
 				d.keep(service, m, live, "Its two target groups stay swapped, as the last blue/green deployment left them.")
 			}
@@ -257,7 +260,8 @@ func (d draft) keepTaskSettings() {
 
 // targetGroupsOf lists, sorted, a service's target groups with their blue/green alternates.
 func targetGroupsOf(service attr.Value) (arns []string) {
-	for _, group := range slices.Concat(service.All("load_balancer", "target_group_arn"), service.All("load_balancer", "advanced_configuration", "alternate_target_group_arn")) {
+	for _, group := range slices.Concat(service.All("load_balancer", "target_group_arn"),
+		service.All("load_balancer", "advanced_configuration", "alternate_target_group_arn")) {
 		if group.Text() != "" {
 			arns = append(arns, group.Text())
 		}

@@ -173,6 +173,7 @@ func neededBy(definition attr.Value, candidates objects) objects {
 		case o.Type == "aws_cloudwatch_log_group":
 			return !among(logGroups, name)
 		}
-		return !among(sources, name) && !slices.ContainsFunc(sources, func(source string) bool { return arn != "" && (source == arn || strings.HasPrefix(source, arn+":")) })
+		return !among(sources, name) &&
+			!slices.ContainsFunc(sources, func(source string) bool { return arn != "" && (source == arn || strings.HasPrefix(source, arn+":")) })
 	})
 }

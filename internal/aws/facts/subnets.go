@@ -10,12 +10,12 @@ import (
 	"berth/internal/provider/relate"
 )
 
-var subnetUsers = []*relate.Link{link.BalancerSubnet, link.BalancerMapping, link.ServiceSubnet}
+var subnetUsers = []*relate.Link{link.LoadBalancerSubnet, link.LoadBalancerMapping, link.ServiceSubnet}
 
 // replaceSubnets moves the users of a subnet to its replacement. Where the two cannot exist together,
 // the users must go too: that is a matter of course with their VPC, and otherwise the user's choice.
 func (d draft) replaceSubnets() {
-	for _, old := range d.before.OfType(link.BalancerSubnet.From...) {
+	for _, old := range d.before.OfType(link.LoadBalancerSubnet.From...) {
 		if next := d.after.At(old.Addr); old.Action == relate.Update && d.leavesVPC(old, next) {
 			d.Recreate(old, "Its new subnets are in another VPC, and a load balancer cannot move there.")
 		}
@@ -45,18 +45,18 @@ func (d draft) replaceSubnets() {
 	}
 }
 
-// keepForBalancers keeps an Elastic IP address or a subnet until the load balancer that holds it has moved on.
-func (d draft) keepForBalancers() {
+// keepForLoadBalancers keeps an Elastic IP address or a subnet until the load balancer that holds it has moved on.
+func (d draft) keepForLoadBalancers() {
 	moving := func(o *relate.Object) bool { return o.Action == relate.Update }
 	for _, old := range d.before.OfType("aws_eip") {
-		for _, user := range d.before.Users(old, link.BalancerAddress) {
+		for _, user := range d.before.Users(old, link.LoadBalancerElasticIP) {
 			if going(old) && moving(user) && !old.CreateFirst && !d.CreateFirst(old, madeFirst) {
 				d.Recreate(user, goesFirst(old))
 			}
 		}
 	}
 	for _, old := range d.before.OfType(link.SubnetVPC.From...) {
-		users := slices.Concat(d.before.Users(old, link.BalancerSubnet), d.before.Users(old, link.BalancerMapping))
+		users := slices.Concat(d.before.Users(old, link.LoadBalancerSubnet), d.before.Users(old, link.LoadBalancerMapping))
 		rangeIsNeeded := func(next *relate.Object) bool { return made(next) && d.overlapsOld(next) }
 		if old.Action == relate.Delete && slices.ContainsFunc(users, moving) && !slices.ContainsFunc(d.after.OfType(old.Type), rangeIsNeeded) {
 			d.CreateFirst(old, madeFirst)
@@ -66,7 +66,7 @@ func (d draft) keepForBalancers() {
 
 func (d draft) leavesVPC(old, next *relate.Object) bool {
 	now := attr.Of(old).Get("vpc_id").Text()
-	subnets := link.Follow(d.after, objects{next}, link.BalancerSubnet, link.BalancerMapping)
+	subnets := link.Follow(d.after, objects{next}, link.LoadBalancerSubnet, link.LoadBalancerMapping)
 	return now != "" && len(subnets) > 0 && !slices.ContainsFunc(subnets, func(subnet *relate.Object) bool {
 		if vpc := attr.Of(subnet).Get("vpc_id"); !vpc.Unknown() {
 			return vpc.Text() == now

@@ -12,35 +12,35 @@ import (
 
 // These types are often asked for. Each list has the aliases too.
 var (
-	Services          = withAliases("aws_ecs_service")
-	TaskDefinitions   = withAliases("aws_ecs_task_definition")
-	CapacityProviders = withAliases("aws_ecs_capacity_provider")
-	Balancers         = withAliases("aws_lb")
-	TargetGroups      = withAliases("aws_lb_target_group")
-	Listeners         = withAliases("aws_lb_listener")
-	ListenerRules     = withAliases("aws_lb_listener_rule")
-	Groups            = withAliases("aws_autoscaling_group")
-	SecurityGroups    = withAliases("aws_security_group", "aws_default_security_group")
-	GroupRules        = withAliases("aws_vpc_security_group_ingress_rule", "aws_vpc_security_group_egress_rule")
-	PrefixLists       = withAliases("aws_ec2_managed_prefix_list")
+	Services           = withAliases("aws_ecs_service")
+	TaskDefinitions    = withAliases("aws_ecs_task_definition")
+	CapacityProviders  = withAliases("aws_ecs_capacity_provider")
+	LoadBalancers      = withAliases("aws_lb")
+	TargetGroups       = withAliases("aws_lb_target_group")
+	Listeners          = withAliases("aws_lb_listener")
+	ListenerRules      = withAliases("aws_lb_listener_rule")
+	AutoScalingGroups  = withAliases("aws_autoscaling_group")
+	SecurityGroups     = withAliases("aws_security_group", "aws_default_security_group")
+	SecurityGroupRules = withAliases("aws_vpc_security_group_ingress_rule", "aws_vpc_security_group_egress_rule")
+	PrefixLists        = withAliases("aws_ec2_managed_prefix_list")
 )
 
 // ECS.
 var (
-	ServiceCluster      = declared(kind.Cluster, "cluster", "aws_ecs_service")
-	ServiceTask         = declared(kind.TaskDefinition, "task_definition", "aws_ecs_service")
-	ServiceFamily       = declared(kind.TaskFamily, "task_definition", "aws_ecs_service")
-	ServiceRole         = declared(kind.Role, "iam_role", "aws_ecs_service")
-	ServiceTargetGroup  = declared(kind.TargetGroup, "load_balancer.target_group_arn", "aws_ecs_service")
-	ServiceSubnet       = declared(kind.Subnet, "network_configuration.subnets", "aws_ecs_service")
-	ServiceFirewall     = declared(kind.SecurityGroup, "network_configuration.security_groups", "aws_ecs_service")
-	ServiceProvider     = declared(kind.CapacityProvider, "capacity_provider_strategy.capacity_provider", "aws_ecs_service")
-	TaskRole            = declared(kind.Role, "task_role_arn", "aws_ecs_task_definition")
-	TaskExecutionRole   = declared(kind.Role, "execution_role_arn", "aws_ecs_task_definition")
-	TaskLogGroup        = declared(kind.LogGroup, "container_definitions", "aws_ecs_task_definition")
-	AssociationCluster  = declared(kind.Cluster, "cluster_name", "aws_ecs_cluster_capacity_providers")
-	AssociationProvider = declared(kind.CapacityProvider, "capacity_providers", "aws_ecs_cluster_capacity_providers")
-	ProviderGroup       = declared(kind.AutoScalingGroup, "auto_scaling_group_provider.auto_scaling_group_arn", "aws_ecs_capacity_provider")
+	ServiceCluster       = declared(kind.Cluster, "cluster", "aws_ecs_service")
+	ServiceTask          = declared(kind.TaskDefinition, "task_definition", "aws_ecs_service")
+	ServiceFamily        = declared(kind.TaskFamily, "task_definition", "aws_ecs_service")
+	ServiceRole          = declared(kind.Role, "iam_role", "aws_ecs_service")
+	ServiceTargetGroup   = declared(kind.TargetGroup, "load_balancer.target_group_arn", "aws_ecs_service")
+	ServiceSubnet        = declared(kind.Subnet, "network_configuration.subnets", "aws_ecs_service")
+	ServiceSecurityGroup = declared(kind.SecurityGroup, "network_configuration.security_groups", "aws_ecs_service")
+	ServiceProvider      = declared(kind.CapacityProvider, "capacity_provider_strategy.capacity_provider", "aws_ecs_service")
+	TaskRole             = declared(kind.Role, "task_role_arn", "aws_ecs_task_definition")
+	TaskExecutionRole    = declared(kind.Role, "execution_role_arn", "aws_ecs_task_definition")
+	TaskLogGroup         = declared(kind.LogGroup, "container_definitions", "aws_ecs_task_definition")
+	AssociationCluster   = declared(kind.Cluster, "cluster_name", "aws_ecs_cluster_capacity_providers")
+	AssociationProvider  = declared(kind.CapacityProvider, "capacity_providers", "aws_ecs_cluster_capacity_providers")
+	ProviderGroup        = declared(kind.AutoScalingGroup, "auto_scaling_group_provider.auto_scaling_group_arn", "aws_ecs_capacity_provider")
 
 	// ServiceWrittenFamily leads where the configuration does, also if the service stays on another revision.
 	ServiceWrittenFamily = newLink(Services, kind.Ref{To: kind.TaskFamily, Path: "task_definition", Read: func(o *relate.Object) ([]string, bool) {
@@ -65,46 +65,47 @@ var (
 
 // Load balancing.
 var (
-	ListenerTargetGroup = declared(kind.TargetGroup, "default_action.target_group_arn", "aws_lb_listener")
-	RuleTargetGroup     = declared(kind.TargetGroup, "action.target_group_arn", "aws_lb_listener_rule")
-	ListenerBalancer    = declared(kind.LoadBalancer, "load_balancer_arn", "aws_lb_listener")
-	RuleListener        = declared(kind.Listener, "listener_arn", "aws_lb_listener_rule")
-	TargetGroupVPC      = declared(kind.VPC, "vpc_id", "aws_lb_target_group")
-	BalancerSubnet      = declared(kind.Subnet, "subnets", "aws_elb", "aws_lb")
-	BalancerMapping     = declared(kind.Subnet, "subnet_mapping.subnet_id", "aws_lb")
-	BalancerAddress     = declared(kind.ElasticIP, "subnet_mapping.allocation_id", "aws_lb")
-	BalancerFirewall    = declared(kind.SecurityGroup, "security_groups", "aws_elb", "aws_lb")
+	ListenerTargetGroup       = declared(kind.TargetGroup, "default_action.target_group_arn", "aws_lb_listener")
+	RuleTargetGroup           = declared(kind.TargetGroup, "action.target_group_arn", "aws_lb_listener_rule")
+	ListenerLoadBalancer      = declared(kind.LoadBalancer, "load_balancer_arn", "aws_lb_listener")
+	RuleListener              = declared(kind.Listener, "listener_arn", "aws_lb_listener_rule")
+	TargetGroupVPC            = declared(kind.VPC, "vpc_id", "aws_lb_target_group")
+	LoadBalancerSubnet        = declared(kind.Subnet, "subnets", "aws_elb", "aws_lb")
+	LoadBalancerMapping       = declared(kind.Subnet, "subnet_mapping.subnet_id", "aws_lb")
+	LoadBalancerElasticIP     = declared(kind.ElasticIP, "subnet_mapping.allocation_id", "aws_lb")
+	LoadBalancerSecurityGroup = declared(kind.SecurityGroup, "security_groups", "aws_elb", "aws_lb")
 )
 
 // Network.
 var (
-	SubnetVPC       = declared(kind.VPC, "vpc_id", "aws_subnet")
-	FirewallVPC     = declared(kind.VPC, "vpc_id", SecurityGroups...)
-	GatewayVPC      = declared(kind.VPC, "vpc_id", "aws_internet_gateway", "aws_internet_gateway_attachment")
-	TableVPC        = declared(kind.VPC, "vpc_id", "aws_route_table")
-	RouteGateway    = declared(kind.InternetGateway, "gateway_id", "aws_route")
-	TableGateway    = declared(kind.InternetGateway, "route.gateway_id", "aws_route_table")
-	NATSubnet       = declared(kind.Subnet, "subnet_id", "aws_nat_gateway")
-	RouteTable      = declared(kind.RouteTable, "route_table_id", "aws_route", "aws_route_table_association")
-	RuleFirewall    = declared(kind.SecurityGroup, "security_group_id", append([]string{"aws_security_group_rule"}, GroupRules...)...)
-	RulePeer        = declared(kind.SecurityGroup, "referenced_security_group_id", GroupRules...)
-	IngressPeer     = declared(kind.SecurityGroup, "ingress.security_groups", SecurityGroups...)
-	EgressPeer      = declared(kind.SecurityGroup, "egress.security_groups", SecurityGroups...)
-	RulePrefixLists = where(func(_ string, r kind.Ref) bool { return r.To == kind.PrefixList })
+	SubnetVPC              = declared(kind.VPC, "vpc_id", "aws_subnet")
+	SecurityGroupVPC       = declared(kind.VPC, "vpc_id", SecurityGroups...)
+	GatewayVPC             = declared(kind.VPC, "vpc_id", "aws_internet_gateway", "aws_internet_gateway_attachment")
+	TableVPC               = declared(kind.VPC, "vpc_id", "aws_route_table")
+	RouteGateway           = declared(kind.InternetGateway, "gateway_id", "aws_route")
+	TableGateway           = declared(kind.InternetGateway, "route.gateway_id", "aws_route_table")
+	NATSubnet              = declared(kind.Subnet, "subnet_id", "aws_nat_gateway")
+	RouteTable             = declared(kind.RouteTable, "route_table_id", "aws_route", "aws_route_table_association")
+	RuleSecurityGroup      = declared(kind.SecurityGroup, "security_group_id", append([]string{"aws_security_group_rule"}, SecurityGroupRules...)...)
+	RuleReferencedGroup    = declared(kind.SecurityGroup, "referenced_security_group_id", SecurityGroupRules...)
+	IngressReferencedGroup = declared(kind.SecurityGroup, "ingress.security_groups", SecurityGroups...)
+	EgressReferencedGroup  = declared(kind.SecurityGroup, "egress.security_groups", SecurityGroups...)
+	RulePrefixLists        = where(func(_ string, r kind.Ref) bool { return r.To == kind.PrefixList })
 )
 
 // Capacity.
 var (
-	GroupTemplate      = declared(kind.LaunchSource, "launch_template.id", "aws_autoscaling_group")
-	GroupConfiguration = declared(kind.LaunchSource, "launch_configuration", "aws_autoscaling_group")
-	GroupMixed         = declared(kind.LaunchSource, "mixed_instances_policy.launch_template.launch_template_specification.launch_template_id", Groups...)
-	GroupTargetGroup   = declared(kind.TargetGroup, "target_group_arns", "aws_autoscaling_group")
-	PolicyGroup        = declared(kind.AutoScalingGroup, "autoscaling_group_name", "aws_autoscaling_policy")
-	ScheduleGroup      = declared(kind.AutoScalingGroup, "autoscaling_group_name", "aws_autoscaling_schedule")
-	LauncherCluster    = declared(kind.Cluster, "user_data", "aws_launch_template", "aws_launch_configuration")
-	TargetService      = declared(kind.Service, "resource_id", "aws_appautoscaling_target")
-	TargetNamesake     = declared(kind.ServiceName, "resource_id", "aws_appautoscaling_target")
-	ScalerTarget       = declared(kind.ScalableTarget, "resource_id", "aws_appautoscaling_policy", "aws_appautoscaling_scheduled_action")
+	LaunchTemplate      = declared(kind.LaunchSource, "launch_template.id", "aws_autoscaling_group")
+	LaunchConfiguration = declared(kind.LaunchSource, "launch_configuration", "aws_autoscaling_group")
+	MixedLaunchTemplate = declared(kind.LaunchSource, "mixed_instances_policy.launch_template.launch_template_specification.launch_template_id",
+		AutoScalingGroups...)
+	InstanceTargetGroup = declared(kind.TargetGroup, "target_group_arns", "aws_autoscaling_group")
+	ScalingPolicyGroup  = declared(kind.AutoScalingGroup, "autoscaling_group_name", "aws_autoscaling_policy")
+	ScheduleGroup       = declared(kind.AutoScalingGroup, "autoscaling_group_name", "aws_autoscaling_schedule")
+	UserDataCluster     = declared(kind.Cluster, "user_data", "aws_launch_template", "aws_launch_configuration")
+	TargetService       = declared(kind.Service, "resource_id", "aws_appautoscaling_target")
+	TargetServiceName   = declared(kind.ServiceName, "resource_id", "aws_appautoscaling_target")
+	ScalableTarget      = declared(kind.ScalableTarget, "resource_id", "aws_appautoscaling_policy", "aws_appautoscaling_scheduled_action")
 )
 
 // Follow lists what any of the links of any of the objects may point at.
@@ -120,14 +121,15 @@ func Follow(w *relate.World, objects []*relate.Object, links ...*relate.Link) (t
 	return targets
 }
 
-// Fellows lists the objects whose links theirs may point where the link mine of any of the objects does.
-func Fellows(w *relate.World, objects []*relate.Object, mine *relate.Link, theirs ...*relate.Link) (fellows []*relate.Object) {
+// SharingTarget lists the objects that refer to the same target as the given ones, such as the policies of a service's role.
+// The given objects refer to it by the link mine, and the others by one of theirs.
+func SharingTarget(w *relate.World, objects []*relate.Object, mine *relate.Link, theirs ...*relate.Link) (sharing []*relate.Object) {
 	for _, o := range objects {
 		for _, l := range theirs {
 			if slices.Contains(mine.From, o.Type) {
-				fellows = append(fellows, w.Fellows(o, mine, l)...)
+				sharing = append(sharing, w.SharingTarget(o, mine, l)...)
 			}
 		}
 	}
-	return fellows
+	return sharing
 }

@@ -170,7 +170,7 @@ func text(v reflect.Value) string {
 }
 
 // setText leaves the zero value for text that does not parse. Configurations cannot hold
-// such text, as Unmapped demands a Checker on their side; for AWS's own text, zero is unset.
+// such text, as a test demands a Checker on their side; for AWS's own text, zero is unset.
 func setText(dst reflect.Value, text string) {
 	switch dst.Kind() {
 	case reflect.String:

@@ -41,8 +41,8 @@ type Comparer interface{ Same(a, b string) bool }
 // Checker is a string type with a syntax. Its errors must not repeat the text, which may be secret.
 type Checker interface{ Check(text string) error }
 
-// Aged is a struct whose block still takes arguments that the official provider has removed.
-type Aged interface{ Removed() *schema.Removed }
+// WithRemovedArguments is a struct whose block still takes arguments that the official provider has removed.
+type WithRemovedArguments interface{ Removed() *schema.Removed }
 
 // Object is the declaration of a struct.
 type Object struct {
@@ -78,7 +78,7 @@ func Declare(structType reflect.Type) *Object {
 			o.declare(goField, strings.Split(tag, ","))
 		}
 	}
-	if aged, ok := reflect.Zero(structType).Interface().(Aged); ok {
+	if aged, ok := reflect.Zero(structType).Interface().(WithRemovedArguments); ok {
 		o.Schema.Removed = aged.Removed()
 	}
 	return o

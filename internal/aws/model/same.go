@@ -131,17 +131,17 @@ func (f *field) respell(prior, fresh cty.Value) cty.Value {
 	return collect(f.typ, blocks)
 }
 
-// Settle keeps every known value of a plan, and takes the unknown ones from what AWS reports.
+// FillUnknowns keeps every known value of a plan, and takes the unknown ones from what AWS reports.
 // If AWS disagrees with a known value, the next plan shows that as drift.
-func (o *Object) Settle(planned, fresh cty.Value) cty.Value {
+func (o *Object) FillUnknowns(planned, fresh cty.Value) cty.Value {
 	attrs := make(map[string]cty.Value, len(o.fields))
 	for _, f := range o.fields {
-		attrs[f.name] = f.settle(f.of(planned), f.of(fresh))
+		attrs[f.name] = f.fillUnknowns(f.of(planned), f.of(fresh))
 	}
 	return cty.ObjectVal(attrs)
 }
 
-func (f *field) settle(planned, fresh cty.Value) cty.Value {
+func (f *field) fillUnknowns(planned, fresh cty.Value) cty.Value {
 	switch {
 	case planned.IsWhollyKnown():
 		return planned
@@ -149,9 +149,9 @@ func (f *field) settle(planned, fresh cty.Value) cty.Value {
 		return fresh
 	}
 	blocks := elements(planned)
-	agrees := func(actual, block cty.Value) bool { return f.nested.same(f.nested.Settle(block, actual), actual) }
+	agrees := func(actual, block cty.Value) bool { return f.nested.same(f.nested.FillUnknowns(block, actual), actual) }
 	for i, actual := range f.counterparts(elements(fresh), blocks, agrees) {
-		blocks[i] = f.nested.Settle(blocks[i], actual)
+		blocks[i] = f.nested.FillUnknowns(blocks[i], actual)
 	}
 	return collect(f.typ, blocks)
 }

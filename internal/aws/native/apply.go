@@ -40,8 +40,8 @@ func (r *managed[T]) desired(req provider.ApplyRequest) *T {
 	return r.decode(cty.ObjectVal(attrs))
 }
 
-func (r *managed[T]) settle(planned cty.Value, m *T) cty.Value {
-	return r.object().Settle(planned, r.object().Encode(m, planned))
+func (r *managed[T]) fillUnknowns(planned cty.Value, m *T) cty.Value {
+	return r.object().FillUnknowns(planned, r.object().Encode(m, planned))
 }
 
 // readBack reads an object that was just written, which AWS may not show at once.
@@ -84,7 +84,7 @@ func (r *managed[T]) update(ctx context.Context, env Env, req provider.ApplyRequ
 		return r.readBack(c, m)
 	})
 	if !diags.HasErrors() {
-		return r.settle(planned, m), diags
+		return r.fillUnknowns(planned, m), diags
 	}
 	if described {
 		if tagged := taggedPart(m); tagged != nil {

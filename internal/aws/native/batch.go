@@ -44,6 +44,17 @@ func BatchOf[V any](most int, list func(c *Call, scope string, ids []string) ([]
 	}}
 }
 
+// ReadFrom is the Read function of a type whose objects a batch finds by their id. fill copies what was found into the struct.
+func ReadFrom[T, V any](batch *Batch[V], fill func(c *Call, m *T, found V) error) func(*Call, *T) error {
+	return func(c *Call, m *T) error {
+		found, err := batch.Get(c, "", globalPart(m).ID)
+		if err != nil {
+			return err
+		}
+		return fill(c, m, found)
+	}
+}
+
 type batchKey[V any] struct {
 	batch         *Batch[V]
 	region, scope string

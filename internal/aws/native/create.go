@@ -52,12 +52,12 @@ func (r *managed[T]) create(ctx context.Context, env Env, req provider.ApplyRequ
 
 func (try *creation[T]) attempts(ctx context.Context) (cty.Value, hcl.Diagnostics) {
 	none, planned := try.req.Prior, try.req.Planned.Value
-	cautious := session.WithCaution(ctx, func() bool { return !try.exists.Load() })
+	noResend := session.WithoutResend(ctx, func() bool { return !try.exists.Load() })
 	for sent := 1; ; sent++ {
 		var err error
 		var fallsBack bool
 		try.m = try.desired(try.req)
-		diags := try.run(cautious, try.env, "create", planned, try.m, func(c *Call) error {
+		diags := try.run(noResend, try.env, "create", planned, try.m, func(c *Call) error {
 			c.serve(try.req, try.noted)
 			err = try.send(c)
 			try.tagging, fallsBack = try.tagging.fallback(c, err, len(try.ownTags(c)) > 0)
@@ -65,7 +65,7 @@ func (try *creation[T]) attempts(ctx context.Context) (cty.Value, hcl.Diagnostic
 		})
 		switch {
 		case try.exists.Load():
-			return try.settle(planned, try.m), diags
+			return try.fillUnknowns(planned, try.m), diags
 		case fallsBack:
 			continue
 		case wasAbandoned(err):
@@ -113,7 +113,7 @@ func (try *creation[T]) send(c *Call) error {
 	c.namePrefix = try.def.Naming.Prefix
 	c.created = func() {
 		if !try.exists.Swap(true) {
-			try.record(c, try.settle(try.req.Planned.Value, try.m))
+			try.record(c, try.fillUnknowns(try.req.Planned.Value, try.m))
 		}
 	}
 	ownTags := try.ownTags(c)
@@ -236,7 +236,7 @@ func (try *creation[T]) finish(ctx context.Context, found provider.Recovered) (c
 		dropMark(taggedPart(m))
 		found.Value = try.object().Respell(found.Value, try.object().Encode(m, found.Value))
 	}
-	req.Prior, req.Planned.Value = found.Value, try.object().Settle(req.Planned.Value, found.Value)
+	req.Prior, req.Planned.Value = found.Value, try.object().FillUnknowns(req.Planned.Value, found.Value)
 	return try.update(ctx, try.env, req, try.noted)
 }
 

@@ -15,8 +15,7 @@ type source[T any] struct {
 // Build gives the data source in the form that the provider lists.
 func (d Data[T]) Build() Source {
 	s := &source[T]{newFrame[T](d.Name, d.Aliases, d.Timeouts, d.ReadOnlyID), d.Read}
-	s.shapes, s.validate = d.Shapes, d.Validate
-	s.declaration.Refs = d.Refs
+	s.validate, s.declaration.Refs = d.Validate, d.Refs
 	for _, name := range s.names {
 		s.declaration.Names = append(s.declaration.Names, "data."+name)
 	}
@@ -41,5 +40,5 @@ func (s *source[T]) Read(ctx context.Context, env Env, config cty.Value) (cty.Va
 			attrs[name] = found.GetAttr(name)
 		}
 	}
-	return object.Settle(cty.ObjectVal(attrs), found), diags
+	return object.FillUnknowns(cty.ObjectVal(attrs), found), diags
 }

@@ -23,7 +23,7 @@ type Declaration struct {
 	Traits    Traits
 	Tagged    bool
 	PlainTags bool
-	// Removed holds the old arguments of a type that only the plugin runs. A native type's struct has them; see model.Aged.
+	// Removed holds the old arguments of a type that only the plugin runs. A native type's struct has them; see model.WithRemovedArguments.
 	Removed *schema.Removed
 }
 

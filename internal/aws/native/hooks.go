@@ -75,6 +75,13 @@ func (d *Diff) Set(names ...string) {
 	}
 }
 
+// SetID plans the id of a new object, so that what refers to it is known at plan time. An empty id stays unknown.
+func (d *Diff) SetID(id string) {
+	if d.prior.IsNull() && id != "" {
+		d.planned["id"] = cty.StringVal(id)
+	}
+}
+
 // Restate is Set for an argument that the official provider stores in another form than the
 // configured one, such as a digest. That breaks the plan contract, and so the plan says it is a legacy one.
 func (d *Diff) Restate(names ...string) {

@@ -22,7 +22,7 @@ func (r Resource[T]) Build() Managed {
 		panic(r.Name + " must declare its Recovery: ByHook with Recover, ByTag with Candidates, ByName with Find, or Repeatable with none of them")
 	}
 	m := &managed[T]{newFrame[T](r.Name, r.Aliases, r.Timeouts, r.ReadOnlyID), r}
-	m.version, m.shapes, m.validate = r.Version, r.Shapes, r.Validate
+	m.version, m.validate = r.Version, r.Validate
 	m.declaration = Declaration{
 		Names: m.names, Identity: r.Identity, Naming: r.Naming, Provides: r.Provides, Refs: r.Refs, Traits: r.Traits,
 		Tagged: taggedPart(new(T)) != nil, PlainTags: r.PlainTags,

@@ -96,7 +96,8 @@ func (r *managed[T]) Upgrade(stored provider.Stored) (provider.Upgraded, hcl.Dia
 	}
 	upgraded, err := r.decodeStored(stored)
 	if err != nil {
-		return upgraded, diag.Error("Damaged record in state", "The attributes of this %s cannot be read: %s. State is unchanged. Remove the record with \"berth state rm\", and import the object again.", r.def.Name, err)
+		return upgraded, diag.Error("Damaged record in state", "The attributes of this %s cannot be read: %s. State is unchanged. "+
+			"Remove the record with \"berth state rm\", and import the object again.", r.def.Name, err)
 	}
 	return upgraded, nil
 }

@@ -56,8 +56,6 @@ type Resource[T any] struct {
 	Timeouts Timeouts
 	// ReadOnlyID is for types whose official schema has id and tags_all as computed only.
 	ReadOnlyID bool
-	// Shapes holds a zero value of each SDK struct that T is copied to or from, for the audit.
-	Shapes []any
 
 	// Recovery is required: Build panics without it, or without the function that it relies on.
 	Recovery Recovery
@@ -123,7 +121,6 @@ type Data[T any] struct {
 	Aliases    []string
 	Timeouts   Timeouts
 	ReadOnlyID bool
-	Shapes     []any
 	Refs       kind.Refs
 
 	// Read completes m, which holds the configuration.

@@ -27,8 +27,6 @@ type Type interface {
 	Declaration() Declaration
 	Model() *model.Object
 	Schema() *schema.Resource
-	// Shapes gives the struct type and the SDK structs that it is copied to or from.
-	Shapes() (declared reflect.Type, shapes []reflect.Type)
 	Validate(config cty.Value) hcl.Diagnostics
 }
 
@@ -67,7 +65,6 @@ type frame[T any] struct {
 	declaration Declaration
 	version     int64
 	timeouts    map[string]time.Duration
-	shapes      []any
 	validate    func(*Validation, *T)
 	object      func() *model.Object // Declared on first use, so unused types cost nothing.
 }
@@ -103,13 +100,6 @@ func (f *frame[T]) Model() *model.Object     { return f.object() }
 
 func (f *frame[T]) Schema() *schema.Resource {
 	return &schema.Resource{Version: f.version, Block: f.object().Schema}
-}
-
-func (f *frame[T]) Shapes() (declared reflect.Type, shapes []reflect.Type) {
-	for _, shape := range f.shapes {
-		shapes = append(shapes, reflect.TypeOf(shape))
-	}
-	return reflect.TypeFor[T](), shapes
 }
 
 func (f *frame[T]) Validate(config cty.Value) hcl.Diagnostics {
@@ -189,15 +179,15 @@ func isGone(err error) bool { return errors.Is(err, ErrGone) }
 func globalPart(m any) *Global { return m.(interface{ global() *Global }).global() }
 
 func regionalPart(m any) *Regional {
-	if holder, ok := m.(interface{ regional() *Regional }); ok {
-		return holder.regional()
+	if embedder, ok := m.(interface{ regional() *Regional }); ok {
+		return embedder.regional()
 	}
 	return nil
 }
 
 func taggedPart(m any) *Tagged {
-	if holder, ok := m.(interface{ tagged() *Tagged }); ok {
-		return holder.tagged()
+	if embedder, ok := m.(interface{ tagged() *Tagged }); ok {
+		return embedder.tagged()
 	}
 	return nil
 }

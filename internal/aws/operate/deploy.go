@@ -109,14 +109,16 @@ func (s *Service) lastGood(current *types.TaskDefinition) (*types.TaskDefinition
 		if past.Status != types.ServiceDeploymentStatusSuccessful {
 			continue
 		}
-		out, err := client.DescribeServiceRevisions(s.call, &sdk.DescribeServiceRevisionsInput{ServiceRevisionArns: []string{aws.ToString(past.TargetServiceRevisionArn)}})
+		out, err := client.DescribeServiceRevisions(s.call,
+			&sdk.DescribeServiceRevisionsInput{ServiceRevisionArns: []string{aws.ToString(past.TargetServiceRevisionArn)}})
 		if err != nil {
 			return nil, err
 		}
 		if len(out.ServiceRevisions) == 0 {
 			return nil, fmt.Errorf("ECS does not say what the deployment of %s ran. Name a revision with -to", aws.ToTime(past.CreatedAt).UTC().Format(time.RFC3339))
 		}
-		if found, err := s.definition(ecs.TaskRef(aws.ToString(out.ServiceRevisions[0].TaskDefinition))); err != nil || !reflect.DeepEqual(content(found), content(current)) {
+		if found, err := s.definition(ecs.TaskRef(aws.ToString(out.ServiceRevisions[0].TaskDefinition))); err != nil ||
+			!reflect.DeepEqual(content(found), content(current)) {
 			return found, err
 		}
 	}
@@ -147,19 +149,13 @@ func (s *Service) RollBack(r *Rollback, patience time.Duration) error {
 }
 
 // history lists the deployments that ECS remembers, newest first.
-func (s *Service) history() (history []types.ServiceDeploymentBrief, _ error) {
+func (s *Service) history() ([]types.ServiceDeploymentBrief, error) {
 	in := &sdk.ListServiceDeploymentsInput{Cluster: s.live.ClusterArn, Service: s.live.ServiceName, MaxResults: aws.Int32(100)}
-	for more := true; more; more = in.NextToken != nil {
-		page, err := ecs.Client(s.call).ListServiceDeployments(s.call, in)
-		if err != nil {
-			return nil, err
-		}
-		history, in.NextToken = append(history, page.ServiceDeployments...), page.NextToken
-	}
+	history, err := native.List[types.ServiceDeploymentBrief](s.call, ecs.Client(s.call).ListServiceDeployments, in)
 	slices.SortStableFunc(history, func(a, b types.ServiceDeploymentBrief) int {
 		return aws.ToTime(b.CreatedAt).Compare(aws.ToTime(a.CreatedAt))
 	})
-	return history, nil
+	return history, err
 }
 
 // MovesRevision reports whether a planned change to a service gives it another task definition.

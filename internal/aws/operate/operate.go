@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/zclconf/go-cty/cty"
 
+	"berth/internal/aws/attr"
 	"berth/internal/aws/native"
 	"berth/internal/aws/same"
 	"berth/internal/aws/services/ecs"
@@ -29,12 +30,7 @@ type Locator struct{ Region, Cluster, Name string }
 
 // Locate reads a service's attributes, which have no marks and may be of any version of the schema.
 func Locate(attributes cty.Value) Locator {
-	text := func(name string) string {
-		if ty := attributes.Type(); !ty.IsObjectType() || !ty.HasAttribute(name) || ty.AttributeType(name) != cty.String || attributes.GetAttr(name).IsNull() {
-			return ""
-		}
-		return attributes.GetAttr(name).AsString()
-	}
+	text := func(name string) string { return attr.Value{Value: attributes}.Get(name).Text() }
 	id, _ := arn.Parse(text("id")) // An id that is no ARN leaves the region to the provider block.
 	return Locator{Region: cmp.Or(text("region"), id.Region), Cluster: cmp.Or(text("cluster"), "default"), Name: text("name")}
 }
@@ -130,7 +126,8 @@ func content(d *types.TaskDefinition) *sdk.RegisterTaskDefinitionInput {
 		Family: d.Family, ContainerDefinitions: d.ContainerDefinitions, Cpu: d.Cpu, Memory: d.Memory, EnableFaultInjection: d.EnableFaultInjection,
 		EphemeralStorage: d.EphemeralStorage, ExecutionRoleArn: d.ExecutionRoleArn, TaskRoleArn: d.TaskRoleArn,
 		IpcMode: d.IpcMode, PidMode: d.PidMode, NetworkMode: d.NetworkMode, PlacementConstraints: d.PlacementConstraints, ProxyConfiguration: d.ProxyConfiguration,
-		RequiresCompatibilities: d.RequiresCompatibilities, RuntimePlatform: d.RuntimePlatform, TrustedExecutionConfiguration: d.TrustedExecutionConfiguration, Volumes: d.Volumes,
+		RequiresCompatibilities: d.RequiresCompatibilities, RuntimePlatform: d.RuntimePlatform,
+		TrustedExecutionConfiguration: d.TrustedExecutionConfiguration, Volumes: d.Volumes,
 	}
 }
 

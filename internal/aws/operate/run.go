@@ -94,7 +94,8 @@ func (s *Service) taskInput() *sdk.RunTaskInput {
 		PlacementStrategy: live.PlacementStrategy, EnableECSManagedTags: live.EnableECSManagedTags, EnableExecuteCommand: live.EnableExecuteCommand,
 	}
 	if set := ecs.PrimarySet(&s.live); set != nil {
-		in.LaunchType, in.CapacityProviderStrategy, in.PlatformVersion, in.NetworkConfiguration = set.LaunchType, set.CapacityProviderStrategy, set.PlatformVersion, set.NetworkConfiguration
+		in.LaunchType, in.CapacityProviderStrategy, in.PlatformVersion, in.NetworkConfiguration = set.LaunchType,
+			set.CapacityProviderStrategy, set.PlatformVersion, set.NetworkConfiguration
 	}
 	if len(in.CapacityProviderStrategy) > 0 {
 		in.LaunchType = ""
@@ -110,10 +111,12 @@ func (s *Service) taskInput() *sdk.RunTaskInput {
 	if primary := ecs.Primary(&live); primary != nil {
 		for _, volume := range primary.VolumeConfigurations {
 			if v := volume.ManagedEBSVolume; v != nil {
-				in.VolumeConfigurations = append(in.VolumeConfigurations, types.TaskVolumeConfiguration{Name: volume.Name, ManagedEBSVolume: &types.TaskManagedEBSVolumeConfiguration{
-					RoleArn: v.RoleArn, Encrypted: v.Encrypted, FilesystemType: v.FilesystemType, Iops: v.Iops, KmsKeyId: v.KmsKeyId, SizeInGiB: v.SizeInGiB, SnapshotId: v.SnapshotId,
-					TagSpecifications: v.TagSpecifications, Throughput: v.Throughput, VolumeInitializationRate: v.VolumeInitializationRate, VolumeType: v.VolumeType,
-				}})
+				in.VolumeConfigurations = append(in.VolumeConfigurations,
+					types.TaskVolumeConfiguration{Name: volume.Name, ManagedEBSVolume: &types.TaskManagedEBSVolumeConfiguration{
+						RoleArn: v.RoleArn, Encrypted: v.Encrypted, FilesystemType: v.FilesystemType, Iops: v.Iops,
+						KmsKeyId: v.KmsKeyId, SizeInGiB: v.SizeInGiB, SnapshotId: v.SnapshotId,
+						TagSpecifications: v.TagSpecifications, Throughput: v.Throughput, VolumeInitializationRate: v.VolumeInitializationRate, VolumeType: v.VolumeType,
+					}})
 			}
 		}
 	}
@@ -201,7 +204,8 @@ func (j *job) poll() (pending string, err error) {
 			provider.Report(j.call, "its logs cannot be shown: "+retry.Describe(err))
 		}
 	}
-	if aws.ToString(j.task.LastStatus) == stopped || aws.ToString(j.own().LastStatus) == stopped && aws.ToString(j.task.DesiredStatus) != stopped && !j.essential() {
+	if aws.ToString(j.task.LastStatus) == stopped || aws.ToString(j.own().LastStatus) == stopped &&
+		aws.ToString(j.task.DesiredStatus) != stopped && !j.essential() {
 		return "", nil
 	}
 	return "task " + j.id() + " is " + strings.ToLower(aws.ToString(j.task.LastStatus)), nil

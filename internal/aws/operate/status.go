@@ -115,7 +115,8 @@ func (s *Service) deployments() []Deployment {
 		})
 	}
 	for _, set := range s.live.TaskSets {
-		list = append(list, Deployment{Revision: short(set.TaskDefinition), Primary: aws.ToString(set.Status) == "PRIMARY", State: string(set.StabilityStatus), Running: set.RunningCount})
+		list = append(list, Deployment{Revision: short(set.TaskDefinition), Primary: aws.ToString(set.Status) == "PRIMARY",
+			State: string(set.StabilityStatus), Running: set.RunningCount})
 	}
 	return list
 }

@@ -94,3 +94,9 @@ func gaveUp(start time.Time, cause, last error) error {
 	}
 	return fmt.Errorf("%w: %w", cause, last)
 }
+
+// Send is Call for an operation whose answer is of no use.
+func Send[In, Out, Option any](ctx context.Context, operation func(context.Context, In, ...Option) (Out, error), in In, rules ...Rule) error {
+	_, err := Call(ctx, operation, in, rules...)
+	return err
+}

@@ -43,24 +43,25 @@ func (s *Session) instrument(cfg *aws.Config) {
 	}
 	slots, region := make(chan struct{}, callsPerService), cfg.Region
 	credentials, _ := cfg.Credentials.(*aws.CredentialsCache)
-	attempt := middleware.FinalizeMiddlewareFunc("berth", func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-		pace := s.pacerFor(awsmiddleware.GetServiceID(ctx), region, awsmiddleware.GetOperationName(ctx))
-		probe, err := pace.enter(ctx, slots)
-		if err != nil {
-			return middleware.FinalizeOutput{}, middleware.Metadata{}, err
-		}
-		start := time.Now()
-		out, metadata, err := next.HandleFinalize(ctx, in)
-		pace.done(probe, isThrottle(err))
-		<-slots
-		if isExpired(err) && credentials != nil {
-			credentials.Invalidate()
-		}
-		// Only names and codes are logged: bodies and messages may hold secrets.
-		s.options.Log.Debug("AWS call", "service", awsmiddleware.GetServiceID(ctx), "operation", awsmiddleware.GetOperationName(ctx),
-			"took", time.Since(start), "outcome", outcome(err))
-		return out, metadata, err
-	})
+	attempt := middleware.FinalizeMiddlewareFunc("berth",
+		func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
+			pace := s.pacerFor(awsmiddleware.GetServiceID(ctx), region, awsmiddleware.GetOperationName(ctx))
+			probe, err := pace.enter(ctx, slots)
+			if err != nil {
+				return middleware.FinalizeOutput{}, middleware.Metadata{}, err
+			}
+			start := time.Now()
+			out, metadata, err := next.HandleFinalize(ctx, in)
+			pace.done(probe, isThrottle(err))
+			<-slots
+			if isExpired(err) && credentials != nil {
+				credentials.Invalidate()
+			}
+			// Only names and codes are logged: bodies and messages may hold secrets.
+			s.options.Log.Debug("AWS call", "service", awsmiddleware.GetServiceID(ctx), "operation", awsmiddleware.GetOperationName(ctx),
+				"took", time.Since(start), "outcome", outcome(err))
+			return out, metadata, err
+		})
 	cfg.APIOptions = append(cfg.APIOptions, markRepeats, func(stack *middleware.Stack) error {
 		// Just inside the retry loop, so that an attempt is signed after its wait.
 		return stack.Finalize.Insert(attempt, "Retry", middleware.After)
@@ -104,7 +105,7 @@ func (s *Session) newRetryer() aws.Retryer {
 	return retryer{sdkretry.NewStandard(standard), s.options.Notify}
 }
 
-// retryable settles the errors on which berth differs from the SDK.
+// retryable decides the errors on which berth differs from the SDK.
 func retryable(err error) aws.Ternary {
 	switch {
 	case isThrottle(err), mayBeLasting(err):

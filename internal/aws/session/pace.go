@@ -95,7 +95,10 @@ type pacer struct {
 }
 
 func newPacer(limit quota, now func() time.Time) *pacer {
-	return &pacer{quota: limit, ceiling: limit.refill * margin, now: now, turn: make(chan struct{}, 1), wake: make(chan struct{}, 1), tokens: limit.burst, counted: now(), window: 1}
+	return &pacer{
+		quota: limit, ceiling: limit.refill * margin, now: now, turn: make(chan struct{}, 1),
+		wake: make(chan struct{}, 1), tokens: limit.burst, counted: now(), window: 1,
+	}
 }
 
 // take says whether a call may start, and whether it goes beyond the bucket; or else how long until it may.
@@ -180,7 +183,7 @@ func (p *pacer) enter(ctx context.Context, slots chan struct{}) (probe bool, err
 func (p *pacer) admit(ctx context.Context) (probe bool, err error) {
 	// Ctrl-C ends the wait of a create that has made nothing yet. Any other call is part of work in flight.
 	var stop <-chan struct{}
-	if isCautious(ctx) {
+	if resendForbidden(ctx) {
 		stop = provider.RunOf(ctx).Stop
 	}
 	select {

@@ -23,17 +23,17 @@ var unrepeatable = strings.Fields(`CreateVpc CreateSubnet CreateInternetGateway 
 // ErrUnanswered is wrapped by the error of a create that may or may not have happened, and that was not sent again.
 var ErrUnanswered = errors.New("AWS gave no answer")
 
-type cautionKey struct{}
+type noResendKey struct{}
 
-// WithCaution makes an unrepeatable call fail rather than be sent again, for as long as cautious says so.
+// WithoutResend makes an unrepeatable call fail rather than be sent again, for as long as noResend reports true.
 // The caller can then look for the object before it tries again.
-func WithCaution(ctx context.Context, cautious func() bool) context.Context {
-	return context.WithValue(ctx, cautionKey{}, cautious)
+func WithoutResend(ctx context.Context, noResend func() bool) context.Context {
+	return context.WithValue(ctx, noResendKey{}, noResend)
 }
 
-func isCautious(ctx context.Context) bool {
-	cautious, _ := ctx.Value(cautionKey{}).(func() bool)
-	return cautious != nil && cautious()
+func resendForbidden(ctx context.Context) bool {
+	noResend, _ := ctx.Value(noResendKey{}).(func() bool)
+	return noResend != nil && noResend()
 }
 
 type noRepeatsKey struct{}
@@ -52,7 +52,7 @@ func mayHaveTakenEffect(cause error) bool {
 
 func unsafeToRepeat(ctx context.Context, cause error) bool {
 	return mayHaveTakenEffect(cause) &&
-		(ctx.Value(noRepeatsKey{}) != nil || isCautious(ctx) && slices.Contains(unrepeatable, awsmiddleware.GetOperationName(ctx)))
+		(ctx.Value(noRepeatsKey{}) != nil || resendForbidden(ctx) && slices.Contains(unrepeatable, awsmiddleware.GetOperationName(ctx)))
 }
 
 // markRepeats wraps the error of a call in retry.RepeatError if an earlier attempt may have taken effect.

@@ -36,7 +36,7 @@ type Place struct {
 type Action string
 
 // The actions. In validation, every object is a Create. Facts see what happens to the remote object:
-// one that is forgotten, or lives on for another holder, is a NoOp to them.
+// one that is forgotten, or lives on because another block declares it too, is a NoOp to them.
 const (
 	NoOp    Action = "no-op"
 	Create  Action = "create"

@@ -220,9 +220,9 @@ func (w *World) Users(target *Object, link *Link) []*Object {
 	return w.lookUp(w.users(link), nameTokens(target, link.To))
 }
 
-// Fellows lists the objects whose link theirs may point at what o's link mine points at,
-// whether or not that thing is in the configuration. Both links must lead to the same kind.
-func (w *World) Fellows(o *Object, mine, theirs *Link) []*Object {
+// SharingTarget lists the objects that may refer to the same target as o, whether or not that target is in the configuration.
+// o refers to it by the link mine, and they do by the link theirs. Both links must lead to the same kind.
+func (w *World) SharingTarget(o *Object, mine, theirs *Link) []*Object {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	tokens, _ := w.linkTokens(o, mine)

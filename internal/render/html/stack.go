@@ -117,8 +117,8 @@ func (s stack) follow(attribute string, t relate.Tier, from ...int) (found []int
 	return distinct(slices.DeleteFunc(found, func(at int) bool { return s.tierOf(s.changes[at].Addr.Type) != t }))
 }
 
-// unborn finds what an unknown value will name: one of the new objects that its holder depends on.
-// Dependencies are transitive, so of several, those count whose address is most like the holder's.
+// unborn finds what an unknown value will name: one of the new objects that the object with the value depends on.
+// Dependencies are transitive, so of several, those count whose address is most like that object's.
 func (s stack) unborn(from int, t relate.Tier) (found []int) {
 	own, best := s.changes[from].Addr, 0
 	for _, at := range s.needs[from] {

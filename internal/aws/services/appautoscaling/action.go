@@ -28,7 +28,6 @@ type action struct {
 
 var ActionResource = native.Resource[action]{
 	Name:     "aws_appautoscaling_scheduled_action",
-	Shapes:   []any{scaling.PutScheduledActionInput{}, types.ScheduledAction{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("scheduled action").And(spell.ScalingID).With("name"),
 	Refs:     kind.Refs{{To: kind.ScalableTarget, Path: "resource_id", Read: kind.One(spell.ScalingID), DeletedWith: true}},
@@ -46,7 +45,7 @@ var ActionResource = native.Resource[action]{
 	},
 
 	Delete: func(c *native.Call, a *action) error {
-		_, err := retry.Call(c, Client(c).DeleteScheduledAction, model.ToAPI[scaling.DeleteScheduledActionInput](a), busy)
+		err := retry.Send(c, Client(c).DeleteScheduledAction, model.ToAPI[scaling.DeleteScheduledActionInput](a), busy)
 		return native.GoneIf(err, notFound)
 	},
 
@@ -61,8 +60,7 @@ func (a *action) id() string { return a.Name + "-" + string(a.ServiceNamespace) 
 
 func putAction(c *native.Call, a *action) error {
 	a.ID = a.id()
-	_, err := retry.Call(c, Client(c).PutScheduledAction, model.ToAPI[scaling.PutScheduledActionInput](a), a.childRules(c)...)
-	return err
+	return retry.Send(c, Client(c).PutScheduledAction, model.ToAPI[scaling.PutScheduledActionInput](a), a.childRules(c)...)
 }
 
 var actions = native.BatchOf(50, func(c *native.Call, scope string, names []string) ([]types.ScheduledAction, error) {

@@ -106,7 +106,6 @@ type queries struct {
 
 var PolicyResource = native.Resource[policy]{
 	Name:     "aws_appautoscaling_policy",
-	Shapes:   []any{scaling.PutScalingPolicyInput{}, types.ScalingPolicy{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("scaling policy").And(spell.ScalingID).With("name"),
 	Refs:     kind.Refs{{To: kind.ScalableTarget, Path: "resource_id", Read: kind.One(spell.ScalingID), DeletedWith: true}},
@@ -115,11 +114,8 @@ var PolicyResource = native.Resource[policy]{
 	Create:   putPolicy,
 	Update:   func(c *native.Call, _, p *policy) error { return putPolicy(c, p) },
 
-	Plan: func(d *native.Diff, old, p *policy) {
-		if old == nil && p.Name != "" {
-			p.ID = p.Name
-			d.Set("id")
-		}
+	Plan: func(d *native.Diff, _, p *policy) {
+		d.SetID(p.Name)
 		// AWS makes a tracking policy's alarms anew with each change.
 		if d.Changed("target_tracking_scaling_policy_configuration") {
 			d.Unknown("alarm_arns")
@@ -140,7 +136,7 @@ var PolicyResource = native.Resource[policy]{
 	},
 
 	Delete: func(c *native.Call, p *policy) error {
-		_, err := retry.Call(c, Client(c).DeleteScalingPolicy, model.ToAPI[scaling.DeleteScalingPolicyInput](p), busy)
+		err := retry.Send(c, Client(c).DeleteScalingPolicy, model.ToAPI[scaling.DeleteScalingPolicyInput](p), busy)
 		return native.GoneIf(err, notFound)
 	},
 
@@ -152,8 +148,7 @@ var PolicyResource = native.Resource[policy]{
 
 func putPolicy(c *native.Call, p *policy) error {
 	p.ID = p.Name
-	_, err := retry.Call(c, Client(c).PutScalingPolicy, model.ToAPI[scaling.PutScalingPolicyInput](p), p.childRules(c)...)
-	return err
+	return retry.Send(c, Client(c).PutScalingPolicy, model.ToAPI[scaling.PutScalingPolicyInput](p), p.childRules(c)...)
 }
 
 var policies = native.BatchOf(50, func(c *native.Call, scope string, names []string) ([]types.ScalingPolicy, error) {

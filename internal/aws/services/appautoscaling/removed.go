@@ -11,10 +11,10 @@ import (
 // onlyECS is the default from when nothing else could be scaled.
 var onlyECS = map[string]cty.Value{"service_namespace": cty.StringVal("ecs")}
 
-// Removed implements model.Aged.
+// Removed implements model.WithRemovedArguments.
 func (target) Removed() *schema.Removed { return &schema.Removed{Defaults: onlyECS} }
 
-// Removed implements model.Aged: the step scaling arguments move into their block.
+// Removed implements model.WithRemovedArguments: the step scaling arguments move into their block.
 func (policy) Removed() *schema.Removed {
 	const block = "step_scaling_policy_configuration"
 	return &schema.Removed{

@@ -37,7 +37,6 @@ type suspension struct {
 
 var TargetResource = native.Resource[target]{
 	Name:     "aws_appautoscaling_target",
-	Shapes:   []any{scaling.RegisterScalableTargetInput{}, types.ScalableTarget{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("scaling target").And(spell.ScalingID),
 	Provides: kind.Provides{kind.ScalableTarget: {Built: spell.ScalingID}},
@@ -53,10 +52,7 @@ var TargetResource = native.Resource[target]{
 	Find: func(_ *native.Call, t *target) (string, error) { return t.importID(), nil },
 
 	Plan: func(d *native.Diff, old, t *target) {
-		if old == nil && t.ResourceID != "" {
-			t.ID = t.ResourceID
-			d.Set("id")
-		}
+		d.SetID(t.ResourceID)
 		if old != nil && linked(old.RoleARN) && d.Known("role_arn") {
 			d.Keep("role_arn")
 		}
@@ -118,7 +114,7 @@ var TargetResource = native.Resource[target]{
 	},
 
 	Delete: func(c *native.Call, t *target) error {
-		_, err := retry.Call(c, Client(c).DeregisterScalableTarget, model.ToAPI[scaling.DeregisterScalableTargetInput](t), busy)
+		err := retry.Send(c, Client(c).DeregisterScalableTarget, model.ToAPI[scaling.DeregisterScalableTargetInput](t), busy)
 		return native.GoneIf(err, notFound)
 	},
 
@@ -171,11 +167,14 @@ func (t *target) noteScheduled(c *native.Call) error {
 func linked(roleARN string) bool { return strings.Contains(roleARN, ":role/aws-service-role/") }
 
 func (t *target) register(c *native.Call, in *scaling.RegisterScalableTargetInput) error {
-	rules := []retry.Rule{busy, {Code: "ValidationException", Contains: "Unable to assume IAM role", Because: "a new IAM role takes time to reach Auto Scaling", For: time.Minute}}
+	rules := []retry.Rule{busy, {Code: "ValidationException", Contains: "Unable to assume IAM role",
+		Because: "a new IAM role takes time to reach Auto Scaling", For: time.Minute}}
 	if parts := strings.Split(t.ResourceID, "/"); len(parts) == 3 && c.Touched(ecs.ServiceThing(parts[1], parts[2])) {
-		rules = append(rules, retry.Rule{Code: "ValidationException", Contains: "ECS service doesn't exist", Because: "Auto Scaling does not see the new service yet", For: 2 * time.Minute})
+		rules = append(rules, retry.Rule{
+			Code: "ValidationException", Contains: "ECS service doesn't exist", Because: "Auto Scaling does not see the new service yet", For: 2 * time.Minute,
+		})
 	}
-	_, err := retry.Call(c, Client(c).RegisterScalableTarget, in, rules...)
+	err := retry.Send(c, Client(c).RegisterScalableTarget, in, rules...)
 	c.Touch(t.thing())
 	return err
 }

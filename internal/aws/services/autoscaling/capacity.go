@@ -160,11 +160,12 @@ func drain(c *native.Call, g *group) error {
 	}
 	none := aws.Int32(0)
 	in := &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &g.ID, MinSize: none, MaxSize: none, DesiredCapacity: none}
-	if _, err := retry.Call(c, Client(c).UpdateAutoScalingGroup, in, contended); err != nil {
+	if err := retry.Send(c, Client(c).UpdateAutoScalingGroup, in, contended); err != nil {
 		return goneIfNotFound(err)
 	}
 	if slices.ContainsFunc(found.SuspendedProcesses, func(p types.SuspendedProcess) bool { return aws.ToString(p.ProcessName) == "Terminate" }) {
-		if _, err := retry.Call(c, Client(c).ResumeProcesses, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.ID, ScalingProcesses: []string{"Terminate"}}, contended); err != nil {
+		if err := retry.Send(c, Client(c).ResumeProcesses,
+			&autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.ID, ScalingProcesses: []string{"Terminate"}}, contended); err != nil {
 			return err
 		}
 	}

@@ -23,7 +23,6 @@ var GroupResource = native.Resource[group]{
 	Name:     "aws_autoscaling_group",
 	Version:  1,
 	Timeouts: native.Timeouts{Update: 10 * time.Minute, Delete: 10 * time.Minute},
-	Shapes:   []any{autoscaling.CreateAutoScalingGroupInput{}, types.AutoScalingGroup{}, autoscaling.StartInstanceRefreshInput{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("autoscaling group", "name"),
 	Naming:   native.Naming{Field: "name", Generated: true},
@@ -44,7 +43,7 @@ var GroupResource = native.Resource[group]{
 	Fragile:  true, // Its initial lifecycle hooks are never read back.
 	Validate: validateGroup,
 	Plan:     planGroup,
-	Read:     readGroup,
+	Read:     native.ReadFrom(groups, readGroup),
 	Update:   updateGroup,
 	Delete:   deleteGroup,
 	Upgrade:  func(_ int64, attributes map[string]any) { delete(attributes, "tags") },
@@ -57,7 +56,7 @@ var GroupResource = native.Resource[group]{
 		rules := append(g.lagRules(c), retry.Rule{Code: "AlreadyExists", Contains: "pending delete", Because: "an older group of that name is still being deleted"})
 		before, err := lastActivity(c, g.Name)
 		if err == nil {
-			_, err = retry.Call(c, Client(c).CreateAutoScalingGroup, in, rules...)
+			err = retry.Send(c, Client(c).CreateAutoScalingGroup, in, rules...)
 		}
 		if err != nil {
 			return err
@@ -113,11 +112,8 @@ func (g *group) lagRules(c *native.Call) []retry.Rule {
 // managedByECS is the tag that ECS puts on a capacity provider's group, and needs there.
 const managedByECS = "AmazonECSManaged"
 
-func readGroup(c *native.Call, g *group) error {
-	found, err := groups.Get(c, "", g.ID)
-	if err != nil {
-		return err
-	} else if found.Status != nil { // It has one only while it is being deleted.
+func readGroup(c *native.Call, g *group, found types.AutoScalingGroup) error {
+	if found.Status != nil { // It has one only while it is being deleted.
 		return native.ErrGone
 	}
 	prior := *g
@@ -155,7 +151,7 @@ func deleteGroup(c *native.Call, g *group) error {
 		}
 	}
 	in := &autoscaling.DeleteAutoScalingGroupInput{AutoScalingGroupName: &g.ID, ForceDelete: &g.ForceDelete}
-	_, err := retry.Call(c, Client(c).DeleteAutoScalingGroup, in, contended,
+	err := retry.Send(c, Client(c).DeleteAutoScalingGroup, in, contended,
 		retry.Rule{Code: "ScalingActivityInProgress", Because: "the group is still scaling"},
 		retry.Rule{Code: "ResourceInUse", Because: "the group still has instances"})
 	if err != nil {

@@ -200,7 +200,8 @@ func planGroup(d *native.Diff, old, g *group) {
 	}
 	// Auto Scaling fills in a template's name from its id, and its id from its name.
 	d.Afresh("launch_template", "mixed_instances_policy")
-	if d.Changed("min_size", "max_size") && (!d.Known("min_size", "max_size") || old.DesiredCapacity == nil || *old.DesiredCapacity < g.MinSize || *old.DesiredCapacity > g.MaxSize) {
+	if d.Changed("min_size", "max_size") &&
+		(!d.Known("min_size", "max_size") || old.DesiredCapacity == nil || *old.DesiredCapacity < g.MinSize || *old.DesiredCapacity > g.MaxSize) {
 		d.Unknown("desired_capacity")
 	}
 	if d.Changed("load_balancers", "target_group_arns") {

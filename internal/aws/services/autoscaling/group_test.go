@@ -95,7 +95,8 @@ resource "aws_ecs_capacity_provider" "it" {
 	s.Quiet()
 	s.set(inSubnet + firstTemplate + "protect_from_scale_in = true\ndefault_instance_warmup = 0")
 	s.Plan()
-	if _, err := s.client.SetDesiredCapacity(t.Context(), &autoscaling.SetDesiredCapacityInput{AutoScalingGroupName: new("hosts"), DesiredCapacity: new(int32(4))}); err != nil {
+	if _, err := s.client.SetDesiredCapacity(t.Context(),
+		&autoscaling.SetDesiredCapacityInput{AutoScalingGroupName: new("hosts"), DesiredCapacity: new(int32(4))}); err != nil {
 		t.Fatal(err)
 	}
 	s.Apply(drive.PlanFile)

@@ -34,10 +34,10 @@ func updateGroup(c *native.Call, old, g *group) (err error) {
 		err = setHooks(c, old, g)
 	}
 	if resumed := without(old.SuspendedProcesses, g.SuspendedProcesses); err == nil && len(resumed) > 0 {
-		_, err = retry.Call(c, Client(c).ResumeProcesses, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.ID, ScalingProcesses: resumed}, contended)
+		err = retry.Send(c, Client(c).ResumeProcesses, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.ID, ScalingProcesses: resumed}, contended)
 	}
 	if err == nil && c.Changed(settingFields...) {
-		_, err = retry.Call(c, Client(c).UpdateAutoScalingGroup, g.settings(c), g.lagRules(c)...)
+		err = retry.Send(c, Client(c).UpdateAutoScalingGroup, g.settings(c), g.lagRules(c)...)
 	}
 	if err == nil {
 		err = reattach(c, old, g)
@@ -103,7 +103,8 @@ func (g *group) settings(c *native.Call) *autoscaling.UpdateAutoScalingGroupInpu
 		in.TerminationPolicies = []string{"Default"}
 	}
 	if c.Changed("instance_maintenance_policy") {
-		in.InstanceMaintenancePolicy = cmp.Or(in.InstanceMaintenancePolicy, &types.InstanceMaintenancePolicy{MinHealthyPercentage: aws.Int32(-1), MaxHealthyPercentage: aws.Int32(-1)})
+		in.InstanceMaintenancePolicy = cmp.Or(in.InstanceMaintenancePolicy,
+			&types.InstanceMaintenancePolicy{MinHealthyPercentage: aws.Int32(-1), MaxHealthyPercentage: aws.Int32(-1)})
 	}
 	return in
 }
@@ -120,10 +121,10 @@ func retag(c *native.Call, old, g *group) (err error) {
 		return slices.ContainsFunc(g.Tags, func(now tag) bool { return now.Key == was.Key })
 	})
 	if len(removed) > 0 {
-		_, err = retry.Call(c, Client(c).DeleteTags, &autoscaling.DeleteTagsInput{Tags: list(removed)}, contended)
+		err = retry.Send(c, Client(c).DeleteTags, &autoscaling.DeleteTagsInput{Tags: list(removed)}, contended)
 	}
 	if set := without(g.Tags, old.Tags); err == nil && len(set) > 0 {
-		_, err = retry.Call(c, Client(c).CreateOrUpdateTags, &autoscaling.CreateOrUpdateTagsInput{Tags: list(set)}, contended)
+		err = retry.Send(c, Client(c).CreateOrUpdateTags, &autoscaling.CreateOrUpdateTagsInput{Tags: list(set)}, contended)
 	}
 	return err
 }
@@ -131,18 +132,18 @@ func retag(c *native.Call, old, g *group) (err error) {
 // suspend and switchMetrics must not send an empty list, which means all.
 func suspend(c *native.Call, g *group, processes []string) (err error) {
 	if len(processes) > 0 {
-		_, err = retry.Call(c, Client(c).SuspendProcesses, &autoscaling.SuspendProcessesInput{AutoScalingGroupName: &g.ID, ScalingProcesses: processes}, contended)
+		err = retry.Send(c, Client(c).SuspendProcesses, &autoscaling.SuspendProcessesInput{AutoScalingGroupName: &g.ID, ScalingProcesses: processes}, contended)
 	}
 	return err
 }
 
 func switchMetrics(c *native.Call, old, g *group) (err error) {
 	if off := without(old.EnabledMetrics, g.EnabledMetrics); len(off) > 0 {
-		_, err = retry.Call(c, Client(c).DisableMetricsCollection, &autoscaling.DisableMetricsCollectionInput{AutoScalingGroupName: &g.ID, Metrics: off}, contended)
+		err = retry.Send(c, Client(c).DisableMetricsCollection, &autoscaling.DisableMetricsCollectionInput{AutoScalingGroupName: &g.ID, Metrics: off}, contended)
 	}
 	if err == nil && len(without(g.EnabledMetrics, old.EnabledMetrics)) > 0 {
 		in := &autoscaling.EnableMetricsCollectionInput{AutoScalingGroupName: &g.ID, Metrics: g.EnabledMetrics, Granularity: &g.MetricsGranularity}
-		_, err = retry.Call(c, Client(c).EnableMetricsCollection, in, contended)
+		err = retry.Send(c, Client(c).EnableMetricsCollection, in, contended)
 	}
 	return err
 }
@@ -154,20 +155,20 @@ func reattach(c *native.Call, old, g *group) error {
 		call  func(some []string) error
 	}{
 		{without(old.LoadBalancers, g.LoadBalancers), func(some []string) error {
-			_, err := retry.Call(c, Client(c).DetachLoadBalancers, &autoscaling.DetachLoadBalancersInput{AutoScalingGroupName: &g.ID, LoadBalancerNames: some}, contended)
+			err := retry.Send(c, Client(c).DetachLoadBalancers, &autoscaling.DetachLoadBalancersInput{AutoScalingGroupName: &g.ID, LoadBalancerNames: some}, contended)
 			return unlessDetachedAlready(err)
 		}},
 		{without(old.TargetGroupARNs, g.TargetGroupARNs), func(some []string) error {
-			_, err := retry.Call(c, Client(c).DetachLoadBalancerTargetGroups, &autoscaling.DetachLoadBalancerTargetGroupsInput{AutoScalingGroupName: &g.ID, TargetGroupARNs: some}, contended)
+			err := retry.Send(c, Client(c).DetachLoadBalancerTargetGroups,
+				&autoscaling.DetachLoadBalancerTargetGroupsInput{AutoScalingGroupName: &g.ID, TargetGroupARNs: some}, contended)
 			return unlessDetachedAlready(err)
 		}},
 		{without(g.LoadBalancers, old.LoadBalancers), func(some []string) error {
-			_, err := retry.Call(c, Client(c).AttachLoadBalancers, &autoscaling.AttachLoadBalancersInput{AutoScalingGroupName: &g.ID, LoadBalancerNames: some}, contended)
-			return err
+			return retry.Send(c, Client(c).AttachLoadBalancers, &autoscaling.AttachLoadBalancersInput{AutoScalingGroupName: &g.ID, LoadBalancerNames: some}, contended)
 		}},
 		{without(g.TargetGroupARNs, old.TargetGroupARNs), func(some []string) error {
-			_, err := retry.Call(c, Client(c).AttachLoadBalancerTargetGroups, &autoscaling.AttachLoadBalancerTargetGroupsInput{AutoScalingGroupName: &g.ID, TargetGroupARNs: some}, contended)
-			return err
+			return retry.Send(c, Client(c).AttachLoadBalancerTargetGroups,
+				&autoscaling.AttachLoadBalancerTargetGroupsInput{AutoScalingGroupName: &g.ID, TargetGroupARNs: some}, contended)
 		}},
 	} {
 		for some := range slices.Chunk(step.items, 10) {
@@ -198,12 +199,12 @@ func startRefresh(c *native.Call, g *group) error {
 		nameOnce(in.DesiredConfiguration.LaunchTemplate, in.DesiredConfiguration.MixedInstancesPolicy)
 	}
 	const inProgress = "InstanceRefreshInProgress"
-	if _, err := retry.Call(c, Client(c).StartInstanceRefresh, in, contended); !retry.Is(err, inProgress) {
+	if err := retry.Send(c, Client(c).StartInstanceRefresh, in, contended); !retry.Is(err, inProgress) {
 		return err
 	}
-	_, err := retry.Call(c, Client(c).CancelInstanceRefresh, &autoscaling.CancelInstanceRefreshInput{AutoScalingGroupName: &g.ID}, contended)
+	err := retry.Send(c, Client(c).CancelInstanceRefresh, &autoscaling.CancelInstanceRefreshInput{AutoScalingGroupName: &g.ID}, contended)
 	if err = retry.Ignore(err, "ActiveInstanceRefreshNotFound"); err == nil {
-		_, err = retry.Call(c, Client(c).StartInstanceRefresh, in, contended, retry.Rule{Code: inProgress, Because: "an earlier instance refresh is being cancelled"})
+		err = retry.Send(c, Client(c).StartInstanceRefresh, in, contended, retry.Rule{Code: inProgress, Because: "an earlier instance refresh is being cancelled"})
 	}
 	return err
 }

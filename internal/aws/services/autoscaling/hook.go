@@ -27,14 +27,14 @@ func setHooks(c *native.Call, old, g *group) error {
 	for _, hook := range without(g.InitialLifecycleHooks, old.InitialLifecycleHooks) {
 		in := model.ToAPI[autoscaling.PutLifecycleHookInput](&hook)
 		in.AutoScalingGroupName = &g.ID
-		// A put may keep what it leaves out, so each removed setting goes as a new hook would have it.
+		// PutLifecycleHook may keep what it leaves out, so each removed setting goes as a new hook would have it.
 		in.DefaultResult, in.HeartbeatTimeout = cmp.Or(in.DefaultResult, new("ABANDON")), cmp.Or(in.HeartbeatTimeout, aws.Int32(3600))
 		if before, had := hookNamed(old.InitialLifecycleHooks, hook.Name); had && hook.drops(before) {
 			if err := deleteHook(c, g, hook); err != nil {
 				return err
 			}
 		}
-		if _, err := retry.Call(c, Client(c).PutLifecycleHook, in, g.lagRules(c)...); err != nil {
+		if err := retry.Send(c, Client(c).PutLifecycleHook, in, g.lagRules(c)...); err != nil {
 			return err
 		}
 	}
@@ -64,7 +64,7 @@ func (h lifecycleHook) drops(before lifecycleHook) bool {
 
 func deleteHook(c *native.Call, g *group, hook lifecycleHook) error {
 	in := &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: &g.ID, LifecycleHookName: &hook.Name}
-	_, err := retry.Call(c, Client(c).DeleteLifecycleHook, in, contended)
+	err := retry.Send(c, Client(c).DeleteLifecycleHook, in, contended)
 	if retry.Says(err, invalid, "No Lifecycle Hook found") {
 		return nil
 	}

@@ -106,7 +106,6 @@ const simpleScaling = "SimpleScaling"
 
 var PolicyResource = native.Resource[policy]{
 	Name:     "aws_autoscaling_policy",
-	Shapes:   []any{autoscaling.PutScalingPolicyInput{}, types.ScalingPolicy{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("group policy", "autoscaling_group_name", "name"),
 	Refs:     kind.Refs{{To: kind.AutoScalingGroup, Path: "autoscaling_group_name", CreatedAfter: true, DeletedWith: true}},
@@ -149,7 +148,7 @@ var PolicyResource = native.Resource[policy]{
 	},
 
 	Delete: func(c *native.Call, p *policy) error {
-		_, err := retry.Call(c, Client(c).DeletePolicy, model.ToAPI[autoscaling.DeletePolicyInput](p), contended)
+		err := retry.Send(c, Client(c).DeletePolicy, model.ToAPI[autoscaling.DeletePolicyInput](p), contended)
 		return goneIfNotFound(err)
 	},
 
@@ -178,7 +177,7 @@ func putPolicy(c *native.Call, p *policy) error {
 			*number = nil
 		}
 	}
-	_, err := retry.Call(c, Client(c).PutScalingPolicy, in, contended)
+	err := retry.Send(c, Client(c).PutScalingPolicy, in, contended)
 	p.ID = p.Name
 	return err
 }

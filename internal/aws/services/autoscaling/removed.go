@@ -9,7 +9,7 @@ import (
 	"berth/internal/lang/schema"
 )
 
-// Removed implements model.Aged: each map in tags becomes a tag block.
+// Removed implements model.WithRemovedArguments: each map in tags becomes a tag block.
 func (group) Removed() *schema.Removed {
 	return &schema.Removed{
 		Arguments: map[string]cty.Type{"tags": cty.List(cty.Map(cty.String))},

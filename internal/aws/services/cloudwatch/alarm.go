@@ -70,7 +70,6 @@ type metric struct {
 var AlarmResource = native.Resource[alarm]{
 	Name:     "aws_cloudwatch_metric_alarm",
 	Version:  1,
-	Shapes:   []any{cloudwatch.PutMetricAlarmInput{}, types.MetricAlarm{}, types.MetricDataQuery{}, types.MetricStat{}, types.Metric{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("alarm", "alarm_name"),
 	Traits:   native.Traits{Overwrites: true, NeedsNoHealth: true},
@@ -100,11 +99,7 @@ var AlarmResource = native.Resource[alarm]{
 		return err
 	},
 
-	Read: func(c *native.Call, a *alarm) error {
-		found, err := alarms.Get(c, "", a.ID)
-		if err != nil {
-			return err
-		}
+	Read: native.ReadFrom(alarms, func(c *native.Call, a *alarm, found types.MetricAlarm) error {
 		model.FromAPI(a, &found)
 		a.Dimensions, a.Queries = model.FromPairs(found.Dimensions), model.FromAPIList[query](found.Metrics)
 		for i, q := range found.Metrics {
@@ -122,7 +117,7 @@ var AlarmResource = native.Resource[alarm]{
 		}
 		a.TagsAll = model.FromPairs(tags.Tags)
 		return nil
-	},
+	}),
 
 	Update: func(c *native.Call, _, a *alarm) error {
 		in := a.request()

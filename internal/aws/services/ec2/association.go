@@ -66,7 +66,6 @@ var associationTimeouts = native.Timeouts{Create: 5 * time.Minute, Update: 2 * t
 var AssociationResource = native.Resource[association]{
 	Name:     "aws_route_table_association",
 	Timeouts: associationTimeouts,
-	Shapes:   []any{ec2.AssociateRouteTableInput{}, types.RouteTableAssociation{}},
 	Recovery: native.ByName,
 	Refs:     kind.Refs{{To: kind.RouteTable, Path: "route_table_id"}},
 	Traits:   native.Traits{CarriesTraffic: true},
@@ -96,7 +95,8 @@ var AssociationResource = native.Resource[association]{
 	},
 
 	Create: func(c *native.Call, a *association) error {
-		out, err := retry.Call(c, Client(c).AssociateRouteTable, model.ToAPI[ec2.AssociateRouteTableInput](a), whileNew(c, a.RouteTableID, a.SubnetID, a.GatewayID)...)
+		out, err := retry.Call(c, Client(c).AssociateRouteTable, model.ToAPI[ec2.AssociateRouteTableInput](a),
+			whileNew(c, a.RouteTableID, a.SubnetID, a.GatewayID)...)
 		if err != nil {
 			return err
 		}

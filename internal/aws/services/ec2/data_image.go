@@ -85,7 +85,6 @@ func (pattern) Check(text string) error {
 var ImageData = native.Data[imageLookup]{
 	Name:     "aws_ami",
 	Timeouts: lookupTimeouts,
-	Shapes:   []any{ec2.DescribeImagesInput{}, types.Image{}, types.BlockDeviceMapping{}},
 
 	// Anyone can publish an image under any name, and it would be the most recent.
 	Validate: func(v *native.Validation, l *imageLookup) {

@@ -2,7 +2,6 @@ package ec2
 
 import (
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
@@ -33,7 +32,6 @@ type blockAssociation struct {
 var VpcData = native.Data[vpcLookup]{
 	Name:     "aws_vpc",
 	Timeouts: lookupTimeouts,
-	Shapes:   []any{types.Vpc{}, types.VpcCidrBlockAssociation{}},
 	Read: func(c *native.Call, l *vpcLookup) error {
 		found, err := findOne(c, "VPC", listVPCs, l.filters(l.Tags, map[string]string{
 			"vpc-id": l.ID, "cidr": l.CIDRBlock, "dhcp-options-id": l.DHCPOptionsID, "is-default": onlyTrue(l.Default), "state": l.State,
@@ -83,7 +81,6 @@ type subnetLookup struct {
 var SubnetData = native.Data[subnetLookup]{
 	Name:     "aws_subnet",
 	Timeouts: lookupTimeouts,
-	Shapes:   []any{types.Subnet{}, types.PrivateDnsNameOptionsOnLaunch{}},
 	Read: func(c *native.Call, l *subnetLookup) error {
 		found, err := findOne(c, "subnet", listSubnets, l.filters(l.Tags, map[string]string{
 			"subnet-id": l.ID, "vpc-id": l.VPCID, "cidr-block": l.CIDRBlock, "ipv6-cidr-block-association.ipv6-cidr-block": l.IPv6CIDRBlock,
@@ -106,25 +103,17 @@ type subnetsLookup struct {
 	IDs  []string          `tf:"ids,output"`
 }
 
-func subnetIDs(c *native.Call, filters []types.Filter) (ids []string, _ error) {
-	found, err := listSubnets(c, filters...)
-	for _, s := range found {
-		ids = append(ids, aws.ToString(s.SubnetId))
-	}
-	return ids, err
-}
-
 var SubnetsData = native.Data[subnetsLookup]{
 	Name:     "aws_subnets",
 	Timeouts: lookupTimeouts,
 	Read: func(c *native.Call, l *subnetsLookup) (err error) {
 		l.ID = c.Region
-		l.IDs, err = subnetIDs(c, l.filters(l.Tags, nil))
+		l.IDs, err = idsOf(c, listSubnets, idOfSubnet, l.filters(l.Tags, nil)...)
 		return err
 	},
 }
 
-type groupLookup struct {
+type securityGroupLookup struct {
 	lookup
 	Tags        map[string]string `tf:"tags,computed" api:"-"`
 	Name        string            `tf:"name,computed" api:"GroupName"`
@@ -133,11 +122,10 @@ type groupLookup struct {
 	Description string            `tf:"description,output"`
 }
 
-var GroupData = native.Data[groupLookup]{
+var SecurityGroupData = native.Data[securityGroupLookup]{
 	Name:     "aws_security_group",
 	Timeouts: lookupTimeouts,
-	Shapes:   []any{types.SecurityGroup{}},
-	Read: func(c *native.Call, l *groupLookup) error {
+	Read: func(c *native.Call, l *securityGroupLookup) error {
 		found, err := findOne(c, "security group", listGroups, l.filters(l.Tags, map[string]string{"group-id": l.ID, "group-name": l.Name, "vpc-id": l.VPCID}))
 		if err != nil {
 			return err

@@ -56,7 +56,6 @@ var defaultACLs = native.BatchOf(math.MaxInt, func(c *native.Call, _ string, _ [
 // DefaultACLResource takes over an ACL that AWS made, and leaves it as it is when destroyed.
 var DefaultACLResource = native.Resource[defaultACL]{
 	Name:     "aws_default_network_acl",
-	Shapes:   []any{types.NetworkAclEntry{}},
 	Recovery: native.Repeatable,
 
 	Validate: func(v *native.Validation, a *defaultACL) {
@@ -79,18 +78,14 @@ var DefaultACLResource = native.Resource[defaultACL]{
 		return adoptTags(c, a.ID, found.Tags, a.TagsAll)
 	},
 
-	Read: func(c *native.Call, a *defaultACL) error {
-		found, err := defaultACLs.Get(c, "", a.ID)
-		if err != nil {
-			return err
-		}
+	Read: native.ReadFrom(defaultACLs, func(c *native.Call, a *defaultACL, found types.NetworkAcl) error {
 		// Every new subnet joins the default ACL and none can be taken out, so only those on record count.
 		imported := a.DefaultNetworkACLID == ""
 		a.SubnetIDs = slices.DeleteFunc(subnetsIn(found), func(id string) bool { return !imported && !slices.Contains(a.SubnetIDs, id) })
 		a.DefaultNetworkACLID, a.OwnerID, a.VPCID, a.TagsAll = a.ID, aws.ToString(found.OwnerId), aws.ToString(found.VpcId), model.FromPairs(found.Tags)
 		a.ARN, a.Ingress, a.Egress = ownedARN(c, a.OwnerID, "network-acl/"+a.ID), entriesOf(found, ingress, a.Ingress), entriesOf(found, egress, a.Egress)
 		return nil
-	},
+	}),
 
 	Update: func(c *native.Call, _, a *defaultACL) error {
 		found, err := defaultACLs.Get(c, "", a.ID)
@@ -229,7 +224,8 @@ func moveToACL(c *native.Call, aclID, subnetID string) error {
 	}
 	for _, acl := range current {
 		if at := slices.Index(subnetsIn(acl), subnetID); at >= 0 {
-			_, err := Client(c).ReplaceNetworkAclAssociation(c, &ec2.ReplaceNetworkAclAssociationInput{NetworkAclId: &aclID, AssociationId: acl.Associations[at].NetworkAclAssociationId})
+			_, err := Client(c).ReplaceNetworkAclAssociation(c,
+				&ec2.ReplaceNetworkAclAssociationInput{NetworkAclId: &aclID, AssociationId: acl.Associations[at].NetworkAclAssociationId})
 			return retry.IgnoreRepeat(err, "InvalidAssociationID.NotFound")
 		}
 	}

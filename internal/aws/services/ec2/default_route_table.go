@@ -33,7 +33,6 @@ type defaultRoute struct {
 var DefaultRouteTableResource = native.Resource[defaultRouteTable]{
 	Name:     "aws_default_route_table",
 	Timeouts: native.Timeouts{Create: 2 * time.Minute, Update: 2 * time.Minute},
-	Shapes:   []any{ec2.CreateRouteInput{}, types.Route{}},
 	Recovery: native.Repeatable,
 
 	Validate: func(v *native.Validation, t *defaultRouteTable) { validateRoutes(v, t.Routes) },
@@ -69,16 +68,12 @@ var DefaultRouteTableResource = native.Resource[defaultRouteTable]{
 		return adoptTags(c, t.ID, found.Tags, t.TagsAll)
 	},
 
-	Read: func(c *native.Call, t *defaultRouteTable) error {
-		found, err := routeTables.Get(c, "", t.ID)
-		if err != nil {
-			return err
-		}
+	Read: native.ReadFrom(routeTables, func(c *native.Call, t *defaultRouteTable, found types.RouteTable) (err error) {
 		t.DefaultRouteTableID, t.OwnerID, t.VPCID, t.TagsAll = t.ID, aws.ToString(found.OwnerId), aws.ToString(found.VpcId), model.FromPairs(found.Tags)
 		t.ARN = ownedARN(c, t.OwnerID, "route-table/"+t.ID)
 		t.Routes, err = inlineRoutes(c, found, t.Routes)
 		return err
-	},
+	}),
 
 	Update: func(c *native.Call, old, t *defaultRouteTable) error {
 		return updateRoutes(c, t.ID, old.Routes, t.Routes)

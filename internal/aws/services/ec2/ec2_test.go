@@ -86,16 +86,20 @@ func (s stack) outside(service, operation, input string, args ...any) {
 func TestAHolderThatStaysIsNamedAtOnce(t *testing.T) {
 	s := start(t, sandbox.Options{}, "")
 	s.Apply()
-	vpc, group, subnets := s.output("vpc"), s.output("group"), strings.Split(s.output("subnets"), ",")
-	s.outside("elbv2", "CreateLoadBalancer", `{"Name": "stranger", "Scheme": "internal", "Subnets": [%q, %q], "SecurityGroups": [%q]}`, subnets[0], subnets[1], group)
-	s.outside("elb", "CreateLoadBalancer", `{"LoadBalancerName": "old", "Scheme": "internal", "Subnets": [%q], "Listeners": [{"Protocol": "tcp", "LoadBalancerPort": 1, "InstancePort": 1}]}`, subnets[0])
+	vpc, securityGroup, subnets := s.output("vpc"), s.output("group"), strings.Split(s.output("subnets"), ",")
+	s.outside("elbv2", "CreateLoadBalancer", `{"Name": "stranger", "Scheme": "internal", "Subnets": [%q, %q], "SecurityGroups": [%q]}`,
+		subnets[0], subnets[1], securityGroup)
+	s.outside("elb", "CreateLoadBalancer",
+		`{"LoadBalancerName": "old", "Scheme": "internal", "Subnets": [%q], "Listeners": [{"Protocol": "tcp", "LoadBalancerPort": 1, "InstancePort": 1}]}`,
+		subnets[0])
 	s.outside("ec2", "CreateNetworkInterface", `{"SubnetId": %q, "Description": "bastion"}`, subnets[1])
 	other := must(s.client.CreateSecurityGroup(t.Context(), &ec2.CreateSecurityGroupInput{VpcId: &vpc, GroupName: new("database"), Description: new("x")})).GroupId
-	s.outside("ec2", "AuthorizeSecurityGroupIngress", `{"GroupId": %q, "IpPermissions": [{"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": %q}]}]}`, *other, group)
+	s.outside("ec2", "AuthorizeSecurityGroupIngress",
+		`{"GroupId": %q, "IpPermissions": [{"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": %q}]}]}`, *other, securityGroup)
 
 	s.says(1, "destroy -auto-approve", "the load balancer stranger", "the classic load balancer old", `("bastion")`, `a rule of the security group "database"`)
-	if groups, subnets := s.calls("DeleteSecurityGroup"), s.calls("DeleteSubnet"); groups != 1 || subnets != 2 {
-		t.Errorf("berth tried %d times to delete a group, and %d times to delete two subnets", groups, subnets)
+	if securityGroups, subnets := s.calls("DeleteSecurityGroup"), s.calls("DeleteSubnet"); securityGroups != 1 || subnets != 2 {
+		t.Errorf("berth tried %d times to delete a group, and %d times to delete two subnets", securityGroups, subnets)
 	}
 }
 
@@ -155,13 +159,14 @@ output "pair" { value = join(",", aws_security_group.pair[*].id) }`)
 	s.Apply()
 	pair := strings.Split(s.output("pair"), ",")
 	for i := range pair {
-		s.outside("ec2", "AuthorizeSecurityGroupEgress", `{"GroupId": %q, "IpPermissions": [{"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": %q}]}]}`, pair[i], pair[1-i])
+		s.outside("ec2", "AuthorizeSecurityGroupEgress",
+			`{"GroupId": %q, "IpPermissions": [{"IpProtocol": "-1", "UserIdGroupPairs": [{"GroupId": %q}]}]}`, pair[i], pair[1-i])
 	}
 	s.says(0, "destroy -auto-approve", "6 destroyed")
 }
 
 func TestInlineRulesCompareByMeaning(t *testing.T) {
-	group := func(rules ...string) string {
+	securityGroup := func(rules ...string) string {
 		source := "resource \"aws_security_group\" \"web\" {\n  vpc_id = aws_vpc.main.id\n"
 		for _, rule := range rules {
 			protocol, blocks, _ := strings.Cut(rule, " ")
@@ -169,13 +174,13 @@ func TestInlineRulesCompareByMeaning(t *testing.T) {
 		}
 		return source + "}\noutput \"web\" { value = aws_security_group.web.id }"
 	}
-	s := start(t, sandbox.Options{}, group("TCP 10.1.0.0/16 10.2.0.0/16"))
+	s := start(t, sandbox.Options{}, securityGroup("TCP 10.1.0.0/16 10.2.0.0/16"))
 	s.Apply()
 	s.Quiet()
-	s.Write("main.tf", group("6 10.2.0.0/16", "tcp 10.1.0.0/16"))
+	s.Write("main.tf", securityGroup("6 10.2.0.0/16", "tcp 10.1.0.0/16"))
 	s.Quiet()
 
-	s.Write("main.tf", group("tcp 10.1.0.0/16 10.2.0.0/16 10.3.0.0/16"))
+	s.Write("main.tf", securityGroup("tcp 10.1.0.0/16 10.2.0.0/16 10.3.0.0/16"))
 	s.says(0, "apply -auto-approve", "1 changed")
 	if n := s.calls("RevokeSecurityGroupIngress"); n != 0 {
 		t.Errorf("adding a range revoked others in %d calls", n)
@@ -200,7 +205,8 @@ resource "aws_security_group_rule" "web" {
   cidr_blocks       = ["10.1.0.0/16", "10.2.0.0/16"]
 }`)
 	s.Apply()
-	s.outside("ec2", "RevokeSecurityGroupIngress", `{"GroupId": %q, "IpProtocol": "tcp", "FromPort": 80, "ToPort": 80, "CidrIp": "10.1.0.0/16"}`, s.output("group"))
+	s.outside("ec2", "RevokeSecurityGroupIngress",
+		`{"GroupId": %q, "IpProtocol": "tcp", "FromPort": 80, "ToPort": 80, "CidrIp": "10.1.0.0/16"}`, s.output("group"))
 	s.says(0, "apply -auto-approve", "1 changed")
 	s.Quiet()
 }

@@ -30,7 +30,8 @@ type protocol string
 const allProtocols = "-1"
 
 var protocolNumbers = map[protocol]string{
-	"all": allProtocols, "icmp": "1", "igmp": "2", "tcp": "6", "udp": "17", "gre": "47", "esp": "50", "ah": "51", "icmpv6": "58", "ipv6-icmp": "58", "vrrp": "112", "sctp": "132",
+	"all": allProtocols, "icmp": "1", "igmp": "2", "tcp": "6", "udp": "17", "gre": "47", "esp": "50",
+	"ah": "51", "icmpv6": "58", "ipv6-icmp": "58", "vrrp": "112", "sctp": "132",
 }
 
 func (p protocol) number() string {
@@ -222,13 +223,15 @@ func authorize(c *native.Call, groupID string, way direction, all grants, tags m
 	specifications := tagSpecifications(types.ResourceTypeSecurityGroupRule, tags)
 	err = retry.Do(c, func() error {
 		if way == egress {
-			out, err := Client(c).AuthorizeSecurityGroupEgress(c, &ec2.AuthorizeSecurityGroupEgressInput{GroupId: &groupID, IpPermissions: all.permissions(), TagSpecifications: specifications})
+			out, err := Client(c).AuthorizeSecurityGroupEgress(c,
+				&ec2.AuthorizeSecurityGroupEgressInput{GroupId: &groupID, IpPermissions: all.permissions(), TagSpecifications: specifications})
 			if err == nil {
 				rules = out.SecurityGroupRules
 			}
 			return err
 		}
-		out, err := Client(c).AuthorizeSecurityGroupIngress(c, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &groupID, IpPermissions: all.permissions(), TagSpecifications: specifications})
+		out, err := Client(c).AuthorizeSecurityGroupIngress(c,
+			&ec2.AuthorizeSecurityGroupIngressInput{GroupId: &groupID, IpPermissions: all.permissions(), TagSpecifications: specifications})
 		if err == nil {
 			rules = out.SecurityGroupRules
 		}
@@ -241,9 +244,11 @@ func authorize(c *native.Call, groupID string, way direction, all grants, tags m
 func revoke(c *native.Call, groupID string, way direction, all grants, ruleIDs ...string) (err error) {
 	c.Touch(withdrawal(groupID))
 	if way == egress {
-		_, err = Client(c).RevokeSecurityGroupEgress(c, &ec2.RevokeSecurityGroupEgressInput{GroupId: &groupID, IpPermissions: all.permissions(), SecurityGroupRuleIds: ruleIDs})
+		_, err = Client(c).RevokeSecurityGroupEgress(c,
+			&ec2.RevokeSecurityGroupEgressInput{GroupId: &groupID, IpPermissions: all.permissions(), SecurityGroupRuleIds: ruleIDs})
 	} else {
-		_, err = Client(c).RevokeSecurityGroupIngress(c, &ec2.RevokeSecurityGroupIngressInput{GroupId: &groupID, IpPermissions: all.permissions(), SecurityGroupRuleIds: ruleIDs})
+		_, err = Client(c).RevokeSecurityGroupIngress(c,
+			&ec2.RevokeSecurityGroupIngressInput{GroupId: &groupID, IpPermissions: all.permissions(), SecurityGroupRuleIds: ruleIDs})
 	}
 	return retry.IgnoreRepeat(err, "InvalidPermission.NotFound", notFound["sgr"])
 }
@@ -271,9 +276,11 @@ func redescribe(c *native.Call, groupID string, way direction, all grants) (err 
 	switch {
 	case len(all) == 0:
 	case way == egress:
-		_, err = Client(c).UpdateSecurityGroupRuleDescriptionsEgress(c, &ec2.UpdateSecurityGroupRuleDescriptionsEgressInput{GroupId: &groupID, IpPermissions: all.permissions()})
+		_, err = Client(c).UpdateSecurityGroupRuleDescriptionsEgress(c,
+			&ec2.UpdateSecurityGroupRuleDescriptionsEgressInput{GroupId: &groupID, IpPermissions: all.permissions()})
 	default:
-		_, err = Client(c).UpdateSecurityGroupRuleDescriptionsIngress(c, &ec2.UpdateSecurityGroupRuleDescriptionsIngressInput{GroupId: &groupID, IpPermissions: all.permissions()})
+		_, err = Client(c).UpdateSecurityGroupRuleDescriptionsIngress(c,
+			&ec2.UpdateSecurityGroupRuleDescriptionsIngressInput{GroupId: &groupID, IpPermissions: all.permissions()})
 	}
 	return err
 }

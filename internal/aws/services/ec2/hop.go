@@ -105,8 +105,7 @@ func (h hop) create(c *native.Call, tableID string) error {
 	}
 	in := *h.request
 	in.RouteTableId = &tableID
-	_, err := retry.Call(c, Client(c).CreateRoute, &in, append(whileNew(c, tableID, h.target), targetNotReady...)...)
-	return err
+	return retry.Send(c, Client(c).CreateRoute, &in, append(whileNew(c, tableID, h.target), targetNotReady...)...)
 }
 
 func (h hop) replace(c *native.Call, tableID string) error {
@@ -121,8 +120,7 @@ func (h hop) replace(c *native.Call, tableID string) error {
 	if h.target == localTarget {
 		in.GatewayId, in.LocalTarget = nil, new(true)
 	}
-	_, err := retry.Call(c, Client(c).ReplaceRoute, in, append(whileNew(c, h.target), targetNotReady...)...)
-	return err
+	return retry.Send(c, Client(c).ReplaceRoute, in, append(whileNew(c, h.target), targetNotReady...)...)
 }
 
 // removeRoute deletes a route. One that came with the table cannot go, and is made local again.
@@ -134,7 +132,7 @@ func removeRoute(c *native.Call, tableID string, r types.Route) (err error) {
 			RouteTableId: &tableID, DestinationCidrBlock: r.DestinationCidrBlock, DestinationIpv6CidrBlock: r.DestinationIpv6CidrBlock, LocalTarget: new(true),
 		})
 	default:
-		_, err = retry.Call(c, Client(c).DeleteRoute, &ec2.DeleteRouteInput{
+		err = retry.Send(c, Client(c).DeleteRoute, &ec2.DeleteRouteInput{
 			RouteTableId: &tableID, DestinationCidrBlock: r.DestinationCidrBlock,
 			DestinationIpv6CidrBlock: r.DestinationIpv6CidrBlock, DestinationPrefixListId: r.DestinationPrefixListId,
 		}, targetBusy)

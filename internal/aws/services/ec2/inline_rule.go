@@ -105,7 +105,8 @@ func (g groupIdentity) regroup(actual grants, prior []inlineRule) (rules []inlin
 			return r.traffic() == one.traffic && r.Description == rest[one].description
 		})
 		if at < 0 {
-			at, rules = len(rules)-kept, append(rules, inlineRule{Protocol: inlineProtocol(one.protocol), FromPort: one.from, ToPort: one.to, Description: rest[one].description})
+			at, rules = len(rules)-kept,
+				append(rules, inlineRule{Protocol: inlineProtocol(one.protocol), FromPort: one.from, ToPort: one.to, Description: rest[one].description})
 		}
 		rules[kept+at].addPeer(g.id, spellPeer(g.owner, rest[one].account, one.peer))
 	}

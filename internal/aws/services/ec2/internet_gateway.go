@@ -45,7 +45,8 @@ var InternetGatewayResource = native.Resource[internetGateway]{
 	},
 
 	Create: func(c *native.Call, g *internetGateway) error {
-		out, err := Client(c).CreateInternetGateway(c, &ec2.CreateInternetGatewayInput{TagSpecifications: tagSpecifications(types.ResourceTypeInternetGateway, g.TagsAll)})
+		out, err := Client(c).CreateInternetGateway(c,
+			&ec2.CreateInternetGatewayInput{TagSpecifications: tagSpecifications(types.ResourceTypeInternetGateway, g.TagsAll)})
 		if err != nil {
 			return err
 		}
@@ -53,13 +54,10 @@ var InternetGatewayResource = native.Resource[internetGateway]{
 		return attachGateway(c, g)
 	},
 
-	Read: func(c *native.Call, g *internetGateway) error {
-		found, err := internetGateways.Get(c, "", g.ID)
-		if err == nil {
-			g.fill(c, found)
-		}
-		return err
-	},
+	Read: native.ReadFrom(internetGateways, func(c *native.Call, g *internetGateway, found types.InternetGateway) error {
+		g.fill(c, found)
+		return nil
+	}),
 
 	Update: func(c *native.Call, old, g *internetGateway) error {
 		if err := detachGateway(c, old); err != nil {
@@ -75,10 +73,10 @@ var InternetGatewayResource = native.Resource[internetGateway]{
 		return removeWhenFree(c, g.ID, func(c *native.Call) error {
 			_, err := Client(c).DeleteInternetGateway(c, &ec2.DeleteInternetGatewayInput{InternetGatewayId: &g.ID})
 			return native.GoneIf(err, notFound["igw"])
-		}, func(c *native.Call) ([]holder, error) {
+		}, func(c *native.Call) ([]blocker, error) {
 			found, err := internetGateways.Get(c, "", g.ID)
 			if id := attachedVPC(found); id != "" && id != g.VPCID {
-				return []holder{{"the VPC " + id, staying}}, nil
+				return []blocker{{"the VPC " + id, staying}}, nil
 			}
 			return nil, err
 		}, dependencyViolation)
@@ -113,7 +111,7 @@ func attachGateway(c *native.Call, g *internetGateway) error {
 		return nil
 	}
 	in := &ec2.AttachInternetGatewayInput{InternetGatewayId: &g.ID, VpcId: &g.VPCID}
-	_, err := retry.Call(c, Client(c).AttachInternetGateway, in, whileNew(c, g.ID, g.VPCID)...)
+	err := retry.Send(c, Client(c).AttachInternetGateway, in, whileNew(c, g.ID, g.VPCID)...)
 	if retry.Repeated(err) && retry.Is(err, "Resource.AlreadyAssociated") {
 		// EC2 says the same if the VPC has another gateway, and then this one would be waited for in vain.
 		other, lookErr := native.First(listInternetGateways(c, filter("attachment.vpc-id", g.VPCID)))
@@ -141,5 +139,5 @@ func detachGateway(c *native.Call, g *internetGateway) error {
 	return removeWhenFree(c, g.ID, func(c *native.Call) error {
 		_, err := Client(c).DetachInternetGateway(c, &ec2.DetachInternetGatewayInput{InternetGatewayId: &g.ID, VpcId: &g.VPCID})
 		return retry.Ignore(err, "Gateway.NotAttached", notFound["igw"], notFound["vpc"])
-	}, func(c *native.Call) ([]holder, error) { return publicHolders(c, g.VPCID) }, dependencyViolation)
+	}, func(c *native.Call) ([]blocker, error) { return publicAddressBlockers(c, g.VPCID) }, dependencyViolation)
 }

@@ -41,7 +41,6 @@ func (publicKey) Same(a, b string) bool {
 var KeyPairResource = native.Resource[keyPair]{
 	Name:     "aws_key_pair",
 	Version:  1,
-	Shapes:   []any{types.KeyPairInfo{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("key pair", "key_name"),
 	Naming:   native.Naming{Field: "key_name", Generated: true},
@@ -74,11 +73,7 @@ var KeyPairResource = native.Resource[keyPair]{
 		return nil
 	},
 
-	Read: func(c *native.Call, k *keyPair) error {
-		found, err := keyPairs.Get(c, "", k.ID)
-		if err != nil {
-			return err
-		}
+	Read: native.ReadFrom(keyPairs, func(c *native.Call, k *keyPair, found types.KeyPairInfo) error {
 		// A key that was imported again under the same name has another fingerprint.
 		if k.PublicKey == "" || k.Fingerprint != "" && k.Fingerprint != aws.ToString(found.KeyFingerprint) {
 			k.PublicKey = publicKey(strings.TrimSpace(aws.ToString(found.PublicKey)))
@@ -86,7 +81,7 @@ var KeyPairResource = native.Resource[keyPair]{
 		model.FromAPI(k, &found)
 		k.ARN, k.KeyNamePrefix, k.TagsAll = c.ARN("ec2", "key-pair/"+k.ID), native.PrefixOf(k.ID), model.FromPairs(found.Tags)
 		return nil
-	},
+	}),
 
 	Delete: func(c *native.Call, k *keyPair) error {
 		_, err := Client(c).DeleteKeyPair(c, &ec2.DeleteKeyPairInput{KeyName: &k.ID})

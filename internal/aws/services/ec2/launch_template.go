@@ -30,10 +30,9 @@ var templateGone = []string{"InvalidLaunchTemplateId.NotFound", "InvalidLaunchTe
 // newVersion covers the moment in which EC2 counts a version but does not show it.
 var newVersion = retry.Rule{Code: "InvalidLaunchTemplateId.VersionNotFound", Because: "EC2 does not show the new version yet", For: 30 * time.Second}
 
-var TemplateResource = native.Resource[template]{
+var LaunchTemplateResource = native.Resource[launchTemplate]{
 	Name:     "aws_launch_template",
 	Version:  1,
-	Shapes:   []any{types.LaunchTemplate{}, types.RequestLaunchTemplateData{}, types.ResponseLaunchTemplateData{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("launch template", "name"),
 	Naming:   native.Naming{Field: "name", Generated: true},
@@ -48,7 +47,7 @@ var TemplateResource = native.Resource[template]{
 		delete(attributes, "elastic_inference_accelerator")
 	},
 
-	Find: func(c *native.Call, t *template) (string, error) {
+	Find: func(c *native.Call, t *launchTemplate) (string, error) {
 		if t.Name == "" {
 			return "", native.ErrGone
 		}
@@ -59,7 +58,7 @@ var TemplateResource = native.Resource[template]{
 		return aws.ToString(out.LaunchTemplates[0].LaunchTemplateId), nil
 	},
 
-	Plan: func(d *native.Diff, old, t *template) {
+	Plan: func(d *native.Diff, old, t *launchTemplate) {
 		if old == nil {
 			return
 		}
@@ -73,7 +72,7 @@ var TemplateResource = native.Resource[template]{
 		}
 	},
 
-	Create: func(c *native.Call, t *template) error {
+	Create: func(c *native.Call, t *launchTemplate) error {
 		if t.DefaultVersion > 1 {
 			return fmt.Errorf("default_version is %d, but a new launch template has only version 1", t.DefaultVersion)
 		}
@@ -88,11 +87,7 @@ var TemplateResource = native.Resource[template]{
 		return err
 	},
 
-	Read: func(c *native.Call, t *template) error {
-		found, err := templates.Get(c, "", t.ID)
-		if err != nil {
-			return err
-		}
+	Read: native.ReadFrom(launchTemplates, func(c *native.Call, t *launchTemplate, found types.LaunchTemplate) error {
 		// Versions only go up, unless one is deleted, so a lower number just after an update is a stale read.
 		if c.Touched(t.versionThing()) {
 			found.LatestVersionNumber = new(max(aws.ToInt64(found.LatestVersionNumber), t.LatestVersion))
@@ -113,9 +108,9 @@ var TemplateResource = native.Resource[template]{
 			t.TagSpecifications = append(t.TagSpecifications, tagSpecification{s.ResourceType, model.FromPairs(s.Tags)})
 		}
 		return nil
-	},
+	}),
 
-	Update: func(c *native.Call, old, t *template) error {
+	Update: func(c *native.Call, old, t *launchTemplate) error {
 		if c.Changed(versionFields()...) {
 			out, err := Client(c).CreateLaunchTemplateVersion(c, &ec2.CreateLaunchTemplateVersionInput{
 				LaunchTemplateId: &t.ID, ClientToken: &c.Token, VersionDescription: model.Optional(t.Description), LaunchTemplateData: t.data(),
@@ -133,32 +128,32 @@ var TemplateResource = native.Resource[template]{
 			return nil
 		}
 		in := &ec2.ModifyLaunchTemplateInput{LaunchTemplateId: &t.ID, DefaultVersion: new(strconv.FormatInt(t.DefaultVersion, 10))}
-		_, err := retry.Call(c, Client(c).ModifyLaunchTemplate, in, newVersion)
-		return err
+		return retry.Send(c, Client(c).ModifyLaunchTemplate, in, newVersion)
 	},
 
-	Delete: func(c *native.Call, t *template) error {
+	Delete: func(c *native.Call, t *launchTemplate) error {
 		_, err := Client(c).DeleteLaunchTemplate(c, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: &t.ID})
 		return native.GoneIf(err, templateGone...)
 	},
 
-	Tag: native.TagByID[template](retag),
+	Tag: native.TagByID[launchTemplate](retag),
 }
 
-func (t *template) versionThing() native.Thing {
+func (t *launchTemplate) versionThing() native.Thing {
 	return native.Thing{Kind: "launch template version", Name: t.ID}
 }
 
-func (t *template) data() *types.RequestLaunchTemplateData {
+func (t *launchTemplate) data() *types.RequestLaunchTemplateData {
 	data := model.ToAPI[types.RequestLaunchTemplateData](t)
 	data.UserData = new(string(t.UserData)) // EC2 refuses a version with no data at all.
 	for _, s := range t.TagSpecifications {
-		data.TagSpecifications = append(data.TagSpecifications, types.LaunchTemplateTagSpecificationRequest{ResourceType: s.ResourceType, Tags: model.ToPairs[types.Tag](s.Tags)})
+		data.TagSpecifications = append(data.TagSpecifications,
+			types.LaunchTemplateTagSpecificationRequest{ResourceType: s.ResourceType, Tags: model.ToPairs[types.Tag](s.Tags)})
 	}
 	return data
 }
 
-var templates = native.BatchOf(100, func(c *native.Call, _ string, ids []string) ([]types.LaunchTemplate, error) {
+var launchTemplates = native.BatchOf(100, func(c *native.Call, _ string, ids []string) ([]types.LaunchTemplate, error) {
 	all, err := native.List[types.LaunchTemplate](c, Client(c).DescribeLaunchTemplates, &ec2.DescribeLaunchTemplatesInput{LaunchTemplateIds: ids})
 	return all, native.GoneIf(err, templateGone...)
 }, func(found types.LaunchTemplate) *string { return found.LaunchTemplateId })

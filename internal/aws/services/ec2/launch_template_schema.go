@@ -10,7 +10,7 @@ import (
 	"berth/internal/aws/native"
 )
 
-type template struct {
+type launchTemplate struct {
 	native.Regional
 	native.Tagged
 	ARN                  string `tf:"arn,output"`

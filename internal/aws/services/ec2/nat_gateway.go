@@ -67,7 +67,6 @@ var natGateways = byID(listNATGateways, "nat-gateway-id", func(g types.NatGatewa
 var NatGatewayResource = native.Resource[natGateway]{
 	Name:     "aws_nat_gateway",
 	Timeouts: native.Timeouts{Create: 10 * time.Minute, Update: 10 * time.Minute, Delete: 30 * time.Minute},
-	Shapes:   []any{ec2.CreateNatGatewayInput{}, types.NatGateway{}, types.NatGatewayAddress{}},
 	Recovery: native.ByTag,
 	Refs:     kind.Refs{{To: kind.Subnet, Path: "subnet_id"}},
 	Traits:   native.Traits{CarriesTraffic: true},
@@ -107,16 +106,13 @@ var NatGatewayResource = native.Resource[natGateway]{
 		return err
 	},
 
-	Read: func(c *native.Call, g *natGateway) error {
-		found, err := natGateways.Get(c, "", g.ID)
-		if err != nil {
-			return err
-		} else if found.State == types.NatGatewayStateDeleted {
+	Read: native.ReadFrom(natGateways, func(_ *native.Call, g *natGateway, found types.NatGateway) error {
+		if found.State == types.NatGatewayStateDeleted {
 			return native.ErrGone
 		}
 		g.fill(found)
 		return nil
-	},
+	}),
 
 	// Delete waits, since the gateway holds its address and subnet until it is gone.
 	Delete: func(c *native.Call, g *natGateway) error {

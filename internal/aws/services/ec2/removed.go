@@ -10,7 +10,7 @@ import (
 	"berth/internal/lang/schema"
 )
 
-// Removed implements model.Aged. Every address is for a VPC now, so AWS reads vpc = false as no choice.
+// Removed implements model.WithRemovedArguments. Every address is for a VPC now, so AWS reads vpc = false as no choice.
 func (address) Removed() *schema.Removed {
 	return &schema.Removed{
 		Arguments: map[string]cty.Type{"vpc": cty.Bool},
@@ -48,14 +48,14 @@ var SubnetIDsData = native.Data[subnetIDsLookup]{
 
 	Read: func(c *native.Call, l *subnetIDsLookup) (err error) {
 		l.ID = l.VPCID
-		if l.IDs, err = subnetIDs(c, append(l.filters(l.Tags, nil), filter("vpc-id", l.VPCID))); err == nil && len(l.IDs) == 0 {
+		if l.IDs, err = idsOf(c, listSubnets, idOfSubnet, append(l.filters(l.Tags, nil), filter("vpc-id", l.VPCID))...); err == nil && len(l.IDs) == 0 {
 			return fmt.Errorf("no subnet of %s matches. Check the arguments and filters", l.VPCID)
 		}
 		return err
 	},
 }
 
-// Removed implements model.Aged.
+// Removed implements model.WithRemovedArguments.
 func (vpc) Removed() *schema.Removed { return ClassicLink() }
 
 // ClassicLink lets a VPC say that it has no link to EC2-Classic, as no VPC has any more.
@@ -74,7 +74,7 @@ func ClassicLink() *schema.Removed {
 	}
 }
 
-// Removed implements model.Aged. instance_id is only a result now, but EC2 still takes it as a target.
+// Removed implements model.WithRemovedArguments. instance_id is only a result now, but EC2 still takes it as a target.
 func (route) Removed() *schema.Removed {
 	return &schema.Removed{
 		Arguments: map[string]cty.Type{"instance_id": cty.String},

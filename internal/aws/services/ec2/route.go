@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"berth/internal/aws/kind"
@@ -42,7 +41,6 @@ var targetArguments = []string{
 var RouteResource = native.Resource[route]{
 	Name:     "aws_route",
 	Timeouts: native.Timeouts{Create: 5 * time.Minute, Update: 2 * time.Minute, Delete: 5 * time.Minute},
-	Shapes:   []any{ec2.CreateRouteInput{}, types.Route{}},
 	Recovery: native.ByName,
 	Identity: native.Unique("route", "route_table_id").
 		Optional("destination_cidr_block").Optional("destination_ipv6_cidr_block").Optional("destination_prefix_list_id"),

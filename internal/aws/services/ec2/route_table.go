@@ -49,7 +49,6 @@ var routeTables = byID(listRouteTables, "route-table-id", func(t types.RouteTabl
 var RouteTableResource = native.Resource[routeTable]{
 	Name:     "aws_route_table",
 	Timeouts: native.Timeouts{Create: 5 * time.Minute, Update: 2 * time.Minute, Delete: 5 * time.Minute},
-	Shapes:   []any{ec2.CreateRouteInput{}, types.Route{}},
 	Recovery: native.ByTag,
 	Provides: kind.Provides{kind.RouteTable: kind.By("id")},
 	Refs:     kind.Refs{{To: kind.VPC, Path: "vpc_id"}, {To: kind.InternetGateway, Path: "route.gateway_id"}},
@@ -68,11 +67,7 @@ var RouteTableResource = native.Resource[routeTable]{
 		return setRoutes(c, *out.RouteTable, nil, t.Routes)
 	},
 
-	Read: func(c *native.Call, t *routeTable) error {
-		found, err := routeTables.Get(c, "", t.ID)
-		if err != nil {
-			return err
-		}
+	Read: native.ReadFrom(routeTables, func(c *native.Call, t *routeTable, found types.RouteTable) (err error) {
 		t.OwnerID, t.VPCID, t.TagsAll = aws.ToString(found.OwnerId), aws.ToString(found.VpcId), model.FromPairs(found.Tags)
 		t.ARN, t.PropagatingVGWs = ownedARN(c, t.OwnerID, "route-table/"+t.ID), nil
 		for _, gateway := range found.PropagatingVgws {
@@ -80,7 +75,7 @@ var RouteTableResource = native.Resource[routeTable]{
 		}
 		t.Routes, err = inlineRoutes(c, found, t.Routes)
 		return err
-	},
+	}),
 
 	Update: func(c *native.Call, old, t *routeTable) error { return updateRoutes(c, t.ID, old.Routes, t.Routes) },
 
@@ -109,16 +104,16 @@ func deleteRouteTable(c *native.Call, t *routeTable) error {
 	return removeWhenFree(c, t.ID, func(c *native.Call) error {
 		_, err := Client(c).DeleteRouteTable(c, &ec2.DeleteRouteTableInput{RouteTableId: &t.ID})
 		return native.GoneIf(err, notFound["rtb"])
-	}, func(c *native.Call) (holders []holder, _ error) {
+	}, func(c *native.Call) (blockers []blocker, _ error) {
 		found, err := routeTables.Get(c, "", t.ID)
 		for _, a := range found.Associations {
 			noun := "the association"
 			if isMain(a) {
 				noun = "its VPC, as the main table, through"
 			}
-			holders = append(holders, lasting(c, noun, aws.ToString(a.RouteTableAssociationId)))
+			blockers = append(blockers, lasting(c, noun, aws.ToString(a.RouteTableAssociationId)))
 		}
-		return holders, err
+		return blockers, err
 	}, dependencyViolation)
 }
 

@@ -49,7 +49,9 @@ func listSubnets(c *native.Call, filters ...types.Filter) ([]types.Subnet, error
 	return native.List[types.Subnet](c, Client(c).DescribeSubnets, &ec2.DescribeSubnetsInput{Filters: filters})
 }
 
-var subnets = byID(listSubnets, "subnet-id", func(s types.Subnet) *string { return s.SubnetId })
+var subnets = byID(listSubnets, "subnet-id", idOfSubnet)
+
+func idOfSubnet(found types.Subnet) *string { return found.SubnetId }
 
 // ZoneOf gives the name of a subnet's availability zone, or ErrGone.
 func ZoneOf(c *native.Call, subnetID string) (string, error) {
@@ -61,7 +63,6 @@ var SubnetResource = native.Resource[subnet]{
 	Name:     "aws_subnet",
 	Version:  1,
 	Timeouts: native.Timeouts{Create: 10 * time.Minute, Delete: 20 * time.Minute},
-	Shapes:   []any{ec2.CreateSubnetInput{}, types.Subnet{}, types.PrivateDnsNameOptionsOnLaunch{}},
 	Recovery: native.ByTag,
 	Identity: native.Unique("subnet", "vpc_id", "cidr_block"),
 	Provides: kind.Provides{kind.Subnet: kind.By("id")},
@@ -107,13 +108,10 @@ var SubnetResource = native.Resource[subnet]{
 		return nil
 	},
 
-	Read: func(c *native.Call, s *subnet) error {
-		found, err := subnets.Get(c, "", s.ID)
-		if err == nil {
-			s.fill(found)
-		}
-		return err
-	},
+	Read: native.ReadFrom(subnets, func(_ *native.Call, s *subnet, found types.Subnet) error {
+		s.fill(found)
+		return nil
+	}),
 
 	Update: func(c *native.Call, old, s *subnet) error {
 		if c.Changed("ipv6_cidr_block") {
@@ -128,12 +126,12 @@ var SubnetResource = native.Resource[subnet]{
 		return removeWhenFree(c, s.ID, func(c *native.Call) error {
 			_, err := Client(c).DeleteSubnet(c, &ec2.DeleteSubnetInput{SubnetId: &s.ID})
 			return native.GoneIf(err, notFound["subnet"])
-		}, func(c *native.Call) ([]holder, error) { return interfaceHolders(c, "subnet-id", s.ID) }, dependencyViolation)
+		}, func(c *native.Call) ([]blocker, error) { return interfaceBlockers(c, "subnet-id", s.ID) }, dependencyViolation)
 	},
 
 	Candidates: marked[subnet],
 	Lookalikes: func(c *native.Call, s *subnet) ([]string, error) {
-		return idsOf(c, listSubnets, func(found types.Subnet) *string { return found.SubnetId }, filter("vpc-id", s.VPCID))
+		return idsOf(c, listSubnets, idOfSubnet, filter("vpc-id", s.VPCID))
 	},
 	Tag: native.TagByID[subnet](retag),
 }
@@ -213,7 +211,7 @@ func subnetChanges(old, s *subnet) (changes []ec2.ModifySubnetAttributeInput) {
 func modifySubnet(c *native.Call, id string, changes []ec2.ModifySubnetAttributeInput) error {
 	for _, in := range changes {
 		in.SubnetId = &id
-		if _, err := retry.Call(c, Client(c).ModifySubnetAttribute, &in, whileNew(c, id)...); err != nil {
+		if err := retry.Send(c, Client(c).ModifySubnetAttribute, &in, whileNew(c, id)...); err != nil {
 			return err
 		}
 	}

@@ -58,7 +58,6 @@ var vpcs = byID(listVPCs, "vpc-id", func(v types.Vpc) *string { return v.VpcId }
 var VpcResource = native.Resource[vpc]{
 	Name:     "aws_vpc",
 	Version:  1,
-	Shapes:   []any{ec2.CreateVpcInput{}, types.Vpc{}},
 	Recovery: native.ByTag,
 	Provides: kind.Provides{kind.VPC: kind.By("id")},
 
@@ -90,7 +89,7 @@ var VpcResource = native.Resource[vpc]{
 		return setVPCAttributes(c, &vpc{DNSSupport: true}, v)
 	},
 
-	Read: readVPC,
+	Read: native.ReadFrom(vpcs, readVPC),
 
 	Update: func(c *native.Call, old, v *vpc) error {
 		err := setVPCAttributes(c, old, v)
@@ -116,7 +115,7 @@ var VpcResource = native.Resource[vpc]{
 		return removeWhenFree(c, v.ID, func(c *native.Call) error {
 			_, err := Client(c).DeleteVpc(c, &ec2.DeleteVpcInput{VpcId: &v.ID})
 			return native.GoneIf(err, notFound["vpc"])
-		}, func(c *native.Call) ([]holder, error) { return vpcHolders(c, v.ID) }, dependencyViolation)
+		}, func(c *native.Call) ([]blocker, error) { return vpcBlockers(c, v.ID) }, dependencyViolation)
 	},
 
 	Candidates: marked[vpc],
@@ -153,11 +152,7 @@ func awaitVPC(c *native.Call, v *vpc) error {
 	return err
 }
 
-func readVPC(c *native.Call, v *vpc) error {
-	found, err := vpcs.Get(c, "", v.ID)
-	if err != nil {
-		return err
-	}
+func readVPC(c *native.Call, v *vpc, found types.Vpc) (err error) {
 	model.FromAPI(v, &found)
 	ipv6 := ipv6Of(found)
 	v.TagsAll, v.ARN = model.FromPairs(found.Tags), ownedARN(c, v.OwnerID, "vpc/"+v.ID)
@@ -171,8 +166,8 @@ func readVPC(c *native.Call, v *vpc) error {
 			acl, err := native.First(listACLs(c, filter("vpc-id", v.ID), filter("default", "true")))
 			return notePart(c, v.ID, &v.DefaultNetworkACLID, acl.NetworkAclId, err)
 		}, func() error {
-			group, err := groupNamed(c, v.ID, defaultGroupName)
-			return notePart(c, v.ID, &v.DefaultSecurityGroupID, group.GroupId, err)
+			securityGroup, err := groupNamed(c, v.ID, defaultGroupName)
+			return notePart(c, v.ID, &v.DefaultSecurityGroupID, securityGroup.GroupId, err)
 		})
 	}
 	err = native.Together(reads...)
@@ -216,7 +211,6 @@ func vpcDetailReads(c *native.Call, id string, facts *vpcFacts, dnsSupport, dnsH
 	}
 }
 
-// setVPCAttributes makes one call for each change, as AWS demands.
 func assignIPv6(c *native.Call, id string) error {
 	return c.Once(func(ctx context.Context) error {
 		_, err := Client(c).AssociateVpcCidrBlock(ctx, &ec2.AssociateVpcCidrBlockInput{VpcId: &id, AmazonProvidedIpv6CidrBlock: new(true)})
@@ -230,6 +224,7 @@ func assignIPv6(c *native.Call, id string) error {
 	})
 }
 
+// setVPCAttributes makes one call for each change, as AWS demands.
 func setVPCAttributes(c *native.Call, old, v *vpc) error {
 	var changes []ec2.ModifyVpcAttributeInput
 	if v.DNSSupport != old.DNSSupport {
@@ -246,40 +241,40 @@ func setVPCAttributes(c *native.Call, old, v *vpc) error {
 	}
 	for _, in := range changes {
 		in.VpcId = &v.ID
-		if _, err := retry.Call(c, Client(c).ModifyVpcAttribute, &in, whileNew(c, v.ID)...); err != nil {
+		if err := retry.Send(c, Client(c).ModifyVpcAttribute, &in, whileNew(c, v.ID)...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func vpcHolders(c *native.Call, id string) (holders []holder, err error) {
+func vpcBlockers(c *native.Call, id string) (blockers []blocker, err error) {
 	inVPC := filter("vpc-id", id)
 	subnets, subnetErr := listSubnets(c, inVPC)
 	for _, s := range subnets {
-		holders = append(holders, lasting(c, "the subnet", aws.ToString(s.SubnetId)))
+		blockers = append(blockers, lasting(c, "the subnet", aws.ToString(s.SubnetId)))
 	}
 	gateways, gatewayErr := listInternetGateways(c, filter("attachment.vpc-id", id))
 	for _, g := range gateways {
-		holders = append(holders, lasting(c, "the internet gateway", aws.ToString(g.InternetGatewayId)))
+		blockers = append(blockers, lasting(c, "the internet gateway", aws.ToString(g.InternetGatewayId)))
 	}
-	groups, groupErr := listGroups(c, inVPC)
-	for _, g := range groups {
+	securityGroups, groupErr := listGroups(c, inVPC)
+	for _, g := range securityGroups {
 		if aws.ToString(g.GroupName) != defaultGroupName {
-			holders = append(holders, lasting(c, "the security group", aws.ToString(g.GroupId)))
+			blockers = append(blockers, lasting(c, "the security group", aws.ToString(g.GroupId)))
 		}
 	}
 	tables, tableErr := listRouteTables(c, inVPC)
 	for _, t := range tables {
 		if !slices.ContainsFunc(t.Associations, isMain) {
-			holders = append(holders, lasting(c, "the route table", aws.ToString(t.RouteTableId)))
+			blockers = append(blockers, lasting(c, "the route table", aws.ToString(t.RouteTableId)))
 		}
 	}
 	acls, aclErr := listACLs(c, inVPC)
 	for _, acl := range acls {
 		if !aws.ToBool(acl.IsDefault) {
-			holders = append(holders, lasting(c, "the network ACL", aws.ToString(acl.NetworkAclId)))
+			blockers = append(blockers, lasting(c, "the network ACL", aws.ToString(acl.NetworkAclId)))
 		}
 	}
-	return holders, cmp.Or(subnetErr, gatewayErr, groupErr, tableErr, aclErr)
+	return blockers, cmp.Or(subnetErr, gatewayErr, groupErr, tableErr, aclErr)
 }

@@ -30,9 +30,8 @@ type repositoryLookup struct {
 }
 
 var RepositoryData = native.Data[repositoryLookup]{
-	Name:   "aws_ecr_repository",
-	Shapes: []any{types.Repository{}},
-	Refs:   kind.Refs{{To: kind.Repository, Path: "name"}},
+	Name: "aws_ecr_repository",
+	Refs: kind.Refs{{To: kind.Repository, Path: "name"}},
 
 	Read: func(c *native.Call, l *repositoryLookup) error {
 		found, err := repositories.Get(c, l.RegistryID, l.Name)
@@ -47,7 +46,8 @@ var RepositoryData = native.Data[repositoryLookup]{
 			return err
 		}
 		l.ID, l.Tags = l.Name, c.Session.Tags.Visible(tags)
-		images, err := native.List[types.ImageDetail](c, Client(c).DescribeImages, &ecr.DescribeImagesInput{RepositoryName: &l.Name, RegistryId: found.RegistryId, MaxResults: aws.Int32(1000)})
+		images, err := native.List[types.ImageDetail](c, Client(c).DescribeImages,
+			&ecr.DescribeImagesInput{RepositoryName: &l.Name, RegistryId: found.RegistryId, MaxResults: aws.Int32(1000)})
 		if len(images) > 0 {
 			l.MostRecentImageTags = slices.MaxFunc(images, func(a, b types.ImageDetail) int {
 				return aws.ToTime(a.ImagePushedAt).Compare(aws.ToTime(b.ImagePushedAt))

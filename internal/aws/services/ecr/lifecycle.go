@@ -59,7 +59,6 @@ const noPolicy = "LifecyclePolicyNotFoundException"
 
 var LifecycleResource = native.Resource[lifecycle]{
 	Name:     "aws_ecr_lifecycle_policy",
-	Shapes:   []any{ecr.PutLifecyclePolicyInput{}, ecr.GetLifecyclePolicyOutput{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("lifecycle policy", "repository"),
 	Refs:     kind.Refs{{To: kind.Repository, Path: "repository", CreatedAfter: true, DeletedWith: true}},

@@ -46,7 +46,6 @@ type encryption struct {
 var RepositoryResource = native.Resource[repository]{
 	Name:     "aws_ecr_repository",
 	Timeouts: native.Timeouts{Delete: 20 * time.Minute},
-	Shapes:   []any{ecr.CreateRepositoryInput{}, types.Repository{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("repository", "name"),
 	Provides: kind.Provides{kind.Repository: kind.By("name")},
@@ -66,14 +65,11 @@ var RepositoryResource = native.Resource[repository]{
 		return err
 	},
 
-	Read: func(c *native.Call, r *repository) error {
-		found, err := repositories.Get(c, "", r.ID)
-		if err == nil {
-			model.FromAPI(r, &found)
-			r.TagsAll, err = tagsOf(c, r.ARN, r.TagsAll)
-		}
+	Read: native.ReadFrom(repositories, func(c *native.Call, r *repository, found types.Repository) (err error) {
+		model.FromAPI(r, &found)
+		r.TagsAll, err = tagsOf(c, r.ARN, r.TagsAll)
 		return err
-	},
+	}),
 
 	Update: func(c *native.Call, _, r *repository) (err error) {
 		if c.Changed("image_tag_mutability", "image_tag_mutability_exclusion_filter") {

@@ -16,7 +16,8 @@ func TestImagesAreOnlyDeletedByForce(t *testing.T) {
 	berth.Write("main.tf", `resource "aws_ecr_repository" "it" { name = "web" }`)
 	berth.Apply()
 	for _, tag := range []string{"older", "newer"} {
-		if _, err := ecr.NewFromConfig(server.Config).PutImage(t.Context(), &ecr.PutImageInput{RepositoryName: new("web"), ImageManifest: &tag, ImageTag: &tag}); err != nil {
+		if _, err := ecr.NewFromConfig(server.Config).PutImage(t.Context(),
+			&ecr.PutImageInput{RepositoryName: new("web"), ImageManifest: &tag, ImageTag: &tag}); err != nil {
 			t.Fatal(err)
 		}
 		berth.Says(1, "destroy -auto-approve", "still holds images", "force_delete")

@@ -100,7 +100,6 @@ type atLeast struct {
 
 var CapacityProviderResource = native.Resource[capacityProvider]{
 	Name:     "aws_ecs_capacity_provider",
-	Shapes:   []any{ecs.CreateCapacityProviderInput{}, ecs.UpdateCapacityProviderInput{}, types.CapacityProvider{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("capacity provider", "name"),
 	Naming:   namedBy("name"),
@@ -154,7 +153,7 @@ var CapacityProviderResource = native.Resource[capacityProvider]{
 	},
 
 	Update: func(c *native.Call, _, p *capacityProvider) error {
-		if _, err := retry.Call(c, Client(c).UpdateCapacityProvider, model.ToAPI[ecs.UpdateCapacityProviderInput](p), clusterBusy); err != nil {
+		if err := retry.Send(c, Client(c).UpdateCapacityProvider, model.ToAPI[ecs.UpdateCapacityProviderInput](p), clusterBusy); err != nil {
 			return err
 		}
 		return p.await(c, false)
@@ -166,7 +165,7 @@ var CapacityProviderResource = native.Resource[capacityProvider]{
 		}
 		in := model.ToAPI[ecs.DeleteCapacityProviderInput](p)
 		in.CapacityProvider = &p.ID
-		if _, err := retry.Call(c, Client(c).DeleteCapacityProvider, in, clusterBusy); err != nil {
+		if err := retry.Send(c, Client(c).DeleteCapacityProvider, in, clusterBusy); err != nil {
 			return err
 		}
 		return p.await(c, true)
@@ -175,17 +174,18 @@ var CapacityProviderResource = native.Resource[capacityProvider]{
 	Tag: native.TagByID[capacityProvider](retag),
 }
 
-var capacityProviders = &native.Batch[types.CapacityProvider]{Max: 10, Fetch: func(c *native.Call, _ string, ids []string) (map[string]types.CapacityProvider, error) {
-	out, err := Client(c).DescribeCapacityProviders(c, &ecs.DescribeCapacityProvidersInput{
-		CapacityProviders: ids, Include: []types.CapacityProviderField{types.CapacityProviderFieldTags},
-	})
-	if err != nil {
-		return nil, err
-	}
-	return index(out.CapacityProviders, func(found types.CapacityProvider) (name, arn *string, status string) {
-		return found.Name, found.CapacityProviderArn, string(found.Status)
-	}), unexpected(out.Failures)
-}}
+var capacityProviders = &native.Batch[types.CapacityProvider]{Max: 10,
+	Fetch: func(c *native.Call, _ string, ids []string) (map[string]types.CapacityProvider, error) {
+		out, err := Client(c).DescribeCapacityProviders(c, &ecs.DescribeCapacityProvidersInput{
+			CapacityProviders: ids, Include: []types.CapacityProviderField{types.CapacityProviderFieldTags},
+		})
+		if err != nil {
+			return nil, err
+		}
+		return index(out.CapacityProviders, func(found types.CapacityProvider) (name, arn *string, status string) {
+			return found.Name, found.CapacityProviderArn, string(found.Status)
+		}), unexpected(out.Failures)
+	}}
 
 func (p *capacityProvider) find(c *native.Call) (types.CapacityProvider, error) {
 	found, err := capacityProviders.Get(c, "", p.ID)

@@ -73,7 +73,6 @@ var (
 
 var ClusterResource = native.Resource[cluster]{
 	Name:      "aws_ecs_cluster",
-	Shapes:    []any{ecs.CreateClusterInput{}, ecs.UpdateClusterInput{}, types.Cluster{}},
 	Recovery:  native.ByName,
 	Identity:  native.UniqueInRegion("cluster", "name"),
 	Naming:    namedBy("name"),

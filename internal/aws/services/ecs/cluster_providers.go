@@ -34,7 +34,6 @@ type strategyItem struct {
 
 var ClusterProvidersResource = native.Resource[clusterProviders]{
 	Name:     "aws_ecs_cluster_capacity_providers",
-	Shapes:   []any{ecs.PutClusterCapacityProvidersInput{}, types.Cluster{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("cluster providers").Spelled("cluster_name", spell.Short),
 	Refs: kind.Refs{
@@ -55,12 +54,7 @@ var ClusterProvidersResource = native.Resource[clusterProviders]{
 		return m.ClusterName.Short(), nil
 	},
 
-	Plan: func(d *native.Diff, old, m *clusterProviders) {
-		if old == nil && m.ClusterName != "" {
-			m.ID = m.ClusterName.Short()
-			d.Set("id")
-		}
-	},
+	Plan: func(d *native.Diff, _, m *clusterProviders) { d.SetID(m.ClusterName.Short()) },
 
 	Create: func(c *native.Call, m *clusterProviders) error {
 		m.ID = m.ClusterName.Short()
@@ -99,7 +93,8 @@ func (m *clusterProviders) put(c *native.Call) (*types.Cluster, error) {
 		if out, err = Client(c).PutClusterCapacityProviders(c, in); retry.Is(err, providerInUse) && !looked {
 			looked = true
 			if names := activeServices(c, string(m.ClusterName), m.strands); len(names) > 0 {
-				return fmt.Errorf("a capacity provider would be taken from the service %s. Move that to another one first. AWS said: %s", strings.Join(names, ", "), retry.Describe(err))
+				return fmt.Errorf("a capacity provider would be taken from the service %s. Move that to another one first. AWS said: %s",
+					strings.Join(names, ", "), retry.Describe(err))
 			}
 		}
 		return err

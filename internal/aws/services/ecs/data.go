@@ -28,9 +28,8 @@ type clusterLookup struct {
 }
 
 var ClusterData = native.Data[clusterLookup]{
-	Name:   "aws_ecs_cluster",
-	Shapes: []any{types.Cluster{}},
-	Refs:   kind.Refs{{To: kind.Cluster, Path: "cluster_name"}},
+	Name: "aws_ecs_cluster",
+	Refs: kind.Refs{{To: kind.Cluster, Path: "cluster_name"}},
 	Read: func(c *native.Call, m *clusterLookup) error {
 		found, err := FindCluster(c, m.Name)
 		if errors.Is(err, native.ErrGone) {
@@ -79,9 +78,8 @@ func lookUpRevision(c *native.Call, ref TaskRef) (*types.TaskDefinition, error) 
 }
 
 var TaskDefinitionData = native.Data[taskDefinitionLookup]{
-	Name:   "aws_ecs_task_definition",
-	Shapes: []any{types.TaskDefinition{}},
-	Refs:   kind.Refs{{To: kind.TaskDefinition, Path: "task_definition"}},
+	Name: "aws_ecs_task_definition",
+	Refs: kind.Refs{{To: kind.TaskDefinition, Path: "task_definition"}},
 	Read: func(c *native.Call, m *taskDefinitionLookup) error {
 		found, err := lookUpRevision(c, m.TaskDefinition)
 		if err != nil {
@@ -110,9 +108,8 @@ type containerLookup struct {
 }
 
 var ContainerData = native.Data[containerLookup]{
-	Name:   "aws_ecs_container_definition",
-	Shapes: []any{types.ContainerDefinition{}},
-	Refs:   kind.Refs{{To: kind.TaskDefinition, Path: "task_definition"}},
+	Name: "aws_ecs_container_definition",
+	Refs: kind.Refs{{To: kind.TaskDefinition, Path: "task_definition"}},
 	Read: func(c *native.Call, m *containerLookup) error {
 		found, err := lookUpRevision(c, m.TaskDefinition)
 		if err != nil {

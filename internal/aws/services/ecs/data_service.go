@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
-
 	"berth/internal/aws/attr"
 	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
@@ -92,9 +90,8 @@ type progress struct {
 }
 
 var ServiceData = native.Data[serviceLookup]{
-	Name:   "aws_ecs_service",
-	Shapes: []any{types.Service{}, types.AwsVpcConfiguration{}},
-	Refs:   kind.Refs{{To: kind.Service, Path: "service_name", Read: serviceLookedUp}},
+	Name: "aws_ecs_service",
+	Refs: kind.Refs{{To: kind.Service, Path: "service_name", Read: serviceLookedUp}},
 	Read: func(c *native.Call, m *serviceLookup) error {
 		found, err := FindService(c, m.Cluster, m.Name)
 		if errors.Is(err, native.ErrGone) {

@@ -66,8 +66,10 @@ func (a *account) outside(service, operation, input string, args ...any) string 
 }
 
 func (a *account) register(family, image string) {
-	a.outside("ecs", "RegisterTaskDefinition", `{"Family": %q, "ContainerDefinitions": [{"Name": "app", "Image": %q, "Memory": 64, "PortMappings": [{"ContainerPort": 80}],
-		"LogConfiguration": {"LogDriver": "awslogs", "Options": {"awslogs-group": "app", "awslogs-region": "us-west-2", "awslogs-stream-prefix": "ecs", "awslogs-create-group": "true"}}}]}`, family, image)
+	a.outside("ecs", "RegisterTaskDefinition", `{"Family": %q, "ContainerDefinitions": [{"Name": "app", "Image": %q, "Memory": 64,
+		"PortMappings": [{"ContainerPort": 80}],
+		"LogConfiguration": {"LogDriver": "awslogs", "Options": {"awslogs-group": "app", "awslogs-region": "us-west-2",
+		"awslogs-stream-prefix": "ecs", "awslogs-create-group": "true"}}}]}`, family, image)
 }
 
 type described struct {

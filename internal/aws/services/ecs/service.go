@@ -31,7 +31,6 @@ var ServiceResource = native.Resource[service]{
 	Name:     "aws_ecs_service",
 	Version:  1,
 	Timeouts: native.Timeouts{Create: serviceTimeout, Update: serviceTimeout, Delete: serviceTimeout},
-	Shapes:   []any{ecs.CreateServiceInput{}, types.Service{}, types.DeploymentConfiguration{}, types.AwsVpcConfiguration{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("service").And(spell.ServiceID),
 	Naming:   namedBy("name"),
@@ -234,7 +233,8 @@ func (s *service) checkNotOvertaken(c *native.Call, target TaskRef) error {
 	if planned == "" || live == planned || live == target.Short() || ownFailure {
 		return nil
 	}
-	return fmt.Errorf("the service has moved from %s to %s since the plan read it, and this update would undo that. It has been left alone. Plan again", planned, live)
+	return fmt.Errorf("the service has moved from %s to %s since the plan read it, and this update would undo that. It has been left alone. Plan again",
+		planned, live)
 }
 
 var serviceGone = []string{"ServiceNotActiveException", "ServiceNotFoundException", clusterNotFound}
@@ -246,7 +246,7 @@ func deleteService(c *native.Call, s *service) error {
 		_, err = Client(c).UpdateService(c, &ecs.UpdateServiceInput{Cluster: &cluster, Service: &s.ID, DesiredCount: aws.Int32(0)})
 	}
 	if err == nil {
-		_, err = retry.Call(c, Client(c).DeleteService, &ecs.DeleteServiceInput{Cluster: &cluster, Service: &s.ID, Force: &s.ForceDelete}, retry.Rule{
+		err = retry.Send(c, Client(c).DeleteService, &ecs.DeleteServiceInput{Cluster: &cluster, Service: &s.ID, Force: &s.ForceDelete}, retry.Rule{
 			Code: invalidParameter, Contains: "cannot be stopped while deployments are active", Because: "a deployment of the service is still active",
 		})
 	}
@@ -264,7 +264,8 @@ func deleteService(c *native.Call, s *service) error {
 }
 
 var services = &native.Batch[types.Service]{Max: 10, Fetch: func(c *native.Call, cluster string, names []string) (map[string]types.Service, error) {
-	out, err := Client(c).DescribeServices(c, &ecs.DescribeServicesInput{Cluster: &cluster, Services: names, Include: []types.ServiceField{types.ServiceFieldTags}})
+	out, err := Client(c).DescribeServices(c,
+		&ecs.DescribeServicesInput{Cluster: &cluster, Services: names, Include: []types.ServiceField{types.ServiceFieldTags}})
 	if retry.Is(err, clusterNotFound) {
 		return nil, nil
 	} else if err != nil {

@@ -52,7 +52,8 @@ func (s *service) createInput() *ecs.CreateServiceInput {
 func (s *service) deploymentConfiguration() *types.DeploymentConfiguration {
 	flat := model.ToAPI[types.DeploymentConfiguration](s)
 	all := cmp.Or(model.ToAPI[types.DeploymentConfiguration](s.Rollout), &types.DeploymentConfiguration{})
-	all.MaximumPercent, all.MinimumHealthyPercent, all.Alarms, all.DeploymentCircuitBreaker = flat.MaximumPercent, flat.MinimumHealthyPercent, flat.Alarms, flat.DeploymentCircuitBreaker
+	all.MaximumPercent, all.MinimumHealthyPercent, all.Alarms, all.DeploymentCircuitBreaker = flat.MaximumPercent,
+		flat.MinimumHealthyPercent, flat.Alarms, flat.DeploymentCircuitBreaker
 	if s.daemon() && s.MaximumPercent == replicaMaximum {
 		all.MaximumPercent = nil
 	}

@@ -91,21 +91,21 @@ func planService(d *native.Diff, old, s *service) {
 }
 
 func planNewService(d *native.Diff, s *service) {
-	settle := func(name string) {
+	planDefault := func(name string) {
 		if !d.Configured(name) {
 			d.Set(name)
 		}
 	}
 	s.Cluster = cmp.Or(s.Cluster, defaultCluster)
-	settle("cluster")
-	settle("triggers")
+	planDefault("cluster")
+	planDefault("triggers")
 	if d.Configured("launch_type") && d.Known("launch_type") {
-		settle("capacity_provider_strategy")
+		planDefault("capacity_provider_strategy")
 	}
 	if s.daemon() {
 		s.MaximumPercent, s.MinimumHealthyPercent = daemonMaximum, daemonMinimum
-		settle("deployment_maximum_percent")
-		settle("deployment_minimum_healthy_percent")
+		planDefault("deployment_maximum_percent")
+		planDefault("deployment_minimum_healthy_percent")
 	}
 }
 

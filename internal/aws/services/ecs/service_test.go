@@ -23,7 +23,8 @@ func stage(t *testing.T, options sandbox.Options) *account {
 	a := open(t, options)
 	a.create("aws_ecs_cluster", `name = "main"`)
 	a.register("app", "example/app:1")
-	a.outside("elb", "CreateLoadBalancer", `{"LoadBalancerName": "front", "AvailabilityZones": ["us-west-2a"], "Listeners": [{"Protocol": "tcp", "LoadBalancerPort": 80, "InstancePort": 80}]}`)
+	a.outside("elb", "CreateLoadBalancer",
+		`{"LoadBalancerName": "front", "AvailabilityZones": ["us-west-2a"], "Listeners": [{"Protocol": "tcp", "LoadBalancerPort": 80, "InstancePort": 80}]}`)
 	return a
 }
 
@@ -90,7 +91,8 @@ func TestTheLinkedRoleIsLeftOutOfTheRequest(t *testing.T) {
 	for name, rest := range map[string]string{"plain": "", "balanced": classic} {
 		body := `name = "` + name + `" ; cluster = "main" ; task_definition = "app:1"` + rest
 		a.create("aws_ecs_service", body+` ; iam_role = "`+linkedRole+`"`).expect("nothing", body)
-		a.create("aws_ecs_service", strings.Replace(body, name, name+"2", 1)).expect("nothing", strings.Replace(body, name, name+"2", 1)+` ; iam_role = "`+linkedRole+`"`)
+		a.create("aws_ecs_service", strings.Replace(body, name, name+"2", 1)).expect("nothing",
+			strings.Replace(body, name, name+"2", 1)+` ; iam_role = "`+linkedRole+`"`)
 	}
 }
 
@@ -107,7 +109,8 @@ func TestANewTargetGroupIsGivenTimeToBeAttached(t *testing.T) {
 	a := stage(t, sandbox.Options{})
 	vpc := regexp.MustCompile(`vpc-0\w+`).FindString(a.outside("ec2", "DescribeVpcs", `{}`))
 	group := a.create("aws_lb_target_group", `name = "web" ; port = 80 ; protocol = "HTTP" ; vpc_id = "`+vpc+`"`)
-	body := web + `task_definition = "app:1" ; timeouts { create = "1s" }` + strings.Replace(classic, `elb_name = "front"`, `target_group_arn = "`+group.text("arn")+`"`, 1)
+	body := web + `task_definition = "app:1" ; timeouts { create = "1s" }` + strings.Replace(classic,
+		`elb_name = "front"`, `target_group_arn = "`+group.text("arn")+`"`, 1)
 	wantError(t, a.object("aws_ecs_service").try(body), "timed out", "does not have an associated load balancer")
 
 	// A rerun may have made only the rule.
@@ -116,7 +119,10 @@ func TestANewTargetGroupIsGivenTimeToBeAttached(t *testing.T) {
 }
 
 func TestARoleThatECSCannotAssumeYetIsWaitedFor(t *testing.T) {
-	refusal := sandbox.Fault{Operation: "CreateService", Effect: sandbox.Fail, First: 2, Code: "InvalidParameterException", Message: "Unable to assume role and validate the specified targetGroupArn."}
+	refusal := sandbox.Fault{
+		Operation: "CreateService", Effect: sandbox.Fail, First: 2, Code: "InvalidParameterException",
+		Message: "Unable to assume role and validate the specified targetGroupArn.",
+	}
 	a := stage(t, sandbox.Options{Faults: []sandbox.Fault{refusal}})
 	a.create("aws_ecs_service", web+`task_definition = "app:1"`)
 	if n := a.calls("CreateService"); n != 3 {
@@ -151,14 +157,16 @@ func TestAnExternalControllerIsSentNoLaunchType(t *testing.T) {
 func TestAnUnlistedErrorFailsAfterOneCall(t *testing.T) {
 	a := stage(t, sandbox.Options{})
 	s := a.object("aws_ecs_service")
-	wantError(t, s.try(web+`task_definition = "app:1" ; iam_role = "scheduler"`), "IAM roles are only valid for services configured to use load balancers", "request id")
+	wantError(t, s.try(web+`task_definition = "app:1" ; iam_role = "scheduler"`),
+		"IAM roles are only valid for services configured to use load balancers", "request id")
 	if n := a.calls("CreateService"); n != 1 || !s.state.Value.IsNull() {
 		t.Errorf("%d calls left %#v in state", n, s.state.Value)
 	}
 }
 
 func TestAFailedReadIsNotGone(t *testing.T) {
-	a := stage(t, sandbox.Options{Faults: []sandbox.Fault{{Operation: "DescribeTaskDefinition", Effect: sandbox.Fail, Code: "ClientException", Message: "Try later."}}})
+	a := stage(t, sandbox.Options{Faults: []sandbox.Fault{{Operation: "DescribeTaskDefinition",
+		Effect: sandbox.Fail, Code: "ClientException", Message: "Try later."}}})
 	d := a.object("aws_ecs_task_definition")
 	d.must(d.try(`family = "job" ; container_definitions = ` + quote(`[{"name":"job","image":"job","memory":64}]`)))
 	_, diags := d.kind.Read(a.ctx, a.env, d.state)
@@ -168,7 +176,8 @@ func TestAFailedReadIsNotGone(t *testing.T) {
 func TestAnInheritedStrategyIsNoDrift(t *testing.T) {
 	a := stage(t, sandbox.Options{})
 	providers := func(preferred string) {
-		a.outside("ecs", "PutClusterCapacityProviders", `{"Cluster": "main", "CapacityProviders": ["one", "two"], "DefaultCapacityProviderStrategy": [{"CapacityProvider": %q, "Weight": 1}]}`, preferred)
+		a.outside("ecs", "PutClusterCapacityProviders",
+			`{"Cluster": "main", "CapacityProviders": ["one", "two"], "DefaultCapacityProviderStrategy": [{"CapacityProvider": %q, "Weight": 1}]}`, preferred)
 	}
 	for _, name := range []string{"one", "two"} {
 		a.outside("autoscaling", "CreateLaunchConfiguration", `{"LaunchConfigurationName": %q, "ImageId": "ami-0123456789abcdef0", "InstanceType": "t3.small"}`, name)
@@ -224,7 +233,8 @@ func TestSettingsCanBeAddedAndTakenAway(t *testing.T) {
 
 func TestAZeroThatOnlyStateHasIsNotSent(t *testing.T) {
 	a := stage(t, sandbox.Options{})
-	a.create("aws_ecs_task_definition", `family = "named" ; container_definitions = `+quote(`[{"name":"app","image":"app","memory":64,"portMappings":[{"name":"http","containerPort":80}]}]`))
+	a.create("aws_ecs_task_definition",
+		`family = "named" ; container_definitions = `+quote(`[{"name":"app","image":"app","memory":64,"portMappings":[{"name":"http","containerPort":80}]}]`))
 	body := func(alias, timeouts string) string {
 		return web + `task_definition = "named" ; service_connect_configuration { ; enabled = true ; namespace = "internal" ; service { ; port_name = "http" ; ` +
 			`client_alias { port = ` + alias + ` } ; timeout { ; idle_timeout_seconds = 60 ; ` + timeouts + ` ; } ; } ; }`
@@ -355,5 +365,6 @@ func TestAnOvertakenDeploymentIsNoSuccess(t *testing.T) {
 			a.outside("ecs", "UpdateService", `{"Cluster": "main", "Service": "web", "TaskDefinition": "app:2"}`)
 		}
 	}})
-	wantError(t, a.object("aws_ecs_service").try(web+`task_definition = "app:1" ; desired_count = 1 ; wait_for_steady_state = true`), "overtaken by a newer one, of app:2")
+	wantError(t, a.object("aws_ecs_service").try(web+`task_definition = "app:1" ; desired_count = 1 ; wait_for_steady_state = true`),
+		"overtaken by a newer one, of app:2")
 }

@@ -185,7 +185,8 @@ func (d dice) policy(meaning []statement) string {
 		for _, action := range s.actions {
 			actions = append(actions, action)
 		}
-		object := members{"Effect": s.effect, "Action": d.values(actions...), "Principal": members{"AWS": d.values(pick(d, s.account, "arn:aws:iam::"+s.account+":root"))}}
+		object := members{"Effect": s.effect, "Action": d.values(actions...),
+			"Principal": members{"AWS": d.values(pick(d, s.account, "arn:aws:iam::"+s.account+":root"))}}
 		if s.account == "" {
 			object["Principal"] = "*"
 		}

@@ -110,7 +110,6 @@ type volume struct {
 var TaskDefinitionResource = native.Resource[taskDefinition]{
 	Name:     "aws_ecs_task_definition",
 	Version:  1,
-	Shapes:   []any{ecs.RegisterTaskDefinitionInput{}, types.TaskDefinition{}},
 	Recovery: native.ByTag,
 	Naming:   namedBy("family"),
 	Provides: kind.Provides{kind.TaskDefinition: {Attributes: []string{"family"}, Built: ownRevision}, kind.TaskFamily: kind.By("family")},
@@ -140,9 +139,7 @@ var TaskDefinitionResource = native.Resource[taskDefinition]{
 
 	Plan: func(d *native.Diff, old, t *taskDefinition) {
 		if old == nil {
-			if t.ID = string(t.Family); t.ID != "" {
-				d.Set("id")
-			}
+			d.SetID(string(t.Family))
 			return
 		}
 		if old.NetworkMode == "" && t.NetworkMode == types.NetworkModeBridge {
@@ -195,7 +192,7 @@ var TaskDefinitionResource = native.Resource[taskDefinition]{
 			return nil
 		}
 		defer forgetNewest(c, string(t.Family))
-		_, err := retry.Call(c, Client(c).DeregisterTaskDefinition, &ecs.DeregisterTaskDefinitionInput{TaskDefinition: &t.ARN}, familyBusy)
+		err := retry.Send(c, Client(c).DeregisterTaskDefinition, &ecs.DeregisterTaskDefinitionInput{TaskDefinition: &t.ARN}, familyBusy)
 		if retry.Says(err, clientFault, "in the process of being deleted") || retry.Says(err, clientFault, "task definition does not exist") {
 			return nil
 		}
@@ -204,7 +201,8 @@ var TaskDefinitionResource = native.Resource[taskDefinition]{
 
 	// A pipeline may have registered a few more revisions since.
 	Candidates: func(c *native.Call, t *taskDefinition) ([]string, error) {
-		out, err := Client(c).ListTaskDefinitions(c, &ecs.ListTaskDefinitionsInput{FamilyPrefix: new(string(t.Family)), Sort: types.SortOrderDesc, MaxResults: new(int32(10))})
+		out, err := Client(c).ListTaskDefinitions(c,
+			&ecs.ListTaskDefinitionsInput{FamilyPrefix: new(string(t.Family)), Sort: types.SortOrderDesc, MaxResults: new(int32(10))})
 		if err != nil {
 			return nil, err
 		}
@@ -227,7 +225,9 @@ var TaskDefinitionResource = native.Resource[taskDefinition]{
 	},
 }
 
-var familyBusy = retry.Rule{Code: clientFault, Contains: "Too many concurrent attempts", Because: "another revision of the family is being written", For: time.Minute}
+var familyBusy = retry.Rule{
+	Code: clientFault, Contains: "Too many concurrent attempts", Because: "another revision of the family is being written", For: time.Minute,
+}
 
 func (t *taskDefinition) input() (in *ecs.RegisterTaskDefinitionInput, err error) {
 	in = model.ToAPI[ecs.RegisterTaskDefinitionInput](t)

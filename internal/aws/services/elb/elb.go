@@ -17,7 +17,7 @@ func Client(c *native.Call) *elb.Client { return sdk.ELB(c) }
 
 const notFound = "LoadBalancerNotFound"
 
-var balancers = native.BatchOf(20, func(c *native.Call, _ string, names []string) ([]types.LoadBalancerDescription, error) {
+var loadBalancers = native.BatchOf(20, func(c *native.Call, _ string, names []string) ([]types.LoadBalancerDescription, error) {
 	in := &elb.DescribeLoadBalancersInput{LoadBalancerNames: names}
 	all, err := native.List[types.LoadBalancerDescription](c, Client(c).DescribeLoadBalancers, in)
 	return all, native.GoneIf(err, notFound)
@@ -31,7 +31,7 @@ var tagsByName = native.BatchOf(20, func(c *native.Call, _ string, names []strin
 	return out.TagDescriptions, nil
 }, func(found types.TagDescription) *string { return found.LoadBalancerName })
 
-func retag(c *native.Call, b *balancer, set map[string]string, remove []string) (err error) {
+func retag(c *native.Call, b *loadBalancer, set map[string]string, remove []string) (err error) {
 	if len(remove) > 0 {
 		in := &elb.RemoveTagsInput{LoadBalancerNames: []string{b.ID}}
 		for _, key := range remove {

@@ -123,7 +123,8 @@ func reportedActions[Action any](prior []Action, actual []types.Action) []Action
 // keepEquivalentActions plans no change where only the spelling of a forward differs, and the prior has all that is configured.
 func keepEquivalentActions[Action any](d *native.Diff, name string, old, planned []Action) {
 	if d.Known(name) && slices.EqualFunc(model.ToAPIList[types.Action](old), model.ToAPIList[types.Action](planned), func(before, a types.Action) bool {
-		if a.ForwardConfig != nil && (before.ForwardConfig == nil || a.ForwardConfig.TargetGroupStickinessConfig != nil && before.ForwardConfig.TargetGroupStickinessConfig == nil) {
+		if a.ForwardConfig != nil &&
+			(before.ForwardConfig == nil || a.ForwardConfig.TargetGroupStickinessConfig != nil && before.ForwardConfig.TargetGroupStickinessConfig == nil) {
 			return false
 		}
 		if a.Type == types.ActionTypeEnumForward && sameForwarding(before, a) {
@@ -145,7 +146,8 @@ func validateActions[Action any](v *native.Validation, name string, actions []Ac
 		switch forwards := a.Type == types.ActionTypeEnumForward; {
 		case a.Type == "":
 		case own != a:
-			v.Warnf(name, "Action has settings of another type", "An action of the type %q has no use for the target group or blocks of other types. Remove them.", a.Type)
+			v.Warnf(name, "Action has settings of another type",
+				"An action of the type %q has no use for the target group or blocks of other types. Remove them.", a.Type)
 		case !v.Known(name):
 		case own == types.Action{Type: a.Type, Order: a.Order} && forwards:
 			v.Errorf(name, "A forward action needs target_group_arn or a forward block.")

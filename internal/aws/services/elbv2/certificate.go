@@ -39,7 +39,7 @@ var CertificateResource = native.Resource[certificate]{
 
 	Create: func(c *native.Call, m *certificate) error {
 		in := &elbv2.AddListenerCertificatesInput{ListenerArn: &m.ListenerARN, Certificates: m.list()}
-		_, err := retry.Call(c, Client(c).AddListenerCertificates, in, append(whileNew(c, listenerNotFound, m.ListenerARN), newCertificate)...)
+		err := retry.Send(c, Client(c).AddListenerCertificates, in, append(whileNew(c, listenerNotFound, m.ListenerARN), newCertificate)...)
 		m.ID = m.ListenerARN + "_" + m.CertificateARN
 		return err
 	},

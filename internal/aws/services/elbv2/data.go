@@ -88,7 +88,6 @@ var ListenerData = native.Data[listenerLookup]{
 	Name:     "aws_lb_listener",
 	Aliases:  []string{"aws_alb_listener"},
 	Timeouts: lookupTimeouts,
-	Shapes:   []any{types.Listener{}},
 
 	Validate: func(v *native.Validation, _ *listenerLookup) {
 		if !v.Configured("arn") && !v.Configured("load_balancer_arn") {

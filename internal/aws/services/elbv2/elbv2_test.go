@@ -71,7 +71,8 @@ func (s stack) calls(operation string) (n int) {
 }
 
 func rule(settings, condition, action string) string {
-	return fmt.Sprintf("resource \"aws_lb_listener_rule\" \"web\" {\n listener_arn = aws_lb_listener.main.arn\n%s\ncondition {\n%s\n}\naction {\n type = \"forward\"\n%s\n}\n}\n", settings, condition, action)
+	return fmt.Sprintf("resource \"aws_lb_listener_rule\" \"web\" {\n listener_arn = aws_lb_listener.main.arn\n%s\ncondition "+
+		"{\n%s\n}\naction {\n type = \"forward\"\n%s\n}\n}\n", settings, condition, action)
 }
 
 const (

@@ -26,7 +26,7 @@ type healthCheck struct {
 func (h *healthCheck) isTCP() bool { return h.Protocol.upper() == types.ProtocolEnumTcp }
 
 // healthCheckRequest leaves out what the group or its check's protocol does not have.
-func (g *group) healthCheckRequest() *elbv2.ModifyTargetGroupInput {
+func (g *targetGroup) healthCheckRequest() *elbv2.ModifyTargetGroupInput {
 	check := g.HealthCheck
 	if check == nil {
 		return &elbv2.ModifyTargetGroupInput{}

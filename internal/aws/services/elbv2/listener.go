@@ -85,7 +85,6 @@ var ListenerResource = native.Resource[listener]{
 	Name:     "aws_lb_listener",
 	Aliases:  []string{"aws_alb_listener"},
 	Timeouts: native.Timeouts{Create: 5 * time.Minute, Update: 5 * time.Minute},
-	Shapes:   []any{elbv2.CreateListenerInput{}, types.Listener{}},
 	Recovery: native.ByName,
 	Identity: native.Unique("listener", "load_balancer_arn", "port"),
 	Provides: kind.Provides{kind.Listener: kind.By("arn")},
@@ -155,7 +154,7 @@ var ListenerResource = native.Resource[listener]{
 			if l.ALPNPolicy == "" && old.ALPNPolicy != "" && r.Protocol == types.ProtocolEnumTls {
 				in.AlpnPolicy = []string{noALPN}
 			}
-			if _, err := retry.Call(c, Client(c).ModifyListener, in, listenerRetries(c, r)...); err != nil {
+			if err := retry.Send(c, Client(c).ModifyListener, in, listenerRetries(c, r)...); err != nil {
 				return err
 			}
 			noteDetached(c, requestActions(old.DefaultActions))

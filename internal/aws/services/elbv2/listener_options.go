@@ -82,6 +82,5 @@ func setListenerAttributes(c *native.Call, arn string, changes map[string]string
 		return nil
 	}
 	in := &elbv2.ModifyListenerAttributesInput{ListenerArn: &arn, Attributes: model.ToPairs[types.ListenerAttribute](changes)}
-	_, err := retry.Call(c, Client(c).ModifyListenerAttributes, in, whileNew(c, listenerNotFound, arn)...)
-	return err
+	return retry.Send(c, Client(c).ModifyListenerAttributes, in, whileNew(c, listenerNotFound, arn)...)
 }

@@ -24,12 +24,12 @@ func ForwardWeights(actions cty.Value) map[string]int64 {
 		if !isForward(action) {
 			continue
 		}
-		for _, group := range action.All("forward", "target_group") {
-			weight, set := group.Get("weight").Int()
+		for _, targetGroup := range action.All("forward", "target_group") {
+			weight, set := targetGroup.Get("weight").Int()
 			if !set {
 				weight = 1
 			}
-			weights[group.Get("arn").Text()] = weight
+			weights[targetGroup.Get("arn").Text()] = weight
 		}
 		if arn := action.Get("target_group_arn").Text(); len(weights) == 0 && arn != "" {
 			weights[arn] = 1

@@ -9,7 +9,7 @@ import (
 	"berth/internal/lang/schema"
 )
 
-// Removed implements model.Aged: field and values become the block that field names.
+// Removed implements model.WithRemovedArguments: field and values become the block that field names.
 func (condition) Removed() *schema.Removed {
 	return &schema.Removed{
 		Arguments: map[string]cty.Type{"field": cty.String, "values": cty.Set(cty.String)},

@@ -66,7 +66,6 @@ func priorityOf(r types.Rule) int32 {
 var RuleResource = native.Resource[rule]{
 	Name:     "aws_lb_listener_rule",
 	Aliases:  []string{"aws_alb_listener_rule"},
-	Shapes:   []any{elbv2.CreateRuleInput{}},
 	Recovery: native.ByTag,
 	Identity: native.Unique("listener rule", "listener_arn", "priority"),
 	Refs: kind.Refs{
@@ -133,7 +132,7 @@ var RuleResource = native.Resource[rule]{
 		if len(r.Transforms) == 0 && len(old.Transforms) > 0 {
 			in.ResetTransforms = new(true)
 		}
-		_, err := retry.Call(c, Client(c).ModifyRule, in, whileNew(c, groupNotFound, forwardedTo(in.Actions)...)...)
+		err := retry.Send(c, Client(c).ModifyRule, in, whileNew(c, groupNotFound, forwardedTo(in.Actions)...)...)
 		noteDetached(c, requestActions(old.Actions))
 		return err
 	},

@@ -35,9 +35,8 @@ type lastUse struct {
 }
 
 var RoleData = native.Data[roleLookup]{
-	Name:   "aws_iam_role",
-	Shapes: []any{types.Role{}},
-	Refs:   kind.Refs{{To: kind.Role, Path: "name"}},
+	Name: "aws_iam_role",
+	Refs: kind.Refs{{To: kind.Role, Path: "name"}},
 	Read: func(c *native.Call, r *roleLookup) error {
 		found, err := getRole(c, string(r.Name))
 		if errors.Is(err, native.ErrGone) {
@@ -46,7 +45,8 @@ var RoleData = native.Data[roleLookup]{
 			return err
 		}
 		model.FromAPI(r, found)
-		r.ID, r.Trust, r.Boundary, r.Tags = string(r.Name), decoded(found.AssumeRolePolicyDocument), boundaryOf(found), c.Session.Tags.Visible(model.FromPairs(found.Tags))
+		r.ID, r.Trust, r.Boundary, r.Tags = string(r.Name), decoded(found.AssumeRolePolicyDocument),
+			boundaryOf(found), c.Session.Tags.Visible(model.FromPairs(found.Tags))
 		return nil
 	},
 }
@@ -65,9 +65,8 @@ type policyLookup struct {
 }
 
 var PolicyData = native.Data[policyLookup]{
-	Name:   "aws_iam_policy",
-	Shapes: []any{iam.ListPoliciesInput{}, types.Policy{}},
-	Refs:   kind.Refs{{To: kind.Policy, Path: "name"}},
+	Name: "aws_iam_policy",
+	Refs: kind.Refs{{To: kind.Policy, Path: "name"}},
 	Read: func(c *native.Call, p *policyLookup) (err error) {
 		if p.ID = string(p.ARN); p.ID == "" {
 			if p.ID, err = p.search(c); err != nil {

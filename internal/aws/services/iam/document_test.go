@@ -10,7 +10,8 @@ import (
 
 // The ids are those that the official provider, 6.46.0, gives the same blocks. Each is a checksum of the JSON.
 func TestRepeatedBlocksMergeInTheOfficialOrder(t *testing.T) {
-	for i, want := range []string{"748243747", "770661534", "779445337", "3336571328", "1120129872", "4109018899", "5731162", "1096412055", "657061579", "643817846", "2468176770", "1809179664"} {
+	for i, want := range []string{"748243747", "770661534", "779445337", "3336571328", "1120129872", "4109018899",
+		"5731162", "1096412055", "657061579", "643817846", "2468176770", "1809179664"} {
 		s := &documentSource{Version: "2012-10-17", Statements: []statementBlock{{
 			Effect:  "Allow",
 			Actions: []string{"sts:AssumeRole"},
@@ -21,7 +22,7 @@ func TestRepeatedBlocksMergeInTheOfficialOrder(t *testing.T) {
 				{"StringEquals", "k", []string{fmt.Sprint("v", i), "a"}}, {"StringEquals", "k", []string{"w"}}, {"StringEquals", "k", []string{"x", ""}},
 			},
 		}}}
-		if err := documentData.Read(nil, s); err != nil || s.ID != want {
+		if err := DocumentData.Read(nil, s); err != nil || s.ID != want {
 			t.Errorf("document %d has the id %s, want %s (error %v):\n%s", i, s.ID, want, err, s.MinifiedJSON)
 		}
 	}
@@ -35,7 +36,7 @@ func TestBadDocumentsAreRefused(t *testing.T) {
 		"override_policy_documents[1] is not a policy":    {Overrides: []same.JSON{`{}`, `[1]`}},
 		`a principal is "*"`:                              {Sources: []same.JSON{`{"Statement":{"Principal":"someone"}}`}},
 	} {
-		if err := documentData.Read(nil, s); err == nil || !strings.Contains(err.Error(), want) {
+		if err := DocumentData.Read(nil, s); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
@@ -44,7 +45,7 @@ func TestBadDocumentsAreRefused(t *testing.T) {
 func TestAConditionThatIsNoStringIsKept(t *testing.T) {
 	s := &documentSource{Sources: []same.JSON{`{"Statement":{"Condition":{"NumericLessThan":{"age":60},"Bool":{"tls":[true]}}}}`}}
 	want := `{"Statement":[{"Condition":{"Bool":{"tls":"true"},"NumericLessThan":{"age":"60"}}}]}`
-	if err := documentData.Read(nil, s); err != nil || s.MinifiedJSON != want {
+	if err := DocumentData.Read(nil, s); err != nil || s.MinifiedJSON != want {
 		t.Errorf("got %s (error %v), want %s", s.MinifiedJSON, err, want)
 	}
 }

@@ -46,7 +46,9 @@ func writeRules(c *native.Call, things ...native.Thing) []retry.Rule {
 	for _, thing := range things {
 		if c.Touched(thing) {
 			// IAM's message names what it misses.
-			rules = append(rules, retry.Rule{Code: notFound, Contains: thing.Name + " ", Because: "IAM does not show the new " + thing.Kind + " yet", For: 30 * time.Second})
+			rules = append(rules, retry.Rule{
+				Code: notFound, Contains: thing.Name + " ", Because: "IAM does not show the new " + thing.Kind + " yet", For: 30 * time.Second,
+			})
 		}
 	}
 	return rules
@@ -54,8 +56,7 @@ func writeRules(c *native.Call, things ...native.Thing) []retry.Rule {
 
 // write makes a call whose answer holds nothing of use.
 func write[In, Out any](c *native.Call, call func(context.Context, In, ...func(*iam.Options)) (Out, error), in In, about ...native.Thing) error {
-	_, err := retry.Call(c, call, in, writeRules(c, about...)...)
-	return err
+	return retry.Send(c, call, in, writeRules(c, about...)...)
 }
 
 // undo is write for a removal, which has succeeded if the thing is not there.

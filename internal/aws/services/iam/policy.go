@@ -38,7 +38,6 @@ const maxVersions = 5
 
 var PolicyResource = native.Resource[policy]{
 	Name:      "aws_iam_policy",
-	Shapes:    []any{iam.CreatePolicyInput{}, types.Policy{}},
 	Recovery:  native.ByName,
 	Identity:  native.Unique("policy").Spelled("name", spell.IAMName),
 	Naming:    native.Naming{Field: "name", Generated: true, MaxLength: 128},
@@ -100,7 +99,7 @@ var PolicyResource = native.Resource[policy]{
 		if _, err := pruneVersions(c, p.ID, 1); err != nil {
 			return err
 		}
-		_, err := retry.Call(c, Client(c).DeletePolicy, &iam.DeletePolicyInput{PolicyArn: &p.ID}, append(writeRules(c), stillInUse)...)
+		err := retry.Send(c, Client(c).DeletePolicy, &iam.DeletePolicyInput{PolicyArn: &p.ID}, append(writeRules(c), stillInUse)...)
 		return native.GoneIf(err, notFound)
 	},
 

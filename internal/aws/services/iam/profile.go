@@ -26,7 +26,6 @@ type profile struct {
 
 var ProfileResource = native.Resource[profile]{
 	Name:      "aws_iam_instance_profile",
-	Shapes:    []any{iam.CreateInstanceProfileInput{}, types.InstanceProfile{}},
 	Recovery:  native.ByName,
 	Identity:  native.Unique("instance profile").Spelled("name", spell.IAMName),
 	Naming:    native.Naming{Field: "name", Generated: true, MaxLength: 128},
@@ -76,7 +75,7 @@ var ProfileResource = native.Resource[profile]{
 		if err := removeFromProfile(c, p.ID, string(p.Role)); err != nil {
 			return err
 		}
-		_, err := retry.Call(c, Client(c).DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &p.ID}, append(writeRules(c), stillInUse)...)
+		err := retry.Send(c, Client(c).DeleteInstanceProfile, &iam.DeleteInstanceProfileInput{InstanceProfileName: &p.ID}, append(writeRules(c), stillInUse)...)
 		return native.GoneIf(err, notFound)
 	},
 

@@ -8,7 +8,7 @@ import (
 	"berth/internal/lang/schema"
 )
 
-// Removed implements model.Aged. IAM has never let a profile hold more than one role.
+// Removed implements model.WithRemovedArguments. IAM has never let a profile hold more than one role.
 func (profile) Removed() *schema.Removed {
 	return &schema.Removed{
 		Arguments: map[string]cty.Type{"roles": cty.List(cty.String)},

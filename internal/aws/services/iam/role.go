@@ -48,7 +48,6 @@ var newPrincipal = retry.Rule{
 
 var RoleResource = native.Resource[role]{
 	Name:      "aws_iam_role",
-	Shapes:    []any{iam.CreateRoleInput{}, types.Role{}},
 	Recovery:  native.ByName,
 	Identity:  native.Unique("role").Spelled("name", spell.IAMName),
 	Naming:    native.Naming{Field: "name", Generated: true, MaxLength: 64},
@@ -108,7 +107,7 @@ var RoleResource = native.Resource[role]{
 		c.Touch(Role(r.ID))
 		if c.Changed("assume_role_policy") {
 			in := &iam.UpdateAssumeRolePolicyInput{RoleName: &r.ID, PolicyDocument: r.Trust.Compact()}
-			_, err = retry.Call(c, Client(c).UpdateAssumeRolePolicy, in, append(writeRules(c), newPrincipal)...)
+			err = retry.Send(c, Client(c).UpdateAssumeRolePolicy, in, append(writeRules(c), newPrincipal)...)
 		}
 		// UpdateRole could do both, but a policy written for the official provider may allow only the call that it makes.
 		if err == nil && c.Changed("description") {
@@ -133,7 +132,7 @@ var RoleResource = native.Resource[role]{
 			if err := r.release(c); err != nil {
 				return err
 			}
-			_, err = retry.Call(c, Client(c).DeleteRole, in, append(writeRules(c), stillInUse)...)
+			err = retry.Send(c, Client(c).DeleteRole, in, append(writeRules(c), stillInUse)...)
 		}
 		return native.GoneIf(err, notFound)
 	},

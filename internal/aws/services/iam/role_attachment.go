@@ -70,7 +70,8 @@ var RoleAttachmentResource = native.Resource[roleAttachment]{
 }
 
 func attach(c *native.Call, roleName string, arn policyARN) error {
-	err := write(c, Client(c).AttachRolePolicy, &iam.AttachRolePolicyInput{RoleName: &roleName, PolicyArn: new(string(arn))}, Role(roleName), managedPolicy(string(arn)))
+	err := write(c, Client(c).AttachRolePolicy,
+		&iam.AttachRolePolicyInput{RoleName: &roleName, PolicyArn: new(string(arn))}, Role(roleName), managedPolicy(string(arn)))
 	if err == nil {
 		c.Touch(Role(roleName))
 	}

@@ -74,7 +74,8 @@ var RolePolicyResource = native.Resource[rolePolicy]{
 }
 
 func putInline(c *native.Call, roleName, policyName string, policy same.Policy) error {
-	err := write(c, Client(c).PutRolePolicy, &iam.PutRolePolicyInput{RoleName: &roleName, PolicyName: &policyName, PolicyDocument: policy.Compact()}, Role(roleName))
+	err := write(c, Client(c).PutRolePolicy,
+		&iam.PutRolePolicyInput{RoleName: &roleName, PolicyName: &policyName, PolicyDocument: policy.Compact()}, Role(roleName))
 	if err == nil {
 		c.Touch(Role(roleName))
 	}

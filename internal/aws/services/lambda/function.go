@@ -22,7 +22,6 @@ import (
 var FunctionResource = native.Resource[function]{
 	Name:     "aws_lambda_function",
 	Timeouts: native.Timeouts{Create: 10 * time.Minute, Update: 10 * time.Minute, Delete: 10 * time.Minute},
-	Shapes:   []any{lambda.CreateFunctionInput{}, types.FunctionCode{}, types.FunctionConfiguration{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("function").Spelled("function_name", spell.FunctionName),
 	Provides: kind.Provides{kind.Function: kind.By("function_name")},
@@ -43,7 +42,7 @@ var FunctionResource = native.Resource[function]{
 		if in.Code.ZipFile, err = readArchive(c, f.Filename); err != nil {
 			return err
 		}
-		if _, err := retry.Call(c, Client(c).CreateFunction, in, f.roleRules(c)...); err != nil {
+		if err := retry.Send(c, Client(c).CreateFunction, in, f.roleRules(c)...); err != nil {
 			return err
 		}
 		f.ID, f.ARN = string(f.FunctionName), c.ARN("lambda", "function:"+f.FunctionName.Short())
@@ -59,16 +58,16 @@ var FunctionResource = native.Resource[function]{
 		if f.SkipDestroy {
 			return nil
 		}
-		_, err := retry.Call(c, Client(c).DeleteFunction, &lambda.DeleteFunctionInput{FunctionName: &f.ID}, append(slices.Clone(busy), replicated)...)
+		err := retry.Send(c, Client(c).DeleteFunction, &lambda.DeleteFunctionInput{FunctionName: &f.ID}, append(slices.Clone(busy), replicated)...)
 		return native.GoneIf(err, notFound)
 	},
 
 	Tag: func(c *native.Call, f *function, set map[string]string, remove []string) (err error) {
 		if len(remove) > 0 {
-			_, err = retry.Call(c, Client(c).UntagResource, &lambda.UntagResourceInput{Resource: &f.ARN, TagKeys: remove}, busy...)
+			err = retry.Send(c, Client(c).UntagResource, &lambda.UntagResourceInput{Resource: &f.ARN, TagKeys: remove}, busy...)
 		}
 		if err == nil && len(set) > 0 {
-			_, err = retry.Call(c, Client(c).TagResource, &lambda.TagResourceInput{Resource: &f.ARN, Tags: set}, busy...)
+			err = retry.Send(c, Client(c).TagResource, &lambda.TagResourceInput{Resource: &f.ARN, Tags: set}, busy...)
 		}
 		return err
 	},
@@ -169,7 +168,8 @@ func readFunction(c *native.Call, f *function) error {
 }
 
 func newestVersion(c *native.Call, f *function) (string, error) {
-	versions, err := native.List[types.FunctionConfiguration](c, Client(c).ListVersionsByFunction, &lambda.ListVersionsByFunctionInput{FunctionName: &f.ID, MaxItems: aws.Int32(10000)})
+	versions, err := native.List[types.FunctionConfiguration](c, Client(c).ListVersionsByFunction,
+		&lambda.ListVersionsByFunctionInput{FunctionName: &f.ID, MaxItems: aws.Int32(10000)})
 	newest, highest := "", 0
 	for _, version := range versions {
 		if number, err := strconv.Atoi(aws.ToString(version.Version)); err == nil && number > highest {
@@ -181,10 +181,10 @@ func newestVersion(c *native.Call, f *function) (string, error) {
 
 func putConcurrency(c *native.Call, f *function) (err error) {
 	if f.Concurrency < 0 {
-		_, err = retry.Call(c, Client(c).DeleteFunctionConcurrency, &lambda.DeleteFunctionConcurrencyInput{FunctionName: &f.ID}, busy...)
+		err = retry.Send(c, Client(c).DeleteFunctionConcurrency, &lambda.DeleteFunctionConcurrencyInput{FunctionName: &f.ID}, busy...)
 	} else {
 		in := &lambda.PutFunctionConcurrencyInput{FunctionName: &f.ID, ReservedConcurrentExecutions: &f.Concurrency}
-		_, err = retry.Call(c, Client(c).PutFunctionConcurrency, in, busy...)
+		err = retry.Send(c, Client(c).PutFunctionConcurrency, in, busy...)
 	}
 	return err
 }

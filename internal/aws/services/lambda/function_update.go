@@ -49,12 +49,12 @@ func updateFunction(c *native.Call, old, f *function) (err error) {
 		}
 	}
 	if settings {
-		if _, err = retry.Call(c, Client(c).UpdateFunctionConfiguration, f.settings(c), f.roleRules(c)...); err == nil {
+		if err = retry.Send(c, Client(c).UpdateFunctionConfiguration, f.settings(c), f.roleRules(c)...); err == nil {
 			err = awaitFunction(c, f, nil)
 		}
 	}
 	if err == nil && code {
-		if _, err = retry.Call(c, Client(c).UpdateFunctionCode, upload, busy...); err == nil {
+		if err = retry.Send(c, Client(c).UpdateFunctionCode, upload, busy...); err == nil {
 			err = awaitFunction(c, f, nil)
 		}
 	}

@@ -50,7 +50,6 @@ func (principal) Same(a, b string) bool {
 
 var PermissionResource = native.Resource[permission]{
 	Name:     "aws_lambda_permission",
-	Shapes:   []any{lambda.AddPermissionInput{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("permission").Spelled("function_name", spell.FunctionName).Optional("qualifier").With("statement_id"),
 	Naming: native.Naming{
@@ -80,8 +79,7 @@ var PermissionResource = native.Resource[permission]{
 		}
 		// All statements are in one policy, and of two edits side by side one can be lost.
 		defer c.Lock(p.FunctionName.thing())()
-		_, err := retry.Call(c, Client(c).AddPermission, in, rules...)
-		return err
+		return retry.Send(c, Client(c).AddPermission, in, rules...)
 	},
 
 	Read: func(c *native.Call, p *permission) error {
@@ -102,7 +100,7 @@ var PermissionResource = native.Resource[permission]{
 
 	Delete: func(c *native.Call, p *permission) error {
 		defer c.Lock(p.FunctionName.thing())()
-		_, err := retry.Call(c, Client(c).RemovePermission, model.ToAPI[lambda.RemovePermissionInput](p), busy...)
+		err := retry.Send(c, Client(c).RemovePermission, model.ToAPI[lambda.RemovePermissionInput](p), busy...)
 		return native.GoneIf(err, notFound)
 	},
 

@@ -15,7 +15,7 @@ import (
 	"berth/internal/aws/retry"
 )
 
-type group struct {
+type logGroup struct {
 	native.Regional
 	native.Tagged
 	ARN                       string              `tf:"arn,output"`
@@ -28,34 +28,30 @@ type group struct {
 	SkipDestroy               bool                `tf:"skip_destroy,local" default:"false"`
 }
 
-var GroupResource = native.Resource[group]{
+var GroupResource = native.Resource[logGroup]{
 	Name:      "aws_cloudwatch_log_group",
-	Shapes:    []any{logs.CreateLogGroupInput{}, types.LogGroup{}},
 	Recovery:  native.ByName,
 	Identity:  native.UniqueInRegion("log group", "name"),
 	Naming:    native.Naming{Field: "name", Generated: true, MaxLength: 512, Reserved: "aws/"},
 	Provides:  kind.Provides{kind.LogGroup: kind.By("name")},
 	Traits:    native.Traits{Shareable: true},
 	PlainTags: true,
-	Find:      func(_ *native.Call, g *group) (string, error) { return g.Name, nil },
+	Find:      func(_ *native.Call, g *logGroup) (string, error) { return g.Name, nil },
 
-	Validate: func(v *native.Validation, g *group) {
+	Validate: func(v *native.Validation, g *logGroup) {
 		if g.hasFixedRetention() && g.RetentionInDays != 0 {
 			v.Warnf("retention_in_days", "Argument has no effect", "AWS fixes the retention of a log group of the DELIVERY class. Remove it.")
 		}
 	},
 
-	Plan: func(d *native.Diff, old, g *group) {
-		if old == nil && g.Name != "" {
-			g.ID = g.Name
-			d.Set("id")
-		}
+	Plan: func(d *native.Diff, old, g *logGroup) {
+		d.SetID(g.Name)
 		if old != nil && old.hasFixedRetention() && g.hasFixedRetention() {
 			d.Keep("retention_in_days")
 		}
 	},
 
-	Create: func(c *native.Call, g *group) error {
+	Create: func(c *native.Call, g *logGroup) error {
 		g.Name = c.Name(g.Name, g.NamePrefix)
 		in := model.ToAPI[logs.CreateLogGroupInput](g)
 		if len(g.TagsAll) > 0 {
@@ -72,11 +68,7 @@ var GroupResource = native.Resource[group]{
 		return putRetention(c, g)
 	},
 
-	Read: func(c *native.Call, g *group) error {
-		found, err := groups.Get(c, "", g.ID)
-		if err != nil {
-			return err
-		}
+	Read: native.ReadFrom(logGroups, func(c *native.Call, g *logGroup, found types.LogGroup) error {
 		model.FromAPI(g, &found)
 		g.ARN, g.NamePrefix = strings.TrimSuffix(g.ARN, ":*"), native.PrefixOf(g.Name)
 		tags, err := Client(c).ListTagsForResource(c, &logs.ListTagsForResourceInput{ResourceArn: &g.ARN})
@@ -87,9 +79,9 @@ var GroupResource = native.Resource[group]{
 		}
 		g.TagsAll = tags.Tags
 		return nil
-	},
+	}),
 
-	Update: func(c *native.Call, _, g *group) (err error) {
+	Update: func(c *native.Call, _, g *logGroup) (err error) {
 		if c.Changed("retention_in_days") {
 			err = putRetention(c, g)
 		}
@@ -104,15 +96,15 @@ var GroupResource = native.Resource[group]{
 		return err
 	},
 
-	Delete: func(c *native.Call, g *group) error {
+	Delete: func(c *native.Call, g *logGroup) error {
 		if g.SkipDestroy {
 			return nil
 		}
-		_, err := retry.Call(c, Client(c).DeleteLogGroup, &logs.DeleteLogGroupInput{LogGroupName: &g.ID}, busy)
+		err := retry.Send(c, Client(c).DeleteLogGroup, &logs.DeleteLogGroupInput{LogGroupName: &g.ID}, busy)
 		return native.GoneIf(err, notFound)
 	},
 
-	Tag: func(c *native.Call, g *group, set map[string]string, remove []string) (err error) {
+	Tag: func(c *native.Call, g *logGroup, set map[string]string, remove []string) (err error) {
 		if len(remove) > 0 {
 			_, err = Client(c).UntagResource(c, &logs.UntagResourceInput{ResourceArn: &g.ARN, TagKeys: remove})
 		}
@@ -131,9 +123,9 @@ var permissionIsNew = retry.Rule{
 	Because: "no policy allows logs:PutRetentionPolicy on the group yet", For: 2 * time.Minute,
 }
 
-func (g *group) hasFixedRetention() bool { return g.LogGroupClass == types.LogGroupClassDelivery }
+func (g *logGroup) hasFixedRetention() bool { return g.LogGroupClass == types.LogGroupClassDelivery }
 
-var groups = &native.Batch[types.LogGroup]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.LogGroup, error) {
+var logGroups = &native.Batch[types.LogGroup]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.LogGroup, error) {
 	found, err := describeGroups(c, &logs.DescribeLogGroupsInput{LogGroupIdentifiers: names}, names)
 	if len(names) == 1 && retry.Refused(err) { // A policy may allow only the official provider's way to ask.
 		return describeGroups(c, &logs.DescribeLogGroupsInput{LogGroupNamePrefix: &names[0]}, names)
@@ -158,16 +150,16 @@ func describeGroups(c *native.Call, in *logs.DescribeLogGroupsInput, names []str
 	return found, nil
 }
 
-func putRetention(c *native.Call, g *group) (err error) {
+func putRetention(c *native.Call, g *logGroup) (err error) {
 	if g.RetentionInDays == 0 {
-		_, err = retry.Call(c, Client(c).DeleteRetentionPolicy, model.ToAPI[logs.DeleteRetentionPolicyInput](g), busy)
+		err = retry.Send(c, Client(c).DeleteRetentionPolicy, model.ToAPI[logs.DeleteRetentionPolicyInput](g), busy)
 	} else {
-		_, err = retry.Call(c, Client(c).PutRetentionPolicy, model.ToAPI[logs.PutRetentionPolicyInput](g), busy, permissionIsNew)
+		err = retry.Send(c, Client(c).PutRetentionPolicy, model.ToAPI[logs.PutRetentionPolicyInput](g), busy, permissionIsNew)
 	}
 	return err
 }
 
-func putKey(c *native.Call, g *group) (err error) {
+func putKey(c *native.Call, g *logGroup) (err error) {
 	if g.KMSKeyID == "" {
 		_, err = Client(c).DisassociateKmsKey(c, model.ToAPI[logs.DisassociateKmsKeyInput](g))
 	} else {

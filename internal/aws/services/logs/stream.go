@@ -6,7 +6,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	logs "github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
 	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
@@ -22,7 +21,6 @@ type stream struct {
 
 var StreamResource = native.Resource[stream]{
 	Name:     "aws_cloudwatch_log_stream",
-	Shapes:   []any{logs.CreateLogStreamInput{}, types.LogStream{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("log stream", "log_group_name", "name"),
 	Refs:     kind.Refs{{To: kind.LogGroup, Path: "log_group_name", CreatedAfter: true, DeletedWith: true}},

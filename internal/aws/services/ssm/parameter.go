@@ -42,7 +42,6 @@ var valueFields = []string{"value", "insecure_value", "value_wo"}
 
 var ParameterResource = native.Resource[parameter]{
 	Name:      "aws_ssm_parameter",
-	Shapes:    []any{ssm.PutParameterInput{}, types.ParameterMetadata{}},
 	Recovery:  native.ByName,
 	Identity:  native.UniqueInRegion("parameter", "name").And(notOverwriting),
 	Provides:  kind.Provides{kind.Parameter: kind.By("name")},
@@ -65,7 +64,7 @@ var ParameterResource = native.Resource[parameter]{
 		if !overwrite {
 			in.Tags = model.ToPairs[types.Tag](p.TagsAll)
 		}
-		if _, err := retry.Call(c, Client(c).PutParameter, in, busy); err != nil {
+		if err := retry.Send(c, Client(c).PutParameter, in, busy); err != nil {
 			return err
 		}
 		p.ID = p.Name
@@ -90,12 +89,11 @@ var ParameterResource = native.Resource[parameter]{
 			}
 			in.Value = now.Value
 		}
-		_, err := retry.Call(c, Client(c).PutParameter, in, busy)
-		return err
+		return retry.Send(c, Client(c).PutParameter, in, busy)
 	},
 
 	Delete: func(c *native.Call, p *parameter) error {
-		_, err := retry.Call(c, Client(c).DeleteParameter, &ssm.DeleteParameterInput{Name: &p.Name}, busy)
+		err := retry.Send(c, Client(c).DeleteParameter, &ssm.DeleteParameterInput{Name: &p.Name}, busy)
 		return native.GoneIf(err, notFound)
 	},
 
@@ -169,10 +167,11 @@ func (p *parameter) request(c *native.Call) *ssm.PutParameterInput {
 func tagParameter(c *native.Call, p *parameter, set map[string]string, remove []string) (err error) {
 	const kind = types.ResourceTypeForTaggingParameter
 	if len(remove) > 0 {
-		_, err = retry.Call(c, Client(c).RemoveTagsFromResource, &ssm.RemoveTagsFromResourceInput{ResourceType: kind, ResourceId: &p.Name, TagKeys: remove}, busy)
+		err = retry.Send(c, Client(c).RemoveTagsFromResource, &ssm.RemoveTagsFromResourceInput{ResourceType: kind, ResourceId: &p.Name, TagKeys: remove}, busy)
 	}
 	if err == nil && len(set) > 0 {
-		_, err = retry.Call(c, Client(c).AddTagsToResource, &ssm.AddTagsToResourceInput{ResourceType: kind, ResourceId: &p.Name, Tags: model.ToPairs[types.Tag](set)}, busy)
+		err = retry.Send(c, Client(c).AddTagsToResource,
+			&ssm.AddTagsToResourceInput{ResourceType: kind, ResourceId: &p.Name, Tags: model.ToPairs[types.Tag](set)}, busy)
 	}
 	return err
 }

@@ -47,7 +47,8 @@ func TestTheValueMovesBetweenItsThreeArguments(t *testing.T) {
 func TestOnlyOverwriteTakesAParameterOver(t *testing.T) {
 	t.Parallel()
 	server := sandboxtest.Start(t, sandbox.Options{})
-	if _, err := ssm.NewFromConfig(server.Config).PutParameter(t.Context(), &ssm.PutParameterInput{Name: new("/web/token"), Type: "String", Value: new("theirs")}); err != nil {
+	if _, err := ssm.NewFromConfig(server.Config).PutParameter(t.Context(),
+		&ssm.PutParameterInput{Name: new("/web/token"), Type: "String", Value: new("theirs")}); err != nil {
 		t.Fatal(err)
 	}
 	berth := drive.Berth(t, t.TempDir(), server.URL)

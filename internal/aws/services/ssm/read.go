@@ -89,12 +89,13 @@ var values = &native.Batch[types.Parameter]{Max: 10, Fetch: func(c *native.Call,
 	return byName(names, out.Parameters, func(p types.Parameter) *string { return p.Name }), nil
 }}
 
-var metadata = &native.Batch[types.ParameterMetadata]{Max: 50, Fetch: func(c *native.Call, _ string, names []string) (map[string]types.ParameterMetadata, error) {
-	all, err := native.List[types.ParameterMetadata](c, Client(c).DescribeParameters, &ssm.DescribeParametersInput{
-		ParameterFilters: []types.ParameterStringFilter{{Key: new("Name"), Option: new("Equals"), Values: names}}, MaxResults: aws.Int32(50),
-	})
-	return byName(names, all, func(p types.ParameterMetadata) *string { return p.Name }), err
-}}
+var metadata = &native.Batch[types.ParameterMetadata]{Max: 50,
+	Fetch: func(c *native.Call, _ string, names []string) (map[string]types.ParameterMetadata, error) {
+		all, err := native.List[types.ParameterMetadata](c, Client(c).DescribeParameters, &ssm.DescribeParametersInput{
+			ParameterFilters: []types.ParameterStringFilter{{Key: new("Name"), Option: new("Equals"), Values: names}}, MaxResults: aws.Int32(50),
+		})
+		return byName(names, all, func(p types.ParameterMetadata) *string { return p.Name }), err
+	}}
 
 // byName pairs answers with the names asked for. At the top level, "name" and "/name" are one parameter.
 func byName[T any](names []string, all []T, nameOf func(T) *string) map[string]T {

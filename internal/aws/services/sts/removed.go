@@ -8,7 +8,7 @@ import (
 	"berth/internal/lang/schema"
 )
 
-// Removed implements model.Aged. current = true asked for what is now the default.
+// Removed implements model.WithRemovedArguments. current = true asked for what is now the default.
 func (region) Removed() *schema.Removed {
 	return &schema.Removed{
 		Arguments: map[string]cty.Type{"current": cty.Bool},

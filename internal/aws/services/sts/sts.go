@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/service/sts"
-
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
@@ -19,8 +17,7 @@ type caller struct {
 }
 
 var CallerData = native.Data[caller]{
-	Name:   "aws_caller_identity",
-	Shapes: []any{sts.GetCallerIdentityOutput{}},
+	Name: "aws_caller_identity",
 	Read: func(c *native.Call, m *caller) error {
 		identity, err := c.Session.Caller()
 		model.FromAPI(m, identity)

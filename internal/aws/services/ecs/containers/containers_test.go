@@ -8,8 +8,10 @@ import (
 
 func TestProblemsNameContainerFieldAndFix(t *testing.T) {
 	for text, want := range map[string]string{
-		`[{"name":"web","environment":[{"name":"PIN","value":4711}]}]`:  `In container "web", environment["PIN"].value must be a string, not a number. Put it in quotes`,
-		`[{"name":"web","portMappings":[{"containerPort":"4711"}]}]`:    `In container "web", portMappings[0].containerPort must be a number, not a string. Remove the quotes`,
+		`[{"name":"web","environment":[{"name":"PIN","value":4711}]}]`: `In container "web", environment["PIN"].value must be a string, ` +
+			`not a number. Put it in quotes`,
+		`[{"name":"web","portMappings":[{"containerPort":"4711"}]}]`: `In container "web", portMappings[0].containerPort must be a number, ` +
+			`not a string. Remove the quotes`,
 		`[{"name":"web","environment":{"PIN":"4711"}}]`:                 `environment must be a list, not an object. Write each variable as`,
 		`[{"name":"web","essential":"true"}]`:                           `essential must be true or false, not a string`,
 		`[{"name":"web","memory":4711.5}]`:                              `memory must be a whole number`,
@@ -51,7 +53,8 @@ func TestCanonicalForm(t *testing.T) {
 	}
 	got, _ := json.Marshal(definitions.Canonical("awsvpc"))
 	want := `{"web":{"environment":{"A":"","B":"2"},"image":"web:1","portMappings":[{"containerPort":80}],` +
-		`"resourceRequirements":[{"sharingStrategy":{"nvidiaMps":{"memory":1}},"type":"GPU"}],"secrets":{"KEY":"key"},"ulimits":[{"hardLimit":0,"name":"core","softLimit":0}]}}`
+		`"resourceRequirements":[{"sharingStrategy":{"nvidiaMps":{"memory":1}},"type":"GPU"}],"secrets":{"KEY":"key"},` +
+		`"ulimits":[{"hardLimit":0,"name":"core","softLimit":0}]}}`
 	if string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

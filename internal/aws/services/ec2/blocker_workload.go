@@ -88,7 +88,8 @@ func servicesIn(c *native.Call, cluster string) (services []ecstypes.Service) {
 }
 
 func (u use) byService(service ecstypes.Service) bool {
-	if aws.ToString(service.Status) != "ACTIVE" || service.DesiredCount == 0 || service.NetworkConfiguration == nil || service.NetworkConfiguration.AwsvpcConfiguration == nil {
+	if aws.ToString(service.Status) != "ACTIVE" || service.DesiredCount == 0 || service.NetworkConfiguration == nil ||
+		service.NetworkConfiguration.AwsvpcConfiguration == nil {
 		return false
 	}
 	network := service.NetworkConfiguration.AwsvpcConfiguration

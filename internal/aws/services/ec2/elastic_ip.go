@@ -53,10 +53,9 @@ func listAddresses(c *native.Call, filters ...types.Filter) ([]types.Address, er
 
 var addresses = byID(listAddresses, "allocation-id", func(a types.Address) *string { return a.AllocationId })
 
-var AddressResource = native.Resource[address]{
+var ElasticIPResource = native.Resource[address]{
 	Name:     "aws_eip",
 	Timeouts: native.Timeouts{Read: 15 * time.Minute, Update: 5 * time.Minute, Delete: 3 * time.Minute},
-	Shapes:   []any{ec2.AllocateAddressInput{}, types.Address{}},
 	Recovery: native.ByTag,
 	Provides: kind.Provides{kind.ElasticIP: kind.By("id")},
 
@@ -86,7 +85,7 @@ var AddressResource = native.Resource[address]{
 		return associateAddress(c, a)
 	},
 
-	Read: readAddress,
+	Read: native.ReadFrom(addresses, readAddress),
 
 	Update: func(c *native.Call, old, a *address) error {
 		if old.AssociationID != "" {
@@ -99,8 +98,8 @@ var AddressResource = native.Resource[address]{
 	},
 
 	Delete: func(c *native.Call, a *address) error {
-		return removeWhenFree(c, a.ID, func(c *native.Call) error { return releaseAddress(c, a) }, func(c *native.Call) ([]holder, error) {
-			return interfaceHolders(c, "association.allocation-id", a.ID)
+		return removeWhenFree(c, a.ID, func(c *native.Call) error { return releaseAddress(c, a) }, func(c *native.Call) ([]blocker, error) {
+			return interfaceBlockers(c, "association.allocation-id", a.ID)
 		}, "InvalidIPAddress.InUse", heldByService, interfaceNotFound)
 	},
 
@@ -111,11 +110,7 @@ var AddressResource = native.Resource[address]{
 	Tag: native.TagByID[address](retag),
 }
 
-func readAddress(c *native.Call, a *address) error {
-	found, err := addresses.Get(c, "", a.ID)
-	if err != nil {
-		return err
-	}
+func readAddress(c *native.Call, a *address, found types.Address) error {
 	model.FromAPI(a, &found)
 	a.TagsAll, a.ARN = model.FromPairs(found.Tags), c.ARN("ec2", "elastic-ip/"+a.ID)
 	public, private := c.Region+".compute", c.Region+".compute"
@@ -129,7 +124,8 @@ func readAddress(c *native.Call, a *address) error {
 	if a.PrivateIP != "" {
 		a.PrivateDNS = new(fmt.Sprintf("ip-%s.%s.internal", strings.ReplaceAll(a.PrivateIP, ".", "-"), private))
 	}
-	names, err := Client(c).DescribeAddressesAttribute(c, &ec2.DescribeAddressesAttributeInput{AllocationIds: []string{a.ID}, Attribute: types.AddressAttributeNameDomainName})
+	names, err := Client(c).DescribeAddressesAttribute(c,
+		&ec2.DescribeAddressesAttributeInput{AllocationIds: []string{a.ID}, Attribute: types.AddressAttributeNameDomainName})
 	if retry.Withheld(err) { // Only ptr_record depends on it.
 		return nil
 	} else if err != nil {
@@ -168,7 +164,7 @@ const heldByService = "AuthFailure"
 
 func releaseAddress(c *native.Call, a *address) error {
 	if a.AssociationID != "" {
-		// Only a NAT gateway or load balancer itself can let go of its address. The release then fails, and the holder is named.
+		// Only a NAT gateway or load balancer itself can let go of its address. The release then fails, and the blocker is named.
 		_, err := Client(c).DisassociateAddress(c, &ec2.DisassociateAddressInput{AssociationId: &a.AssociationID})
 		if err := retry.Ignore(err, "InvalidAssociationID.NotFound", heldByService, interfaceNotFound); err != nil {
 			return err

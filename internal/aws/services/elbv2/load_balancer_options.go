@@ -134,7 +134,7 @@ func (o *balancerOptions) fillOptions(kind types.LoadBalancerTypeEnum, attribute
 
 // planOptions warns of arguments that the type of load balancer does not have, which modules
 // pass to every type. They are no error, and no change either.
-func (b *balancer) planOptions(d *native.Diff, old *balancer, kind types.LoadBalancerTypeEnum) {
+func (b *loadBalancer) planOptions(d *native.Diff, old *loadBalancer, kind types.LoadBalancerTypeEnum) {
 	warn := func(argument string) {
 		d.Warnf(argument, "Argument has no effect", "AWS has no %s for a load balancer of the type %q. Remove it.", argument, kind)
 	}
@@ -185,6 +185,5 @@ func setBalancerAttributes(c *native.Call, arn string, changes map[string]string
 		return nil
 	}
 	in := &elbv2.ModifyLoadBalancerAttributesInput{LoadBalancerArn: &arn, Attributes: model.ToPairs[types.LoadBalancerAttribute](changes)}
-	_, err := retry.Call(c, Client(c).ModifyLoadBalancerAttributes, in, whileNew(c, balancerNotFound, arn)...)
-	return err
+	return retry.Send(c, Client(c).ModifyLoadBalancerAttributes, in, whileNew(c, balancerNotFound, arn)...)
 }

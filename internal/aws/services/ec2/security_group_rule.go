@@ -37,14 +37,15 @@ type permission struct {
 	RuleID          string          `tf:"security_group_rule_id,output"`
 }
 
-var rulesByGroup = &native.Batch[[]types.SecurityGroupRule]{Max: 200, Fetch: func(c *native.Call, _ string, ids []string) (map[string][]types.SecurityGroupRule, error) {
-	all, err := listRules(c, filter("group-id", ids...))
-	found := map[string][]types.SecurityGroupRule{}
-	for _, r := range all {
-		found[aws.ToString(r.GroupId)] = append(found[aws.ToString(r.GroupId)], r)
-	}
-	return found, err
-}}
+var rulesByGroup = &native.Batch[[]types.SecurityGroupRule]{Max: 200,
+	Fetch: func(c *native.Call, _ string, ids []string) (map[string][]types.SecurityGroupRule, error) {
+		all, err := listRules(c, filter("group-id", ids...))
+		found := map[string][]types.SecurityGroupRule{}
+		for _, r := range all {
+			found[aws.ToString(r.GroupId)] = append(found[aws.ToString(r.GroupId)], r)
+		}
+		return found, err
+	}}
 
 // rulesGranting finds the rules of a group that make any of the grants.
 func rulesGranting(c *native.Call, groupID string, way direction, wanted grants) ([]types.SecurityGroupRule, error) {
@@ -55,7 +56,7 @@ func rulesGranting(c *native.Call, groupID string, way direction, wanted grants)
 	}), err
 }
 
-var PermissionResource = native.Resource[permission]{
+var SecurityGroupRuleResource = native.Resource[permission]{
 	Name:     "aws_security_group_rule",
 	Version:  2,
 	Timeouts: native.Timeouts{Create: 5 * time.Minute},
@@ -64,7 +65,8 @@ var PermissionResource = native.Resource[permission]{
 	Traits:   native.Traits{CarriesTraffic: true},
 
 	Validate: func(v *native.Validation, p *permission) {
-		if v.Known("self") && !p.Self && !slices.ContainsFunc([]string{"cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids", "source_security_group_id"}, v.Configured) {
+		if v.Known("self") && !p.Self &&
+			!slices.ContainsFunc([]string{"cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids", "source_security_group_id"}, v.Configured) {
 			v.Errorf("cidr_blocks", "A rule needs a peer: set cidr_blocks, ipv6_cidr_blocks, prefix_list_ids, source_security_group_id or self.")
 		}
 	},
@@ -143,7 +145,7 @@ func (p *permission) held(c *native.Call) (held grants, ruleID string, _ error) 
 	wanted := p.grants()
 	rules, err := rulesGranting(c, p.SecurityGroupID, p.Type, wanted)
 	if retry.Withheld(err) { // Some regions cannot list rules by themselves.
-		found, err := groups.Get(c, "", p.SecurityGroupID)
+		found, err := securityGroups.Get(c, "", p.SecurityGroupID)
 		held = grantsOf(found, p.Type)
 		maps.DeleteFunc(held, func(g grant, _ grantDetails) bool { _, own := wanted[g]; return !own })
 		return held, p.RuleID, err

@@ -20,7 +20,7 @@ import (
 	"berth/internal/provider/relate"
 )
 
-type balancer struct {
+type loadBalancer struct {
 	native.Regional
 	native.Tagged
 	balancerFacts
@@ -80,11 +80,11 @@ func listBalancers(c *native.Call, in *elbv2.DescribeLoadBalancersInput) ([]type
 	return all, native.GoneIf(err, balancerNotFound)
 }
 
-var balancers = native.BatchOf(mostARNs, func(c *native.Call, _ string, arns []string) ([]types.LoadBalancer, error) {
+var loadBalancers = native.BatchOf(mostARNs, func(c *native.Call, _ string, arns []string) ([]types.LoadBalancer, error) {
 	return listBalancers(c, &elbv2.DescribeLoadBalancersInput{LoadBalancerArns: arns})
 }, func(b types.LoadBalancer) *string { return b.LoadBalancerArn })
 
-func findBalancer(c *native.Call, b *balancer) (string, error) {
+func findBalancer(c *native.Call, b *loadBalancer) (string, error) {
 	if b.Name == "" {
 		return "", native.ErrGone
 	}
@@ -92,11 +92,10 @@ func findBalancer(c *native.Call, b *balancer) (string, error) {
 	return aws.ToString(found.LoadBalancerArn), err
 }
 
-var BalancerResource = native.Resource[balancer]{
+var LoadBalancerResource = native.Resource[loadBalancer]{
 	Name:     "aws_lb",
 	Aliases:  []string{"aws_alb"},
 	Timeouts: native.Timeouts{Create: 10 * time.Minute, Update: 10 * time.Minute, Delete: 10 * time.Minute},
-	Shapes:   []any{elbv2.CreateLoadBalancerInput{}, types.LoadBalancer{}, types.AvailabilityZone{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("balancer", "name"),
 	Naming:   native.Naming{Field: "name", Generated: true, Prefix: "tf-lb-"},
@@ -110,7 +109,7 @@ var BalancerResource = native.Resource[balancer]{
 	Traits:    native.Traits{Overwrites: true, CarriesTraffic: true, Tier: relate.LoadBalancerTier},
 	PlainTags: true,
 
-	Validate: func(v *native.Validation, b *balancer) {
+	Validate: func(v *native.Validation, b *loadBalancer) {
 		if !v.Configured("subnets") && !v.Configured("subnet_mapping") {
 			v.Errorf("subnets", "A load balancer needs subnets or subnet_mapping blocks.")
 		}
@@ -122,18 +121,18 @@ var BalancerResource = native.Resource[balancer]{
 	Read:   readBalancer,
 	Update: updateBalancer,
 
-	Import: func(_ *native.Call, b *balancer) error {
+	Import: func(_ *native.Call, b *loadBalancer) error {
 		b.CrossZone = true // An Application Load Balancer's, which is never read.
 		return expectARN(b.ID, "loadbalancer")
 	},
 
-	Delete: func(c *native.Call, b *balancer) error {
+	Delete: func(c *native.Call, b *loadBalancer) error {
 		if _, err := Client(c).DeleteLoadBalancer(c, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &b.ID}); err != nil {
 			return native.GoneIf(err, balancerNotFound)
 		}
-		// While it shows, it blocks its name, and counts as the holder of its groups and subnets.
+		// While it shows, it blocks its name, and keeps its security groups and subnets from being deleted.
 		err := retry.Until(c, func() (string, error) {
-			_, err := balancers.Get(c, "", b.ID)
+			_, err := loadBalancers.Get(c, "", b.ID)
 			return "AWS still shows the load balancer", err
 		})
 		if errors.Is(err, native.ErrGone) && slices.ContainsFunc(b.SubnetMappings, subnetMapping.fixesAddress) {
@@ -142,10 +141,10 @@ var BalancerResource = native.Resource[balancer]{
 		return err
 	},
 
-	Tag: native.TagByID[balancer](retag),
+	Tag: native.TagByID[loadBalancer](retag),
 }
 
-func planBalancer(d *native.Diff, old, b *balancer) {
+func planBalancer(d *native.Diff, old, b *loadBalancer) {
 	if d.Known("load_balancer_type") {
 		b.planOptions(d, old, b.Type)
 	}
@@ -169,7 +168,7 @@ func planBalancer(d *native.Diff, old, b *balancer) {
 	}
 }
 
-func (b *balancer) subnetIDs() []string {
+func (b *loadBalancer) subnetIDs() []string {
 	ids := slices.Clone(b.Subnets)
 	for _, mapping := range b.SubnetMappings {
 		ids = append(ids, mapping.SubnetID)
@@ -178,7 +177,7 @@ func (b *balancer) subnetIDs() []string {
 }
 
 // whileNetworkIsNew retries a call that does not know a subnet or group that this run created.
-func (b *balancer) whileNetworkIsNew(c *native.Call) (rules []retry.Rule) {
+func (b *loadBalancer) whileNetworkIsNew(c *native.Call) (rules []retry.Rule) {
 	if ec2.IsNew(c, b.subnetIDs()...) {
 		rules = append(rules, retry.Rule{Code: "SubnetNotFound", Because: "a new subnet takes time to reach load balancers", For: spreadTime})
 	}
@@ -188,7 +187,7 @@ func (b *balancer) whileNetworkIsNew(c *native.Call) (rules []retry.Rule) {
 	return rules
 }
 
-func createBalancer(c *native.Call, b *balancer) error {
+func createBalancer(c *native.Call, b *loadBalancer) error {
 	b.Name = Name(c.Name(string(b.Name), string(b.NamePrefix)))
 	in := model.ToAPI[elbv2.CreateLoadBalancerInput](b)
 	in.Tags = model.ToPairs[types.Tag](b.TagsAll)
@@ -214,7 +213,7 @@ func createBalancer(c *native.Call, b *balancer) error {
 func awaitBalancer(c *native.Call, arn string) error {
 	start := time.Now()
 	return retry.Until(c, func() (string, error) {
-		found, err := balancers.Get(c, "", arn)
+		found, err := loadBalancers.Get(c, "", arn)
 		switch state := cmp.Or(found.State, &types.LoadBalancerState{}); {
 		case errors.Is(err, native.ErrGone) && time.Since(start) < spreadTime:
 			return "AWS does not show the load balancer yet", nil
@@ -227,11 +226,11 @@ func awaitBalancer(c *native.Call, arn string) error {
 	})
 }
 
-func readBalancer(c *native.Call, b *balancer) error {
+func readBalancer(c *native.Call, b *loadBalancer) error {
 	var found types.LoadBalancer
 	var attributes map[string]string
 	if err := native.Together(
-		func() (err error) { found, err = balancers.Get(c, "", b.ID); return err },
+		func() (err error) { found, err = loadBalancers.Get(c, "", b.ID); return err },
 		readBalancerAttributes(c, b.ID, &attributes),
 		readTags(c, b.ID, &b.TagsAll),
 	); err != nil {
@@ -261,16 +260,15 @@ func placesOf(found types.LoadBalancer) (subnets []string, mappings []subnetMapp
 	return subnets, mappings
 }
 
-func setSecurityGroups(c *native.Call, b *balancer) error {
+func setSecurityGroups(c *native.Call, b *loadBalancer) error {
 	in := &elbv2.SetSecurityGroupsInput{LoadBalancerArn: &b.ID, SecurityGroups: append([]string{}, b.SecurityGroups...)}
 	if b.Type == network {
 		in.EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic = types.EnforceSecurityGroupInboundRulesOnPrivateLinkTrafficEnum(b.EnforceRules)
 	}
-	_, err := retry.Call(c, Client(c).SetSecurityGroups, in, b.whileNetworkIsNew(c)...)
-	return err
+	return retry.Send(c, Client(c).SetSecurityGroups, in, b.whileNetworkIsNew(c)...)
 }
 
-func updateBalancer(c *native.Call, old, b *balancer) error {
+func updateBalancer(c *native.Call, old, b *loadBalancer) error {
 	err := setBalancerAttributes(c, b.ID, b.settings(b.Type).changesFrom(old.settings(old.Type)))
 	if err == nil && c.Changed("security_groups", enforceRules) {
 		err = setSecurityGroups(c, b)

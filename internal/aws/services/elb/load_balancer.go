@@ -21,7 +21,7 @@ import (
 	"berth/internal/provider/relate"
 )
 
-type balancer struct {
+type loadBalancer struct {
 	native.Regional
 	native.Tagged
 	Name              elbv2.Name       `tf:"name,computed,replace" api:"LoadBalancerName" conflicts:"name_prefix"`
@@ -73,10 +73,9 @@ type accessLogs struct {
 
 const desyncKey = "elb.http.desyncmitigationmode"
 
-var BalancerResource = native.Resource[balancer]{
+var LoadBalancerResource = native.Resource[loadBalancer]{
 	Name:      "aws_elb",
 	Timeouts:  native.Timeouts{Create: 5 * time.Minute, Update: 5 * time.Minute},
-	Shapes:    []any{elb.CreateLoadBalancerInput{}, types.LoadBalancerDescription{}, types.AccessLog{}},
 	Recovery:  native.ByName,
 	Identity:  native.UniqueInRegion("classic balancer", "name"),
 	Naming:    native.Naming{Field: "name", Generated: true, Prefix: "tf-lb-"},
@@ -85,7 +84,7 @@ var BalancerResource = native.Resource[balancer]{
 	Traits:    native.Traits{Overwrites: true, CarriesTraffic: true, Tier: relate.ClassicLoadBalancerTier},
 	PlainTags: true,
 
-	Plan: func(d *native.Diff, old, _ *balancer) {
+	Plan: func(d *native.Diff, old, _ *loadBalancer) {
 		switch {
 		case old == nil:
 			return
@@ -99,27 +98,27 @@ var BalancerResource = native.Resource[balancer]{
 		}
 	},
 
-	Find: func(_ *native.Call, b *balancer) (string, error) { return string(b.Name), nil },
+	Find: func(_ *native.Call, b *loadBalancer) (string, error) { return string(b.Name), nil },
 
 	Create: create,
-	Read:   read,
+	Read:   native.ReadFrom(loadBalancers, read),
 	Update: update,
 	Tag:    retag,
 
-	Delete: func(c *native.Call, b *balancer) error {
+	Delete: func(c *native.Call, b *loadBalancer) error {
 		if _, err := Client(c).DeleteLoadBalancer(c, &elb.DeleteLoadBalancerInput{LoadBalancerName: &b.ID}); err != nil {
 			return native.GoneIf(err, notFound)
 		}
-		// While it shows, it blocks its name, and counts as the holder of its groups and subnets.
+		// While it shows, it blocks its name, and keeps its security groups and subnets from being deleted.
 		return retry.Until(c, func() (string, error) {
-			_, err := balancers.Get(c, "", b.ID)
+			_, err := loadBalancers.Get(c, "", b.ID)
 			return "AWS still shows the load balancer", err
 		})
 	},
 }
 
 // retries are for what a call names that may be too new for it to know.
-func (b *balancer) retries(c *native.Call) []retry.Rule {
+func (b *loadBalancer) retries(c *native.Call) []retry.Rule {
 	rules := []retry.Rule{{Code: "CertificateNotFound", Because: "a new certificate takes time to reach load balancers", For: 5 * time.Minute}}
 	if ec2.IsNew(c, b.Subnets...) {
 		rules = append(rules, retry.Rule{Code: "SubnetNotFound", Because: "a new subnet takes time to reach load balancers", For: time.Minute})
@@ -130,7 +129,7 @@ func (b *balancer) retries(c *native.Call) []retry.Rule {
 	return rules
 }
 
-func create(c *native.Call, b *balancer) error {
+func create(c *native.Call, b *loadBalancer) error {
 	name := c.Name(string(b.Name), string(b.NamePrefix))
 	b.Name = elbv2.Name(name)
 	in := model.ToAPI[elb.CreateLoadBalancerInput](b)
@@ -138,12 +137,13 @@ func create(c *native.Call, b *balancer) error {
 	if b.Internal {
 		in.Scheme = new("internal")
 	}
-	if _, err := retry.Call(c, Client(c).CreateLoadBalancer, in, b.retries(c)...); err != nil {
+	if err := retry.Send(c, Client(c).CreateLoadBalancer, in, b.retries(c)...); err != nil {
 		return err
 	}
 	b.ID = name
 	c.Created()
-	err := retry.Do(c, func() error { return setAttributes(c, b) }, retry.Rule{Code: notFound, Because: "AWS does not know the new load balancer yet", For: time.Minute})
+	err := retry.Do(c, func() error { return setAttributes(c, b) },
+		retry.Rule{Code: notFound, Because: "AWS does not know the new load balancer yet", For: time.Minute})
 	if err == nil && b.HealthCheck != nil {
 		err = setHealthCheck(c, b)
 	}
@@ -153,11 +153,7 @@ func create(c *native.Call, b *balancer) error {
 	return setInstances(c, b, nil)
 }
 
-func read(c *native.Call, b *balancer) error {
-	found, err := balancers.Get(c, "", b.ID)
-	if err != nil {
-		return err
-	}
+func read(c *native.Call, b *loadBalancer, found types.LoadBalancerDescription) (err error) {
 	var attributes *elb.DescribeLoadBalancerAttributesOutput
 	if err := native.Together(
 		func() error {
@@ -193,7 +189,7 @@ func (l listener) canonical() listener {
 	return l
 }
 
-func (b *balancer) fillAttributes(a *types.LoadBalancerAttributes) {
+func (b *loadBalancer) fillAttributes(a *types.LoadBalancerAttributes) {
 	if a.CrossZoneLoadBalancing != nil {
 		b.CrossZone = a.CrossZoneLoadBalancing.Enabled
 	}
@@ -216,7 +212,7 @@ func (b *balancer) fillAttributes(a *types.LoadBalancerAttributes) {
 	}
 }
 
-func (b *balancer) readSourceGroup(c *native.Call, found types.LoadBalancerDescription) (err error) {
+func (b *loadBalancer) readSourceGroup(c *native.Call, found types.LoadBalancerDescription) (err error) {
 	source, before := found.SourceSecurityGroup, b.SourceGroup
 	if source == nil || source.GroupName == nil {
 		return nil

@@ -22,7 +22,7 @@ import (
 	"berth/internal/aws/spell"
 )
 
-type configuration struct {
+type launchConfiguration struct {
 	native.Regional
 	ARN                      string         `tf:"arn,output" api:"LaunchConfigurationARN"`
 	Name                     string         `tf:"name,computed,replace" api:"LaunchConfigurationName" conflicts:"name_prefix"`
@@ -91,9 +91,8 @@ func (userData) Same(a, b string) bool {
 
 const maxUserData = 16384
 
-var ConfigurationResource = native.Resource[configuration]{
+var LaunchConfigurationResource = native.Resource[launchConfiguration]{
 	Name:     "aws_launch_configuration",
-	Shapes:   []any{autoscaling.CreateLaunchConfigurationInput{}, types.LaunchConfiguration{}, types.Ebs{}, types.BlockDeviceMapping{}},
 	Recovery: native.ByName,
 	Identity: native.UniqueInRegion("launch configuration", "name"),
 	Naming:   native.Naming{Field: "name", Generated: true},
@@ -103,22 +102,22 @@ var ConfigurationResource = native.Resource[configuration]{
 		{To: kind.Cluster, Path: "user_data", Read: spell.ClusterInUserData},
 	},
 	Traits: native.Traits{Held: true},
-	Find:   func(_ *native.Call, l *configuration) (string, error) { return l.Name, nil },
+	Find:   func(_ *native.Call, l *launchConfiguration) (string, error) { return l.Name, nil },
 
-	Validate: func(v *native.Validation, l *configuration) {
+	Validate: func(v *native.Validation, l *launchConfiguration) {
 		if size := len(l.UserData.bytes()); size > maxUserData {
 			v.Errorf("user_data", "The user data has %d bytes, and EC2 takes %d. Compress it with base64gzip() into user_data_base64.", size, maxUserData)
 		}
 	},
 
-	Plan: func(d *native.Diff, _, l *configuration) {
+	Plan: func(d *native.Diff, _, l *launchConfiguration) {
 		if l.UserData != "" && d.Changed("user_data") {
 			l.UserData = l.UserData.digest()
 			d.Restate("user_data")
 		}
 	},
 
-	Create: func(c *native.Call, l *configuration) (err error) {
+	Create: func(c *native.Call, l *launchConfiguration) (err error) {
 		l.Name = c.Name(l.Name, l.NamePrefix)
 		in := model.ToAPI[autoscaling.CreateLaunchConfigurationInput](l)
 		in.InstanceMonitoring = &types.InstanceMonitoring{Enabled: &l.EnableMonitoring}
@@ -128,16 +127,12 @@ var ConfigurationResource = native.Resource[configuration]{
 		if in.BlockDeviceMappings, err = l.mappings(c); err != nil {
 			return err
 		}
-		_, err = retry.Call(c, Client(c).CreateLaunchConfiguration, in, l.lagRules(c)...)
+		err = retry.Send(c, Client(c).CreateLaunchConfiguration, in, l.lagRules(c)...)
 		l.ID = l.Name
 		return err
 	},
 
-	Read: func(c *native.Call, l *configuration) error {
-		found, err := configurations.Get(c, "", l.ID)
-		if err != nil {
-			return err
-		}
+	Read: native.ReadFrom(launchConfigurations, func(c *native.Call, l *launchConfiguration, found types.LaunchConfiguration) error {
 		if err := l.readDevices(c, found); err != nil {
 			return err
 		}
@@ -150,10 +145,10 @@ var ConfigurationResource = native.Resource[configuration]{
 		l.NamePrefix, l.AssociatePublicIPAddress = native.PrefixOf(l.Name), cmp.Or(l.AssociatePublicIPAddress, new(false))
 		l.EnableMonitoring = found.InstanceMonitoring != nil && aws.ToBool(found.InstanceMonitoring.Enabled)
 		return nil
-	},
+	}),
 
-	Delete: func(c *native.Call, l *configuration) error {
-		_, err := retry.Call(c, Client(c).DeleteLaunchConfiguration, &autoscaling.DeleteLaunchConfigurationInput{LaunchConfigurationName: &l.ID},
+	Delete: func(c *native.Call, l *launchConfiguration) error {
+		err := retry.Send(c, Client(c).DeleteLaunchConfiguration, &autoscaling.DeleteLaunchConfigurationInput{LaunchConfigurationName: &l.ID},
 			retry.Rule{Code: "ResourceInUse", Because: "a group still uses it", For: 20 * time.Second})
 		if retry.Is(err, "ResourceInUse") {
 			return fmt.Errorf("%w. To replace one that a group uses, give it name_prefix and create_before_destroy", err)
@@ -162,7 +157,7 @@ var ConfigurationResource = native.Resource[configuration]{
 	},
 }
 
-func (l *configuration) lagRules(c *native.Call) []retry.Rule {
+func (l *launchConfiguration) lagRules(c *native.Call) []retry.Rule {
 	patience := 20 * time.Second
 	if c.Touched(iam.Profile(l.IAMInstanceProfile)) {
 		patience = 2 * time.Minute
@@ -172,7 +167,9 @@ func (l *configuration) lagRules(c *native.Call) []retry.Rule {
 		{Code: invalid, Contains: "You are not authorized to perform this operation", Because: profileLag, For: patience},
 	}
 	if network.IsNew(c, l.SecurityGroups...) || c.Touched(network.NewKeyPair(l.KeyName)) {
-		rules = append(rules, retry.Rule{Code: invalid, Contains: "does not exist", Because: "Auto Scaling does not see the new security group or key pair yet", For: 30 * time.Second})
+		rules = append(rules, retry.Rule{
+			Code: invalid, Contains: "does not exist", Because: "Auto Scaling does not see the new security group or key pair yet", For: 30 * time.Second,
+		})
 	}
 	return rules
 }
@@ -188,7 +185,7 @@ func rootDevice(c *native.Call, imageID string) (string, error) {
 	return aws.ToString(out.Images[0].RootDeviceName), nil
 }
 
-func (l *configuration) mappings(c *native.Call) (all []types.BlockDeviceMapping, _ error) {
+func (l *launchConfiguration) mappings(c *native.Call) (all []types.BlockDeviceMapping, _ error) {
 	for _, device := range l.EBSBlockDevices {
 		mapping := types.BlockDeviceMapping{DeviceName: &device.DeviceName, Ebs: model.ToAPI[types.Ebs](&device)}
 		if device.NoDevice {
@@ -214,7 +211,7 @@ func (l *configuration) mappings(c *native.Call) (all []types.BlockDeviceMapping
 }
 
 // readDevices sorts the mappings into the three kinds of block. The prior says which is the root, but for an import.
-func (l *configuration) readDevices(c *native.Call, found types.LaunchConfiguration) (err error) {
+func (l *launchConfiguration) readDevices(c *native.Call, found types.LaunchConfiguration) (err error) {
 	prior, root := *l, ""
 	if prior.ImageID == "" && len(found.BlockDeviceMappings) > 0 {
 		if root, err = rootDevice(c, aws.ToString(found.ImageId)); err != nil {
@@ -241,7 +238,7 @@ func (l *configuration) readDevices(c *native.Call, found types.LaunchConfigurat
 	return nil
 }
 
-var configurations = native.BatchOf(50, func(c *native.Call, _ string, names []string) ([]types.LaunchConfiguration, error) {
+var launchConfigurations = native.BatchOf(50, func(c *native.Call, _ string, names []string) ([]types.LaunchConfiguration, error) {
 	in := &autoscaling.DescribeLaunchConfigurationsInput{LaunchConfigurationNames: names}
 	return native.List[types.LaunchConfiguration](c, Client(c).DescribeLaunchConfigurations, in)
 }, func(found types.LaunchConfiguration) *string { return found.LaunchConfigurationName })

@@ -6,13 +6,14 @@ import (
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"berth/internal/aws/kind"
 	"berth/internal/aws/model"
 	"berth/internal/aws/native"
 )
 
-type defaultGroup struct {
+type defaultSecurityGroup struct {
 	native.Regional
 	native.Tagged
 	groupRules
@@ -21,23 +22,23 @@ type defaultGroup struct {
 	Description string `tf:"description,output"`
 }
 
-// DefaultGroupResource takes over a group that AWS made, and leaves it as it is when destroyed.
-var DefaultGroupResource = native.Resource[defaultGroup]{
+// DefaultSecurityGroupResource takes over a group that AWS made, and leaves it as it is when destroyed.
+var DefaultSecurityGroupResource = native.Resource[defaultSecurityGroup]{
 	Name:     "aws_default_security_group",
 	Version:  1,
 	Recovery: native.Repeatable,
 	Provides: kind.Provides{kind.SecurityGroup: kind.By("id")},
 	Refs:     groupRefs,
 
-	Validate: func(v *native.Validation, g *defaultGroup) { g.validate(v) },
+	Validate: func(v *native.Validation, g *defaultSecurityGroup) { g.validate(v) },
 
-	Plan: func(d *native.Diff, old, g *defaultGroup) {
+	Plan: func(d *native.Diff, old, g *defaultSecurityGroup) {
 		if old != nil {
 			g.keepEquivalent(d, old.ID, &old.groupRules)
 		}
 	},
 
-	Create: func(c *native.Call, g *defaultGroup) error {
+	Create: func(c *native.Call, g *defaultSecurityGroup) error {
 		found, err := groupNamed(c, g.VPCID, defaultGroupName)
 		if errors.Is(err, native.ErrGone) {
 			return fmt.Errorf("the VPC %s does not exist, or its default group cannot be seen", cmp.Or(g.VPCID, "that is the region's default"))
@@ -52,20 +53,16 @@ var DefaultGroupResource = native.Resource[defaultGroup]{
 		return adoptTags(c, g.ID, found.Tags, g.TagsAll)
 	},
 
-	Read: func(c *native.Call, g *defaultGroup) error {
-		found, err := groups.Get(c, "", g.ID)
-		if err != nil {
-			return err
-		}
+	Read: native.ReadFrom(securityGroups, func(c *native.Call, g *defaultSecurityGroup, found types.SecurityGroup) error {
 		g.fill(c, found)
 		g.Name, g.Description, g.TagsAll = aws.ToString(found.GroupName), aws.ToString(found.Description), model.FromPairs(found.Tags)
 		g.NamePrefix = native.PrefixOf(g.Name)
 		return nil
-	},
+	}),
 
-	Update: func(c *native.Call, old, g *defaultGroup) error { return g.update(c, g.ID, &old.groupRules) },
+	Update: func(c *native.Call, old, g *defaultSecurityGroup) error { return g.update(c, g.ID, &old.groupRules) },
 
-	Delete: func(*native.Call, *defaultGroup) error { return nil },
+	Delete: func(*native.Call, *defaultSecurityGroup) error { return nil },
 
-	Tag: native.TagByID[defaultGroup](retag),
+	Tag: native.TagByID[defaultSecurityGroup](retag),
 }

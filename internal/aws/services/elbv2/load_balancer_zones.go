@@ -53,18 +53,17 @@ func keepsSubnet(mappings []subnetMapping, id string) bool {
 	return slices.ContainsFunc(mappings, func(m subnetMapping) bool { return m.SubnetID == id })
 }
 
-func setSubnets(c *native.Call, b *balancer) error {
+func setSubnets(c *native.Call, b *loadBalancer) error {
 	in := &elbv2.SetSubnetsInput{LoadBalancerArn: &b.ID, Subnets: b.Subnets}
 	if c.Configured("subnet_mapping") {
 		in.Subnets, in.SubnetMappings = nil, model.ToAPIList[types.SubnetMapping](b.SubnetMappings)
 	}
-	_, err := retry.Call(c, Client(c).SetSubnets, in, b.whileNetworkIsNew(c)...)
-	return err
+	return retry.Send(c, Client(c).SetSubnets, in, b.whileNetworkIsNew(c)...)
 }
 
 // swapZones deals with the zones in which a Network Load Balancer's subnet or address changes. It takes them
 // one at a time, so that the others go on serving.
-func swapZones(c *native.Call, b *balancer) error {
+func swapZones(c *native.Call, b *loadBalancer) error {
 	now, wanted, err := placements(c, b)
 	if err != nil {
 		return err
@@ -84,8 +83,8 @@ func swapZones(c *native.Call, b *balancer) error {
 }
 
 // placements gives where the load balancer is, and where it is to be. The latter lacks a subnet whose zone cannot be told.
-func placements(c *native.Call, b *balancer) (now, wanted placement, _ error) {
-	found, err := balancers.Get(c, "", b.ID)
+func placements(c *native.Call, b *loadBalancer) (now, wanted placement, _ error) {
+	found, err := loadBalancers.Get(c, "", b.ID)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -120,7 +119,7 @@ func placements(c *native.Call, b *balancer) (now, wanted placement, _ error) {
 }
 
 // swapZone keeps now up to date. Once it has begun, neither Ctrl-C nor the timeout leaves the zone empty.
-func swapZone(outer *native.Call, b *balancer, now, wanted placement, zone string) error {
+func swapZone(outer *native.Call, b *loadBalancer, now, wanted placement, zone string) error {
 	c, cancel := outer.Prolonged(swapTime)
 	defer cancel()
 	run := provider.RunOf(c)
@@ -152,12 +151,12 @@ func swapZone(outer *native.Call, b *balancer, now, wanted placement, zone strin
 	return nil
 }
 
-func occupy(c *native.Call, b *balancer, places placement, rules ...retry.Rule) error {
+func occupy(c *native.Call, b *loadBalancer, places placement, rules ...retry.Rule) error {
 	in := &elbv2.SetSubnetsInput{LoadBalancerArn: &b.ID}
 	for _, zone := range slices.Sorted(maps.Keys(places)) {
 		in.SubnetMappings = append(in.SubnetMappings, *model.ToAPI[types.SubnetMapping](new(places[zone])))
 	}
-	if _, err := retry.Call(c, Client(c).SetSubnets, in, append(rules, b.whileNetworkIsNew(c)...)...); err != nil {
+	if err := retry.Send(c, Client(c).SetSubnets, in, append(rules, b.whileNetworkIsNew(c)...)...); err != nil {
 		return err
 	}
 	return awaitBalancer(c, b.ID)

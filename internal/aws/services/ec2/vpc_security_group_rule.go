@@ -45,7 +45,6 @@ func ruleResource(way direction) native.Resource[rule] {
 	return native.Resource[rule]{
 		Name:       "aws_vpc_security_group_" + string(way) + "_rule",
 		ReadOnlyID: true,
-		Shapes:     []any{types.SecurityGroupRule{}},
 		Recovery:   native.ByTag,
 		Refs: kind.Refs{
 			{To: kind.SecurityGroup, Path: "security_group_id"},
@@ -179,8 +178,7 @@ func updateRule(c *native.Call, old, r *rule) error {
 		request.ReferencedGroupId = &g.peer
 	}
 	c.Touch(withdrawal(r.SecurityGroupID))
-	_, err := retry.Call(c, Client(c).ModifySecurityGroupRules, &ec2.ModifySecurityGroupRulesInput{
+	return retry.Send(c, Client(c).ModifySecurityGroupRules, &ec2.ModifySecurityGroupRulesInput{
 		GroupId: &r.SecurityGroupID, SecurityGroupRules: []types.SecurityGroupRuleUpdate{{SecurityGroupRuleId: &r.ID, SecurityGroupRule: request}},
 	}, whileNew(c, g.peer)...)
-	return err
 }

@@ -9,7 +9,7 @@ import (
 	"berth/internal/aws/native"
 )
 
-type groupLookup struct {
+type targetGroupLookup struct {
 	lookup
 	Name              string       `tf:"name,computed" api:"TargetGroupName"`
 	ARNSuffix         string       `tf:"arn_suffix,output"`
@@ -35,20 +35,19 @@ type groupLookup struct {
 	Stickiness            *stickiness `tf:"stickiness,output"`
 }
 
-var GroupData = native.Data[groupLookup]{
+var TargetGroupData = native.Data[targetGroupLookup]{
 	Name:     "aws_lb_target_group",
 	Aliases:  []string{"aws_alb_target_group"},
 	Timeouts: lookupTimeouts,
-	Shapes:   []any{types.TargetGroup{}, groupOptions{}},
 	Refs:     kind.Refs{{To: kind.TargetGroupName, Path: "name"}},
 
-	Validate: func(v *native.Validation, _ *groupLookup) {
+	Validate: func(v *native.Validation, _ *targetGroupLookup) {
 		if name := "load_balancing_anomaly_mitigation"; v.Configured(name) {
 			v.Errorf(name, "A target group cannot be looked up by this. Remove it, and use arn, name or tags.")
 		}
 	},
 
-	Read: func(c *native.Call, l *groupLookup) error {
+	Read: func(c *native.Call, l *targetGroupLookup) error {
 		in := &elbv2.DescribeTargetGroupsInput{}
 		in.TargetGroupArns, in.Names = l.selectors(l.Name)
 		all, err := listGroups(c, in)
@@ -60,7 +59,7 @@ var GroupData = native.Data[groupLookup]{
 		if err := readGroupAttributes(c, l.ARN, &attributes)(); err != nil {
 			return err
 		}
-		var g group
+		var g targetGroup
 		g.fill(found, attributes)
 		model.FromAPI(l, &g.groupOptions)
 		model.FromAPI(l, &found)

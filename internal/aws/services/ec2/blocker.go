@@ -11,8 +11,8 @@ import (
 	"berth/internal/aws/retry"
 )
 
-// holder is something that keeps an object from being deleted.
-type holder struct {
+// blocker is something that keeps an object from being deleted.
+type blocker struct {
 	name string
 	// patience is how long it may plausibly take to let go. One that is staying has none.
 	patience time.Duration
@@ -22,7 +22,7 @@ const (
 	staying = 0
 	// leaving is as long as the operation's timeout allows.
 	leaving = time.Duration(math.MaxInt64)
-	// unknownPatience is for a holder of which nothing more can be learned.
+	// unknownPatience is for a blocker of which nothing more can be learned.
 	unknownPatience = 5 * time.Minute
 	// lambdaPatience covers the 35 minutes in which Lambda lets go of 99 interfaces in 100.
 	// As in the official provider, it comes on top of the operation's timeout.
@@ -36,16 +36,16 @@ func withdrawal(id string) native.Thing {
 	return native.Thing{Kind: "EC2 object that let go", Name: id}
 }
 
-// lasting is a holder that stays, unless this run has just removed it or its hold and EC2 lags behind.
-func lasting(c *native.Call, noun, id string) holder {
+// lasting is a blocker that stays, unless this run has just removed it or its hold and EC2 lags behind.
+func lasting(c *native.Call, noun, id string) blocker {
 	if c.Touched(withdrawal(id)) {
-		return holder{noun + " " + id, spreadTime / 2}
+		return blocker{noun + " " + id, spreadTime / 2}
 	}
-	return holder{noun + " " + id, staying}
+	return blocker{noun + " " + id, staying}
 }
 
-// removeWhenFree repeats a removal that fails with one of the codes, for as long as every holder may be going away.
-func removeWhenFree(c *native.Call, id string, remove func(*native.Call) error, find func(*native.Call) ([]holder, error), codes ...string) error {
+// removeWhenFree repeats a removal that fails with one of the codes, for as long as every blocker may be going away.
+func removeWhenFree(c *native.Call, id string, remove func(*native.Call) error, find func(*native.Call) ([]blocker, error), codes ...string) error {
 	r := &removal{id: id, remove: remove, find: find, codes: codes, firstSeen: map[string]time.Time{}}
 	err := retry.Until(c, func() (string, error) {
 		pending, err := r.attempt(c)
@@ -67,10 +67,10 @@ func removeWhenFree(c *native.Call, id string, remove func(*native.Call) error, 
 type removal struct {
 	id        string
 	remove    func(*native.Call) error
-	find      func(*native.Call) ([]holder, error)
+	find      func(*native.Call) ([]blocker, error)
 	codes     []string
-	firstSeen map[string]time.Time // By the holder's name.
-	slow      bool                 // One of the holders may outlast the operation's timeout.
+	firstSeen map[string]time.Time // By the blocker's name.
+	slow      bool                 // One of the blockers may outlast the operation's timeout.
 }
 
 func (r *removal) attempt(c *native.Call) (pending string, _ error) {
@@ -79,14 +79,14 @@ func (r *removal) attempt(c *native.Call) (pending string, _ error) {
 		c.Touch(withdrawal(r.id))
 		return "", refusal
 	}
-	holders, err := r.find(c)
+	blockers, err := r.find(c)
 	if err != nil {
-		holders = append(holders, holder{"something that berth could not look up (" + retry.Reason(err) + ")", leaving})
-	} else if len(holders) == 0 {
-		holders = []holder{{"something that EC2 does not show (" + retry.Reason(refusal) + ")", unknownPatience}}
+		blockers = append(blockers, blocker{"something that berth could not look up (" + retry.Reason(err) + ")", leaving})
+	} else if len(blockers) == 0 {
+		blockers = []blocker{{"something that EC2 does not show (" + retry.Reason(refusal) + ")", unknownPatience}}
 	}
 	var all, stuck []string
-	for _, h := range holders {
+	for _, h := range blockers {
 		if r.firstSeen[h.name].IsZero() {
 			r.firstSeen[h.name] = time.Now()
 		}

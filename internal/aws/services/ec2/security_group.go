@@ -18,7 +18,7 @@ import (
 	"berth/internal/aws/retry"
 )
 
-type group struct {
+type securityGroup struct {
 	native.Regional
 	native.Tagged
 	groupRules
@@ -33,7 +33,7 @@ func listGroups(c *native.Call, filters ...types.Filter) ([]types.SecurityGroup,
 	return native.List[types.SecurityGroup](c, Client(c).DescribeSecurityGroups, &ec2.DescribeSecurityGroupsInput{Filters: filters})
 }
 
-var groups = byID(listGroups, "group-id", func(g types.SecurityGroup) *string { return g.GroupId })
+var securityGroups = byID(listGroups, "group-id", func(g types.SecurityGroup) *string { return g.GroupId })
 
 // groupNamed looks in the default VPC if it is given none.
 func groupNamed(c *native.Call, vpcID, name string) (types.SecurityGroup, error) {
@@ -55,7 +55,7 @@ func GroupID(c *native.Call, vpcID, name string) (string, error) {
 	return aws.ToString(found.GroupId), err
 }
 
-var GroupResource = native.Resource[group]{
+var SecurityGroupResource = native.Resource[securityGroup]{
 	Name:     "aws_security_group",
 	Version:  1,
 	Timeouts: native.Timeouts{Create: 10 * time.Minute, Delete: 15 * time.Minute},
@@ -66,22 +66,22 @@ var GroupResource = native.Resource[group]{
 	Refs:     groupRefs,
 	Traits:   native.Traits{Held: true, CarriesTraffic: true},
 
-	Validate: func(v *native.Validation, g *group) { g.validate(v) },
+	Validate: func(v *native.Validation, g *securityGroup) { g.validate(v) },
 
-	Plan: func(d *native.Diff, old, g *group) {
+	Plan: func(d *native.Diff, old, g *securityGroup) {
 		if old != nil {
 			g.keepEquivalent(d, old.ID, &old.groupRules)
 		}
 	},
 
-	Find: func(c *native.Call, g *group) (string, error) {
+	Find: func(c *native.Call, g *securityGroup) (string, error) {
 		if g.Name == "" {
 			return "", native.ErrGone
 		}
 		return GroupID(c, g.VPCID, g.Name)
 	},
 
-	Create: func(c *native.Call, g *group) error {
+	Create: func(c *native.Call, g *securityGroup) error {
 		g.Name = c.Name(g.Name, g.NamePrefix)
 		out, err := retry.Call(c, Client(c).CreateSecurityGroup, &ec2.CreateSecurityGroupInput{
 			GroupName: &g.Name, Description: &g.Description, VpcId: model.Optional(g.VPCID),
@@ -91,7 +91,7 @@ var GroupResource = native.Resource[group]{
 			return err
 		}
 		created(c, &g.Global, out.GroupId)
-		found, err := await(c, groups, g.ID, visible)
+		found, err := await(c, securityGroups, g.ID, visible)
 		if err != nil {
 			return err
 		}
@@ -100,20 +100,16 @@ var GroupResource = native.Resource[group]{
 		return g.adopt(c, found)
 	},
 
-	Read: func(c *native.Call, g *group) error {
-		found, err := groups.Get(c, "", g.ID)
-		if err != nil {
-			return err
-		}
+	Read: native.ReadFrom(securityGroups, func(c *native.Call, g *securityGroup, found types.SecurityGroup) error {
 		g.fill(c, found)
 		g.Name, g.Description, g.TagsAll = aws.ToString(found.GroupName), aws.ToString(found.Description), model.FromPairs(found.Tags)
 		g.NamePrefix = native.PrefixOf(g.Name)
 		return nil
-	},
+	}),
 
-	Update: func(c *native.Call, old, g *group) error { return g.update(c, g.ID, &old.groupRules) },
+	Update: func(c *native.Call, old, g *securityGroup) error { return g.update(c, g.ID, &old.groupRules) },
 
-	Delete: func(c *native.Call, g *group) error {
+	Delete: func(c *native.Call, g *securityGroup) error {
 		if g.RevokeOnDelete {
 			if err := revokeReferences(c, g.ID); err != nil {
 				return err
@@ -122,32 +118,33 @@ var GroupResource = native.Resource[group]{
 		return removeWhenFree(c, g.ID, func(c *native.Call) error {
 			_, err := Client(c).DeleteSecurityGroup(c, &ec2.DeleteSecurityGroupInput{GroupId: &g.ID})
 			return native.GoneIf(err, notFound["sg"])
-		}, func(c *native.Call) ([]holder, error) { return groupHolders(c, g.ID) }, dependencyViolation, "InvalidGroup.InUse")
+		}, func(c *native.Call) ([]blocker, error) { return securityGroupBlockers(c, g.ID) }, dependencyViolation, "InvalidGroup.InUse")
 	},
 
 	Fragile: true, // Until its create has ended, it has AWS's rule that allows all egress.
-	Tag:     native.TagByID[group](retag),
+	Tag:     native.TagByID[securityGroup](retag),
 }
 
 // referrers lists the other groups that have a rule with the group as its peer.
 func referrers(c *native.Call, id string) ([]types.SecurityGroup, error) {
 	inbound, inboundErr := listGroups(c, filter("ip-permission.group-id", id))
 	outbound, outboundErr := listGroups(c, filter("egress.ip-permission.group-id", id))
-	return slices.DeleteFunc(append(inbound, outbound...), func(g types.SecurityGroup) bool { return aws.ToString(g.GroupId) == id }), cmp.Or(inboundErr, outboundErr)
+	return slices.DeleteFunc(append(inbound, outbound...), func(g types.SecurityGroup) bool { return aws.ToString(g.GroupId) == id }),
+		cmp.Or(inboundErr, outboundErr)
 }
 
-func groupHolders(c *native.Call, id string) ([]holder, error) {
-	holders, interfaceErr := interfaceHolders(c, "group-id", id)
+func securityGroupBlockers(c *native.Call, id string) ([]blocker, error) {
+	blockers, interfaceErr := interfaceBlockers(c, "group-id", id)
 	others, err := referrers(c, id)
 	for _, other := range others {
-		holders = append(holders, lasting(c, "a rule of the security group "+strconv.Quote(aws.ToString(other.GroupName))+",", aws.ToString(other.GroupId)))
+		blockers = append(blockers, lasting(c, "a rule of the security group "+strconv.Quote(aws.ToString(other.GroupName))+",", aws.ToString(other.GroupId)))
 	}
-	return holders, cmp.Or(interfaceErr, err)
+	return blockers, cmp.Or(interfaceErr, err)
 }
 
 // revokeReferences removes the rules that tie the group to others, in either direction, so that groups in a cycle can go.
 func revokeReferences(c *native.Call, id string) error {
-	own, ownErr := groups.Get(c, "", id)
+	own, ownErr := securityGroups.Get(c, "", id)
 	others, err := referrers(c, id)
 	if err := cmp.Or(ownErr, err); err != nil {
 		return err

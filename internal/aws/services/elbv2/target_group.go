@@ -17,7 +17,7 @@ import (
 	"berth/internal/provider/relate"
 )
 
-type group struct {
+type targetGroup struct {
 	native.Regional
 	native.Tagged
 	groupOptions
@@ -39,7 +39,7 @@ type group struct {
 
 var networkArguments = []string{"port", "protocol", "vpc_id", "protocol_version"}
 
-func (g *group) isLambda() bool { return g.TargetType == types.TargetTypeEnumLambda }
+func (g *targetGroup) isLambda() bool { return g.TargetType == types.TargetTypeEnumLambda }
 
 func listGroups(c *native.Call, in *elbv2.DescribeTargetGroupsInput) ([]types.TargetGroup, error) {
 	all, err := native.List[types.TargetGroup](c, Client(c).DescribeTargetGroups, in)
@@ -50,7 +50,7 @@ var groups = native.BatchOf(mostARNs, func(c *native.Call, _ string, arns []stri
 	return listGroups(c, &elbv2.DescribeTargetGroupsInput{TargetGroupArns: arns})
 }, func(g types.TargetGroup) *string { return g.TargetGroupArn })
 
-func findGroup(c *native.Call, g *group) (string, error) {
+func findGroup(c *native.Call, g *targetGroup) (string, error) {
 	if g.Name == "" {
 		return "", native.ErrGone
 	}
@@ -58,10 +58,9 @@ func findGroup(c *native.Call, g *group) (string, error) {
 	return aws.ToString(found.TargetGroupArn), err
 }
 
-var GroupResource = native.Resource[group]{
+var TargetGroupResource = native.Resource[targetGroup]{
 	Name:      "aws_lb_target_group",
 	Aliases:   []string{"aws_alb_target_group"},
-	Shapes:    []any{elbv2.CreateTargetGroupInput{}, elbv2.ModifyTargetGroupInput{}, types.TargetGroup{}},
 	Recovery:  native.ByName,
 	Identity:  native.UniqueInRegion("target group", "name"),
 	Naming:    native.Naming{Field: "name", Generated: true, Prefix: "tf-"},
@@ -72,7 +71,7 @@ var GroupResource = native.Resource[group]{
 
 	Validate: validateGroup,
 
-	Plan: func(d *native.Diff, old, g *group) {
+	Plan: func(d *native.Diff, old, g *targetGroup) {
 		if old == nil {
 			return
 		}
@@ -90,10 +89,10 @@ var GroupResource = native.Resource[group]{
 	},
 
 	Find:   findGroup,
-	Import: func(_ *native.Call, g *group) error { return expectARN(g.ID, "targetgroup") },
+	Import: func(_ *native.Call, g *targetGroup) error { return expectARN(g.ID, "targetgroup") },
 	Create: createGroup,
 
-	Read: func(c *native.Call, g *group) error {
+	Read: func(c *native.Call, g *targetGroup) error {
 		var found types.TargetGroup
 		var attributes map[string]string
 		err := native.Together(
@@ -107,7 +106,7 @@ var GroupResource = native.Resource[group]{
 		return err
 	},
 
-	Update: func(c *native.Call, old, g *group) error {
+	Update: func(c *native.Call, old, g *targetGroup) error {
 		if c.Changed("health_check") {
 			in := g.healthCheckRequest()
 			in.TargetGroupArn = &g.ID
@@ -120,10 +119,10 @@ var GroupResource = native.Resource[group]{
 
 	Delete: deleteGroup,
 
-	Tag: native.TagByID[group](retag),
+	Tag: native.TagByID[targetGroup](retag),
 }
 
-func validateGroup(v *native.Validation, g *group) {
+func validateGroup(v *native.Validation, g *targetGroup) {
 	for _, name := range networkArguments {
 		if g.isLambda() && v.Configured(name) && v.Known(name) {
 			v.Warnf(name, "Argument has no effect", "A target group for Lambda has no %s. Remove it.", name)
@@ -137,7 +136,7 @@ func validateGroup(v *native.Validation, g *group) {
 	}
 }
 
-func createGroup(c *native.Call, g *group) error {
+func createGroup(c *native.Call, g *targetGroup) error {
 	g.Name = Name(c.Name(string(g.Name), string(g.NamePrefix)))
 	var retries []retry.Rule
 	if ec2.IsNew(c, g.VPCID) {
@@ -151,7 +150,7 @@ func createGroup(c *native.Call, g *group) error {
 	return setGroupAttributes(c, g.ID, g.settings().changesFrom(nil))
 }
 
-func (g *group) request() *elbv2.CreateTargetGroupInput {
+func (g *targetGroup) request() *elbv2.CreateTargetGroupInput {
 	in, check := model.ToAPI[elbv2.CreateTargetGroupInput](g), g.healthCheckRequest()
 	in.Tags, in.Protocol, in.ProtocolVersion = model.ToPairs[types.Tag](g.TagsAll), g.Protocol.upper(), model.Optional(strings.ToUpper(string(g.ProtocolVersion)))
 	if g.isLambda() {
@@ -167,7 +166,7 @@ func (g *group) request() *elbv2.CreateTargetGroupInput {
 	return in
 }
 
-func (g *group) fill(found types.TargetGroup, attributes map[string]string) {
+func (g *targetGroup) fill(found types.TargetGroup, attributes map[string]string) {
 	prior := *g
 	model.FromAPI(g, &found)
 	if g.isLambda() {

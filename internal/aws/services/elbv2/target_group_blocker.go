@@ -27,9 +27,9 @@ func noteDetached(c *native.Call, actions []types.Action) {
 }
 
 // deleteGroup waits out a refusal only while AWS may be lagging behind a listener or rule that has let go.
-func deleteGroup(c *native.Call, g *group) error {
+func deleteGroup(c *native.Call, g *targetGroup) error {
 	start := time.Now()
-	var holders string
+	var blockers string
 	var patience time.Duration
 	return retry.Until(c, func() (string, error) {
 		_, refusal := Client(c).DeleteTargetGroup(c, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &g.ID})
@@ -38,18 +38,18 @@ func deleteGroup(c *native.Call, g *group) error {
 		}
 		// Looking takes a call for each listener, so it is done at first and before giving up, not in between.
 		if time.Since(start) >= patience {
-			holders, patience = groupHolders(c, g.ID)
+			blockers, patience = targetGroupBlockers(c, g.ID)
 			if time.Since(start) >= patience {
 				return "", fmt.Errorf("the target group %s is in use by %s. Remove that, or point it at another group, first. AWS said: %s",
-					g.Name, holders, retry.Describe(refusal))
+					g.Name, blockers, retry.Describe(refusal))
 			}
 		}
-		return "the target group is still in use by " + holders, nil
+		return "the target group is still in use by " + blockers, nil
 	})
 }
 
-// groupHolders says what uses a group, and how long that may plausibly take to let go.
-func groupHolders(c *native.Call, arn string) (holders string, patience time.Duration) {
+// targetGroupBlockers says what uses a group, and how long that may plausibly take to let go.
+func targetGroupBlockers(c *native.Call, arn string) (blockers string, patience time.Duration) {
 	switch names, err := forwarders(c, arn); {
 	case err != nil && !errors.Is(err, native.ErrGone):
 		return "a listener or rule that berth could not look up (" + retry.Reason(err) + ")", 2 * spreadTime

@@ -9,7 +9,7 @@ import (
 	"berth/internal/aws/native"
 )
 
-type balancerLookup struct {
+type loadBalancerLookup struct {
 	lookup
 	balancerFacts
 	Name                  string          `tf:"name,computed" api:"LoadBalancerName"`
@@ -44,13 +44,12 @@ type balancerLookup struct {
 	HealthCheckLogs    *logs  `tf:"health_check_logs,output"`
 }
 
-var BalancerData = native.Data[balancerLookup]{
+var LoadBalancerData = native.Data[loadBalancerLookup]{
 	Name:     "aws_lb",
 	Aliases:  []string{"aws_alb"},
 	Timeouts: lookupTimeouts,
-	Shapes:   []any{types.LoadBalancer{}, types.AvailabilityZone{}, types.LoadBalancerAddress{}, balancerOptions{}},
 	Refs:     kind.Refs{{To: kind.LoadBalancerName, Path: "name"}},
-	Read: func(c *native.Call, l *balancerLookup) error {
+	Read: func(c *native.Call, l *loadBalancerLookup) error {
 		in := &elbv2.DescribeLoadBalancersInput{}
 		in.LoadBalancerArns, in.Names = l.selectors(l.Name)
 		all, err := listBalancers(c, in)

@@ -73,7 +73,7 @@ const (
 
 // plainSettings are those outside blocks. One that the group does not have is sent only
 // if it is not at its default, and then AWS refuses it.
-func (g *group) plainSettings() settings {
+func (g *targetGroup) plainSettings() settings {
 	headers := always("lambda.multi_value_headers.enabled", &g.MultiValueHeaders, false)
 	if g.isLambda() {
 		return settings{headers}
@@ -94,7 +94,7 @@ func (g *group) plainSettings() settings {
 	}
 }
 
-func (g *group) stickinessSettings() settings {
+func (g *targetGroup) stickinessSettings() settings {
 	s := g.Stickiness
 	if s == nil {
 		return nil
@@ -115,7 +115,7 @@ func (g *group) stickinessSettings() settings {
 }
 
 // blockSettings gives a missing inner block its defaults, so that removing one resets it.
-func (g *group) blockSettings() (all settings) {
+func (g *targetGroup) blockSettings() (all settings) {
 	if h := g.Health; h != nil {
 		dns, routing := cmp.Or(h.DNSFailover, &dnsFailover{"1", "off"}), cmp.Or(h.Routing, &unhealthyRouting{1, "off"})
 		all = settings{
@@ -127,20 +127,22 @@ func (g *group) blockSettings() (all settings) {
 	}
 	if len(g.HealthStates) > 0 {
 		state := &g.HealthStates[0]
-		all = append(all, always(healthStateKey+"connection_termination.enabled", &state.Terminate, true), always(healthStateKey+"draining_interval_seconds", &state.DrainingInterval, 0))
+		all = append(all, always(healthStateKey+"connection_termination.enabled", &state.Terminate, true),
+			always(healthStateKey+"draining_interval_seconds", &state.DrainingInterval, 0))
 	}
 	if len(g.Failover) > 0 {
-		all = append(all, ifNotEmpty(failoverKey+"on_deregistration", &g.Failover[0].OnDeregistration), ifNotEmpty(failoverKey+"on_unhealthy", &g.Failover[0].OnUnhealthy))
+		all = append(all, ifNotEmpty(failoverKey+"on_deregistration", &g.Failover[0].OnDeregistration),
+			ifNotEmpty(failoverKey+"on_unhealthy", &g.Failover[0].OnUnhealthy))
 	}
 	return all
 }
 
-func (g *group) settings() settings {
+func (g *targetGroup) settings() settings {
 	return slices.Concat(g.plainSettings(), g.stickinessSettings(), g.blockSettings())
 }
 
 // fillOptions reads each block that AWS has attributes for, and leaves the others as they are.
-func (g *group) fillOptions(attributes map[string]string) {
+func (g *targetGroup) fillOptions(attributes map[string]string) {
 	g.plainSettings().fill(attributes)
 	if kind, ok := attributes["stickiness.type"]; ok {
 		prior := cmp.Or(g.Stickiness, &stickiness{Enabled: true, CookieDuration: 86400})
@@ -149,7 +151,7 @@ func (g *group) fillOptions(attributes map[string]string) {
 			g.stickinessSettings().fill(attributes)
 		}
 	}
-	var fresh group
+	var fresh targetGroup
 	if _, ok := attributes[healthKey+"dns_failover.minimum_healthy_targets.count"]; ok {
 		fresh.Health = &groupHealth{new(dnsFailover), new(unhealthyRouting)}
 		g.Health = fresh.Health
@@ -180,6 +182,5 @@ func setGroupAttributes(c *native.Call, arn string, changes map[string]string) e
 		return nil
 	}
 	in := &elbv2.ModifyTargetGroupAttributesInput{TargetGroupArn: &arn, Attributes: model.ToPairs[types.TargetGroupAttribute](changes)}
-	_, err := retry.Call(c, Client(c).ModifyTargetGroupAttributes, in, whileNew(c, groupNotFound, arn)...)
-	return err
+	return retry.Send(c, Client(c).ModifyTargetGroupAttributes, in, whileNew(c, groupNotFound, arn)...)
 }

@@ -36,30 +36,30 @@ func AwaitInterfacesGone(c *native.Call, description string, subnetIDs ...string
 	})
 }
 
-// interfaceHolders names the owners of the interfaces that the filter finds for a subnet, group or
+// interfaceBlockers names the owners of the interfaces that the filter finds for a subnet, group or
 // address, and asks each owner's service whether it still means to use that object.
-func interfaceHolders(c *native.Call, filterName, id string) ([]holder, error) {
+func interfaceBlockers(c *native.Call, filterName, id string) ([]blocker, error) {
 	interfaces, err := listInterfaces(c, filter(filterName, id))
-	var holders []holder
+	var blockers []blocker
 	for o, own := range byOwner(interfaces) {
-		holders = append(holders, o.judge(c, use{id: id, interfaces: own}))
+		blockers = append(blockers, o.judge(c, use{id: id, interfaces: own}))
 	}
-	return holders, err
+	return blockers, err
 }
 
-// publicHolders is interfaceHolders for the public addresses in a VPC.
-func publicHolders(c *native.Call, vpcID string) ([]holder, error) {
+// publicAddressBlockers is interfaceBlockers for the public addresses in a VPC.
+func publicAddressBlockers(c *native.Call, vpcID string) ([]blocker, error) {
 	interfaces, err := listInterfaces(c, filter("vpc-id", vpcID))
-	var holders []holder
+	var blockers []blocker
 	for o, own := range byOwner(slices.DeleteFunc(interfaces, func(nic types.NetworkInterface) bool { return nic.Association == nil })) {
 		h := o.judge(c, use{id: aws.ToString(own[0].SubnetId), interfaces: own, public: true})
 		// The plan cannot tell which of its deletes owns another service's interface, and EC2 shows a released address for a while.
 		if o.kind == serviceOwner || c.Touched(withdrawal(aws.ToString(own[0].Association.AllocationId))) {
 			h.patience = leaving
 		}
-		holders = append(holders, holder{"the public address of " + h.name, h.patience})
+		blockers = append(blockers, blocker{"the public address of " + h.name, h.patience})
 	}
-	return holders, err
+	return blockers, err
 }
 
 func byOwner(interfaces []types.NetworkInterface) map[owner][]types.NetworkInterface {
@@ -127,7 +127,7 @@ func ownerOf(nic types.NetworkInterface) owner {
 
 // judge takes an owner to be leaving unless its service says otherwise: interfaces outlive
 // their owners by minutes, and the caller may not be allowed to ask.
-func (o owner) judge(c *native.Call, u use) holder {
+func (o owner) judge(c *native.Call, u use) blocker {
 	stays := false
 	switch o.kind {
 	case balancerOwner:
@@ -141,24 +141,24 @@ func (o owner) judge(c *native.Call, u use) holder {
 		stays = instanceLives(c, o.name)
 	case taskOwner:
 		if names := ecsUsers(c, u); len(names) > 0 {
-			return holder{enumerate(names), staying}
+			return blocker{enumerate(names), staying}
 		}
 	case lambdaOwner:
 		if names := functionsUsing(c, u.id); len(names) > 0 {
-			return holder{enumerate(names), staying}
+			return blocker{enumerate(names), staying}
 		}
-		return holder{o.String() + deleteDetached(c, u), lambdaPatience}
+		return blocker{o.String() + deleteDetached(c, u), lambdaPatience}
 	case forgetfulOwner:
-		return holder{o.String() + deleteDetached(c, u), leaving}
+		return blocker{o.String() + deleteDetached(c, u), leaving}
 	case serviceOwner:
-		return holder{o.String(), unknownPatience}
+		return blocker{o.String(), unknownPatience}
 	case noOwner:
 		stays = true
 	}
 	if stays {
-		return holder{o.String(), staying}
+		return blocker{o.String(), staying}
 	}
-	return holder{o.String(), leaving}
+	return blocker{o.String(), leaving}
 }
 
 // deleteDetached deletes the interfaces that their service has let go of but left behind. It gives a remark on any failure.

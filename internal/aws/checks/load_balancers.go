@@ -12,15 +12,15 @@ import (
 )
 
 var balancerRules = []Rule{
-	{"balancer-zones", Refusal, link.Balancers,
+	{"balancer-zones", Refusal, link.LoadBalancers,
 		"A load balancer has at most one subnet in each zone. An Application Load Balancer has two zones or more, except on an Outpost or in a Local Zone.",
 		"The load balancer's subnets are not spread over zones", balancerZones},
-	{"balancer-settings", Refusal, link.Balancers,
+	{"balancer-settings", Refusal, link.LoadBalancers,
 		"Only a Network Load Balancer has addresses of its own: elastic ones if it is public, and private ones if it is internal. " +
 			"A Gateway Load Balancer has no security groups and is not `internal`. `idle_timeout` is from 1 to 4000, " +
 			"`client_keep_alive` from 60 to 604800, and logs have a bucket.",
 		"The load balancer's settings do not fit its type", onChange(balancerSettings)},
-	{"balancer-network", Refusal, link.BalancerSubnet.From,
+	{"balancer-network", Refusal, link.LoadBalancerSubnet.From,
 		"A public load balancer in a new VPC has an internet gateway there. One with IPv6 addresses is in subnets that have them.",
 		"The load balancer's network lacks what it needs", onChange(balancerNetwork)},
 	{"classic-listener", Refusal, []string{"aws_elb"},
@@ -43,9 +43,9 @@ func balancerType(o *relate.Object) string {
 var ordinaryZone = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+[a-z]$`)
 
 func balancerZones(c *check) {
-	l, ids := link.BalancerSubnet, c.written("subnets").Each()
+	l, ids := link.LoadBalancerSubnet, c.written("subnets").Each()
 	if len(ids) == 0 {
-		l, ids = link.BalancerMapping, c.written("subnet_mapping").All("subnet_id")
+		l, ids = link.LoadBalancerMapping, c.written("subnet_mapping").All("subnet_id")
 	}
 	argument := c.get(l.Argument)
 	if argument.Unknown() || !c.changes(l.Argument) {
@@ -60,7 +60,8 @@ func balancerZones(c *check) {
 			subnet, sure = c.fetch("aws_subnet", id), true
 		}
 		if zone := subnet.Get("availability_zone").Text(); !present(subnet.Get("outpost_arn")) && (zone == "" || ordinaryZone.MatchString(zone)) {
-			c.reportIf(sure && zone != "", "An Application Load Balancer needs subnets in at least two zones, and this one has one subnet.", "Add a subnet in another zone.", at(argument))
+			c.reportIf(sure && zone != "", "An Application Load Balancer needs subnets in at least two zones, and this one has one subnet.",
+				"Add a subnet in another zone.", at(argument))
 		}
 	}
 	byZone := map[string]*relate.Object{}
@@ -113,7 +114,7 @@ func balancerNetwork(c *check) {
 	if c.world.Partial {
 		return
 	}
-	subnets := link.Follow(c.world, []*relate.Object{c.Object}, link.BalancerSubnet, link.BalancerMapping)
+	subnets := link.Follow(c.world, []*relate.Object{c.Object}, link.LoadBalancerSubnet, link.LoadBalancerMapping)
 	internal, addresses := c.written("internal"), c.written("ip_address_type")
 	public := !internal.True() && !internal.Unknown() && balancerType(c.Object) != "gateway" && balancerType(c.Object) != ""
 	inNewVPC := func(subnet *relate.Object) bool {
@@ -202,7 +203,8 @@ func targetGroupBalancer(c *check) {
 	}
 	for _, group := range groups {
 		for _, other := range c.forwardersTo(group) {
-			if theirs := c.listenerOf(other); theirs != nil && theirs.Addr != listener.Addr && c.differ(listener, link.ListenerBalancer, theirs, link.ListenerBalancer) &&
+			if theirs := c.listenerOf(other); theirs != nil && theirs.Addr != listener.Addr &&
+				c.differ(listener, link.ListenerLoadBalancer, theirs, link.ListenerLoadBalancer) &&
 				slices.ContainsFunc(forwarders, func(l *relate.Link) bool {
 					return slices.Contains(l.From, other.Type) && slices.Contains(c.follow(other, l), group)
 				}) {
@@ -211,8 +213,9 @@ func targetGroupBalancer(c *check) {
 				break
 			}
 		}
-		if balancer := c.only(listener, link.ListenerBalancer); balancer != nil && c.inOtherVPC(group, balancer) {
-			c.report(fmt.Sprintf("%s is in another VPC than %s.", group.Addr, balancer.Addr), "Set the target group's vpc_id to the load balancer's VPC.", at(actions), in(group, "vpc_id"))
+		if balancer := c.only(listener, link.ListenerLoadBalancer); balancer != nil && c.inOtherVPC(group, balancer) {
+			c.report(fmt.Sprintf("%s is in another VPC than %s.", group.Addr, balancer.Addr),
+				"Set the target group's vpc_id to the load balancer's VPC.", at(actions), in(group, "vpc_id"))
 		}
 	}
 }
@@ -221,6 +224,7 @@ func (c *check) inOtherVPC(group, balancer *relate.Object) bool {
 	if x, y := attr.Of(group).Get("vpc_id").Text(), attr.Of(balancer).Get("vpc_id").Text(); x != "" && y != "" {
 		return x != y
 	}
-	subnets := link.Follow(c.world, []*relate.Object{balancer}, link.BalancerSubnet, link.BalancerMapping)
-	return len(subnets) > 0 && !slices.ContainsFunc(subnets, func(subnet *relate.Object) bool { return !c.differ(group, link.TargetGroupVPC, subnet, link.SubnetVPC) })
+	subnets := link.Follow(c.world, []*relate.Object{balancer}, link.LoadBalancerSubnet, link.LoadBalancerMapping)
+	return len(subnets) > 0 && !slices.ContainsFunc(subnets,
+		func(subnet *relate.Object) bool { return !c.differ(group, link.TargetGroupVPC, subnet, link.SubnetVPC) })
 }

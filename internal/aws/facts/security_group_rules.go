@@ -25,23 +25,23 @@ func grantsIn(o *relate.Object, rule attr.Value) (grants []groupGrant) {
 
 // handOverGrants orders the rules that are deleted before those that take their grants. grantReleasers orders the updates.
 func (d draft) handOverGrants() {
-	holders := map[groupGrant]*relate.Object{}
-	for _, old := range d.before.OfType(link.RuleFirewall.From...) {
+	oldRules := map[groupGrant]*relate.Object{}
+	for _, old := range d.before.OfType(link.RuleSecurityGroup.From...) {
 		if old.Action != relate.NoOp {
 			for _, g := range grantsIn(old, attr.Of(old)) {
-				holders[g] = old
+				oldRules[g] = old
 			}
 		}
 	}
-	if len(holders) == 0 {
+	if len(oldRules) == 0 {
 		return
 	}
-	for _, rule := range d.after.OfType(link.RuleFirewall.From...) {
+	for _, rule := range d.after.OfType(link.RuleSecurityGroup.From...) {
 		for _, g := range grantsIn(rule, attr.Of(rule)) {
-			switch holder := holders[g]; {
-			case holder == nil || !going(holder) || !rule.Changing():
-			case holder.Addr != rule.Addr:
-				d.DeleteFirst(holder, rule)
+			switch oldRule := oldRules[g]; {
+			case oldRule == nil || !going(oldRule) || !rule.Changing():
+			case oldRule.Addr != rule.Addr:
+				d.DeleteFirst(oldRule, rule)
 			case rule.CreateFirst:
 				d.Refuse(rule, "security_group_id", "The replacement would collide with the rule that it replaces",
 					"It allows the same traffic, and AWS keeps each such rule once. Drop create_before_destroy, "+
@@ -57,7 +57,7 @@ func (d draft) handOverGrants() {
 // grantReleasers gives the rules that are updated to give up a grant which this one is to have.
 func grantReleasers(w *relate.World, rule *relate.Object) objects {
 	wanted := grantsIn(rule, attr.Of(rule))
-	return slices.DeleteFunc(w.Fellows(rule, link.RuleFirewall, link.RuleFirewall), func(other *relate.Object) bool {
+	return slices.DeleteFunc(w.SharingTarget(rule, link.RuleSecurityGroup, link.RuleSecurityGroup), func(other *relate.Object) bool {
 		if other.Action != relate.Update {
 			return true
 		}
