@@ -48,7 +48,7 @@ type StateStore interface {
 	// Lock takes the lock without waiting. If another holds it, the error is a *LockedError.
 	// If the store is configured without a lock, it is ErrNoLock.
 	Lock(ctx context.Context, info LockInfo) error
-	// Unlock releases the lock with the id, which for force-unlock another run took.
+	// Unlock releases the lock that has the id. For force-unlock, that is another run's lock.
 	Unlock(ctx context.Context, id string) error
 }
 
@@ -65,7 +65,7 @@ type LockInfo struct {
 
 // NewLockInfo describes this run.
 func NewLockInfo(operation string) LockInfo {
-	host, _ := os.Hostname() // Who is only a courtesy.
+	host, _ := os.Hostname() // The lock works without a host name.
 	name := ""
 	if me, err := user.Current(); err == nil {
 		name = me.Username
@@ -76,7 +76,7 @@ func NewLockInfo(operation string) LockInfo {
 // LockedError says that another run holds the lock.
 type LockedError struct {
 	Holder LockInfo // Empty if it could not be read.
-	// Transient says that the lock goes with the process that holds it, so that it cannot be left behind.
+	// Transient says that the lock ends when its process does, so it never needs force-unlock.
 	Transient bool
 }
 

@@ -34,16 +34,16 @@ func (a *app) reach(services *project.Services, s project.Service, say func(line
 
 // withService runs an operation on one service, and gives its failure a heading.
 func (a *app) withService(name, heading string, say func(string), do func(*project.Services, *operate.Service) error) error {
-	o, err := a.project.Services(a.ctx, name)
+	services, err := a.project.Services(a.ctx, name)
 	if err != nil {
 		return err
 	}
-	service, err := a.reach(o, o.List[0], say)
+	service, err := a.reach(services, services.List[0], say)
 	if errors.Is(err, operate.ErrGone) {
 		return diag.Error("The service does not exist",
-			`%s is in the state, but ECS has no service %s. "berth apply" creates it again.`, o.List[0].Addr, o.List[0].Locator)
+			`%s is in the state, but ECS has no service %s. "berth apply" creates it again.`, services.List[0].Addr, services.List[0].Locator)
 	} else if err == nil {
-		err = do(o, service)
+		err = do(services, service)
 	}
 	if _, coded := errors.AsType[exitCode](err); err == nil || coded || isDiagnostics(err) {
 		return err
@@ -52,7 +52,7 @@ func (a *app) withService(name, heading string, say func(string), do func(*proje
 	if !strings.Contains(text, "\n") {
 		text += "."
 	}
-	return diag.Error(heading+" "+o.List[0].Name, "%s", text)
+	return diag.Error(heading+" "+services.List[0].Name, "%s", text)
 }
 
 func isDiagnostics(err error) bool {

@@ -31,15 +31,15 @@ var redeployCommand = command{
 		a.serviceFlags(flags)
 		patience := timeoutFlag(flags)
 		return func(args []string) error {
-			return a.withService(args[0], "Cannot redeploy", a.sayLine, func(o *project.Services, service *operate.Service) error {
-				if err := o.CheckVariablesAreUsed(); err != nil {
+			return a.withService(args[0], "Cannot redeploy", a.sayLine, func(services *project.Services, service *operate.Service) error {
+				if err := services.CheckVariablesAreUsed(); err != nil {
 					return err
 				}
 				a.stopOnInterrupt()
 				if err := service.Redeploy(*patience); err != nil {
 					return err
 				}
-				a.human.Success("\n%s", a.safe("Redeploy complete! "+o.List[0].Name+" has fresh tasks of "+string(service.Revision().Short())+"."))
+				a.human.Success("\n%s", a.safe("Redeploy complete! "+services.List[0].Name+" has fresh tasks of "+string(service.Revision().Short())+"."))
 				return nil
 			})
 		}
@@ -55,8 +55,8 @@ var rollbackCommand = command{
 		approved := flags.Bool("auto-approve", false, "Do not ask for approval.")
 		to := flags.String("to", "", "Go to this `revision` instead: a number, or FAMILY:NUMBER.")
 		return func(args []string) error {
-			return a.withService(args[0], "Cannot roll back", a.sayLine, func(o *project.Services, service *operate.Service) error {
-				name := o.List[0].Name
+			return a.withService(args[0], "Cannot roll back", a.sayLine, func(services *project.Services, service *operate.Service) error {
+				name := services.List[0].Name
 				way, err := service.PlanRollback(*to)
 				if errors.Is(err, operate.ErrRolledBack) {
 					a.sayLine(a.safe(err.Error() + " of " + name + ", to " + string(service.Revision().Short()) +
@@ -76,8 +76,8 @@ var rollbackCommand = command{
 					return err
 				}
 				a.human.Success("\n%s\n", a.safe("Rollback complete! "+name+" runs "+string(service.Revision().Short())+"."))
-				if next := o.NextPlan(o.List[0].Addr); next != nil {
-					a.foretell(next, o.List[0].Addr)
+				if next := services.NextPlan(services.List[0].Addr); next != nil {
+					a.foretell(next, services.List[0].Addr)
 				}
 				return nil
 			})

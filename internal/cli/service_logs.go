@@ -32,7 +32,7 @@ var logsCommand = command{
 		})
 		asJSON := flags.Bool("json", false, "Write a line of JSON for each event.")
 		return func(args []string) error {
-			return a.withService(args[0], "Cannot read the logs of", sayAside, func(o *project.Services, service *operate.Service) error {
+			return a.withService(args[0], "Cannot read the logs of", sayAside, func(services *project.Services, service *operate.Service) error {
 				if query.Follow {
 					a.stopOnInterrupt()
 				}

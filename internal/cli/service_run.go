@@ -19,8 +19,8 @@ var runCommand = command{
 		a.serviceFlags(flags)
 		container := flags.String("container", "", "Run the command in the container with this `name`, instead of the load-balanced or only essential one.")
 		return func(args []string) error {
-			return a.withService(args[0], "Cannot run the command in", sayAside, func(o *project.Services, service *operate.Service) error {
-				if err := o.CheckVariablesAreUsed(); err != nil {
+			return a.withService(args[0], "Cannot run the command in", sayAside, func(services *project.Services, service *operate.Service) error {
+				if err := services.CheckVariablesAreUsed(); err != nil {
 					return err
 				}
 				a.stopOnInterrupt()

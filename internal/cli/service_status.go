@@ -34,11 +34,11 @@ var statusCommand = command{
 		a.serviceFlags(flags)
 		asJSON := flags.Bool("json", false, "Write JSON.")
 		return func(args []string) error {
-			o, err := a.project.Services(a.ctx, args...)
+			services, err := a.project.Services(a.ctx, args...)
 			if err != nil {
 				return err
 			}
-			statuses, err := a.statuses(o)
+			statuses, err := a.statuses(services)
 			switch {
 			case err != nil:
 				return err
@@ -60,28 +60,28 @@ var statusCommand = command{
 	},
 }
 
-func (a *app) statuses(o *project.Services) ([]serviceStatus, error) {
-	statuses := make([]serviceStatus, len(o.List))
+func (a *app) statuses(services *project.Services) ([]serviceStatus, error) {
+	statuses := make([]serviceStatus, len(services.List))
 	var readers errgroup.Group
 	readers.SetLimit(statusReaders)
-	for i, stored := range o.List {
+	for i, stored := range services.List {
 		readers.Go(func() error {
 			statuses[i] = serviceStatus{Address: stored.Addr.String(), Service: stored.String()}
-			service, err := a.reach(o, stored, sayAside)
+			service, err := a.reach(services, stored, sayAside)
 			if err == nil {
 				statuses[i].Exists, statuses[i].Status = true, new(service.Status())
 			} else if !errors.Is(err, operate.ErrGone) {
 				return diag.Failure("Cannot read "+stored.Addr.String(), errors.New(retry.Describe(err)))
 			}
-			statuses[i].clean(func(text *string) { *text = term.Line(a.secrets.Scrub(*text)) })
+			statuses[i].eachText(func(text *string) { *text = term.Line(a.secrets.Scrub(*text)) })
 			return nil
 		})
 	}
 	return statuses, readers.Wait()
 }
 
-// clean visits all text that users, AWS or containers have written.
-func (s *serviceStatus) clean(visit func(*string)) {
+// eachText visits every text that a user, AWS or a container wrote, so that it can be made safe to print.
+func (s *serviceStatus) eachText(visit func(*string)) {
 	texts := []*string{&s.Address, &s.Service}
 	if s.Exists {
 		texts = append(texts, &s.Revision, &s.Serving, &s.Controller, &s.RolledBack, &s.Waiting)

@@ -51,38 +51,38 @@ func (p *Project) Services(ctx context.Context, names ...string) (*Services, err
 	if err != nil {
 		return nil, err
 	}
-	o := &Services{run: r, state: opened.Latest()}
-	if err := o.readState(); err != nil {
+	found := &Services{run: r, state: opened.Latest()}
+	if err := found.readState(); err != nil {
 		return nil, err
 	}
 	for _, name := range names {
-		if err := o.choose(name); err != nil {
+		if err := found.choose(name); err != nil {
 			return nil, err
 		}
 	}
-	o.unset = r.variables.LeaveUnknown(r.tree.Module) // Only provider blocks need any here.
-	if o.inputs, err = r.prepare(opened, time.Now()); err != nil {
+	found.unset = r.variables.LeaveUnknown(r.tree.Module) // Only provider blocks need any here.
+	if found.inputs, err = r.prepare(opened, time.Now()); err != nil {
 		return nil, err
 	}
 	for name, declared := range r.tree.Module.Variables {
-		for _, value := range []cty.Value{declared.Default, o.inputs.Variables[name].Value} {
+		for _, value := range []cty.Value{declared.Default, found.inputs.Variables[name].Value} {
 			if value != cty.NilVal && (declared.Sensitive || declared.Ephemeral) {
 				r.options.Secrets.Add(value.Mark(mark.Sensitive))
 			}
 		}
 	}
-	return o, o.connect()
+	return found, found.connect()
 }
 
 // readState lists the services, and learns the secrets that their logs might repeat.
-func (o *Services) readState() error {
-	for _, output := range o.state.Outputs {
+func (found *Services) readState() error {
+	for _, output := range found.state.Outputs {
 		if output.Sensitive {
-			o.run.options.Secrets.Add(output.Value.Mark(mark.Sensitive))
+			found.run.options.Secrets.Add(output.Value.Mark(mark.Sensitive))
 		}
 	}
-	for _, at := range o.state.Addresses() {
-		object := o.state.Objects[at]
+	for _, at := range found.state.Addresses() {
+		object := found.state.Objects[at]
 		isService := object.Provider.Provider == addr.AWS && at.Mode == addr.Managed && at.Type == operate.ServiceType && at.Deposed == ""
 		if !isService && len(object.Sensitive) == 0 {
 			continue
@@ -91,18 +91,18 @@ func (o *Services) readState() error {
 		if err != nil {
 			return diag.Failure("Cannot read the state", fmt.Errorf("%s: %w", at, err))
 		}
-		o.run.options.Secrets.Add(value)
+		found.run.options.Secrets.Add(value)
 		if isService {
-			o.List = append(o.List, Service{Locator: operate.Locate(mark.Strip(value)), Addr: at.Instance})
+			found.List = append(found.List, Service{Locator: operate.Locate(mark.Strip(value)), Addr: at.Instance})
 		}
 	}
 	return nil
 }
 
-func (o *Services) choose(name string) error {
+func (found *Services) choose(name string) error {
 	at, _ := addr.ParseInstance(name) // What is no address matches none.
 	var all, matching []string
-	o.List = slices.DeleteFunc(o.List, func(s Service) bool {
+	found.List = slices.DeleteFunc(found.List, func(s Service) bool {
 		line := fmt.Sprintf("  %s (%s)", s.Addr, s.Locator)
 		all = append(all, line)
 		if s.Name != name && s.String() != name && s.Addr != at {
@@ -125,21 +125,21 @@ func (o *Services) choose(name string) error {
 	return diag.Error("No such service", "The state has no service %q. It has:\n\n%s", name, strings.Join(all, "\n"))
 }
 
-func (o *Services) connect() error {
-	e := o.inputs.OverState(o.state, o.run.workspace())
-	o.evaluator = e
-	o.run.onClose(func() error { return o.run.check(o.run.broker.CloseEphemeral()) }) // The credentials may be ephemeral, and must last until then.
-	for i, s := range o.List {
-		block := o.state.Objects[s.Addr.Current()].Provider
-		h, diags := o.run.broker.HandleAt(e, block, s.Addr.Resource)
+func (found *Services) connect() error {
+	e := found.inputs.OverState(found.state, found.run.workspace())
+	found.evaluator = e
+	found.run.onClose(func() error { return found.run.check(found.run.broker.CloseEphemeral()) }) // The credentials may be ephemeral, and must last until then.
+	for i, s := range found.List {
+		block := found.state.Objects[s.Addr.Current()].Provider
+		h, diags := found.run.broker.HandleAt(e, block, s.Addr.Resource)
 		if h == nil {
 			return append(e.Diagnostics(), diags...)
 		}
-		o.List[i].access = aws.SessionOf(h.Client)
-		if o.List[i].access == nil {
+		found.List[i].access = aws.SessionOf(h.Client)
+		if found.List[i].access == nil {
 			remedy := "Apply the configuration first."
-			if len(o.unset) > 0 {
-				remedy = "Give the variables that it needs with -var or -var-file. These are unset: " + strings.Join(o.unset, ", ") + "."
+			if len(found.unset) > 0 {
+				remedy = "Give the variables that it needs with -var or -var-file. These are unset: " + strings.Join(found.unset, ", ") + "."
 			}
 			return diag.Error("Cannot reach the service", "The block %s depends on values that are not known. %s", block, remedy)
 		}
@@ -148,9 +148,9 @@ func (o *Services) connect() error {
 }
 
 // Reach reads a service from ECS. What it then waits for is told to report, once for each change.
-func (o *Services) Reach(s Service, report func(status string)) (*operate.Service, error) {
+func (found *Services) Reach(s Service, report func(status string)) (*operate.Service, error) {
 	last := ""
-	return operate.Open(provider.WithRun(o.run.ctx, provider.Run{Stop: o.run.options.Stop, Status: func(status string) {
+	return operate.Open(provider.WithRun(found.run.ctx, provider.Run{Stop: found.run.options.Stop, Status: func(status string) {
 		if status != last {
 			report(status)
 		}
@@ -160,17 +160,17 @@ func (o *Services) Reach(s Service, report func(status string)) (*operate.Servic
 
 // NextPlan plans one service, since what follows a rollback depends on how the configuration names its revision.
 // If it cannot, it warns and gives nil.
-func (o *Services) NextPlan(service addr.Instance) *plan.Plan {
-	if len(o.unset) > 0 {
-		o.run.events.Warn(diag.Warning("The next plan cannot be foretold",
-			"These variables are unset: %s. The next apply keeps this rollback, unless the task definition has been edited.", strings.Join(o.unset, ", ")))
+func (found *Services) NextPlan(service addr.Instance) *plan.Plan {
+	if len(found.unset) > 0 {
+		found.run.events.Warn(diag.Warning("The next plan cannot be foretold",
+			"These variables are unset: %s. The next apply keeps this rollback, unless the task definition has been edited.", strings.Join(found.unset, ", ")))
 		return nil
 	}
 	target, _ := addr.ParseTarget(service.String()) // Every instance is a target.
-	request := plan.Request{Mode: plan.Normal, Targets: []addr.Target{target}, Workspace: o.run.workspace(), Time: time.Now().UTC()}
-	made, diags := planner.Make(planner.Options{Inputs: o.inputs, Request: request, State: o.state.Clone()})
+	request := plan.Request{Mode: plan.Normal, Targets: []addr.Target{target}, Workspace: found.run.workspace(), Time: time.Now().UTC()}
+	made, diags := planner.Make(planner.Options{Inputs: found.inputs, Request: request, State: found.state.Clone()})
 	if diags.HasErrors() {
-		o.run.events.Warn(diag.Warning("The next plan cannot be foretold", `Planning fails for now. Run "berth plan" to see why.`))
+		found.run.events.Warn(diag.Warning("The next plan cannot be foretold", `Planning fails for now. Run "berth plan" to see why.`))
 		return nil
 	}
 	return made
@@ -178,15 +178,15 @@ func (o *Services) NextPlan(service addr.Instance) *plan.Plan {
 
 // CheckVariablesAreUsed is for a command that starts tasks of the deployed revision. Whoever gives it a new image
 // as a variable expects that image to run, and would get the old one.
-func (o *Services) CheckVariablesAreUsed() error {
+func (found *Services) CheckVariablesAreUsed() error {
 	const reason = "The tasks get the revision that is deployed, and variables only tell berth how to reach the service."
-	fromFlags, fromFiles := o.run.variables.Unused(o.evaluator.HasRead)
+	fromFlags, fromFiles := found.run.variables.Unused(found.evaluator.HasRead)
 	if len(fromFlags) > 0 {
 		return diag.Error("A variable would have no effect", `%s Leave out -var %s. To deploy a change, run "berth apply" first.`, reason,
 			strings.Join(fromFlags, " and -var "))
 	}
 	if len(fromFiles) > 0 {
-		return o.run.check(diag.Warning("Some variables have no effect", "%s These, from -var-file, go unused: %s.", reason,
+		return found.run.check(diag.Warning("Some variables have no effect", "%s These, from -var-file, go unused: %s.", reason,
 			strings.Join(fromFiles, ", ")))
 	}
 	return nil

@@ -35,7 +35,7 @@ func NewTagRules(env environ.Env, settings Settings) TagRules {
 	return rules
 }
 
-// Ignored reports whether a tag is none of berth's business.
+// Ignored reports whether berth must neither read nor change a tag.
 func (r TagRules) Ignored(key string) bool {
 	return slices.Contains(r.keys, key) || slices.ContainsFunc(r.prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
@@ -54,8 +54,8 @@ func (r TagRules) WithDefaults(own map[string]string) map[string]string {
 	return all
 }
 
-// Own picks from the tags that AWS reports those that the tags argument accounts for,
-// given what that argument held before.
+// Own gives the value of the tags argument, from the tags that AWS reports and the argument's last value.
+// A default tag is left out, unless the argument had it or its value differs.
 func (r TagRules) Own(reported, before map[string]string) map[string]string {
 	own := map[string]string{}
 	for key, value := range r.Visible(reported) {

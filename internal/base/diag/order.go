@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// Sorted orders diagnostics that were found side by side: warnings first, then by place.
-// Of those that say the same about the same text, it keeps the first.
+// Sorted orders diagnostics that were found concurrently: warnings first, then by place.
+// It drops repeats, such as one error that every instance of a block gives.
 func Sorted(diags hcl.Diagnostics) hcl.Diagnostics {
 	place := func(d *hcl.Diagnostic) hcl.Range {
 		if d.Subject == nil {

@@ -112,7 +112,7 @@ type Selection struct {
 	Values bool
 }
 
-// Walk evaluates the selected instances side by side, with all that they read.
+// Walk evaluates the selected instances concurrently, with all that they read.
 func (e *Evaluator) Walk(selection Selection) {
 	var group sync.WaitGroup
 	for _, v := range e.root.module.variables {

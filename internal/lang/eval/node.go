@@ -103,7 +103,7 @@ func (m *moduleInstance) demand(key nodeKey, compute func(*Node)) *Node {
 	return node
 }
 
-// readAll demands several nodes side by side.
+// readAll demands several nodes concurrently.
 func readAll[T any](node *Node, items []T, demand func(T) *Node) []*Node {
 	nodes := make([]*Node, len(items))
 	var group sync.WaitGroup
