@@ -109,7 +109,7 @@ func (a *app) initialize(options project.InitOptions) error {
 
 func (a *app) approveMigration(detail string, overwrites bool) error {
 	if overwrites {
-		return a.confirm("Migration", "Do you want to overwrite the state in the new backend?", detail+" That one records objects too, and will be lost.")
+		return a.confirm("Migration", "Replace the state that the new backend holds?", detail+" That one records objects too, and will be lost.")
 	}
-	return a.confirm("Migration", "Do you want to copy existing state to the new backend?", detail)
+	return a.confirm("Migration", "Copy the state to the new backend?", detail)
 }

@@ -53,7 +53,7 @@ var showCommand = command{
 			case errors.Is(err, plan.ErrNotAPlan) && *planFile == "":
 				return a.showStateFile(args[0], *asJSON)
 			case err != nil:
-				return diag.Failure("Failed to read the given file as a state or plan file", err)
+				return diag.Failure("Not a state or a saved plan", err)
 			case *asJSON:
 				encoded, err := jsonout.NewPlan(saved.Plan, saved.Tree)
 				if err != nil {
@@ -74,7 +74,7 @@ func (a *app) showStateFile(path string, asJSON bool) error {
 	}
 	s, err := format3.Decode(data)
 	if err != nil {
-		return diag.Error("Failed to read the given file as a state or plan file", "%s is not a plan that berth saved, and as a state: %s.", path, err)
+		return diag.Error("Not a state or a saved plan", "%s is not a plan that berth saved, and as a state: %s.", path, err)
 	}
 	stored, err := a.project.StateFrom(a.ctx, s)
 	if err != nil {

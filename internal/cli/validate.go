@@ -38,7 +38,7 @@ var validateCommand = command{
 				return err
 			}
 			if len(diags) > 0 {
-				a.human.Success("\nSuccess! The configuration is valid, but there were some validation warnings as shown above.")
+				a.human.Success("\nSuccess! The configuration is valid, with the warnings above.")
 			} else {
 				a.human.Success("Success! The configuration is valid.")
 			}

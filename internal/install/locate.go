@@ -106,7 +106,7 @@ func (in *Installer) Locate(required config.Requirement) (executable, checksum s
 	case err != nil:
 		return "", "", fmt.Errorf("cannot check the plugin in %s: %w", dir, err)
 	case len(entry.Hashes) > 0 && !entry.Vouches(hashes.All()...):
-		return "", "", fmt.Errorf(`the package in %s does not match any of the checksums recorded in %s: run "berth init" to install it again`,
+		return "", "", fmt.Errorf(`the package in %s has a checksum that is not in %s: run "berth init" to install it again`,
 			dir, lockfile.Name)
 	}
 	executable, err = executableIn(dir, name.Type)
@@ -117,7 +117,7 @@ func checkLockedVersion(name tfaddr.Provider, entry lockfile.Entry, wanted lockf
 	if wanted.String() == "" || wanted.Allow(entry.Version) {
 		return nil
 	}
-	return fmt.Errorf(`locked provider %s %s does not match configured version constraint %s: run "berth init -upgrade" to select a version that does`,
+	return fmt.Errorf(`%s is locked at %s, which %s does not allow: run "berth init -upgrade" to select a version that fits`,
 		name, entry.Version, wanted)
 }
 

@@ -36,7 +36,7 @@ func (in *Installer) Lock(ctx context.Context, needs []Need, opts LockOptions) (
 	var from source.Source = in.origin(in.settings.DownloadRetries)
 	switch {
 	case opts.FSMirror != "" && opts.NetMirror != "":
-		return false, diag.Error("Invalid installation method options", "The -fs-mirror and -net-mirror command line options are mutually-exclusive.")
+		return false, diag.Error("Invalid installation method options", "Give -fs-mirror or -net-mirror, not both.")
 	case opts.FSMirror != "":
 		from = in.folder(opts.FSMirror)
 	case opts.NetMirror != "":

@@ -206,7 +206,7 @@ func TestModuleSources(t *testing.T) {
 		repository + "?ref=none":                                       "git checkout",
 		repository + "?ref=--orphan=x":                                 "not the name of a branch",
 		repository + "//none":                                          `"none" not found`,
-		repository + "//../..":                                         "leads outside",
+		repository + "//../..":                                         "not inside the package",
 		withPassword + "/none":                                         "not found",
 		w.plain.URL + "/none.zip?token=hush":                           "404",
 		w.plain.URL + "/m.zip?checksum=md5:" + strings.Repeat("0", 32): "did not match",

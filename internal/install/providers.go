@@ -44,7 +44,7 @@ type ProviderOptions struct {
 // providers that are not among the needs. changed tells that it wrote the file; after an error it does not.
 func (in *Installer) Providers(ctx context.Context, needs []Need, opts ProviderOptions) (changed bool, diags hcl.Diagnostics) {
 	if opts.Upgrade && opts.Readonly {
-		return false, diag.Error("Incompatible flags", "The -upgrade flag conflicts with -lockfile=readonly.")
+		return false, diag.Error("Incompatible flags", "-upgrade must write the lock file, and -lockfile=readonly forbids that.")
 	}
 	locks, diags := lockfile.Read(in.lockPath())
 	if diags.HasErrors() {
@@ -61,7 +61,7 @@ func (in *Installer) Providers(ctx context.Context, needs []Need, opts ProviderO
 		return false, diags
 	case opts.Readonly && !maps.EqualFunc(entries, locks.Entries, lockfile.Entry.Equal):
 		return false, append(diags, diag.Warning("Provider lock file not updated",
-			`Changes to the provider selections were detected, but not saved in %s. To record them, run "berth init" without -lockfile=readonly.`,
+			`%s is out of date, and was left as it is. To update it, run "berth init" without -lockfile=readonly.`,
 			lockfile.Name)...)
 	}
 	changed, saveDiags := in.saveLocks(locks, entries)
@@ -127,7 +127,7 @@ func (in *Installer) saveLocks(locks lockfile.File, entries map[string]lockfile.
 // choose keeps the locked version, or else takes the newest one that the constraints allow.
 func (in *Installer) choose(ctx context.Context, job providerJob, from sources, upgrade bool) (lockfile.Entry, error) {
 	if job.locked && !upgrade {
-		in.say(fmt.Sprintf("Reusing previous version of %s from the dependency lock file", shortName(job.name)))
+		in.say(fmt.Sprintf("Keeping %s at its locked version", shortName(job.name)))
 		return job.entry, checkLockedVersion(job.name, job.entry, job.wanted)
 	}
 	if constraints := job.wanted.String(); constraints != "" {

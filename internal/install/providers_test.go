@@ -62,12 +62,12 @@ func TestTheLockHoldsAVersionUntilUpgrade(t *testing.T) {
 	w.wantPlugin("1.12.0")
 
 	w.require("acme/dock", "1.13.0-beta")
-	w.wantIn(w.plugin(), "does not match configured version constraint", "init -upgrade")
+	w.wantIn(w.plugin(), "is locked at", "init -upgrade")
 	w.wantIn(w.init(plain), "main.tf:3", "init -upgrade")
 	w.clean(w.init(install.ProviderOptions{Upgrade: true}))
 	w.wantPlugin("1.13.0-beta")
 	w.require("acme/dock", "> 2")
-	w.wantIn(w.init(install.ProviderOptions{Upgrade: true}), "no available releases match", "is 2.0.0")
+	w.wantIn(w.init(install.ProviderOptions{Upgrade: true}), "no release fits", "is 2.0.0")
 	w.require("acme/pier", "> 2")
 	w.wantIn(w.init(plain), "acme/pier was not found")
 
@@ -179,7 +179,7 @@ func TestLocateNoticesAChangedPlugin(t *testing.T) {
 	executable, _, err := w.installer().Locate(w.needs(0)[0].Requirement)
 	w.must(err)
 	w.write(files{executable: "something else"})
-	w.wantIn(w.plugin(), "does not match any of the checksums")
+	w.wantIn(w.plugin(), "has a checksum that is not in")
 	w.clean(w.init(plain))
 	w.wantPlugin("1.0.0")
 }

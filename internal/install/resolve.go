@@ -75,13 +75,13 @@ func (c call) allows(candidate *version.Version) bool {
 
 // check tells why what is installed does not serve the call, if it does not.
 func (c call) check(env environ.Env, records manifest) hcl.Diagnostics {
-	const remedy = `Run "berth init" to install all modules required by this configuration.`
+	const remedy = `Run "berth init" to install it.`
 	installed, ok := records[c.key]
 	if info, err := os.Stat(env.Path(filepath.FromSlash(installed.Dir))); !ok || err != nil || !info.IsDir() {
-		return diag.Error("Module not installed", "This module is not yet installed. %s", remedy)
+		return diag.Error("Module not installed", "This module is missing. %s", remedy)
 	}
 	if !c.cameFrom(installed.Source) {
-		return diag.Error("Module source has changed", "The source address was changed since this module was installed. %s", remedy)
+		return diag.Error("Module source has changed", "This module was installed from another source. %s", remedy)
 	}
 	if have, err := version.NewVersion(installed.Version); c.listed != nil && (err != nil || !c.allows(have)) {
 		return diag.Error("Module version requirements have changed", "The installed version, %s, no longer meets them. %s", installed.Version, remedy)

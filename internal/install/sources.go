@@ -96,7 +96,7 @@ func (s sources) newest(ctx context.Context, name tfaddr.Provider, wanted lockfi
 			return version, nil
 		}
 	}
-	return versions.Unspecified, fmt.Errorf("no available releases match the given constraints %q; the newest in %s is %s", wanted, s, offered[len(offered)-1])
+	return versions.Unspecified, fmt.Errorf("no release fits %q; the newest in %s is %s", wanted, s, offered[len(offered)-1])
 }
 
 func (s sources) find(ctx context.Context, name tfaddr.Provider, version versions.Version, platform string) (source.Package, error) {

@@ -35,8 +35,8 @@ func (in *Installer) unpack(ctx context.Context, pkg source.Package, locked lock
 	case len(pkg.Expected) > 0 && !(lockfile.Entry{Hashes: pkg.Expected}).Vouches(hashes.All()...):
 		err = errAltered
 	case len(locked.Hashes) > 0 && !locked.Vouches(hashes.All()...):
-		err = fmt.Errorf(`the package doesn't match any of the checksums previously recorded in %s; `+
-			`if those are for other platforms, add this one's with "berth providers lock"`, lockfile.Name)
+		err = fmt.Errorf(`the package has a checksum that is not in %s; `+
+			`if its checksums are for other platforms, add this one's with "berth providers lock"`, lockfile.Name)
 	}
 	return dir, hashes, err
 }

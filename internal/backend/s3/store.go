@@ -47,7 +47,7 @@ func (s *store) Read(ctx context.Context) (data []byte, err error) {
 		case err != nil || want == "" || want == digestOf(data):
 			return data, err
 		case time.Now().After(deadline):
-			return nil, fmt.Errorf("state data in S3 does not have the expected content. Its digest is %q and the table %s has %q. "+
+			return nil, fmt.Errorf("the state in S3 does not match its recorded digest. Its digest is %q and the table %s has %q. "+
 				"If the object is right, delete the item %s-md5 from the table", digestOf(data), s.table, want, s.path())
 		}
 		s.notify.Retrying(s.String(), "the state does not match its digest in "+s.table)

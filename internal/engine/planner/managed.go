@@ -58,7 +58,7 @@ func (r *round) planManaged(instance *eval.Instance) eval.Outcome {
 
 func cannotDestroy(at addr.Instance) hcl.Diagnostics {
 	return diag.Error("Instance cannot be destroyed",
-		"%s has lifecycle.prevent_destroy set, but the plan calls for it to be destroyed. "+
+		"%s would be destroyed, which its prevent_destroy forbids. "+
 			"Undo the edit, turn prevent_destroy off, or leave it out with -exclude.", at)
 }
 

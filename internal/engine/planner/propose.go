@@ -87,7 +87,7 @@ func Arguments(shape *schema.Block, block *config.Resource, advice plan.Advice, 
 		for _, path := range block.IgnoreChanges {
 			if name := stepName(path[0]); !shape.Has(name) {
 				diags = append(diags, diag.ErrorAt(path.SourceRange(), "Unsupported attribute",
-					"This object has no argument, nested block, or exported attribute named %q.%s",
+					"This type has nothing named %q.%s",
 					name, diag.Suggest(name, maps.Keys(shape.Type().AttributeTypes())))...)
 				continue
 			}

@@ -39,7 +39,7 @@ func Run(ctx context.Context, env environ.Env, arguments cty.Value, confine func
 	}
 	switch {
 	case secret:
-		say("(output suppressed due to sensitive value in config)")
+		say("(output hidden: the block uses a sensitive value)")
 		say = func(string) {}
 	case arguments.GetAttr("quiet").RawEquals(cty.True):
 		say("local-exec: Executing: Suppressed by quiet=true")

@@ -56,7 +56,7 @@ func Load(env environ.Env) (*Config, hcl.Diagnostics) {
 	for _, path := range paths {
 		switch content, err := os.ReadFile(env.Path(path)); {
 		case errors.Is(err, fs.ErrNotExist):
-			diags = append(diags, diag.Warning("Unable to open CLI configuration file", "The CLI configuration file at %q does not exist.", path)...)
+			diags = append(diags, diag.Warning("Unable to open CLI configuration file", "There is no file at %q.", path)...)
 		case err != nil:
 			diags = append(diags, diag.From("Unable to open CLI configuration file", err)...)
 		default:

@@ -71,7 +71,7 @@ func Parse(source string) (Address, error) {
 		return Address{}, fmt.Errorf("berth does not support %s sources; it installs from registries, git, S3, HTTP and folders", kind)
 	}
 	if subdir != "" && !filepath.IsLocal(subdir) {
-		return Address{}, fmt.Errorf("subdirectory path %q leads outside of the module package", subdir)
+		return Address{}, fmt.Errorf("the subfolder %q is not inside the package", subdir)
 	}
 	return Address{location, subdir}, nil
 }

@@ -30,7 +30,7 @@ type Codec struct {
 // NewCodec makes a codec that knows the unions and documents of the given services.
 func NewCodec(apis ...API) *Codec { return &Codec{apis: apis} }
 
-// Decode fills in, a pointer to an SDK input struct. Only REST operations need a route, their own schema.
+// Decode fills the SDK input struct that in points to. route is the operation's schema, which only REST needs.
 func (c *Codec) Decode(r *Request, route *smithy.Schema, in smithy.Serializable) error {
 	schema := schemaOf(in)
 	var tree any
@@ -48,13 +48,13 @@ func (c *Codec) Decode(r *Request, route *smithy.Schema, in smithy.Serializable)
 	if err == nil {
 		err = c.fill(reflect.ValueOf(in).Elem(), schema, tree)
 	}
-	if _, worded := errors.AsType[*Error](err); err == nil || worded {
+	if _, isAWSError := errors.AsType[*Error](err); err == nil || isAWSError {
 		return err
 	}
 	return r.malformed(err.Error())
 }
 
-// Encode answers with out, a pointer to an SDK output struct.
+// Encode makes the answer from the SDK output struct that out points to.
 func (c *Codec) Encode(r *Request, api API, route *smithy.Schema, out smithy.Serializable) (*Response, error) {
 	schema := schemaOf(out)
 	tree, err := c.structTree(reflect.ValueOf(out).Elem(), schema, r.Protocol)

@@ -33,7 +33,7 @@ func withTags(c *cloud.Call, tags cloud.Tags, list []types.Tag) (cloud.Tags, err
 	return tags.Add(added, &types.TooManyTagsException{Message: cloud.Message("The quota for the number of tags on a resource has been reached")})
 }
 
-// newTags reads the tags that a resource is created with. AWS takes no list, but not an empty one.
+// newTags reads the tags that a resource is created with. The list may be left out, but AWS refuses an empty one.
 func newTags(c *cloud.Call, list []types.Tag) (cloud.Tags, error) {
 	if list != nil && len(list) == 0 {
 		return nil, c.Count("tags", 0, 1, 50)
