@@ -148,7 +148,8 @@ func checkEveryBoundHasACase(t *testing.T, found []diagnostic) {
 	for _, row := range boundRows() {
 		for _, b := range row.bounds {
 			trips := func(d diagnostic) bool {
-				return strings.Contains(d.Address, "."+row.types[0]+".") && strings.HasPrefix(d.Detail, b.Path+" must "+b.Must+".")
+				ofRow := slices.ContainsFunc(row.types, func(name string) bool { return strings.Contains(d.Address, "."+name+".") })
+				return ofRow && strings.HasPrefix(d.Detail, b.Path+" must "+b.Must+".")
 			}
 			if !slices.ContainsFunc(found, trips) {
 				t.Errorf("no case breaks the bound of %s that %s must %s", row.types[0], b.Path, b.Must)
