@@ -99,11 +99,7 @@ func (r *run) validate(program *eval.Program, skippedChecks []string) hcl.Diagno
 
 // Console gives an evaluator over the stored state. A required variable that is not given is unknown in it.
 func (p *Project) Console(ctx context.Context) (*eval.Evaluator, error) {
-	r, err := p.load(ctx, true)
-	if err != nil {
-		return nil, err
-	}
-	session, err := r.open("")
+	r, session, err := p.readAll(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -28,11 +28,7 @@ type Requirements struct {
 
 // Requirements reads the configuration and the state for their providers.
 func (p *Project) Requirements(ctx context.Context) (*Requirements, error) {
-	r, err := p.load(ctx, true)
-	if err != nil {
-		return nil, err
-	}
-	session, err := r.open("")
+	r, session, err := p.readAll(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -43,11 +43,7 @@ type Services struct {
 
 // Services finds the service that a name means, or all of them for no name.
 func (p *Project) Services(ctx context.Context, names ...string) (*Services, error) {
-	r, err := p.load(ctx, true)
-	if err != nil {
-		return nil, err
-	}
-	opened, err := r.open("")
+	r, opened, err := p.readAll(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -17,6 +18,22 @@ const (
 	planOperation  = "OperationTypePlan"
 	applyOperation = "OperationTypeApply"
 )
+
+// openState starts an operation that works on state alone, and opens that state.
+func (p *Project) openState(ctx context.Context, operation string) (r *run, session *backend.Session, err error) {
+	if r, err = p.loadRoot(ctx); err == nil {
+		session, err = r.open(operation)
+	}
+	return r, session, err
+}
+
+// readAll starts an operation that reads the whole configuration and the state, and takes no lock.
+func (p *Project) readAll(ctx context.Context) (r *run, session *backend.Session, err error) {
+	if r, err = p.load(ctx, true); err == nil {
+		session, err = r.open("")
+	}
+	return r, session, err
+}
 
 // open reads the workspace's state. It takes the lock, until the run ends, if operation is not empty.
 func (r *run) open(operation string) (*backend.Session, error) {

@@ -20,11 +20,7 @@ type Stored struct {
 
 // State reads the workspace's state, without a lock. It includes what an unfinished run has recorded.
 func (p *Project) State(ctx context.Context) (*Stored, error) {
-	r, err := p.loadRoot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	session, err := r.open("")
+	r, session, err := p.openState(ctx, "")
 	if err != nil {
 		return nil, err
 	}
@@ -73,11 +69,7 @@ func NoSuchObject(address string) error {
 
 // Push replaces the state. Without force, it refuses a state of another lineage, or one that is not newer.
 func (p *Project) Push(ctx context.Context, pushed *state.State, force bool) error {
-	r, err := p.loadRoot(ctx)
-	if err != nil {
-		return err
-	}
-	session, err := r.open("state-push")
+	r, session, err := p.openState(ctx, "state-push")
 	if err != nil {
 		return err
 	}
@@ -117,11 +109,7 @@ func (p *Project) ForceUnlock(ctx context.Context, id string, approve func() err
 
 // Dismiss stops looking for the object of a create that was cut off.
 func (p *Project) Dismiss(ctx context.Context, at addr.Instance) error {
-	r, err := p.loadRoot(ctx)
-	if err != nil {
-		return err
-	}
-	session, err := r.open("state-dismiss")
+	r, session, err := p.openState(ctx, "state-dismiss")
 	if err != nil {
 		return err
 	}

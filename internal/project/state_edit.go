@@ -13,11 +13,7 @@ import (
 
 // edit changes a copy of the state under the lock, and stores it. If change gives nil, nothing is stored.
 func (p *Project) edit(ctx context.Context, operation string, change func(*run, *state.State) (*state.State, error)) error {
-	r, err := p.loadRoot(ctx)
-	if err != nil {
-		return err
-	}
-	session, err := r.open(operation)
+	r, session, err := p.openState(ctx, operation)
 	if err != nil {
 		return err
 	}

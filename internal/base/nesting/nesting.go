@@ -89,7 +89,8 @@ func checkTokenDepth(tokens hclsyntax.Tokens) hcl.Diagnostics {
 			return tooDeep(token.Range)
 		}
 		if open[len(open)-1].operators > MaxOperators {
-			return diag.ErrorAt(token.Range, "Expression is too long", "One expression may chain %d operators. Move parts of it into local values.", MaxOperators)
+			return diag.ErrorAt(token.Range, "Expression is too long",
+				"One expression may chain %d operators. Move parts of it into local values.", MaxOperators)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"berth/internal/base/environ"
 	"berth/internal/engine/plan"
 	"berth/internal/lang/addr"
 	"berth/internal/lang/config"
@@ -14,9 +15,9 @@ import (
 
 func compile(t *testing.T, text string) *eval.Program {
 	t.Helper()
-	snapshot := config.NewLoader().Snapshot()
+	snapshot := config.NewLoader(environ.Env{}).Snapshot()
 	snapshot.Dirs["."], snapshot.Files["main.tf"] = []string{"main.tf"}, []byte(text)
-	tree, diags := config.NewSnapshotLoader(snapshot).Load(".", config.Options{})
+	tree, diags := config.NewSnapshotLoader(environ.Env{}, snapshot).Load(".", config.Options{})
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}

@@ -167,6 +167,7 @@ func (c *Client) request(ctx context.Context, u *url.URL, host svchost.Hostname,
 }
 
 // retry tries again after a broken connection, a throttle or a server's own failure.
+// Unlike a retrying HTTP client, it also covers a connection that breaks while the body is read.
 func (c *Client) retry(ctx context.Context, retries int, u *url.URL, attempt func(context.Context) error) error {
 	for pause := 250 * time.Millisecond; ; pause, retries = min(2*pause, 10*time.Second), retries-1 {
 		err := attempt(ctx)

@@ -47,7 +47,8 @@ func (b *builder) checkLocalNames(m *Module) {
 	use := func(name string, at hcl.Range) {
 		provider := m.ProviderFor(name)
 		if first, ok := names[provider]; ok && first != name {
-			b.warn(at, "Duplicate required provider", "The provider %s goes by %q here, and by %q in required_providers. Use one name for it throughout the module.",
+			b.warn(at, "Duplicate required provider",
+				"The provider %s goes by %q here, and by %q in required_providers. Use one name for it throughout the module.",
 				provider, name, first)
 		}
 	}
@@ -102,7 +103,8 @@ func (l *Loader) spelling(expr hcl.Expression) []byte {
 // checkPassed checks the providers argument that leads to a module.
 func (b *builder) checkPassed(child *Tree) {
 	parent, call, m := child.Parent, child.Call, child.Module
-	names := slices.SortedFunc(maps.Keys(call.Providers), func(x, y ProviderName) int { return compareRanges(call.Providers[x].Range, call.Providers[y].Range) })
+	names := slices.SortedFunc(maps.Keys(call.Providers),
+		func(x, y ProviderName) int { return compareRanges(call.Providers[x].Range, call.Providers[y].Range) })
 	for _, name := range names {
 		ref, own := call.Providers[name], m.Providers[name]
 		b.checkKey(parent.Module, ref, "module")
@@ -119,7 +121,8 @@ func (b *builder) checkPassed(child *Tree) {
 				"%s is a configuration of %s, but in %s the name %q means %s. Give both modules the same source in required_providers.",
 				ref.Name, got, child.Path, name.Local, want)
 		case !declared:
-			b.warn(ref.Range, "Reference to undefined provider", "%s does not declare %s, so it is taken to mean %s. Declare it in that module's required_providers.",
+			b.warn(ref.Range, "Reference to undefined provider",
+				"%s does not declare %s, so it is taken to mean %s. Declare it in that module's required_providers.",
 				child.Path, name, want)
 		}
 	}
@@ -164,7 +167,8 @@ func (b *builder) checkOwnBlocks(child *Tree) {
 		for t := child; t.Call != nil; t = t.Parent {
 			if at, ok := t.Call.restriction(); ok {
 				b.fail(at, "Module is incompatible with count, for_each, enabled and depends_on",
-					"%s has its own provider block, at %s. Move that block to the root module, and pass it down with the providers argument.", child.Path, provider.Range)
+					"%s has its own provider block, at %s. Move that block to the root module, and pass it down with the providers argument.",
+					child.Path, provider.Range)
 				return
 			}
 		}

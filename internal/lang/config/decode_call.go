@@ -35,7 +35,8 @@ func (d *decoder) passedProviders(expr hcl.Expression) map[ProviderName]Provider
 		switch first, repeated := passed[inChild.Name]; {
 		case !childOK || !parentOK:
 		case inChild.Key != nil:
-			d.fail(inChild.Range, "Invalid module provider configuration", "The name on the left is the child's name for one provider instance. Remove its key.")
+			d.fail(inChild.Range, "Invalid module provider configuration",
+				"The name on the left is the child's name for one provider instance. Remove its key.")
 		case repeated:
 			d.fail(inChild.Range, "Duplicate provider address", "%s is already passed at %s. Remove one of them.", inChild.Name, first.Range)
 		default:

@@ -170,7 +170,8 @@ func (d *decoder) locals(block *hcl.Block, overriding bool) {
 		case !hclsyntax.ValidIdentifier(name):
 			d.fail(attr.NameRange, "Invalid local value name", nameRule)
 		case exists && !overriding:
-			d.fail(attr.Range, "Duplicate local value definition", "The local value %q is already defined at %s. Rename or remove one of them.", name, first.Range)
+			d.fail(attr.Range, "Duplicate local value definition",
+				"The local value %q is already defined at %s. Rename or remove one of them.", name, first.Range)
 		case !exists && overriding:
 			d.fail(attr.Range, "Missing base local value definition to override",
 				"No other file defines the local value %q. Correct the name, or move it to a file that is not an override file.", name)

@@ -68,7 +68,8 @@ func (d *decoder) requirement(required *RequiredProvider, localName string, pair
 				continue
 			}
 			if traversal.RootName() != localName || len(traversal) > 2 || len(traversal) == 2 && stepName(traversal, 1) == "" {
-				d.fail(expr.Range(), "Invalid configuration_aliases value", "Each entry is this provider's local name and an alias, such as %s.east.", localName)
+				d.fail(expr.Range(), "Invalid configuration_aliases value",
+					"Each entry is this provider's local name and an alias, such as %s.east.", localName)
 				continue
 			}
 			required.Aliases = append(required.Aliases, stepName(traversal, 1))

@@ -12,7 +12,8 @@ func (d *decoder) provisioners(owner fields) []*Provisioner {
 	for _, block := range owner.blocks["provisioner"] {
 		if kind := block.Labels[0]; kind != "local-exec" {
 			d.fail(block.DefRange, "Unsupported provisioner",
-				"berth runs only local-exec provisioners, not %q. Use user data, or a local-exec command that calls ssh or scp.%s", kind, suggest(kind, "local-exec"))
+				"berth runs only local-exec provisioners, not %q. Use user data, or a local-exec command that calls ssh or scp.%s",
+				kind, suggest(kind, "local-exec"))
 			continue
 		}
 		f := d.readMeta(declaration{block}, schemaOf("when on_failure", "connection", "lifecycle"))

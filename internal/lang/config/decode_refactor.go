@@ -60,13 +60,15 @@ func (d *decoder) removed(decl declaration) {
 	case slices.ContainsFunc(removed.Provisioners, func(p *Provisioner) bool { return !p.OnDestroy }):
 		d.fail(removed.Range, `Invalid "removed.provisioner" block`, "Every provisioner in a removed block needs when = destroy.")
 	case from.IsModule() && len(removed.Provisioners) > 0:
-		d.fail(removed.Range, `Invalid "removed" block`, "Provisioners need a resource, and this block names a module. Write a removed block for each resource.")
+		d.fail(removed.Range, `Invalid "removed" block`,
+			"Provisioners need a resource, and this block names a module. Write a removed block for each resource.")
 	default:
 		if lifecycle.expr("destroy") == nil {
 			d.warn(removed.Range, "Missing lifecycle from the removed block",
 				"The objects will be forgotten, not destroyed. Add lifecycle { destroy = false } to say so, or destroy = true to destroy them.")
 		} else if !removed.Destroy && len(removed.Provisioners) > 0 {
-			d.warn(removed.Range, "Removed block provisioners will not be executed", "They run only when the objects are destroyed. Set destroy = true, or remove them.")
+			d.warn(removed.Range, "Removed block provisioners will not be executed",
+				"They run only when the objects are destroyed. Set destroy = true, or remove them.")
 		}
 		d.module.Removed = append(d.module.Removed, removed)
 	}
@@ -85,7 +87,8 @@ func (d *decoder) importBlock(decl declaration) {
 	}
 	block := &Import{To: to, ID: f.expr("id"), ForEach: f.expr("for_each"), Range: decl.header()}
 	if expr := f.expr("provider"); expr != nil && !to.Block.Module.IsRoot() {
-		d.fail(expr.Range(), "Invalid import provider argument", "A resource in a module uses the provider that the module block passes to it. Remove this argument.")
+		d.fail(expr.Range(), "Invalid import provider argument",
+			"A resource in a module uses the provider that the module block passes to it. Remove this argument.")
 	} else if expr != nil {
 		if ref, ok := d.providerRef(expr); ok {
 			block.Provider = &ref
@@ -140,7 +143,8 @@ func (d *decoder) checkImports() {
 	for _, block := range d.module.Imports {
 		if instance, ok := block.To.instance(); ok {
 			if first, repeated := seen[instance]; repeated {
-				d.fail(block.Range, `Duplicate import configuration for "`+instance.String()+`"`, "It is already imported at %s. Remove one of the blocks.", first)
+				d.fail(block.Range, `Duplicate import configuration for "`+instance.String()+`"`,
+					"It is already imported at %s. Remove one of the blocks.", first)
 			}
 			seen[instance] = block.Range
 		}

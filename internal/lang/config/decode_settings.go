@@ -46,7 +46,8 @@ func checkRequiredVersion(files []file) hcl.Diagnostics {
 			r.fail(expr.Range(), "Invalid required_version constraint", "A prerelease cannot be required. Remove the suffix from %q.", text)
 		case !constraints.Check(version.Must(version.NewVersion(LanguageVersion))):
 			r.fail(expr.Range(), "Unsupported language version",
-				"This module requires version %q, and berth implements the language of OpenTofu %s. If the module works with that version, widen the constraint.",
+				"This module requires version %q, and berth implements the language of OpenTofu %s. "+
+					"If the module works with that version, widen the constraint.",
 				text, LanguageVersion)
 		}
 	}
@@ -125,7 +126,8 @@ func (d *decoder) settings(s *settings, blocks hcl.Blocks, overriding bool) {
 				d.providerMeta(block)
 			case "encryption":
 				d.fail(block.DefRange, "State encryption is not supported",
-					"berth cannot read or write encrypted state. Decrypt the state with OpenTofu, by migrating to its unencrypted method, then remove this block.")
+					"berth cannot read or write encrypted state. "+
+						"Decrypt the state with OpenTofu, by migrating to its unencrypted method, then remove this block.")
 			}
 		}
 	}
@@ -152,7 +154,8 @@ func (d *decoder) providerMeta(block *hcl.Block) {
 	for _, attr := range inSourceOrder(attrs) {
 		if attr.Name != "user_agent" && attr.Name != "module_name" {
 			d.add(diag.ErrorAt(attr.NameRange, "Unsupported provider_meta argument",
-				"berth does not pass provider_meta to providers, so it allows only user_agent and module_name, which merely label requests. Remove %q.", attr.Name))
+				"berth does not pass provider_meta to providers, so it allows only user_agent and module_name, which merely label requests. "+
+					"Remove %q.", attr.Name))
 			continue
 		}
 		_, diags := attr.Expr.Value(nil)

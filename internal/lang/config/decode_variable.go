@@ -43,7 +43,8 @@ func (d *decoder) variable(decl declaration) {
 	for _, validation := range v.Validations {
 		refs := validation.Test.Variables()
 		if len(refs) > 0 && !slices.ContainsFunc(refs, func(ref hcl.Traversal) bool { return ref.RootName() == "var" && stepName(ref, 1) == v.Name }) {
-			d.fail(validation.Test.Range(), "Invalid variable validation condition", "The condition must refer to var.%s, or it does not test this variable.", v.Name)
+			d.fail(validation.Test.Range(), "Invalid variable validation condition",
+				"The condition must refer to var.%s, or it does not test this variable.", v.Name)
 		}
 	}
 	d.module.Variables[v.Name] = v

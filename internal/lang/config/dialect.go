@@ -208,7 +208,8 @@ func decodeTranslated(dir string, sources []v011.File, translation *Translation,
 		} else {
 			body, fileDiags = parse(source.Text, source.Name)
 			fileDiags = append(fileDiags, diag.Warning("File is not translated",
-				"Its module is read as Terraform 0.11, but %s is read by today's rules. Check the interpolations in it, and those that refer to it.", source.Name)...)
+				"Its module is read as Terraform 0.11, but %s is read by today's rules. Check the interpolations in it, and those that refer to it.",
+				source.Name)...)
 		}
 		diags = append(diags, fileDiags...)
 		if body != nil {

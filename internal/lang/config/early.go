@@ -146,7 +146,8 @@ func (t *Tree) staticVariable(name string) (value cty.Value, diags hcl.Diagnosti
 	}
 	if value == cty.NilVal {
 		return value, diag.ErrorAt(variable.Range, "No value for required variable",
-			"The variable %q is needed to load the configuration. Set it with -var, -var-file or TF_VAR_%s, or in the block that calls this module.", name, name)
+			"The variable %q is needed to load the configuration. "+
+				"Set it with -var, -var-file or TF_VAR_%s, or in the block that calls this module.", name, name)
 	}
 	value, err := variable.Convert(value)
 	if err != nil {

@@ -62,7 +62,8 @@ func (l *Loader) Load(dir string, opts Options) (*Tree, hcl.Diagnostics) {
 	}
 	if names, err := l.list(dir); err == nil && len(names) == 0 {
 		where, _ := l.env.Abs(dir)
-		return root, diag.Error(noConfiguration, "There are no .tf files in %s. Change to the directory that holds the configuration, or name it with -chdir.", where)
+		return root, diag.Error(noConfiguration,
+			"There are no .tf files in %s. Change to the directory that holds the configuration, or name it with -chdir.", where)
 	}
 	module, ok := b.module(addr.Root, nil, dir, hcl.Range{})
 	root.Module = module

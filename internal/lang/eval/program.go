@@ -141,7 +141,8 @@ func (p *Program) describeCycle(cycle []int) hcl.Diagnostics {
 		return diag.ErrorAt(places[0], "Self-referential block", "%s refers to itself, so its value can never be worked out. Remove the reference.", names[0])
 	}
 	diags := diag.ErrorAt(places[0], "Cycle: "+strings.Join(names[:min(len(names), 20)], ", "),
-		"Each of these needs the next, and the last needs the first. Remove one of the references, or move the argument that holds it into a resource of its own.")
+		"Each of these needs the next, and the last needs the first. "+
+			"Remove one of the references, or move the argument that holds it into a resource of its own.")
 	return diag.WithRelated(diags, places[1:min(len(places), 5)]...)
 }
 

@@ -205,7 +205,8 @@ func (i *Instance) Provider() (Configured, hcl.Diagnostics) {
 		text, err := convert.Convert(mark.Strip(value), cty.String)
 		if e.Phase != Validating {
 			if err != nil || !text.IsKnown() || text.IsNull() || value.IsMarked() {
-				return Configured{}, diag.ErrorAt(expr.Range(), "Invalid provider instance key", "The key must be a string that is known when planning, and not sensitive.")
+				return Configured{}, diag.ErrorAt(expr.Range(), "Invalid provider instance key",
+					"The key must be a string that is known when planning, and not sensitive.")
 			}
 			at.Key = addr.StringKey(text.AsString())
 		}

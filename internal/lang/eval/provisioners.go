@@ -43,7 +43,8 @@ func (s scope) checkOwnKeys(needs *uses) (diags hcl.Diagnostics) {
 		}
 		if key, _, _ := s.narrow(r, s.expansion.expansion); key != s.key {
 			diags = append(diags, diag.ErrorAt(r.at, "Self-referential block",
-				"A provisioner can read only its own instance of its block, because another may not exist yet. Use self, or move the command to a terraform_data.")...)
+				"A provisioner can read only its own instance of its block, because another may not exist yet. "+
+					"Use self, or move the command to a terraform_data.")...)
 		}
 	}
 	return diags

@@ -125,7 +125,8 @@ func (c *compiler) contextReference(at site, r *ref) {
 	case "count.index":
 		r.kind = refCount
 		if at.repeats.Count == nil {
-			c.fail(r.at, `Reference to "count" in non-counted context`, "count.index exists only inside a block that has count, and not in the count argument itself.")
+			c.fail(r.at, `Reference to "count" in non-counted context`,
+				"count.index exists only inside a block that has count, and not in the count argument itself.")
 		}
 	case "self":
 		r.kind = refSelf

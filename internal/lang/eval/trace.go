@@ -16,7 +16,8 @@ func (n *Node) Sources(argument string, wanted func(addr.Instance) bool) []addr.
 	var follow func(from *Node, key addr.Key)
 	follow = func(from *Node, key addr.Key) {
 		if from.wholeOf != nil && key.Kind() == addr.KindString {
-			if position, ok := slices.BinarySearchFunc(from.members, key, func(member *Node, key addr.Key) int { return member.Instance.Key.Compare(key) }); ok {
+			if position, ok := slices.BinarySearchFunc(from.members, key,
+				func(member *Node, key addr.Key) int { return member.Instance.Key.Compare(key) }); ok {
 				from = from.members[position]
 			}
 		}

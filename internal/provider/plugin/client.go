@@ -135,7 +135,8 @@ func (c *client) upgradeAsJSON(ctx context.Context, typeName string, stored prov
 		stored.JSON, err = ctyjson.Marshal(value, shape.Block.Type())
 	}
 	if err != nil {
-		return provider.Upgraded{Value: shape.Block.Null()}, diag.Error("Damaged record in state", "The attributes of this %s cannot be read: %s.", typeName, err)
+		return provider.Upgraded{Value: shape.Block.Null()}, diag.Error("Damaged record in state",
+			"The attributes of this %s cannot be read: %s.", typeName, err)
 	}
 	return c.Upgrade(ctx, typeName, stored)
 }

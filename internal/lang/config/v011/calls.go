@@ -190,7 +190,8 @@ func (in *interpolation) checkVerbs(at span, args []expr, spreadsLists bool) {
 		}
 		if verbs, known := fitting[rest[0].kind]; known && !strings.Contains(verbs, match[1]) {
 			in.note(at, "Format verb does not fit its argument",
-				`0.11 did not convert the argument for %s, and wrote text such as "%%!d(string=1)" instead. Today it is converted, so the result differs.`, match[0])
+				`0.11 did not convert the argument for %s, and wrote text such as "%%!d(string=1)" instead. `+
+					`Today it is converted, so the result differs.`, match[0])
 		}
 		rest = rest[1:]
 	}

@@ -269,8 +269,9 @@ func (in *interpolation) operation(code ast.ArithmeticOp, a, b expr) expr {
 		case number == floatKind:
 			e.rounded = true
 			if slices.ContainsFunc([]expr{a, b}, isInexact) || op.sign == "/" {
-				in.note(in.node.span, "Fractions are more exact today", "0.11 rounded each step of this calculation to about 16 digits, and today's language does not. "+
-					"Check the result if its last digit, or rounding it, matters.")
+				in.note(in.node.span, "Fractions are more exact today",
+					"0.11 rounded each step of this calculation to about 16 digits, and today's language does not. "+
+						"Check the result if its last digit, or rounding it, matters.")
 			}
 		}
 	}

@@ -154,7 +154,8 @@ func (f *file) checkTokens() (diags hcl.Diagnostics) {
 }
 
 func tooDeep(at hcl.Range) hcl.Diagnostics {
-	return diag.ErrorAt(at, "Nesting is too deep", "Blocks, brackets and interpolations may nest %d deep. Move inner parts into local values.", nesting.MaxDepth)
+	return diag.ErrorAt(at, "Nesting is too deep",
+		"Blocks, brackets and interpolations may nest %d deep. Move inner parts into local values.", nesting.MaxDepth)
 }
 
 func parseFile(source File) (*file, hcl.Diagnostics) {

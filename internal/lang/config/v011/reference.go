@@ -105,7 +105,8 @@ func (in *interpolation) resourceReference(at span, parts []string, index *expr)
 	case instance != "":
 		text += "[" + instance + "]"
 	}
-	if strings.HasPrefix(address, "data.terraform_remote_state.") && !slices.Contains([]string{"backend", "config", "defaults", "workspace", "outputs"}, rest[0]) {
+	if strings.HasPrefix(address, "data.terraform_remote_state.") &&
+		!slices.Contains([]string{"backend", "config", "defaults", "workspace", "outputs"}, rest[0]) {
 		in.needs(at, "remote state without .outputs")
 		e := descend(expr{shape: shape{typed: true}, text: text + ".outputs"}, rest)
 		if instance == "*" {

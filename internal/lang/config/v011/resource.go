@@ -71,7 +71,8 @@ func (s scope) resourceBlock(it *item) entry {
 // first handles an argument that 0.11 read only once, however often it was written.
 func (s scope) first(g group) *item {
 	if len(g) > 1 {
-		s.note(g[1].keys[0].span, "Argument is set twice", "%q is already set on line %d. As in 0.11, the first value counts.", g[0].name(), s.file.line(g[0].start))
+		s.note(g[1].keys[0].span, "Argument is set twice",
+			"%q is already set on line %d. As in 0.11, the first value counts.", g[0].name(), s.file.line(g[0].start))
 	}
 	return g[0]
 }
@@ -160,7 +161,8 @@ func (s scope) ignoredPaths(n *node) []string {
 	block, names := s.resource.schema(), strings.Split(n.text, ".")
 	if last := names[len(names)-1]; len(names) > 1 && (last == "%" || last == "#") {
 		s.needs(n.span, "a flat key in ignore_changes")
-		s.note(n.span, "A count cannot be ignored", "Today a collection has no %q key, so this entry is dropped. Name its elements, or all of %s.", last, names[0])
+		s.note(n.span, "A count cannot be ignored",
+			"Today a collection has no %q key, so this entry is dropped. Name its elements, or all of %s.", last, names[0])
 		return nil
 	}
 	if block == nil && hclsyntax.ValidIdentifier(names[0]) {
@@ -193,7 +195,8 @@ func (s scope) provisioner(it *item) entry {
 		return s.assign(group{it}, unknownPlace)
 	}
 	localExec := &schema.Block{Attributes: map[string]*schema.Attribute{
-		"command": {Type: cty.String}, "working_dir": {Type: cty.String}, "interpreter": {Type: cty.List(cty.String)}, "environment": {Type: cty.Map(cty.String)},
+		"command": {Type: cty.String}, "working_dir": {Type: cty.String},
+		"interpreter": {Type: cty.List(cty.String)}, "environment": {Type: cty.Map(cty.String)},
 	}}
 	var entries []entry
 	for _, g := range groupsOf(it.value.items) {

@@ -84,7 +84,8 @@ func (s scope) combined(g group, asList bool) *node {
 func (s scope) last(g group) *item {
 	last := g[len(g)-1]
 	if len(g) > 1 {
-		s.note(last.keys[0].span, "Argument is set twice", "%q is also set on line %d. As in 0.11, the last value counts.", last.name(), s.file.line(g[0].start))
+		s.note(last.keys[0].span, "Argument is set twice",
+			"%q is also set on line %d. As in 0.11, the last value counts.", last.name(), s.file.line(g[0].start))
 	}
 	return last
 }

@@ -25,7 +25,8 @@ func TranslateValues(source File, earlier map[string]cty.Value) (*Modern, hcl.Di
 			values := base.AsValueMap()
 			for _, name := range slices.Sorted(maps.Keys(values)) {
 				if n.all(name) == nil {
-					inherited = append(inherited, entry{span{n.end - 1, n.end - 1}, objectKey(name) + " = " + string(hclwrite.TokensForValue(values[name]).Bytes())})
+					inherited = append(inherited,
+						entry{span{n.end - 1, n.end - 1}, objectKey(name) + " = " + string(hclwrite.TokensForValue(values[name]).Bytes())})
 				}
 			}
 			entries = append(entries, s.argument(g[0], g[0].name(), from(n.span, s.object(n, constantPlace, inherited...).text)))

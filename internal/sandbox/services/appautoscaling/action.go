@@ -31,7 +31,8 @@ func putScheduledAction(c *cloud.Call, in *scaling.PutScheduledActionInput) (*sc
 	switch change := a.ScalableTargetAction; {
 	case a.Schedule == nil || c.Pattern("schedule", a.Schedule, scheduleSyntax) != nil:
 		return nil, c.Invalid(
-			"Schedule expressions must have the following syntax: rate(<number>\\s?(minutes?|hours?|days?)), cron(<cron_expression>) or at(yyyy-MM-dd'T'HH:mm:ss).")
+			"Schedule expressions must have the following syntax: " +
+				"rate(<number>\\s?(minutes?|hours?|days?)), cron(<cron_expression>) or at(yyyy-MM-dd'T'HH:mm:ss).")
 	case change == nil || change.MinCapacity == nil && change.MaxCapacity == nil:
 		return nil, c.Invalid("At least one of minimum capacity and maximum capacity should be provided.")
 	case a.StartTime != nil && a.EndTime != nil && !a.EndTime.After(*a.StartTime):
@@ -44,7 +45,8 @@ func putScheduledAction(c *cloud.Call, in *scaling.PutScheduledActionInput) (*sc
 }
 
 func describeScheduledActions(c *cloud.Call, in *scaling.DescribeScheduledActionsInput) (*scaling.DescribeScheduledActionsOutput, error) {
-	if err := cmp.Or(checkScope(c, in.ServiceNamespace, in.ScalableDimension), c.Count("scheduledActionNames", len(in.ScheduledActionNames), 0, 50)); err != nil {
+	if err := cmp.Or(checkScope(c, in.ServiceNamespace, in.ScalableDimension),
+		c.Count("scheduledActionNames", len(in.ScheduledActionNames), 0, 50)); err != nil {
 		return nil, err
 	}
 	found := children(c, in.ResourceId, in.ScheduledActionNames, func(t *target) map[string]*types.ScheduledAction { return t.Actions })

@@ -25,7 +25,8 @@ func registerScalableTarget(c *cloud.Call, in *scaling.RegisterScalableTargetInp
 	}
 	t := liveTarget(c, *in.ResourceId)
 	if t != nil && len(in.Tags) > 0 {
-		return nil, c.Invalid("The scalable target that you tried to tag already exists. To update tags on an existing scalable target, use the TagResource API.")
+		return nil, c.Invalid("The scalable target that you tried to tag already exists. " +
+			"To update tags on an existing scalable target, use the TagResource API.")
 	}
 	if t == nil {
 		t = &target{

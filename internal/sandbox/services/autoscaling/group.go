@@ -71,7 +71,8 @@ func createAutoScalingGroup(c *cloud.Call, in *autoscaling.CreateAutoScalingGrou
 		return nil, &types.AlreadyExistsFault{Message: cloud.Message(
 			"AutoScalingGroup by this name already exists - A group with the name %s already exists and is pending delete", name)}
 	} else if other != nil {
-		return nil, &types.AlreadyExistsFault{Message: cloud.Message("AutoScalingGroup by this name already exists - A group with the name %s already exists", name)}
+		return nil, &types.AlreadyExistsFault{Message: cloud.Message(
+			"AutoScalingGroup by this name already exists - A group with the name %s already exists", name)}
 	}
 	if in.InstanceId != nil {
 		return nil, c.Lacks("groups that are made from an instance")
@@ -79,7 +80,8 @@ func createAutoScalingGroup(c *cloud.Call, in *autoscaling.CreateAutoScalingGrou
 	g := &group{Policies: map[string]*types.ScalingPolicy{}, Hooks: map[string]*types.LifecycleHook{}, AutoScalingGroup: types.AutoScalingGroup{
 		AutoScalingGroupName: &name, AutoScalingGroupARN: new(c.ARN("autoscaling", "autoScalingGroup:"+c.UUID()+":autoScalingGroupName/"+name)),
 		CreatedTime:     new(c.Now),
-		DesiredCapacity: in.MinSize, DefaultCooldown: aws.Int32(300), HealthCheckType: new("EC2"), HealthCheckGracePeriod: aws.Int32(0), VPCZoneIdentifier: new(""),
+		DesiredCapacity: in.MinSize, DefaultCooldown: aws.Int32(300), HealthCheckType: new("EC2"),
+		HealthCheckGracePeriod: aws.Int32(0), VPCZoneIdentifier: new(""),
 		TerminationPolicies: []string{"Default"}, NewInstancesProtectedFromScaleIn: new(false),
 		ServiceLinkedRoleARN:             new(iam.LinkedRole(c, "autoscaling.amazonaws.com")),
 		AvailabilityZoneDistribution:     &types.AvailabilityZoneDistribution{CapacityDistributionStrategy: types.CapacityDistributionStrategyBalancedBestEffort},
@@ -248,7 +250,8 @@ func deleteAutoScalingGroup(c *cloud.Call, in *autoscaling.DeleteAutoScalingGrou
 			return &types.ScalingActivityInProgressFault{Message: cloud.Message(
 				"You cannot delete an AutoScalingGroup while there are scaling activities in progress for that group.")}
 		}
-		g.Status, g.MinSize, g.MaxSize, g.DesiredCapacity, g.Pause = new("Delete in progress"), aws.Int32(0), aws.Int32(0), aws.Int32(0), c.After(cloud.Draining)
+		g.Status, g.Pause = new("Delete in progress"), c.After(cloud.Draining)
+		g.MinSize, g.MaxSize, g.DesiredCapacity = aws.Int32(0), aws.Int32(0), aws.Int32(0)
 		for _, m := range g.Members {
 			g.terminate(c, m)
 		}

@@ -43,7 +43,8 @@ func checkAlarm(c *cloud.Call, in *cloudwatch.PutMetricAlarmInput) error {
 	if err := cmp.Or(c.Require(in, "ComparisonOperator", "EvaluationPeriods"), c.Length("alarmName", in.AlarmName, 1, 255),
 		c.Length("alarmDescription", in.AlarmDescription, 0, 1024),
 		cloud.Enum(c, "comparisonOperator", in.ComparisonOperator), cloud.Enum(c, "statistic", in.Statistic), cloud.Enum(c, "unit", in.Unit),
-		c.Range("evaluationPeriods", in.EvaluationPeriods, 1, 1<<30), c.Pattern("treatMissingData", in.TreatMissingData, "breaching|notBreaching|ignore|missing"),
+		c.Range("evaluationPeriods", in.EvaluationPeriods, 1, 1<<30),
+		c.Pattern("treatMissingData", in.TreatMissingData, "breaching|notBreaching|ignore|missing"),
 		c.Count("alarmActions", max(len(in.AlarmActions), len(in.OKActions), len(in.InsufficientDataActions)), 0, 5)); err != nil {
 		return err
 	}
@@ -110,7 +111,8 @@ func describeAlarms(c *cloud.Call, in *cloudwatch.DescribeAlarmsInput) (*cloudwa
 	}
 	found, alarms := []types.MetricAlarm{}, store.In(c).Alarms
 	for _, name := range slices.Sorted(maps.Keys(alarms)) {
-		if a := alarms[name].Alarm; (len(in.AlarmNames) == 0 || slices.Contains(in.AlarmNames, name)) && strings.HasPrefix(name, aws.ToString(in.AlarmNamePrefix)) &&
+		if a := alarms[name].Alarm; (len(in.AlarmNames) == 0 || slices.Contains(in.AlarmNames, name)) &&
+			strings.HasPrefix(name, aws.ToString(in.AlarmNamePrefix)) &&
 			(len(in.AlarmTypes) == 0 || slices.Contains(in.AlarmTypes, types.AlarmTypeMetricAlarm)) && cmp.Or(in.StateValue, a.StateValue) == a.StateValue {
 			found = append(found, a)
 		}

@@ -96,7 +96,8 @@ func createACL(c *cloud.Call, in *ec2.CreateNetworkAclInput) (*ec2.CreateNetwork
 func (n *network) viewACL(acl *types.NetworkAcl) types.NetworkAcl {
 	view := *acl
 	view.Tags = n.tagList(acl.NetworkAclId)
-	view.Entries = slices.SortedStableFunc(slices.Values(acl.Entries), func(a, b types.NetworkAclEntry) int { return cmp.Compare(*a.RuleNumber, *b.RuleNumber) })
+	view.Entries = slices.SortedStableFunc(slices.Values(acl.Entries),
+		func(a, b types.NetworkAclEntry) int { return cmp.Compare(*a.RuleNumber, *b.RuleNumber) })
 	return view
 }
 

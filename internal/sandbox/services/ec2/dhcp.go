@@ -86,7 +86,8 @@ var dhcpFields = fields[types.DhcpOptions]{
 
 func describeDHCPOptions(c *cloud.Call, in *ec2.DescribeDhcpOptionsInput) (*ec2.DescribeDhcpOptionsOutput, error) {
 	n := networkOf(c)
-	sets, next, err := describe(c, n, dhcpKind, *dhcpSets.In(c), query{in.DhcpOptionsIds, in.Filters, in.NextToken, in.MaxResults}, dhcpFields, n.viewDHCPOptions)
+	sets, next, err := describe(c, n, dhcpKind, *dhcpSets.In(c),
+		query{in.DhcpOptionsIds, in.Filters, in.NextToken, in.MaxResults}, dhcpFields, n.viewDHCPOptions)
 	return &ec2.DescribeDhcpOptionsOutput{DhcpOptions: sets, NextToken: next}, err
 }
 

@@ -48,7 +48,8 @@ func checkRun(c *cloud.Call, in *ec2.RunInstancesInput, placement *types.Placeme
 	}
 	return cmp.Or(
 		lacks(c, in, "CapacityReservationSpecification", "CpuOptions", "EnablePrimaryIpv6", "InstanceMarketOptions", "Ipv6AddressCount", "Ipv6Addresses",
-			"KernelId", "LaunchTemplate", "LicenseSpecifications", "MaintenanceOptions", "NetworkPerformanceOptions", "Operator", "PrivateDnsNameOptions", "RamdiskId"),
+			"KernelId", "LaunchTemplate", "LicenseSpecifications", "MaintenanceOptions",
+			"NetworkPerformanceOptions", "Operator", "PrivateDnsNameOptions", "RamdiskId"),
 		cloud.Enum(c, "instanceInitiatedShutdownBehavior", in.InstanceInitiatedShutdownBehavior), cloud.Enum(c, "tenancy", placement.Tenancy),
 	)
 }
@@ -81,7 +82,8 @@ func (n *network) run(c *cloud.Call, in *ec2.RunInstancesInput) (string, error) 
 	i.Monitored = in.Monitoring != nil && aws.ToBool(in.Monitoring.Enabled)
 	made := &i.Instance
 	made.Architecture, made.RootDeviceName, made.RootDeviceType = image.Architecture, image.RootDeviceName, image.RootDeviceType
-	made.ClientToken, made.EbsOptimized, made.Placement.Tenancy = in.ClientToken, new(aws.ToBool(in.EbsOptimized)), cmp.Or(placement.Tenancy, types.TenancyDefault)
+	made.ClientToken, made.EbsOptimized = in.ClientToken, new(aws.ToBool(in.EbsOptimized))
+	made.Placement.Tenancy = cmp.Or(placement.Tenancy, types.TenancyDefault)
 	made.MetadataOptions = metadataOptionsOf(in.MetadataOptions)
 	return id, nil
 }
@@ -155,7 +157,8 @@ func (n *network) subnetToRunIn(c *cloud.Call, id, zone *string) (*types.Subnet,
 	}
 	subnet, err := n.Subnets.get(c, subnetKind, *id)
 	if err == nil && zone != nil && *zone != *subnet.AvailabilityZone {
-		err = c.Invalid("Value (%s) for parameter availabilityZone is invalid. Subnet '%s' is in the availability zone %s", *zone, *id, *subnet.AvailabilityZone)
+		err = c.Invalid("Value (%s) for parameter availabilityZone is invalid. Subnet '%s' is in the availability zone %s",
+			*zone, *id, *subnet.AvailabilityZone)
 	}
 	return subnet, err
 }
@@ -195,7 +198,8 @@ func terminateInstances(c *cloud.Call, in *ec2.TerminateInstancesInput) (*ec2.Te
 	}
 	for _, i := range instances {
 		if i.NoTermination {
-			return nil, c.Error("OperationNotPermitted", "The instance '%s' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.",
+			return nil, c.Error("OperationNotPermitted",
+				"The instance '%s' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.",
 				*i.Instance.InstanceId)
 		}
 	}

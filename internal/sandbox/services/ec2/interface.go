@@ -138,7 +138,8 @@ func createInterface(c *cloud.Call, in *ec2.CreateNetworkInterfaceInput) (*ec2.C
 	id, err := n.once(c, interfaceKind, in.ClientToken, in, func() (string, error) {
 		subnet, subnetErr := n.Subnets.get(c, subnetKind, *in.SubnetId)
 		tags, err := specifiedTags(c, interfaceKind, in.TagSpecifications)
-		if err := cmp.Or(subnetErr, err, lacks(c, in, "ConnectionTrackingSpecification", "EnablePrimaryIpv6", "InterfaceType", "Ipv4PrefixCount", "Ipv4Prefixes",
+		if err := cmp.Or(subnetErr, err, lacks(c, in, "ConnectionTrackingSpecification",
+			"EnablePrimaryIpv6", "InterfaceType", "Ipv4PrefixCount", "Ipv4Prefixes",
 			"Ipv6AddressCount", "Ipv6Addresses", "Ipv6PrefixCount", "Ipv6Prefixes", "Operator", "PrivateIpAddresses", "SecondaryPrivateIpAddressCount"),
 		); err != nil {
 			return "", err

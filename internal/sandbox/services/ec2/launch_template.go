@@ -65,7 +65,8 @@ func (t *template) version(c *cloud.Call, wanted string) (types.LaunchTemplateVe
 	}
 	if number < 1 || number > int64(len(t.Versions)) {
 		return types.LaunchTemplateVersion{},
-			c.Error("InvalidLaunchTemplateId.VersionNotFound", "Could not find launch template version %s for template %s.", wanted, *t.Template.LaunchTemplateId)
+			c.Error("InvalidLaunchTemplateId.VersionNotFound",
+				"Could not find launch template version %s for template %s.", wanted, *t.Template.LaunchTemplateId)
 	}
 	v := t.Versions[number-1]
 	v.DefaultVersion = new(number == *t.Template.DefaultVersionNumber)
@@ -177,7 +178,8 @@ func describeLaunchTemplates(c *cloud.Call, in *ec2.DescribeLaunchTemplatesInput
 		}
 		ids = append(ids, *t.Template.LaunchTemplateId)
 	}
-	found, next, err := describe(c, n, templateKind, computeStore.In(c).Templates, query{ids: ids, filters: in.Filters, token: in.NextToken, size: in.MaxResults},
+	found, next, err := describe(c, n, templateKind, computeStore.In(c).Templates,
+		query{ids: ids, filters: in.Filters, token: in.NextToken, size: in.MaxResults},
 		templateFields, func(t *template) types.LaunchTemplate { return t.view(n) })
 	return &ec2.DescribeLaunchTemplatesOutput{LaunchTemplates: found, NextToken: next}, err
 }
@@ -192,7 +194,8 @@ func describeLaunchTemplateVersions(c *cloud.Call, in *ec2.DescribeLaunchTemplat
 		wanted = append(wanted, strconv.Itoa(number))
 	}
 	out := &ec2.DescribeLaunchTemplateVersionsOutput{}
-	wanted, out.NextToken, err = cloud.Page(c, cloud.Paging{Default: 200, Max: 200}, wanted, func(name string) string { return name }, in.NextToken, in.MaxResults)
+	wanted, out.NextToken, err = cloud.Page(c, cloud.Paging{Default: 200, Max: 200},
+		wanted, func(name string) string { return name }, in.NextToken, in.MaxResults)
 	for _, name := range wanted {
 		v, err := t.version(c, name)
 		if err != nil {

@@ -82,7 +82,8 @@ func (n *network) addNATGateway(c *cloud.Call, in *ec2.CreateNatGatewayInput) (s
 	if in.AllocationId != nil && address == nil {
 		return "", addressKind.absent(c, *in.AllocationId)
 	}
-	nic, err := n.addInterface(c, Holder{SubnetID: *in.SubnetId, Type: "nat_gateway", Requester: "amazon-aws", PrivateIP: aws.ToString(in.PrivateIpAddress)}, nil)
+	nic, err := n.addInterface(c,
+		Holder{SubnetID: *in.SubnetId, Type: "nat_gateway", Requester: "amazon-aws", PrivateIP: aws.ToString(in.PrivateIpAddress)}, nil)
 	if err != nil {
 		return "", err
 	}

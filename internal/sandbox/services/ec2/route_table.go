@@ -164,7 +164,8 @@ func associateRouteTable(c *cloud.Call, in *ec2.AssociateRouteTableInput) (*ec2.
 	case t:
 		a = t.Associations[at]
 	default:
-		return nil, c.Error("Resource.AlreadyAssociated", "the specified association for route table %s conflicts with an existing association", *t.RouteTableId)
+		return nil, c.Error("Resource.AlreadyAssociated",
+			"the specified association for route table %s conflicts with an existing association", *t.RouteTableId)
 	}
 	return &ec2.AssociateRouteTableOutput{AssociationId: a.RouteTableAssociationId, AssociationState: a.AssociationState}, nil
 }

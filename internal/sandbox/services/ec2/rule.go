@@ -208,7 +208,8 @@ func (n *network) modifiedRule(c *cloud.Call, old *types.SecurityGroupRule, r *t
 		return nil, c.Error("InvalidParameterCombination", "Exactly one of CidrIpv4, CidrIpv6, PrefixListId and ReferencedGroupId must be specified.")
 	}
 	if (r.CidrIpv4 == nil) != (old.CidrIpv4 == nil) || (r.CidrIpv6 == nil) != (old.CidrIpv6 == nil) || (r.PrefixListId == nil) != (old.PrefixListId == nil) {
-		return nil, c.Invalid("Invalid rule type for security group rule '%s'. You may not change the type of its source or destination.", *old.SecurityGroupRuleId)
+		return nil, c.Invalid("Invalid rule type for security group rule '%s'. You may not change the type of its source or destination.",
+			*old.SecurityGroupRuleId)
 	}
 	rule := *old
 	rule.IpProtocol, rule.FromPort, rule.ToPort, rule.Description = r.IpProtocol, r.FromPort, r.ToPort, r.Description

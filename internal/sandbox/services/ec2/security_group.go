@@ -103,7 +103,8 @@ func createSecurityGroup(c *cloud.Call, in *ec2.CreateSecurityGroupInput) (*ec2.
 	case err != nil:
 		return nil, err
 	case name == "" || !groupText.MatchString(name):
-		return nil, c.Invalid("Invalid security group name. Valid names are non-empty strings less than 256 characters from the following set:  %s", groupCharacters)
+		return nil, c.Invalid("Invalid security group name. Valid names are non-empty strings less than 256 characters from the following set:  %s",
+			groupCharacters)
 	case *in.Description == "":
 		return nil, missing(c, "GroupDescription")
 	case !groupText.MatchString(*in.Description):
@@ -127,7 +128,8 @@ func addPermission(permissions []types.IpPermission, rule *types.SecurityGroupRu
 		fresh.FromPort, fresh.ToPort = rule.FromPort, rule.ToPort
 	}
 	at := slices.IndexFunc(permissions, func(p types.IpPermission) bool {
-		return *p.IpProtocol == *fresh.IpProtocol && aws.ToInt32(p.FromPort) == aws.ToInt32(fresh.FromPort) && aws.ToInt32(p.ToPort) == aws.ToInt32(fresh.ToPort)
+		return *p.IpProtocol == *fresh.IpProtocol && aws.ToInt32(p.FromPort) == aws.ToInt32(fresh.FromPort) &&
+			aws.ToInt32(p.ToPort) == aws.ToInt32(fresh.ToPort)
 	})
 	if at < 0 {
 		at, permissions = len(permissions), append(permissions, fresh)

@@ -154,7 +154,8 @@ func (n *network) once(c *cloud.Call, k kind, token *string, in any, create func
 	key, digest := k.prefix+"/"+*token, fmt.Sprintf("%x", sha256.Sum256(request))
 	if use, used := n.Tokens[key]; used {
 		if _, exists := n.Tags[use.ID]; !exists || use.Digest != digest {
-			return "", c.Error("IdempotentParameterMismatch", "Arguments on this idempotent request are inconsistent with arguments used in previous request(s).")
+			return "", c.Error("IdempotentParameterMismatch",
+				"Arguments on this idempotent request are inconsistent with arguments used in previous request(s).")
 		}
 		return use.ID, nil
 	}

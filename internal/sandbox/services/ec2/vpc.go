@@ -16,7 +16,8 @@ import (
 func vpcOperations() []cloud.Operation {
 	return []cloud.Operation{
 		cloud.Write(createVPC), cloud.Read(describeVPCs), cloud.Write(deleteVPC, "VpcId"),
-		cloud.Read(describeVPCAttribute, "VpcId", "Attribute"), cloud.Write(modifyVPCAttribute, "VpcId"), cloud.Write(modifyVPCTenancy, "VpcId", "InstanceTenancy"),
+		cloud.Read(describeVPCAttribute, "VpcId", "Attribute"), cloud.Write(modifyVPCAttribute, "VpcId"),
+		cloud.Write(modifyVPCTenancy, "VpcId", "InstanceTenancy"),
 		cloud.Write(associateVPCBlock, "VpcId"), cloud.Write(disassociateVPCBlock, "AssociationId"),
 	}
 }
@@ -246,7 +247,8 @@ func disassociateVPCBlock(c *cloud.Call, in *ec2.DisassociateVpcCidrBlockInput) 
 		out, leaving := &ec2.DisassociateVpcCidrBlockOutput{VpcId: &id}, &types.VpcCidrBlockState{State: types.VpcCidrBlockStateCodeDisassociating}
 		var block netip.Prefix
 		if at := slices.IndexFunc(v.VPC.CidrBlockAssociationSet, isV4); at == 0 {
-			return nil, c.Error("OperationNotPermitted", "The vpc %s currently has the CIDR block %s as its primary. It cannot be disassociated.", id, *v.VPC.CidrBlock)
+			return nil, c.Error("OperationNotPermitted",
+				"The vpc %s currently has the CIDR block %s as its primary. It cannot be disassociated.", id, *v.VPC.CidrBlock)
 		} else if at > 0 {
 			out.CidrBlockAssociation = new(v.VPC.CidrBlockAssociationSet[at])
 			out.CidrBlockAssociation.CidrBlockState, block = leaving, netip.MustParsePrefix(*out.CidrBlockAssociation.CidrBlock)

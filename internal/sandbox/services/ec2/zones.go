@@ -45,7 +45,8 @@ func Zones(c *cloud.Call) []types.AvailabilityZone {
 func pickZone(c *cloud.Call, name, id *string) (types.AvailabilityZone, error) {
 	name, id = unlessEmpty(name), unlessEmpty(id) // AWS provider 2 sends both, one of them empty.
 	if name != nil && id != nil {
-		return types.AvailabilityZone{}, c.Error("InvalidParameterCombination", "The parameter availabilityZoneId cannot be used with the parameter availabilityZone")
+		return types.AvailabilityZone{}, c.Error("InvalidParameterCombination",
+			"The parameter availabilityZoneId cannot be used with the parameter availabilityZone")
 	}
 	var names []string
 	for _, zone := range Zones(c) {

@@ -47,9 +47,10 @@ func createRepository(c *cloud.Call, in *ecr.CreateRepositoryInput) (*ecr.Create
 	tags, tagErr := addTags(c, nil, in.Tags)
 	r := &repository{Tags: tags, Repository: types.Repository{
 		RepositoryName: &name, RepositoryArn: new(c.ARN("ecr", "repository/"+name)), RegistryId: new(c.AccountID), CreatedAt: new(c.Now),
-		RepositoryUri:      cloud.Message("%s.dkr.ecr.%s.%s/%s", c.AccountID, c.Region, domain, name),
-		ImageTagMutability: cmp.Or(in.ImageTagMutability, types.ImageTagMutabilityMutable), ImageTagMutabilityExclusionFilters: in.ImageTagMutabilityExclusionFilters,
-		ImageScanningConfiguration: cmp.Or(in.ImageScanningConfiguration, &types.ImageScanningConfiguration{}), EncryptionConfiguration: encryption,
+		RepositoryUri:                      cloud.Message("%s.dkr.ecr.%s.%s/%s", c.AccountID, c.Region, domain, name),
+		ImageTagMutability:                 cmp.Or(in.ImageTagMutability, types.ImageTagMutabilityMutable),
+		ImageTagMutabilityExclusionFilters: in.ImageTagMutabilityExclusionFilters,
+		ImageScanningConfiguration:         cmp.Or(in.ImageScanningConfiguration, &types.ImageScanningConfiguration{}), EncryptionConfiguration: encryption,
 	}}
 	if err := cmp.Or(c.Length("repositoryName", &name, 2, 256), cloud.Enum(c, "encryptionType", encryption.EncryptionType),
 		checkMutability(c, r.ImageTagMutability, r.ImageTagMutabilityExclusionFilters), tagErr); err != nil {
@@ -114,7 +115,8 @@ func putImage(c *cloud.Call, r *repository, in *ecr.PutImageInput) (*ecr.PutImag
 	switch holder := slices.IndexFunc(r.Images, func(i types.ImageDetail) bool { return slices.Contains(i.ImageTags, tag) }); {
 	case at >= 0 && (holder == at || tag == ""):
 		return nil, &types.ImageAlreadyExistsException{Message: cloud.Message(
-			"Image with digest '%s' and tag '%s' already exists in the repository with name '%s' in registry with id '%s'", digest, tag, *r.RepositoryName, c.AccountID)}
+			"Image with digest '%s' and tag '%s' already exists in the repository with name "+
+				"'%s' in registry with id '%s'", digest, tag, *r.RepositoryName, c.AccountID)}
 	case holder >= 0 && r.immutable(tag):
 		return nil, &types.ImageTagAlreadyExistsException{Message: cloud.Message(
 			"The image tag '%s' already exists in the '%s' repository and cannot be overwritten because the tag is immutable.", tag, *r.RepositoryName)}
@@ -123,7 +125,8 @@ func putImage(c *cloud.Call, r *repository, in *ecr.PutImageInput) (*ecr.PutImag
 	}
 	if at < 0 {
 		at = len(r.Images)
-		r.Images = append(r.Images, types.ImageDetail{RegistryId: r.RegistryId, RepositoryName: r.RepositoryName, ImageDigest: &digest, ImagePushedAt: new(c.Now)})
+		r.Images = append(r.Images,
+			types.ImageDetail{RegistryId: r.RegistryId, RepositoryName: r.RepositoryName, ImageDigest: &digest, ImagePushedAt: new(c.Now)})
 	}
 	if tag != "" {
 		r.Images[at].ImageTags = append(r.Images[at].ImageTags, tag)

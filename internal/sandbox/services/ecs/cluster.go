@@ -85,7 +85,8 @@ func (cl *cluster) describe(include []types.ClusterField) types.Cluster {
 
 func checkClusterSettings(c *cloud.Call, settings []types.ClusterSetting, configuration *types.ClusterConfiguration) error {
 	for _, setting := range settings {
-		if setting.Name != types.ClusterSettingNameContainerInsights || !slices.Contains([]string{"enabled", "enhanced", "disabled"}, aws.ToString(setting.Value)) {
+		if setting.Name != types.ClusterSettingNameContainerInsights ||
+			!slices.Contains([]string{"enabled", "enhanced", "disabled"}, aws.ToString(setting.Value)) {
 			return c.Invalid("Invalid setting: containerInsights is one of enabled, enhanced and disabled.")
 		}
 	}

@@ -243,7 +243,8 @@ func deleteTaskDefinitions(c *cloud.Call, in *ecs.DeleteTaskDefinitionsInput) (*
 			out.Failures = append(out.Failures, types.Failure{Arn: &reference, Reason: new("The specified task definition does not exist.")})
 		case d.active():
 			out.Failures = append(out.Failures,
-				types.Failure{Arn: &reference, Reason: new("The specified task definition is still in ACTIVE status. Please deregister the target and try again.")})
+				types.Failure{Arn: &reference,
+					Reason: new("The specified task definition is still in ACTIVE status. Please deregister the target and try again.")})
 		default:
 			d.Status, d.DeleteRequestedAt = types.TaskDefinitionStatusDeleteInProgress, new(c.Now)
 			out.TaskDefinitions = append(out.TaskDefinitions, d.TaskDefinition)

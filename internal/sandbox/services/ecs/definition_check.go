@@ -120,13 +120,15 @@ func driverOf(container types.ContainerDefinition) types.LogDriver {
 func (d *definition) checkLogging(container types.ContainerDefinition) error {
 	switch driverOf(container) {
 	case types.LogDriverAwslogs:
-		absent := slices.DeleteFunc([]string{"awslogs-region", "awslogs-group"}, func(option string) bool { return container.LogConfiguration.Options[option] != "" })
+		absent := slices.DeleteFunc([]string{"awslogs-region", "awslogs-group"},
+			func(option string) bool { return container.LogConfiguration.Options[option] != "" })
 		if len(absent) > 0 {
 			return refuse("Log driver awslogs requires options: %s", strings.Join(absent, ", "))
 		}
 	case types.LogDriverAwsfirelens:
 		if !slices.ContainsFunc(d.ContainerDefinitions, func(other types.ContainerDefinition) bool { return other.FirelensConfiguration != nil }) {
-			return refuse("When awsfirelens log driver is specified in log configuration, a firelens configuration object must be configured for one container.")
+			return refuse("When awsfirelens log driver is specified in log configuration, " +
+				"a firelens configuration object must be configured for one container.")
 		}
 	}
 	return nil

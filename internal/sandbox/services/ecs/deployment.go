@@ -151,9 +151,12 @@ func (s *service) describeDeployment(d *deployment) types.Deployment {
 func (s *service) describeTaskSet(d *deployment) types.TaskSet {
 	shown := s.describeDeployment(d)
 	set := types.TaskSet{
-		Id: d.Id, TaskSetArn: new(s.arnOf("task-set", *d.Id)), ServiceArn: s.ServiceArn, ClusterArn: s.ClusterArn, Status: d.Status, TaskDefinition: d.TaskDefinition,
-		ComputedDesiredCount: shown.DesiredCount, RunningCount: shown.RunningCount, PendingCount: shown.PendingCount, CreatedAt: d.CreatedAt, UpdatedAt: d.UpdatedAt,
-		LaunchType: d.LaunchType, CapacityProviderStrategy: d.CapacityProviderStrategy, NetworkConfiguration: d.NetworkConfiguration, LoadBalancers: d.LoadBalancers,
+		Id: d.Id, TaskSetArn: new(s.arnOf("task-set", *d.Id)), ServiceArn: s.ServiceArn,
+		ClusterArn: s.ClusterArn, Status: d.Status, TaskDefinition: d.TaskDefinition,
+		ComputedDesiredCount: shown.DesiredCount, RunningCount: shown.RunningCount,
+		PendingCount: shown.PendingCount, CreatedAt: d.CreatedAt, UpdatedAt: d.UpdatedAt,
+		LaunchType: d.LaunchType, CapacityProviderStrategy: d.CapacityProviderStrategy,
+		NetworkConfiguration: d.NetworkConfiguration, LoadBalancers: d.LoadBalancers,
 		Scale: &types.Scale{Unit: types.ScaleUnitPercent, Value: 100}, StabilityStatus: types.StabilityStatusStabilizing,
 	}
 	if s.Steady {
@@ -198,7 +201,8 @@ func listServiceDeployments(c *cloud.Call, in *ecs.ListServiceDeploymentsInput) 
 	}
 	var briefs []types.ServiceDeploymentBrief
 	for _, d := range s.History {
-		if span := in.CreatedAt; span != nil && (span.After != nil && d.CreatedAt.Before(*span.After) || span.Before != nil && d.CreatedAt.After(*span.Before)) ||
+		if span := in.CreatedAt; span != nil &&
+			(span.After != nil && d.CreatedAt.Before(*span.After) || span.Before != nil && d.CreatedAt.After(*span.Before)) ||
 			len(in.Status) > 0 && !slices.Contains(in.Status, d.Outcome) {
 			continue
 		}
@@ -243,7 +247,8 @@ func describeServiceRevisions(c *cloud.Call, in *ecs.DescribeServiceRevisionsInp
 		}
 		out.ServiceRevisions = append(out.ServiceRevisions, types.ServiceRevision{
 			ServiceRevisionArn: s.revisionARN(d), ServiceArn: s.ServiceArn, ClusterArn: s.ClusterArn, CreatedAt: d.CreatedAt, TaskDefinition: d.TaskDefinition,
-			LaunchType: d.LaunchType, CapacityProviderStrategy: d.CapacityProviderStrategy, PlatformVersion: d.PlatformVersion, PlatformFamily: d.PlatformFamily,
+			LaunchType: d.LaunchType, CapacityProviderStrategy: d.CapacityProviderStrategy,
+			PlatformVersion: d.PlatformVersion, PlatformFamily: d.PlatformFamily,
 			NetworkConfiguration: d.NetworkConfiguration, LoadBalancers: d.LoadBalancers, ServiceRegistries: d.Registries,
 			ServiceConnectConfiguration: d.ServiceConnectConfiguration, VolumeConfigurations: d.VolumeConfigurations,
 			VpcLatticeConfigurations: d.VpcLatticeConfigurations,

@@ -107,7 +107,8 @@ func checkStrategy(c *cloud.Call, strategy []types.CapacityProviderStrategyItem,
 func normalizeGroupProvider(c *cloud.Call, group *types.AutoScalingGroupProvider) error {
 	scaling := *cmp.Or(group.ManagedScaling, &types.ManagedScaling{})
 	if err := cmp.Or(c.Range("targetCapacity", scaling.TargetCapacity, 1, 100), c.Range("instanceWarmupPeriod", scaling.InstanceWarmupPeriod, 0, 10000),
-		c.Range("minimumScalingStepSize", scaling.MinimumScalingStepSize, 1, 10000), c.Range("maximumScalingStepSize", scaling.MaximumScalingStepSize, 1, 10000),
+		c.Range("minimumScalingStepSize", scaling.MinimumScalingStepSize, 1, 10000),
+		c.Range("maximumScalingStepSize", scaling.MaximumScalingStepSize, 1, 10000),
 		cloud.Enum(c, "status", scaling.Status), cloud.Enum(c, "managedDraining", group.ManagedDraining),
 		cloud.Enum(c, "managedTerminationProtection", group.ManagedTerminationProtection)); err != nil {
 		return err
@@ -131,7 +132,8 @@ func checkGroup(c *cloud.Call, group *types.AutoScalingGroupProvider) error {
 		if other.Status == types.CapacityProviderStatusActive && other.AutoScalingGroupProvider != nil &&
 			*other.AutoScalingGroupProvider.AutoScalingGroupArn == *group.AutoScalingGroupArn {
 			return refuse(
-				"The specified Auto Scaling group ARN is already being used by another capacity provider. Specify a unique Auto Scaling group ARN and try again.")
+				"The specified Auto Scaling group ARN is already being used by another capacity provider. " +
+					"Specify a unique Auto Scaling group ARN and try again.")
 		}
 	}
 	if err := normalizeGroupProvider(c, group); err != nil {
@@ -144,7 +146,8 @@ func createCapacityProvider(c *cloud.Call, in *ecs.CreateCapacityProviderInput) 
 	name := *in.Name
 	reserved := slices.ContainsFunc([]string{"aws", "ecs", "fargate"}, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) })
 	if !validName(c, &name) || reserved {
-		return nil, refuse(`The specified capacity provider name is invalid. Up to 255 characters are allowed, including letters (upper and lowercase), numbers, ` +
+		return nil, refuse(`The specified capacity provider name is invalid. ` +
+			`Up to 255 characters are allowed, including letters (upper and lowercase), numbers, ` +
 			`underscores, and hyphens. The name cannot be prefixed with "aws", "ecs", or "fargate". Specify a valid name and try again.`)
 	}
 	if existing := findProvider(c, name); existing != nil && existing.Status == types.CapacityProviderStatusActive {

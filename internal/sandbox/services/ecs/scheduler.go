@@ -156,10 +156,12 @@ func (s *service) noteFailure(c *cloud.Call, d *deployment, present time.Time, p
 	if d.FailedTasks != s.threshold() {
 		return
 	}
-	if breaker := s.DeploymentConfiguration.DeploymentCircuitBreaker; breaker.Enable && d.RolloutState == types.DeploymentRolloutStateInProgress && !s.classic() {
+	if breaker := s.DeploymentConfiguration.DeploymentCircuitBreaker; breaker.Enable &&
+		d.RolloutState == types.DeploymentRolloutStateInProgress && !s.classic() {
 		s.fail(c, "ECS deployment circuit breaker", "tasks failed to start.", breaker.Rollback)
 	} else {
-		s.event(c, "is unable to consistently start tasks successfully. For more information, see the Troubleshooting section of the Amazon ECS Developer Guide.")
+		s.event(c, "is unable to consistently start tasks successfully. "+
+			"For more information, see the Troubleshooting section of the Amazon ECS Developer Guide.")
 	}
 }
 
@@ -205,7 +207,8 @@ func (s *service) launchMissing(c *cloud.Call, present time.Time) {
 		return
 	}
 	request := launch{
-		clusterARN: *s.ClusterArn, definition: definitionAt(c, d.TaskDefinition), group: "service:" + *s.ServiceName, startedBy: d.Id, balancers: d.LoadBalancers,
+		clusterARN: *s.ClusterArn, definition: definitionAt(c, d.TaskDefinition),
+		group: "service:" + *s.ServiceName, startedBy: d.Id, balancers: d.LoadBalancers,
 		placement: placement{d.LaunchType, d.CapacityProviderStrategy, d.PlatformVersion, d.NetworkConfiguration}, execute: s.EnableExecuteCommand,
 	}
 	request.tags = inheritedTags(s.PropagateTags, s.Tags, request.definition)

@@ -223,7 +223,8 @@ func describeServices(c *cloud.Call, in *ecs.DescribeServicesInput) (*ecs.Descri
 func listServices(c *cloud.Call, cl *cluster, in *ecs.ListServicesInput) (*ecs.ListServicesOutput, error) {
 	var arns []string
 	for _, s := range cloud.Sorted(cl.Services) {
-		if *s.Status == active && cmp.Or(in.LaunchType, s.LaunchType) == s.LaunchType && cmp.Or(in.SchedulingStrategy, s.SchedulingStrategy) == s.SchedulingStrategy {
+		if *s.Status == active && cmp.Or(in.LaunchType, s.LaunchType) == s.LaunchType &&
+			cmp.Or(in.SchedulingStrategy, s.SchedulingStrategy) == s.SchedulingStrategy {
 			arns = append(arns, *s.ServiceArn)
 		}
 	}
@@ -274,7 +275,8 @@ func updateService(c *cloud.Call, in *ecs.UpdateServiceInput) (*ecs.UpdateServic
 	}
 	redeploy := in.ForceNewDeployment || !sameRevision(s, old)
 	if redeploy && s.controller() != types.DeploymentControllerTypeEcs {
-		return nil, c.Invalid("Unable to update task definition, network or load balancers, or force a new deployment, on services with a %s deployment controller.",
+		return nil, c.Invalid("Unable to update task definition, network or load balancers, "+
+			"or force a new deployment, on services with a %s deployment controller.",
 			s.controller())
 	}
 	cl.Services[*s.ServiceName] = s

@@ -169,7 +169,8 @@ func (p *placement) normalizeNetwork(c *cloud.Call, d *definition) error {
 	for _, id := range vpc.SecurityGroups {
 		group := ec2.SecurityGroup(c, id)
 		if group == nil {
-			return c.Invalid("Error retrieving security group information for [%s]: The security group '%[1]s' does not exist (ErrorCode: InvalidGroup.NotFound)", id)
+			return c.Invalid("Error retrieving security group information for [%s]: "+
+				"The security group '%[1]s' does not exist (ErrorCode: InvalidGroup.NotFound)", id)
 		}
 		vpcs[*group.VpcId] = true
 	}
@@ -311,7 +312,8 @@ func (s *service) normalizeServiceConnect(c *cloud.Call, cl *cluster, d *definit
 	for i := range connect.Services {
 		exposed := &connect.Services[i]
 		if !slices.ContainsFunc(d.ContainerDefinitions, func(container types.ContainerDefinition) bool {
-			return slices.ContainsFunc(container.PortMappings, func(m types.PortMapping) bool { return m.Name != nil && *m.Name == aws.ToString(exposed.PortName) })
+			return slices.ContainsFunc(container.PortMappings,
+				func(m types.PortMapping) bool { return m.Name != nil && *m.Name == aws.ToString(exposed.PortName) })
 		}) {
 			return c.Invalid("portName(%s) does not refer to any named PortMapping in the container definitions.", aws.ToString(exposed.PortName))
 		}

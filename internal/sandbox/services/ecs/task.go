@@ -114,7 +114,8 @@ func (t *task) begin(c *cloud.Call) {
 func (t *task) obstacle(c *cloud.Call) (container, reason string) {
 	if t.Fate == missingImage {
 		image := *t.container(t.Culprit).Image
-		return t.Culprit, fmt.Sprintf("CannotPullContainerError: pull image manifest has been retried 1 time(s): failed to resolve ref %s: %[1]s: not found", image)
+		return t.Culprit, fmt.Sprintf("CannotPullContainerError: "+
+			"pull image manifest has been retried 1 time(s): failed to resolve ref %s: %[1]s: not found", image)
 	}
 	for _, defined := range definitionAt(c, t.TaskDefinitionArn).ContainerDefinitions {
 		present := true

@@ -96,7 +96,8 @@ func listTasks(c *cloud.Call, in *ecs.ListTasksInput) (*ecs.ListTasksOutput, err
 	var arns []string
 	for _, t := range tasks {
 		if *t.DesiredStatus == cmp.Or(string(in.DesiredStatus), running) && cmp.Or(in.LaunchType, t.LaunchType) == t.LaunchType &&
-			(in.StartedBy == nil || *in.StartedBy == aws.ToString(t.StartedBy)) && (in.Family == nil || *in.Family == *definitionAt(c, t.TaskDefinitionArn).Family) {
+			(in.StartedBy == nil || *in.StartedBy == aws.ToString(t.StartedBy)) &&
+			(in.Family == nil || *in.Family == *definitionAt(c, t.TaskDefinitionArn).Family) {
 			arns = append(arns, *t.TaskArn)
 		}
 	}

@@ -62,7 +62,8 @@ func (b *loadBalancer) occupy(c *cloud.Call, places []place) error {
 	d := b.Description
 	for i, p := range places {
 		nic, err := ec2.Hold(c, ec2.Holder{
-			SubnetID: p.SubnetID, Groups: d.SecurityGroups, Description: "ELB " + *d.LoadBalancerName, Requester: "amazon-elb", PublicIP: *d.Scheme == internetFacing,
+			SubnetID: p.SubnetID, Groups: d.SecurityGroups, Description: "ELB " + *d.LoadBalancerName,
+			Requester: "amazon-elb", PublicIP: *d.Scheme == internetFacing,
 		})
 		if err != nil {
 			release(c, places[:i], c.Now)

@@ -63,7 +63,8 @@ func completeCondition(c *cloud.Call, condition *types.RuleCondition) (int, erro
 		return len(condition.SourceIpConfig.Values), nil
 	default:
 		return 0, c.Invalid(
-			"Condition field '%s' must be one of 'http-header, http-request-method, host-header, query-string, source-ip, path-pattern', with its configuration", field)
+			"Condition field '%s' must be one of 'http-header, http-request-method, "+
+				"host-header, query-string, source-ip, path-pattern', with its configuration", field)
 	}
 }
 
@@ -73,7 +74,8 @@ func checkTransforms(c *cloud.Call, transforms []types.RuleTransform) error {
 		if err := cmp.Or(c.Require(t, "Type"), cloud.Enum(c, "transforms.member.type", t.Type)); err != nil {
 			return err
 		}
-		if isURL := t.Type == types.TransformTypeEnumUrlRewrite; seen[t.Type] || isURL != (t.UrlRewriteConfig != nil) || isURL == (t.HostHeaderRewriteConfig != nil) {
+		if isURL := t.Type == types.TransformTypeEnumUrlRewrite; seen[t.Type] ||
+			isURL != (t.UrlRewriteConfig != nil) || isURL == (t.HostHeaderRewriteConfig != nil) {
 			return c.Invalid("A rule can have one transform of type '%s', with that type's configuration alone", t.Type)
 		}
 		seen[t.Type] = true

@@ -72,7 +72,8 @@ func checkHealthCheck(c *cloud.Call, g *types.TargetGroup, in *elbv2.ModifyTarge
 	case tcp:
 		return nil
 	case !strings.HasPrefix(*g.HealthCheckPath, "/"):
-		return c.Invalid("Health check path '%s' must begin with a '/' character and can only contain printable ASCII characters, without spaces", *g.HealthCheckPath)
+		return c.Invalid("Health check path '%s' must begin with a '/' character and can only contain printable ASCII characters, without spaces",
+			*g.HealthCheckPath)
 	}
 	return checkMatcher(c, g)
 }

@@ -86,7 +86,8 @@ func createLoadBalancer(c *cloud.Call, in *elbv2.CreateLoadBalancerInput) (*elbv
 	b := &loadBalancer{ActiveAt: c.After(cloud.Provisioning), Attributes: map[string]string{}, Interfaces: map[string]string{}}
 	lb := &b.Balancer
 	*lb = types.LoadBalancer{
-		LoadBalancerName: in.Name, Type: cmp.Or(in.Type, application), IpAddressType: cmp.Or(in.IpAddressType, types.IpAddressTypeIpv4), CreatedTime: new(c.Now),
+		LoadBalancerName: in.Name, Type: cmp.Or(in.Type, application),
+		IpAddressType: cmp.Or(in.IpAddressType, types.IpAddressTypeIpv4), CreatedTime: new(c.Now),
 	}
 	if lb.Type != gateway {
 		lb.Scheme = cmp.Or(in.Scheme, types.LoadBalancerSchemeEnumInternetFacing)

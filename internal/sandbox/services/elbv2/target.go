@@ -124,7 +124,8 @@ func (g *targetGroup) checkTargets(c *cloud.Call, targets []types.TargetDescript
 			valid = arn.IsARN(id)
 		}
 		if !valid {
-			return &types.InvalidTargetException{Message: cloud.Message("The following targets are not valid for target type '%s': '%s'", g.Group.TargetType, id)}
+			return &types.InvalidTargetException{Message: cloud.Message("The following targets are not valid for target type '%s': '%s'",
+				g.Group.TargetType, id)}
 		} else if err := c.Range("targets.member.port", d.Port, 1, 65535); err != nil {
 			return err
 		}

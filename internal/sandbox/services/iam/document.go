@@ -73,7 +73,8 @@ var sidSyntax = regexp.MustCompile(`^[0-9A-Za-z]*$`)
 
 // parse checks what all kinds of policy have in common.
 func parse(text string) (d document, err error) {
-	if !json.Valid([]byte(text)) || strictly(text, &d) != nil || len(d.Statement) == 0 || !slices.Contains([]string{"", "2008-10-17", "2012-10-17"}, d.Version) {
+	if !json.Valid([]byte(text)) || strictly(text, &d) != nil || len(d.Statement) == 0 ||
+		!slices.Contains([]string{"", "2008-10-17", "2012-10-17"}, d.Version) {
 		return d, malformed("Syntax errors in policy.")
 	}
 	sids := map[string]bool{}
@@ -144,7 +145,8 @@ func checkTrust(c *cloud.Call, text string) error {
 		}
 		for _, principal := range s.Principal["AWS"] {
 			ownRole := strings.HasPrefix(principal, c.GlobalARN("iam", "role/"))
-			if r := roleAt(c, principal); ownRole && (r == nil || r.trustSeen(c) == "") || !arn.IsARN(principal) && principal != "*" && !cloud.IsAccountID(principal) {
+			if r := roleAt(c, principal); ownRole && (r == nil || r.trustSeen(c) == "") ||
+				!arn.IsARN(principal) && principal != "*" && !cloud.IsAccountID(principal) {
 				return malformed(`Invalid principal in policy: "AWS":"%s"`, principal)
 			}
 		}

@@ -52,7 +52,8 @@ func createServiceLinkedRole(c *cloud.Call, in *iam.CreateServiceLinkedRoleInput
 		name += "_" + suffix
 	}
 	if store.In(c).Roles[key(name)] != nil {
-		return nil, &types.InvalidInputException{Message: cloud.Message("Service role name %s has been taken in this account, please try a different suffix.", name)}
+		return nil, &types.InvalidInputException{Message: cloud.Message("Service role name %s has been taken in this account, "+
+			"please try a different suffix.", name)}
 	}
 	r := addLinkedRole(c, *in.AWSServiceName, name)
 	r.Description = aws.ToString(in.Description)

@@ -234,7 +234,8 @@ func deletePolicy(c *cloud.Call, in *iam.DeletePolicyInput) (*iam.DeletePolicyOu
 		return nil, conflict("Cannot delete a policy attached to entities.")
 	case len(p.Versions) > 1:
 		return nil, conflict(
-			"This policy has more than one version. Before you delete a policy, you must delete the policy's versions. The default version is deleted with the policy.")
+			"This policy has more than one version. Before you delete a policy, you must delete the policy's versions. " +
+				"The default version is deleted with the policy.")
 	}
 	delete(store.In(c).Policies, key(p.Name))
 	return nil, nil

@@ -44,7 +44,8 @@ func findProfile(c *cloud.Call, name *string) (*profile, error) {
 
 func (p *profile) describe(c *cloud.Call, tags cloud.Tags) types.InstanceProfile {
 	described := types.InstanceProfile{
-		InstanceProfileName: &p.Name, Path: &p.Path, Arn: &p.ARN, InstanceProfileId: &p.ID, CreateDate: &p.Created, Roles: []types.Role{}, Tags: tagsIfAny(tags),
+		InstanceProfileName: &p.Name, Path: &p.Path, Arn: &p.ARN, InstanceProfileId: &p.ID,
+		CreateDate: &p.Created, Roles: []types.Role{}, Tags: tagsIfAny(tags),
 	}
 	if r := store.In(c).Roles[p.Role]; r != nil {
 		described.Roles = append(described.Roles, r.describe(false))

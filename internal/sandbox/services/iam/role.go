@@ -241,7 +241,8 @@ func getAccountAuthorizationDetails(c *cloud.Call, in *iam.GetAccountAuthorizati
 	arns, next, err := page(c, arns, itself, in.Marker, in.MaxItems)
 	out := &iam.GetAccountAuthorizationDetailsOutput{
 		Marker: next, IsTruncated: next != nil,
-		RoleDetailList: []types.RoleDetail{}, Policies: []types.ManagedPolicyDetail{}, UserDetailList: []types.UserDetail{}, GroupDetailList: []types.GroupDetail{},
+		RoleDetailList: []types.RoleDetail{}, Policies: []types.ManagedPolicyDetail{},
+		UserDetailList: []types.UserDetail{}, GroupDetailList: []types.GroupDetail{},
 	}
 	for _, arn := range arns {
 		if u := byARN[arn]; u != nil {

@@ -13,7 +13,8 @@ import (
 
 func userOperations() []cloud.Operation {
 	return []cloud.Operation{
-		cloud.Write(createUser, "UserName"), cloud.Read(cloud.On(namedUser, getUser)), cloud.Write(deleteUser, "UserName"), cloud.Read(listGroupsForUser, "UserName"),
+		cloud.Write(createUser, "UserName"), cloud.Read(cloud.On(namedUser, getUser)),
+		cloud.Write(deleteUser, "UserName"), cloud.Read(listGroupsForUser, "UserName"),
 		cloud.Write(putUserPolicy, "UserName", "PolicyName", "PolicyDocument"), cloud.Read(getUserPolicy, "UserName", "PolicyName"),
 		cloud.Read(cloud.On(namedUser, listUserPolicies), "UserName"), cloud.Write(deleteUserPolicy, "UserName", "PolicyName"),
 		cloud.Write(attachUserPolicy, "UserName", "PolicyArn"), cloud.Write(cloud.On(namedUser, detachUserPolicy), "UserName", "PolicyArn"),
@@ -75,7 +76,8 @@ func createUser(c *cloud.Call, in *iam.CreateUserInput) (*iam.CreateUserOutput, 
 		return nil, exists("User with name %s already exists.", name)
 	}
 	all[key(name)] = &user{Tags: tags, Inline: map[string]grant{}, User: types.User{
-		UserName: &name, Path: &path, Arn: new(c.GlobalARN("iam", "user"+path+name)), UserId: new(c.UniqueID("AIDA")), CreateDate: new(c.Now.Truncate(time.Second)),
+		UserName: &name, Path: &path, Arn: new(c.GlobalARN("iam", "user"+path+name)),
+		UserId: new(c.UniqueID("AIDA")), CreateDate: new(c.Now.Truncate(time.Second)),
 	}}
 	return &iam.CreateUserOutput{User: all[key(name)].describe()}, nil
 }

@@ -78,7 +78,8 @@ func updateFunctionConfiguration(c *cloud.Call, in *lambda.UpdateFunctionConfigu
 func updateFunctionCode(c *cloud.Call, f *function, in *lambda.UpdateFunctionCodeInput) (*lambda.UpdateFunctionCodeOutput, error) {
 	v := f.Latest
 	code := &types.FunctionCode{
-		ZipFile: in.ZipFile, ImageUri: in.ImageUri, S3Bucket: in.S3Bucket, S3Key: in.S3Key, S3ObjectVersion: in.S3ObjectVersion, SourceKMSKeyArn: in.SourceKMSKeyArn,
+		ZipFile: in.ZipFile, ImageUri: in.ImageUri, S3Bucket: in.S3Bucket, S3Key: in.S3Key,
+		S3ObjectVersion: in.S3ObjectVersion, SourceKMSKeyArn: in.SourceKMSKeyArn,
 	}
 	if err := v.setCode(c, code, in.Architectures); err != nil {
 		return nil, err
@@ -198,7 +199,8 @@ func putFunctionConcurrency(c *cloud.Call, in *lambda.PutFunctionConcurrencyInpu
 		total += aws.ToInt32(other.Concurrency)
 	}
 	if total > reservable {
-		return nil, invalid("Specified ReservedConcurrentExecutions for function decreases account's UnreservedConcurrentExecution below its minimum value of [100].")
+		return nil, invalid("Specified ReservedConcurrentExecutions for function decreases " +
+			"account's UnreservedConcurrentExecution below its minimum value of [100].")
 	}
 	f.Concurrency = in.ReservedConcurrentExecutions
 	return &lambda.PutFunctionConcurrencyOutput{ReservedConcurrentExecutions: f.Concurrency}, nil

@@ -75,7 +75,8 @@ func addPermission(c *cloud.Call, in *lambda.AddPermissionInput) (*lambda.AddPer
 	case principal == nil:
 		return nil, invalid("The provided principal was invalid. Please check the principal and try again.")
 	case v.statementAt(*in.StatementId) >= 0:
-		return nil, conflict("The statement id (%s) provided already exists. Please provide a new statement id, or remove the existing statement.", *in.StatementId)
+		return nil, conflict("The statement id (%s) provided already exists. Please provide a new statement id, or remove the existing statement.",
+			*in.StatementId)
 	}
 	text, err := json.Marshal(struct {
 		Sid, Effect      string
@@ -88,7 +89,8 @@ func addPermission(c *cloud.Call, in *lambda.AddPermissionInput) (*lambda.AddPer
 	}
 	statements := append(slices.Clone(v.Statements), statement{*in.StatementId, string(text)})
 	if size := len(policyOf(statements)); size > maxPolicySize {
-		return nil, &types.PolicyLengthExceededException{Message: cloud.Message("The final policy size (%d) is bigger than the limit (%d).", size, maxPolicySize)}
+		return nil, &types.PolicyLengthExceededException{Message: cloud.Message("The final policy size (%d) is bigger than the limit (%d).",
+			size, maxPolicySize)}
 	}
 	v.Statements, v.Configuration.RevisionId = statements, new(c.UUID())
 	return &lambda.AddPermissionOutput{Statement: new(string(text))}, nil

@@ -185,7 +185,8 @@ func setNetwork(c *cloud.Call, now *types.FunctionConfiguration, network *types.
 	for _, id := range network.SubnetIds {
 		subnet := ec2.Subnet(c, id)
 		if subnet == nil {
-			return invalid("Error occurred while DescribeSubnets. EC2 Error Code: InvalidSubnetID.NotFound. EC2 Error Message: The subnet ID '%s' does not exist", id)
+			return invalid("Error occurred while DescribeSubnets. EC2 Error Code: "+
+				"InvalidSubnetID.NotFound. EC2 Error Message: The subnet ID '%s' does not exist", id)
 		} else if vpc = cmp.Or(vpc, *subnet.VpcId); vpc != *subnet.VpcId {
 			return invalid("Subnets are required to be in the same VPC.")
 		}
@@ -193,7 +194,8 @@ func setNetwork(c *cloud.Call, now *types.FunctionConfiguration, network *types.
 	for _, id := range network.SecurityGroupIds {
 		if group := ec2.SecurityGroup(c, id); group == nil {
 			return invalid(
-				"Error occurred while DescribeSecurityGroups. EC2 Error Code: InvalidGroup.NotFound. EC2 Error Message: The security group '%s' does not exist", id)
+				"Error occurred while DescribeSecurityGroups. EC2 Error Code: InvalidGroup.NotFound. "+
+					"EC2 Error Message: The security group '%s' does not exist", id)
 		} else if *group.VpcId != vpc {
 			return invalid("Security Groups are required to be in the same VPC.")
 		}

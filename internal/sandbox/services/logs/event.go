@@ -126,7 +126,8 @@ func filterLogEvents(c *cloud.Call, in *logs.FilterLogEventsInput) (*logs.Filter
 		for _, e := range s.Events {
 			if e.Time >= aws.ToInt64(in.StartTime) && (in.EndTime == nil || e.Time <= *in.EndTime) && matches(e.Message) {
 				found = append(found, types.FilteredLogEvent{
-					EventId: new(fmt.Sprintf("%020d%036d", e.Time, e.ID)), LogStreamName: &name, Timestamp: &e.Time, IngestionTime: &e.Ingested, Message: &e.Message,
+					EventId: new(fmt.Sprintf("%020d%036d", e.Time, e.ID)), LogStreamName: &name,
+					Timestamp: &e.Time, IngestionTime: &e.Ingested, Message: &e.Message,
 				})
 			}
 		}

@@ -122,7 +122,8 @@ func describeLogGroups(c *cloud.Call, in *logs.DescribeLogGroupsInput) (*logs.De
 			found = append(found, g.LogGroup)
 		}
 	}
-	found, next, err := cloud.Page(c, cloud.Paging{Default: 50, Max: 50}, found, func(g types.LogGroup) string { return *g.LogGroupName }, in.NextToken, in.Limit)
+	found, next, err := cloud.Page(c, cloud.Paging{Default: 50, Max: 50}, found,
+		func(g types.LogGroup) string { return *g.LogGroupName }, in.NextToken, in.Limit)
 	return &logs.DescribeLogGroupsOutput{LogGroups: found, NextToken: next}, err
 }
 

@@ -28,7 +28,8 @@ func (p *parameter) view(decrypt *bool) types.Parameter {
 	if m.Type == types.ParameterTypeSecureString && !aws.ToBool(decrypt) {
 		value = base64.StdEncoding.EncodeToString([]byte("ciphertext of " + *m.ARN))
 	}
-	return types.Parameter{Name: m.Name, ARN: m.ARN, Type: m.Type, DataType: m.DataType, Version: m.Version, LastModifiedDate: m.LastModifiedDate, Value: &value}
+	return types.Parameter{Name: m.Name, ARN: m.ARN, Type: m.Type, DataType: m.DataType,
+		Version: m.Version, LastModifiedDate: m.LastModifiedDate, Value: &value}
 }
 
 // lookUp gives nil for a parameter that does not exist.

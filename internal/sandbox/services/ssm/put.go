@@ -53,7 +53,8 @@ func putParameter(c *cloud.Call, in *ssm.PutParameterInput) (*ssm.PutParameterOu
 		return nil, c.Invalid("A parameter type is required when you create a parameter.")
 	case old == nil:
 		old = &parameter{Tags: cloud.TagsOf(in.Tags),
-			Metadata: types.ParameterMetadata{Name: in.Name, ARN: new(c.ARN("ssm", "parameter/"+key)), DataType: new("text"), Tier: types.ParameterTierStandard}}
+			Metadata: types.ParameterMetadata{Name: in.Name, ARN: new(c.ARN("ssm", "parameter/"+key)),
+				DataType: new("text"), Tier: types.ParameterTierStandard}}
 	}
 	m := old.Metadata
 	m.Type, m.DataType = cmp.Or(in.Type, m.Type), cmp.Or(in.DataType, m.DataType)

@@ -82,7 +82,8 @@ func assumeRole(c *cloud.Call, in *sts.AssumeRoleInput) (*sts.AssumeRoleOutput, 
 		return nil, c.Invalid("%s is invalid", *in.RoleArn)
 	}
 	if !strings.HasPrefix(*in.RoleArn, c.GlobalARN("iam", "role/")) || strings.HasSuffix(role.Resource, "/") {
-		return nil, c.Error("AccessDenied", "User: %s is not authorized to perform: sts:AssumeRole on resource: %s. The sandbox has only the roles of account %s.",
+		return nil, c.Error("AccessDenied",
+			"User: %s is not authorized to perform: sts:AssumeRole on resource: %s. The sandbox has only the roles of account %s.",
 			who.ARN, *in.RoleArn, c.AccountID).WithStatus(http.StatusForbidden)
 	}
 	duration := cmp.Or(time.Duration(aws.ToInt32(in.DurationSeconds))*time.Second, time.Hour)
