@@ -137,7 +137,7 @@ func TestAPackageThatFailsACheckIsNotInstalled(t *testing.T) {
 		},
 		"not an HTTP URL": func(w *world) { w.publish("dock", func(b map[string]any) { b["download_url"] = "file:///a" }, "1.0.0") },
 		"404 Not Found":   func(w *world) { w.handle(base+source.ThisPlatform+".zip", nil) },
-		"previously recorded": func(w *world) {
+		"has a checksum that is not in": func(w *world) {
 			w.write(files{lockfile.Name: "provider \"registry.opentofu.org/acme/dock\" {\nversion = \"1.0.0\"\nhashes = [\"h1:other\"]\n}\n"})
 		},
 		"the registry lists": func(w *world) {
@@ -190,7 +190,7 @@ func TestReadonlyNeverWrites(t *testing.T) {
 	w.publish("dock", nil, "1.0.0")
 	w.require("acme/dock", "1.0.0")
 	w.wantIn(w.init(readonly), "has no entry")
-	w.wantIn(w.init(install.ProviderOptions{Readonly: true, Upgrade: true}), "conflicts")
+	w.wantIn(w.init(install.ProviderOptions{Readonly: true, Upgrade: true}), "forbids")
 
 	// With only the archive's hash in the lock, Locate can pass only by remembering, not by reading the files again.
 	w.clean(w.init(plain))

@@ -69,7 +69,7 @@ func NoSuchObject(address string) error {
 
 // Push replaces the state. Without force, it refuses a state of another lineage, or one that is not newer.
 func (p *Project) Push(ctx context.Context, pushed *state.State, force bool) error {
-	r, session, err := p.openState(ctx, "state-push")
+	_, session, err := p.openState(ctx, "state-push")
 	if err != nil {
 		return err
 	}

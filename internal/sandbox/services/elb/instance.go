@@ -97,8 +97,8 @@ func describeInstanceHealth(c *cloud.Call, b *loadBalancer, in *elb.DescribeInst
 		case !c.Reached(found.CheckedAt):
 			state, reason, description = "OutOfService", "ELB", "Instance registration is still in progress."
 		case found.Unhealthy:
-			state, reason, description = "OutOfService", "Instance", "Instance has "+
-				"failed at least the UnhealthyThreshold number of health checks consecutively."
+			state, reason = "OutOfService", "Instance"
+			description = "Instance has failed at least the UnhealthyThreshold number of health checks consecutively."
 		}
 		out.InstanceStates = append(out.InstanceStates,
 			types.InstanceState{InstanceId: i.InstanceId, State: &state, ReasonCode: &reason, Description: &description})

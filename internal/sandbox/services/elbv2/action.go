@@ -206,8 +206,8 @@ func (r *region) checkAttachable(c *cloud.Call, l *types.Listener, arns []string
 			return &types.TargetGroupAssociationLimitException{Message: cloud.Message(
 				"The following target groups cannot be associated with more than one load balancer: %s", arn)}
 		case !slices.Contains(targetGroupProtocols[l.Protocol], g.Group.Protocol):
-			return &types.IncompatibleProtocolsException{Message: cloud.Message("The "+
-				"listener and the following target groups have incompatible protocols: %s", arn)}
+			return &types.IncompatibleProtocolsException{Message: cloud.Message(
+				"The listener and the following target groups have incompatible protocols: %s", arn)}
 		case g.Group.VpcId != nil && *g.Group.VpcId != *r.Balancers[loadBalancerARN].Balancer.VpcId:
 			return misconfigured("The following target groups are in a different VPC than load balancer '%s': %s", loadBalancerARN, arn)
 		case l.Protocol == types.ProtocolEnumHttp && cmp.Or(aws.ToString(g.Group.ProtocolVersion), "HTTP1") != "HTTP1":
