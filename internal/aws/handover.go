@@ -73,7 +73,7 @@ func (h *handover) fitConfig(config cty.Value) cty.Value {
 func forPlugin(block *schema.Block, config cty.Value) (cty.Value, hcl.Diagnostics) {
 	fitted, err := block.Conform(config)
 	if err != nil {
-		return config, diag.Error("The AWS plugin's version does not fit", "%s. Use version 6 of hashicorp/aws.", sentence(err.Error()))
+		return config, diag.Error("The AWS plugin's version does not fit", "%s. Use version 6 of hashicorp/aws.", diag.Sentence(err.Error()))
 	}
 	var diags hcl.Diagnostics
 	_ = cty.Walk(config, func(path cty.Path, v cty.Value) (bool, error) { // The callback returns no error.

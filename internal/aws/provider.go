@@ -164,11 +164,7 @@ func (p *Provider) Configure(ctx context.Context, config cty.Value) (provider.Cl
 }
 
 func unconfigurable(err error) hcl.Diagnostics {
-	return diag.Error("Cannot configure the AWS provider", "%s.", sentence(err.Error()))
-}
-
-func sentence(text string) string {
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".")
+	return diag.Error("Cannot configure the AWS provider", "%s.", diag.Sentence(err.Error()))
 }
 
 func endpointsOf(blocks cty.Value) map[string]string {
