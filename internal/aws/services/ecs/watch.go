@@ -194,7 +194,9 @@ func (w *watcher) ended(s *types.Service, now *types.Deployment, overtaken bool)
 	}
 	stillPrimary := now != nil && now == Primary(s)
 	// State must record where the rollback leads, and it starts a moment after the failure.
-	if stillPrimary && breakerOf(s).Rollback && len(s.Deployments) > 1 && time.Since(w.failedAt) < time.Minute {
+	// ECS goes back only to a deployment that has not failed itself.
+	hasWayBack := deploymentWhere(s, func(d types.Deployment) bool { return d.RolloutState != types.DeploymentRolloutStateFailed }) != nil
+	if stillPrimary && breakerOf(s).Rollback && hasWayBack && time.Since(w.failedAt) < time.Minute {
 		return "the deployment has failed, and ECS is about to roll it back", nil
 	}
 	w.findStopped()
