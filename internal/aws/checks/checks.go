@@ -64,7 +64,8 @@ func Subjects() []Subject {
 func All() (all []relate.Rule) {
 	for _, subject := range Subjects() {
 		for _, r := range subject.Rules {
-			all = append(all, relate.Rule{Name: r.Name, Types: r.Types, Summary: r.Summary, Unverified: r.Level == Unverified || r.Level == Broken, Check: r.check})
+			all = append(all, relate.Rule{Name: r.Name, Types: r.Types, Summary: r.Summary,
+				Unverified: r.Level == Unverified || r.Level == Broken, Check: r.check})
 		}
 	}
 	return all

@@ -46,7 +46,8 @@ var containerRules = []Rule{
 		"Each mount point names a `volume` of the task.",
 		"A container mounts a volume that is not declared", eachContainer(mountVolume)},
 	{"container-health-check", Refusal, link.TaskDefinitions,
-		"A health check has an `interval` of 5 to 300, a `timeout` of 2 to 60, 1 to 10 `retries` and a `startPeriod` of 0 to 300. A timeout of 61 to 120 only warns.",
+		"A health check has an `interval` of 5 to 300, a `timeout` of 2 to 60, 1 to 10 `retries` and a `startPeriod` of 0 to 300. " +
+			"A timeout of 61 to 120 only warns.",
 		"A container's health check is out of range", eachContainer(containerHealthCheck)},
 }
 

@@ -191,7 +191,8 @@ func ruleConditions(c *check) {
 	conditions := c.get("condition")
 	for _, name := range singleConditions {
 		if len(known(conditions.All(name))) > 1 {
-			c.report(fmt.Sprintf("A rule takes one %s condition.", name), "Put the values into one, which matches any of them.", at(conditions), nth(conditions, 1))
+			c.report(fmt.Sprintf("A rule takes one %s condition.", name),
+				"Put the values into one, which matches any of them.", at(conditions), nth(conditions, 1))
 		}
 	}
 	for _, name := range append([]string{"http_header"}, singleConditions...) {
@@ -210,6 +211,7 @@ func ruleValues(c *check) {
 		values = slices.Concat(values, conditions.All(name, "values"), conditions.All(name, "regex_values"))
 	}
 	if n := len(known(values)); n > 5 {
-		c.report(fmt.Sprintf("Its conditions have %d values together, and a rule takes 5.", n), "Split it into several rules, or use wildcards.", at(conditions))
+		c.report(fmt.Sprintf("Its conditions have %d values together, and a rule takes 5.", n),
+			"Split it into several rules, or use wildcards.", at(conditions))
 	}
 }

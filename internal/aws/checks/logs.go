@@ -58,7 +58,8 @@ func awslogsOptions(c *check, k container) {
 			!slices.ContainsFunc(k.LogConfiguration.SecretOptions, func(s types.Secret) bool { return aws.ToString(s.Name) == option })
 	}
 	if missing := settings(map[string]bool{
-		"awslogs-group": lacks("awslogs-group"), "awslogs-region": lacks("awslogs-region"), "awslogs-stream-prefix": lacks("awslogs-stream-prefix") && c.forFargate(),
+		"awslogs-group": lacks("awslogs-group"), "awslogs-region": lacks("awslogs-region"),
+		"awslogs-stream-prefix": lacks("awslogs-stream-prefix") && c.forFargate(),
 	}); missing != nil {
 		c.reportContainer(k, fmt.Sprintf("logs with awslogs, which here needs %s.", listed(missing, "and")), "Add that to its logConfiguration.options.")
 	}

@@ -76,7 +76,8 @@ func (p policy) trusts(service string) bool {
 
 // executionPolicy is what AWS's managed policy for execution roles allows.
 var executionPolicy = policy{Statement: []statement{{Effect: "Allow", Action: []string{
-	"ecr:GetAuthorizationToken", "ecr:BatchCheckLayerAvailability", "ecr:GetDownloadUrlForLayer", "ecr:BatchGetImage", "logs:CreateLogStream", "logs:PutLogEvents",
+	"ecr:GetAuthorizationToken", "ecr:BatchCheckLayerAvailability", "ecr:GetDownloadUrlForLayer",
+	"ecr:BatchGetImage", "logs:CreateLogStream", "logs:PutLogEvents",
 }}}}
 
 // executionRoleLacks lists the actions that no policy of a task's execution role allows. It lists none

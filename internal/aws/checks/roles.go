@@ -71,7 +71,8 @@ func serviceRole(c *check) {
 	refuse := func(what string, cause relate.Argument) {
 		// Only a create sends the role. An update swaps it for the service-linked one without a word.
 		c.reportIf(made(c.Object), "ECS takes a custom role only to register tasks with a single load balancer, and this service "+what+".",
-			"Remove iam_role: ECS then uses its service-linked role. Permissions for the containers belong in the task definition's task_role_arn.", at(role), cause)
+			"Remove iam_role: ECS then uses its service-linked role. Permissions for the containers belong in the task definition's task_role_arn.",
+			at(role), cause)
 	}
 	switch balancers := c.get("load_balancer"); {
 	case absent(balancers):
@@ -100,7 +101,8 @@ func (c *check) wantTrust(l *relate.Link, service string) {
 	role := roles[0] // Any others declare the same role.
 	if policy, ok := readPolicy(attr.Of(role).Get("assume_role_policy")); ok && !policy.trusts(service) {
 		c.report(fmt.Sprintf("The trust policy of %s does not let %s assume it.", role.Addr, service),
-			fmt.Sprintf("Add a statement that allows sts:AssumeRole to the Service principal %q.", service), at(c.get(l.Argument)), in(role, "assume_role_policy"))
+			fmt.Sprintf("Add a statement that allows sts:AssumeRole to the Service principal %q.", service),
+			at(c.get(l.Argument)), in(role, "assume_role_policy"))
 	}
 }
 
@@ -163,7 +165,8 @@ func executeCommandRole(c *check) {
 	if enabled := c.get("enable_execute_command"); enabled.True() {
 		if task := c.task(); task != nil && absent(attr.Of(task).Get("task_role_arn")) {
 			c.report("The agent in each container connects with the task role, and the task definition has none.",
-				"Set task_role_arn to a role that allows the ssmmessages actions, or turn enable_execute_command off.", c.inTask(enabled, task, "task_role_arn")...)
+				"Set task_role_arn to a role that allows the ssmmessages actions, or turn enable_execute_command off.",
+				c.inTask(enabled, task, "task_role_arn")...)
 		}
 	}
 }

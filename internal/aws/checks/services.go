@@ -53,7 +53,8 @@ func inactiveRevision(c *check) {
 	}
 	// Something that berth cannot see into, such as a provisioner, may yet register a family.
 	_, revision := spell.Family(reference.Text())
-	c.reportIf(revision != "", fmt.Sprintf("%s is deregistered or does not exist, and ECS puts a service only on an active revision.", show(c.Object, reference)),
+	c.reportIf(revision != "",
+		fmt.Sprintf("%s is deregistered or does not exist, and ECS puts a service only on an active revision.", show(c.Object, reference)),
 		"Name an active revision, or declare the task definition so that one is registered.", at(reference))
 }
 

@@ -133,7 +133,8 @@ func instanceTarget(c *check) {
 	for _, group := range c.follow(c.Object, link.ServiceTargetGroup) {
 		if task := c.task(); targetType(group) == "ip" && slices.Contains([]string{bridge, "host"}, networkMode(task)) {
 			c.report(fmt.Sprintf("%s holds addresses, and only awsvpc tasks have addresses of their own.", group.Addr),
-				`Set target_type = "instance" on it, or use the awsvpc network mode.`, at(c.get("load_balancer")), in(group, "target_type"), in(task, "network_mode"))
+				`Set target_type = "instance" on it, or use the awsvpc network mode.`,
+				at(c.get("load_balancer")), in(group, "target_type"), in(task, "network_mode"))
 		}
 	}
 }

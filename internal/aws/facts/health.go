@@ -43,7 +43,8 @@ func servicePrerequisites(w *relate.World, service *relate.Object) (needs []prov
 			}
 		}
 	}
-	if attr.Of(service).Get("launch_type").Text() != "FARGATE" && len(attr.Of(service).All("capacity_provider_strategy")) == 0 && !declaresInstances(w, service) {
+	if attr.Of(service).Get("launch_type").Text() != "FARGATE" &&
+		len(attr.Of(service).All("capacity_provider_strategy")) == 0 && !declaresInstances(w, service) {
 		need(ecs.NeedsInstance, spell.ClusterName(service))
 	}
 	return needs

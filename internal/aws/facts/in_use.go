@@ -112,7 +112,8 @@ func (d draft) vacateTargetGroup(group *relate.Object) {
 			}
 			if d.Detach(user, l.Argument, unavailable(user.Value.GetAttr(l.Argument).Type().ElementType())) {
 				d.Note(user, reason)
-				d.Downtime(user, "It answers 503 until the new target group has healthy targets. Give the target group a new name, or a name_prefix, to avoid this.")
+				d.Downtime(user, "It answers 503 until the new target group has healthy targets. "+
+					"Give the target group a new name, or a name_prefix, to avoid this.")
 			}
 		}
 	}

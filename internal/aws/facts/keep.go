@@ -91,7 +91,8 @@ func (d draft) keepCounts() {
 		if !drifted(service, desiredCount) || written.Null() && running == 0 || !d.staysScaled(service) {
 			continue
 		}
-		d.keep(service, desiredCount, cty.NumberIntVal(running), fmt.Sprintf("It is autoscaled and desired_count was not edited, so it keeps its %d tasks.", running))
+		d.keep(service, desiredCount, cty.NumberIntVal(running),
+			fmt.Sprintf("It is autoscaled and desired_count was not edited, so it keeps its %d tasks.", running))
 	}
 }
 
@@ -203,7 +204,8 @@ func (d draft) keepAttachedProviders() {
 			}
 		}
 		if len(attached) > 0 {
-			d.keep(association, clusterList, cty.SetVal(attached), strings.Join(names, ", ")+" stays on the list, because ECS attached it to the cluster itself.")
+			d.keep(association, clusterList, cty.SetVal(attached),
+				strings.Join(names, ", ")+" stays on the list, because ECS attached it to the cluster itself.")
 		}
 	}
 }

@@ -179,7 +179,8 @@ func (d draft) keepRevision(r release) {
 		d.Kept(r.service, fmt.Sprintf("It stays on %s, because %s failed and ECS went back. Edit the release, or try it again with -keep-images=false.",
 			r.Runs, r.Reverted))
 	default:
-		d.Kept(r.service, fmt.Sprintf("It stays on %s, which a pipeline or a rollback has deployed. -keep-images=false puts the configured revision back.", r.Runs))
+		d.Kept(r.service, fmt.Sprintf("It stays on %s, which a pipeline or a rollback has deployed. "+
+			"-keep-images=false puts the configured revision back.", r.Runs))
 	}
 }
 

@@ -39,7 +39,8 @@ func (d draft) replaceSubnets() {
 				d.Recreate(user, goesFirst(old))
 			} else {
 				d.Refuse(old, "cidr_block", "A subnet that is in use cannot be deleted first", fmt.Sprintf(
-					"%s is in it, and its replacement cannot be made beside it. Give that a range which no subnet has now, or add -replace='%[1]s'.", user.Addr))
+					"%s is in it, and its replacement cannot be made beside it. "+
+						"Give that a range which no subnet has now, or add -replace='%[1]s'.", user.Addr))
 			}
 		}
 	}

@@ -22,7 +22,7 @@ const (
 	gatherLimit = 60 * time.Millisecond
 )
 
-// Batch joins reads that happen side by side into one call. Nothing is cached, and a read
+// Batch joins reads that happen concurrently into one call. Nothing is cached, and a read
 // only ever joins a call that has not started, so it never sees an answer older than itself.
 type Batch[V any] struct {
 	Max int

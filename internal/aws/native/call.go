@@ -157,7 +157,7 @@ func (c *Call) Touch(thing Thing) { c.touched(thing).Store(true) }
 // Touched reports whether this run has changed the thing, and so whether an error about it may pass.
 func (c *Call) Touched(thing Thing) bool { return c.touched(thing).Load() }
 
-// Lock makes calls on one parent take turns, where AWS does not allow them side by side.
+// Lock makes calls on one parent take turns, where AWS does not allow them concurrently.
 func (c *Call) Lock(thing Thing) (unlock func()) {
 	turn := session.Shared(c.Session, lockKey(thing), func() chan struct{} { return make(chan struct{}, 1) })
 	provider.Idle(c, func() { turn <- struct{}{} })

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// Together runs the reads of one object side by side, and gives the error of the first in the list that failed.
+// Together runs the reads of one object concurrently, and gives the error of the first in the list that failed.
 // They share the call's one parallelism slot, so none of them may wait or retry.
 func Together(reads ...func() error) error {
 	errs := make([]error, len(reads))

@@ -115,7 +115,8 @@ func (s *Service) lastGood(current *types.TaskDefinition) (*types.TaskDefinition
 			return nil, err
 		}
 		if len(out.ServiceRevisions) == 0 {
-			return nil, fmt.Errorf("ECS does not say what the deployment of %s ran. Name a revision with -to", aws.ToTime(past.CreatedAt).UTC().Format(time.RFC3339))
+			return nil, fmt.Errorf("ECS does not say what the deployment of %s ran. Name a revision with -to",
+				aws.ToTime(past.CreatedAt).UTC().Format(time.RFC3339))
 		}
 		if found, err := s.definition(ecs.TaskRef(aws.ToString(out.ServiceRevisions[0].TaskDefinition))); err != nil ||
 			!reflect.DeepEqual(content(found), content(current)) {
@@ -135,7 +136,8 @@ func (s *Service) RollBack(r *Rollback, patience time.Duration) error {
 	if err := s.refresh(); err != nil {
 		return err
 	} else if now := string(s.Revision().Short()); now != r.From.Revision {
-		return fmt.Errorf("the service has moved from %s to %s meanwhile, so nothing was changed. Look at \"berth status\", then try again", r.From.Revision, now)
+		return fmt.Errorf("the service has moved from %s to %s meanwhile, so nothing was changed. Look at \"berth status\", then try again",
+			r.From.Revision, now)
 	}
 	ref := refOf(r.target)
 	if r.Copy {

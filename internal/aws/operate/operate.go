@@ -125,7 +125,8 @@ func content(d *types.TaskDefinition) *sdk.RegisterTaskDefinitionInput {
 	return &sdk.RegisterTaskDefinitionInput{
 		Family: d.Family, ContainerDefinitions: d.ContainerDefinitions, Cpu: d.Cpu, Memory: d.Memory, EnableFaultInjection: d.EnableFaultInjection,
 		EphemeralStorage: d.EphemeralStorage, ExecutionRoleArn: d.ExecutionRoleArn, TaskRoleArn: d.TaskRoleArn,
-		IpcMode: d.IpcMode, PidMode: d.PidMode, NetworkMode: d.NetworkMode, PlacementConstraints: d.PlacementConstraints, ProxyConfiguration: d.ProxyConfiguration,
+		IpcMode: d.IpcMode, PidMode: d.PidMode, NetworkMode: d.NetworkMode,
+		PlacementConstraints: d.PlacementConstraints, ProxyConfiguration: d.ProxyConfiguration,
 		RequiresCompatibilities: d.RequiresCompatibilities, RuntimePlatform: d.RuntimePlatform,
 		TrustedExecutionConfiguration: d.TrustedExecutionConfiguration, Volumes: d.Volumes,
 	}

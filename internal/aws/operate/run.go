@@ -115,7 +115,8 @@ func (s *Service) taskInput() *sdk.RunTaskInput {
 					types.TaskVolumeConfiguration{Name: volume.Name, ManagedEBSVolume: &types.TaskManagedEBSVolumeConfiguration{
 						RoleArn: v.RoleArn, Encrypted: v.Encrypted, FilesystemType: v.FilesystemType, Iops: v.Iops,
 						KmsKeyId: v.KmsKeyId, SizeInGiB: v.SizeInGiB, SnapshotId: v.SnapshotId,
-						TagSpecifications: v.TagSpecifications, Throughput: v.Throughput, VolumeInitializationRate: v.VolumeInitializationRate, VolumeType: v.VolumeType,
+						TagSpecifications: v.TagSpecifications, Throughput: v.Throughput,
+						VolumeInitializationRate: v.VolumeInitializationRate, VolumeType: v.VolumeType,
 					}})
 			}
 		}

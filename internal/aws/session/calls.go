@@ -100,7 +100,8 @@ func (s *Session) newRetryer() aws.Retryer {
 		o.Retryables = slices.Insert(slices.Clone(o.Retryables), 0, sdkretry.IsErrorRetryable(sdkretry.IsErrorRetryableFunc(retryable)))
 	}
 	if mode := s.settings.RetryMode; mode == aws.RetryModeAdaptive || mode == "" && s.base.RetryMode == aws.RetryModeAdaptive {
-		return retryer{sdkretry.NewAdaptiveMode(func(o *sdkretry.AdaptiveModeOptions) { o.StandardOptions = append(o.StandardOptions, standard) }), s.options.Notify}
+		adaptive := sdkretry.NewAdaptiveMode(func(o *sdkretry.AdaptiveModeOptions) { o.StandardOptions = append(o.StandardOptions, standard) })
+		return retryer{adaptive, s.options.Notify}
 	}
 	return retryer{sdkretry.NewStandard(standard), s.options.Notify}
 }

@@ -53,7 +53,8 @@ var GroupResource = native.Resource[group]{
 		in := model.ToAPI[autoscaling.CreateAutoScalingGroupInput](g)
 		in.VPCZoneIdentifier = g.zoneIdentifier()
 		nameOnce(in.LaunchTemplate, in.MixedInstancesPolicy)
-		rules := append(g.lagRules(c), retry.Rule{Code: "AlreadyExists", Contains: "pending delete", Because: "an older group of that name is still being deleted"})
+		rules := append(g.lagRules(c),
+			retry.Rule{Code: "AlreadyExists", Contains: "pending delete", Because: "an older group of that name is still being deleted"})
 		before, err := lastActivity(c, g.Name)
 		if err == nil {
 			err = retry.Send(c, Client(c).CreateAutoScalingGroup, in, rules...)
@@ -104,7 +105,8 @@ func (g *group) lagRules(c *native.Call) []retry.Rule {
 		{Code: invalid, Contains: "Unable to publish test message", Because: "the role of a lifecycle hook takes time to reach Auto Scaling", For: time.Minute},
 	}
 	if network.IsNew(c, g.Subnets...) {
-		rules = append(rules, retry.Rule{Code: invalid, Contains: "The subnet ID", Because: "Auto Scaling does not see the new subnet yet", For: 30 * time.Second})
+		rules = append(rules,
+			retry.Rule{Code: invalid, Contains: "The subnet ID", Because: "Auto Scaling does not see the new subnet yet", For: 30 * time.Second})
 	}
 	return rules
 }

@@ -170,7 +170,8 @@ func validateGroup(v *native.Validation, g *group) {
 	}
 	if v.Configured("availability_zones") && v.Configured("vpc_zone_identifier") {
 		v.Warnf("availability_zones", "Argument was removed from the provider",
-			"berth still takes availability_zones beside vpc_zone_identifier, but the official provider no longer does. Remove it: the subnets decide the zones.")
+			"berth still takes availability_zones beside vpc_zone_identifier, but the official provider no longer does. "+
+				"Remove it: the subnets decide the zones.")
 	}
 	if g.InstanceRefresh == nil {
 		return

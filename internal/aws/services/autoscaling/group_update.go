@@ -139,7 +139,8 @@ func suspend(c *native.Call, g *group, processes []string) (err error) {
 
 func switchMetrics(c *native.Call, old, g *group) (err error) {
 	if off := without(old.EnabledMetrics, g.EnabledMetrics); len(off) > 0 {
-		err = retry.Send(c, Client(c).DisableMetricsCollection, &autoscaling.DisableMetricsCollectionInput{AutoScalingGroupName: &g.ID, Metrics: off}, contended)
+		err = retry.Send(c, Client(c).DisableMetricsCollection,
+			&autoscaling.DisableMetricsCollectionInput{AutoScalingGroupName: &g.ID, Metrics: off}, contended)
 	}
 	if err == nil && len(without(g.EnabledMetrics, old.EnabledMetrics)) > 0 {
 		in := &autoscaling.EnableMetricsCollectionInput{AutoScalingGroupName: &g.ID, Metrics: g.EnabledMetrics, Granularity: &g.MetricsGranularity}
@@ -155,7 +156,8 @@ func reattach(c *native.Call, old, g *group) error {
 		call  func(some []string) error
 	}{
 		{without(old.LoadBalancers, g.LoadBalancers), func(some []string) error {
-			err := retry.Send(c, Client(c).DetachLoadBalancers, &autoscaling.DetachLoadBalancersInput{AutoScalingGroupName: &g.ID, LoadBalancerNames: some}, contended)
+			err := retry.Send(c, Client(c).DetachLoadBalancers,
+				&autoscaling.DetachLoadBalancersInput{AutoScalingGroupName: &g.ID, LoadBalancerNames: some}, contended)
 			return unlessDetachedAlready(err)
 		}},
 		{without(old.TargetGroupARNs, g.TargetGroupARNs), func(some []string) error {
@@ -164,7 +166,8 @@ func reattach(c *native.Call, old, g *group) error {
 			return unlessDetachedAlready(err)
 		}},
 		{without(g.LoadBalancers, old.LoadBalancers), func(some []string) error {
-			return retry.Send(c, Client(c).AttachLoadBalancers, &autoscaling.AttachLoadBalancersInput{AutoScalingGroupName: &g.ID, LoadBalancerNames: some}, contended)
+			return retry.Send(c, Client(c).AttachLoadBalancers,
+				&autoscaling.AttachLoadBalancersInput{AutoScalingGroupName: &g.ID, LoadBalancerNames: some}, contended)
 		}},
 		{without(g.TargetGroupARNs, old.TargetGroupARNs), func(some []string) error {
 			return retry.Send(c, Client(c).AttachLoadBalancerTargetGroups,
@@ -204,7 +207,8 @@ func startRefresh(c *native.Call, g *group) error {
 	}
 	err := retry.Send(c, Client(c).CancelInstanceRefresh, &autoscaling.CancelInstanceRefreshInput{AutoScalingGroupName: &g.ID}, contended)
 	if err = retry.Ignore(err, "ActiveInstanceRefreshNotFound"); err == nil {
-		err = retry.Send(c, Client(c).StartInstanceRefresh, in, contended, retry.Rule{Code: inProgress, Because: "an earlier instance refresh is being cancelled"})
+		err = retry.Send(c, Client(c).StartInstanceRefresh, in, contended,
+			retry.Rule{Code: inProgress, Because: "an earlier instance refresh is being cancelled"})
 	}
 	return err
 }

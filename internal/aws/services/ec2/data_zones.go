@@ -38,7 +38,8 @@ var ZonesData = native.Data[zonesLookup]{
 			return cmp.Compare(aws.ToString(a.ZoneName), aws.ToString(b.ZoneName))
 		})
 		for _, zone := range out.AvailabilityZones {
-			if name, id := aws.ToString(zone.ZoneName), aws.ToString(zone.ZoneId); !slices.Contains(l.ExcludeNames, name) && !slices.Contains(l.ExcludeZoneIDs, id) {
+			if name, id := aws.ToString(zone.ZoneName), aws.ToString(zone.ZoneId); !slices.Contains(l.ExcludeNames, name) &&
+				!slices.Contains(l.ExcludeZoneIDs, id) {
 				l.Names, l.ZoneIDs, l.GroupNames = append(l.Names, name), append(l.ZoneIDs, id), append(l.GroupNames, aws.ToString(zone.GroupName))
 			}
 		}

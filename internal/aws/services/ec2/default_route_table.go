@@ -54,7 +54,8 @@ var DefaultRouteTableResource = native.Resource[defaultRouteTable]{
 		t.ID = t.DefaultRouteTableID
 		c.Created()
 		for _, gateway := range found.PropagatingVgws {
-			if _, err := Client(c).DisableVgwRoutePropagation(c, &ec2.DisableVgwRoutePropagationInput{RouteTableId: &t.ID, GatewayId: gateway.GatewayId}); err != nil {
+			if _, err := Client(c).DisableVgwRoutePropagation(c,
+				&ec2.DisableVgwRoutePropagationInput{RouteTableId: &t.ID, GatewayId: gateway.GatewayId}); err != nil {
 				return err
 			}
 		}

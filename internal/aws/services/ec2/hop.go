@@ -38,7 +38,8 @@ type routeTargets struct {
 }
 
 func destinationsIn(in *ec2.CreateRouteInput) []*string {
-	return slices.DeleteFunc([]*string{in.DestinationCidrBlock, in.DestinationIpv6CidrBlock, in.DestinationPrefixListId}, func(s *string) bool { return s == nil })
+	return slices.DeleteFunc([]*string{in.DestinationCidrBlock, in.DestinationIpv6CidrBlock, in.DestinationPrefixListId},
+		func(s *string) bool { return s == nil })
 }
 
 func targetsIn(in *ec2.CreateRouteInput) []*string {

@@ -80,7 +80,8 @@ var NatGatewayResource = native.Resource[natGateway]{
 		}
 		all, err := listNATGateways(c, filter("subnet-id", g.SubnetID), filter("state", "pending", "available"))
 		found, err := native.First(slices.DeleteFunc(all, func(other types.NatGateway) bool {
-			return !slices.ContainsFunc(other.NatGatewayAddresses, func(a types.NatGatewayAddress) bool { return aws.ToString(a.AllocationId) == g.AllocationID })
+			return !slices.ContainsFunc(other.NatGatewayAddresses,
+				func(a types.NatGatewayAddress) bool { return aws.ToString(a.AllocationId) == g.AllocationID })
 		}), err)
 		return aws.ToString(found.NatGatewayId), err
 	},

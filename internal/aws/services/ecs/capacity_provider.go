@@ -140,7 +140,7 @@ var CapacityProviderResource = native.Resource[capacityProvider]{
 		if out.CapacityProvider.Status != types.CapacityProviderStatusProvisioning {
 			return nil
 		}
-		return p.await(c, false)
+		return p.await(c, untilReady)
 	},
 
 	Read: func(c *native.Call, p *capacityProvider) error {
@@ -156,7 +156,7 @@ var CapacityProviderResource = native.Resource[capacityProvider]{
 		if err := retry.Send(c, Client(c).UpdateCapacityProvider, model.ToAPI[ecs.UpdateCapacityProviderInput](p), clusterBusy); err != nil {
 			return err
 		}
-		return p.await(c, false)
+		return p.await(c, untilReady)
 	},
 
 	Delete: func(c *native.Call, p *capacityProvider) error {
@@ -168,7 +168,7 @@ var CapacityProviderResource = native.Resource[capacityProvider]{
 		if err := retry.Send(c, Client(c).DeleteCapacityProvider, in, clusterBusy); err != nil {
 			return err
 		}
-		return p.await(c, true)
+		return p.await(c, untilGone)
 	},
 
 	Tag: native.TagByID[capacityProvider](retag),
@@ -194,6 +194,9 @@ func (p *capacityProvider) find(c *native.Call) (types.CapacityProvider, error) 
 	}
 	return found, err
 }
+
+// What await waits for.
+const untilReady, untilGone = false, true
 
 // await waits for the change that is under way to end. A deletion that has ended gives ErrGone.
 func (p *capacityProvider) await(c *native.Call, deleting bool) error {

@@ -93,6 +93,7 @@ func (needs prerequisites) shownBy(err error, created bool) (toDo []string) {
 
 func warnOfToDo(c *native.Call, s *service, toDo []string) {
 	c.Warn("The service cannot start its tasks yet",
-		"It is in place, and berth has not waited for it. Still to do:\n\n  - %s\n\nThen run \"berth redeploy %s/%s\", which starts its tasks and waits for them.",
+		"It is in place, and berth has not waited for it. "+
+			"Still to do:\n\n  - %s\n\nThen run \"berth redeploy %s/%s\", which starts its tasks and waits for them.",
 		strings.Join(toDo, "\n  - "), s.Cluster.Short(), s.Name)
 }

@@ -50,7 +50,8 @@ var ServiceResource = native.Resource[service]{
 	},
 	Traits: native.Traits{
 		Revivable: true, CarriesTraffic: true, Await: Patience, Tier: relate.ServiceTier,
-		Movable: append([]relate.Movable{{Argument: "desired_count", KeptIfOmitted: true}, {Argument: "task_definition", Split: splitRevision}}, TaskSettings...),
+		Movable: append([]relate.Movable{{Argument: "desired_count", KeptIfOmitted: true}, {Argument: "task_definition", Split: splitRevision}},
+			TaskSettings...),
 	},
 	PlainTags: true,
 	Validate:  validateService,
@@ -108,7 +109,8 @@ func (s *service) transient(c *native.Call) []retry.Rule {
 		for _, group := range balancer.targetGroups() {
 			rules = append(rules, retry.Rule{
 				Code: invalidParameter, Contains: group + " does not have an associated load balancer",
-				Because: "no listener or rule forwards to the target group yet", For: patience(c.Touched(native.Thing{Kind: "new load balancing object", Name: group})),
+				Because: "no listener or rule forwards to the target group yet",
+				For:     patience(c.Touched(native.Thing{Kind: "new load balancing object", Name: group})),
 			})
 		}
 	}

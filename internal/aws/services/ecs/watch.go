@@ -145,7 +145,8 @@ func (w *watcher) poll() (pending string, err error) {
 	}
 	guarded := breakerOf(s).Enable && now.RolloutState == types.DeploymentRolloutStateInProgress
 	if failures := max(int(now.FailedTasks-w.ours.FailedTasks), len(w.stopped)); !guarded && failures >= FailureThreshold(s.DesiredCount) {
-		return "", w.failure(s, fmt.Sprintf("failed: %d tasks have stopped, which would trip a circuit breaker. With none to stop it, ECS keeps trying", failures))
+		return "", w.failure(s,
+			fmt.Sprintf("failed: %d tasks have stopped, which would trip a circuit breaker. With none to stop it, ECS keeps trying", failures))
 	}
 	return w.progress(s, now), nil
 }

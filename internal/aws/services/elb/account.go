@@ -26,7 +26,8 @@ var AccountData = native.Data[account]{
 	Name: "aws_elb_service_account",
 	Read: func(c *native.Call, a *account) error {
 		if a.ID = logAccounts[c.Region]; a.ID == "" {
-			return fmt.Errorf("%s has no account for load balancer logs. Grant access to the service logdelivery.elasticloadbalancing.amazonaws.com instead", c.Region)
+			return fmt.Errorf("%s has no account for load balancer logs. "+
+				"Grant access to the service logdelivery.elasticloadbalancing.amazonaws.com instead", c.Region)
 		}
 		a.ARN = "arn:" + c.Partition().ID + ":iam::" + a.ID + ":root"
 		return nil

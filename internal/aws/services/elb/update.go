@@ -63,7 +63,8 @@ func setListeners(c *native.Call, b *loadBalancer, old []listener) (err error) {
 		delete(stale, l.Port)
 		if renewed && err == nil {
 			err = retry.Send(c, Client(c).SetLoadBalancerListenerSSLCertificate,
-				&elb.SetLoadBalancerListenerSSLCertificateInput{LoadBalancerName: &b.ID, LoadBalancerPort: l.Port, SSLCertificateId: &l.SSLCertificateID}, b.retries(c)...)
+				&elb.SetLoadBalancerListenerSSLCertificateInput{LoadBalancerName: &b.ID,
+					LoadBalancerPort: l.Port, SSLCertificateId: &l.SSLCertificateID}, b.retries(c)...)
 			// The official provider makes the listener anew, so a policy written for it may allow nothing else.
 			if retry.Denied(err) {
 				stale[l.Port], added, err = before, append(added, l), nil
@@ -121,7 +122,8 @@ func setSubnets(c *native.Call, b *loadBalancer, old []string) (err error) {
 	if removed := without(old, b.Subnets); len(removed) > 0 {
 		_, err = Client(c).DetachLoadBalancerFromSubnets(c, &elb.DetachLoadBalancerFromSubnetsInput{LoadBalancerName: &b.ID, Subnets: removed})
 		rules = append(rules, retry.Rule{
-			Code: "InvalidConfigurationRequest", Contains: "multiple subnets in the same AZ", Because: "the load balancer is leaving its old subnet", For: time.Minute,
+			Code: "InvalidConfigurationRequest", Contains: "multiple subnets in the same AZ",
+			Because: "the load balancer is leaving its old subnet", For: time.Minute,
 		})
 	}
 	if added := without(b.Subnets, old); err == nil && len(added) > 0 {
@@ -141,7 +143,8 @@ func setInstances(c *native.Call, b *loadBalancer, old []string) (err error) {
 		_, err = Client(c).RegisterInstancesWithLoadBalancer(c, &elb.RegisterInstancesWithLoadBalancerInput{LoadBalancerName: &b.ID, Instances: list(added)})
 	}
 	if removed := without(old, b.Instances); err == nil && len(removed) > 0 {
-		_, err = Client(c).DeregisterInstancesFromLoadBalancer(c, &elb.DeregisterInstancesFromLoadBalancerInput{LoadBalancerName: &b.ID, Instances: list(removed)})
+		_, err = Client(c).DeregisterInstancesFromLoadBalancer(c,
+			&elb.DeregisterInstancesFromLoadBalancerInput{LoadBalancerName: &b.ID, Instances: list(removed)})
 	}
 	return err
 }

@@ -45,7 +45,8 @@ var CertificateResource = native.Resource[certificate]{
 	},
 
 	Read: func(c *native.Call, m *certificate) error {
-		all, err := native.List[types.Certificate](c, Client(c).DescribeListenerCertificates, &elbv2.DescribeListenerCertificatesInput{ListenerArn: &m.ListenerARN})
+		all, err := native.List[types.Certificate](c, Client(c).DescribeListenerCertificates,
+			&elbv2.DescribeListenerCertificatesInput{ListenerArn: &m.ListenerARN})
 		_, err = native.First(slices.DeleteFunc(all, func(one types.Certificate) bool {
 			return aws.ToBool(one.IsDefault) || aws.ToString(one.CertificateArn) != m.CertificateARN
 		}), native.GoneIf(err, listenerNotFound))

@@ -25,7 +25,7 @@ type healthCheck struct {
 
 func (h *healthCheck) isTCP() bool { return h.Protocol.upper() == types.ProtocolEnumTcp }
 
-// healthCheckRequest leaves out what the group or its check's protocol does not have.
+// healthCheckRequest leaves out the settings that AWS refuses for this kind of target group or protocol.
 func (g *targetGroup) healthCheckRequest() *elbv2.ModifyTargetGroupInput {
 	check := g.HealthCheck
 	if check == nil {
@@ -54,10 +54,12 @@ func reportedHealthCheck(found types.TargetGroup, prior *healthCheck) *healthChe
 		check.Matcher = aws.ToString(cmp.Or(found.Matcher.HttpCode, found.Matcher.GrpcCode))
 	}
 	if found.TargetType == types.TargetTypeEnumLambda {
-		check.takeTransport(cmp.Or(prior, &healthCheck{}))
+		check.copyProtocolAndPort(cmp.Or(prior, &healthCheck{}))
 	}
 	return check
 }
 
-// takeTransport copies the protocol and port, which mean nothing in a Lambda group's check.
-func (h *healthCheck) takeTransport(from *healthCheck) { h.Protocol, h.Port = from.Protocol, from.Port }
+// copyProtocolAndPort copies the protocol and port, which mean nothing in a Lambda group's check.
+func (h *healthCheck) copyProtocolAndPort(from *healthCheck) {
+	h.Protocol, h.Port = from.Protocol, from.Port
+}

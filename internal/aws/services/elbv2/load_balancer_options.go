@@ -68,7 +68,8 @@ func (o *balancerOptions) options() []option {
 		{"desync_mitigation_mode", applicationOnly, always("routing.http.desync_mitigation_mode", &o.DesyncMitigation, "defensive")},
 		{"drop_invalid_header_fields", applicationOnly, always("routing.http.drop_invalid_header_fields.enabled", &o.DropInvalidHeaders, false)},
 		{"enable_http2", applicationOnly, always("routing.http2.enabled", &o.HTTP2, true)},
-		{"enable_tls_version_and_cipher_suite_headers", applicationOnly, always("routing.http.x_amzn_tls_version_and_cipher_suite.enabled", &o.TLSHeaders, false)},
+		{"enable_tls_version_and_cipher_suite_headers", applicationOnly,
+			always("routing.http.x_amzn_tls_version_and_cipher_suite.enabled", &o.TLSHeaders, false)},
 		{"enable_waf_fail_open", applicationOnly, always("waf.fail_open.enabled", &o.WAFFailOpen, false)},
 		{"enable_xff_client_port", applicationOnly, always("routing.http.xff_client_port.enabled", &o.XFFClientPort, false)},
 		{"xff_header_processing_mode", applicationOnly, always("routing.http.xff_header_processing.mode", &o.XFFProcessing, "append")},
@@ -96,7 +97,8 @@ func (o *balancerOptions) logOptions() []logOption {
 func (l *logs) on() bool { return l != nil && l.Enabled }
 
 func (l *logs) settings(argument string) settings {
-	return settings{always(argument+".s3.enabled", &l.Enabled, false), always(argument+".s3.bucket", &l.Bucket, ""), always(argument+".s3.prefix", &l.Prefix, "")}
+	return settings{always(argument+".s3.enabled", &l.Enabled, false),
+		always(argument+".s3.bucket", &l.Bucket, ""), always(argument+".s3.prefix", &l.Prefix, "")}
 }
 
 func (o *balancerOptions) settings(kind types.LoadBalancerTypeEnum) (all settings) {

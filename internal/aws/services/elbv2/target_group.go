@@ -78,7 +78,7 @@ var TargetGroupResource = native.Resource[targetGroup]{
 		if !g.isLambda() {
 			d.Replace(networkArguments...)
 		} else if old.HealthCheck != nil && g.HealthCheck != nil && d.Known("health_check") {
-			g.HealthCheck.takeTransport(old.HealthCheck)
+			g.HealthCheck.copyProtocolAndPort(old.HealthCheck)
 			if *g.HealthCheck == *old.HealthCheck {
 				d.Keep("health_check")
 			}

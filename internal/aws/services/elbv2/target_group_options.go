@@ -109,7 +109,8 @@ func (g *targetGroup) stickinessSettings() settings {
 	case "lb_cookie":
 		all = append(all, always("stickiness.lb_cookie.duration_seconds", &s.CookieDuration, 86400))
 	case "app_cookie":
-		all = append(all, always("stickiness.app_cookie.duration_seconds", &s.CookieDuration, 86400), always("stickiness.app_cookie.cookie_name", &s.CookieName, ""))
+		all = append(all, always("stickiness.app_cookie.duration_seconds", &s.CookieDuration, 86400),
+			always("stickiness.app_cookie.cookie_name", &s.CookieName, ""))
 	}
 	return all
 }

@@ -108,14 +108,16 @@ func (a *policyAttachment) moveFrom(c *native.Call, old *policyAttachment) error
 				return undo(c, Client(c).DetachUserPolicy, &iam.DetachUserPolicyInput{UserName: new(string(user)), PolicyArn: arn})
 			},
 			func(user name) error {
-				return recorded(write(c, Client(c).AttachUserPolicy, &iam.AttachUserPolicyInput{UserName: new(string(user)), PolicyArn: arn}, managedPolicy(*arn)))
+				return recorded(write(c, Client(c).AttachUserPolicy,
+					&iam.AttachUserPolicyInput{UserName: new(string(user)), PolicyArn: arn}, managedPolicy(*arn)))
 			}),
 		reconcile(old.Groups, a.Groups,
 			func(group name) error {
 				return undo(c, Client(c).DetachGroupPolicy, &iam.DetachGroupPolicyInput{GroupName: new(string(group)), PolicyArn: arn})
 			},
 			func(group name) error {
-				return recorded(write(c, Client(c).AttachGroupPolicy, &iam.AttachGroupPolicyInput{GroupName: new(string(group)), PolicyArn: arn}, managedPolicy(*arn)))
+				return recorded(write(c, Client(c).AttachGroupPolicy,
+					&iam.AttachGroupPolicyInput{GroupName: new(string(group)), PolicyArn: arn}, managedPolicy(*arn)))
 			}),
 	)
 }

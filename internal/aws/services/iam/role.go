@@ -43,7 +43,8 @@ type inlinePolicy struct {
 
 // newPrincipal is bounded tightly because a misspelled principal gives the same answer.
 var newPrincipal = retry.Rule{
-	Code: "MalformedPolicyDocument", Contains: "Invalid principal in policy", Because: "a new principal takes time to spread through IAM", For: 30 * time.Second,
+	Code: "MalformedPolicyDocument", Contains: "Invalid principal in policy",
+	Because: "a new principal takes time to spread through IAM", For: 30 * time.Second,
 }
 
 var RoleResource = native.Resource[role]{

@@ -82,7 +82,7 @@ func detach(c *native.Call, roleName string, arn policyARN) error {
 	return undo(c, Client(c).DetachRolePolicy, &iam.DetachRolePolicyInput{RoleName: &roleName, PolicyArn: new(string(arn))})
 }
 
-// attachments lets a role and its attachments, which are read side by side, share one listing.
+// attachments lets a role and its attachments, which are read concurrently, share one listing.
 var attachments = &native.Batch[[]policyARN]{Max: 2, Fetch: func(c *native.Call, roleName string, _ []string) (map[string][]policyARN, error) {
 	var arns []policyARN
 	all, err := native.List[types.AttachedPolicy](c, Client(c).ListAttachedRolePolicies, &iam.ListAttachedRolePoliciesInput{RoleName: &roleName})

@@ -77,7 +77,7 @@ var PermissionResource = native.Resource[permission]{
 		if c.Touched(p.FunctionName.thing()) {
 			rules = append(rules, retry.Rule{Code: notFound, Because: "Lambda does not show the new function yet", For: 30 * time.Second})
 		}
-		// All statements are in one policy, and of two edits side by side one can be lost.
+		// All statements are in one policy, and of two concurrent edits one can be lost.
 		defer c.Lock(p.FunctionName.thing())()
 		return retry.Send(c, Client(c).AddPermission, in, rules...)
 	},

@@ -128,7 +128,7 @@ func getKeyPolicy(c *cloud.Call, in *kms.GetKeyPolicyInput) (*kms.GetKeyPolicyOu
 }
 
 func putKeyPolicy(c *cloud.Call, in *kms.PutKeyPolicyInput) (*kms.PutKeyPolicyOutput, error) {
-	k, err := findOwn(c, *in.KeyId)
+	k, err := findCustomerManaged(c, *in.KeyId)
 	if err := cmp.Or(err, checkPolicyName(in.PolicyName)); err != nil {
 		return nil, err
 	}

@@ -88,7 +88,7 @@ func notYours(c *cloud.Call, arn string) error {
 	return c.Error("AccessDeniedException", "%s is managed by AWS, and cannot be changed.", arn)
 }
 
-func findOwn(c *cloud.Call, reference string) (*key, error) {
+func findCustomerManaged(c *cloud.Call, reference string) (*key, error) {
 	k, err := find(c, reference)
 	if err == nil && k.Metadata.KeyManager == types.KeyManagerTypeAws {
 		return nil, notYours(c, *k.Metadata.Arn)
@@ -100,7 +100,7 @@ var namedLiveKey = cloud.By("KeyId", findLive)
 
 // findLive finds a key of the account's own that is not to be deleted.
 func findLive(c *cloud.Call, reference string) (*key, error) {
-	k, err := findOwn(c, reference)
+	k, err := findCustomerManaged(c, reference)
 	if err == nil && k.Metadata.DeletionDate != nil {
 		return nil, &types.KMSInvalidStateException{Message: cloud.Message("%s is pending deletion.", *k.Metadata.Arn)}
 	}
