@@ -3,6 +3,7 @@ package torture
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"io"
 	"maps"
 	"net/http"
@@ -219,8 +220,18 @@ func (s *stage) accountMatchesState() {
 	if diff := cmp.Diff(s.berth.Recorded(), made, cmpopts.EquateEmpty()); diff != "" {
 		s.Fatalf("-state +account\n%s", diff)
 	}
-	if tags := s.sim("ec2", "DescribeTags", "{}"); strings.Contains(tags, "berth:creating") {
-		s.Fatalf("a mark is left: %s", tags)
+	var listed struct {
+		Tags []struct{ Key, ResourceID, ResourceType string }
+	}
+	if err := json.Unmarshal([]byte(s.sim("ec2", "DescribeTags", "{}")), &listed); err != nil {
+		s.Fatal(err)
+	}
+	for _, tag := range listed.Tags {
+		// EC2 goes on showing a deleted NAT gateway for a while, with the tags that it had.
+		deleted := tag.ResourceType == "natgateway" && !slices.Contains(made, tag.ResourceID)
+		if tag.Key == "berth:creating" && !deleted {
+			s.Fatalf("a mark is left on %s", tag.ResourceID)
+		}
 	}
 }
 

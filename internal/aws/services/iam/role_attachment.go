@@ -7,7 +7,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
-
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"berth/internal/aws/kind"
