@@ -15,6 +15,7 @@ import (
 	"berth/internal/backend"
 	"berth/internal/base/environ"
 	"berth/internal/base/notice"
+	"berth/internal/engine/broker"
 	"berth/internal/engine/plan"
 	"berth/internal/install"
 	"berth/internal/lang/addr"
@@ -110,8 +111,11 @@ func (p *Project) Close() error { return p.current.Load().close() }
 
 // StopPlugins is for a process that is about to exit in the middle of an operation.
 func (p *Project) StopPlugins() {
-	if providers := p.current.Load().broker; providers != nil {
-		_ = providers.Close() // Nothing more can be done about a plugin that stays.
+	r := p.current.Load()
+	for _, providers := range []*broker.Broker{r.broker, r.schemaBroker} {
+		if providers != nil {
+			_ = providers.Close() // Nothing more can be done about a plugin that stays.
+		}
 	}
 }
 

@@ -183,3 +183,13 @@ func TestAWorkspaceThatRecordsObjectsIsDeletedOnlyByForce(t *testing.T) {
 		t.Errorf("the workspaces are %v", names)
 	}
 }
+
+func TestForgettingWhatIsNotThereIsRefused(t *testing.T) {
+	p, _ := open(t, project.Options{Backend: &memory.Backend{}}, oneValue)
+	apply(t, p)
+	_, err := p.Forget(t.Context(), []string{"terraform_data.it", "terraform_data.other"}, false)
+	wantError(t, err, "No matching objects found")
+	if !planFor(t, p, false).Empty() {
+		t.Error("the address that did match was forgotten")
+	}
+}

@@ -64,7 +64,7 @@ func Matching(s *state.State, addresses []string) (matches []addr.Object, err er
 
 // NoSuchObject is the error for an address at which the state has nothing.
 func NoSuchObject(address string) error {
-	return diag.Error("No Matching objects found", `The state has nothing at %s. "berth state list" shows what it has.`, address)
+	return diag.Error("No matching objects found", `The state has nothing at %s. "berth state list" shows what it has.`, address)
 }
 
 // Push replaces the state. Without force, it refuses a state of another lineage, or one that is not newer.

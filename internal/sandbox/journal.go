@@ -29,31 +29,42 @@ type journal struct {
 
 	mu   sync.Mutex
 	file *os.File // Nil until the first call.
-	err  error    // Once set it refuses every call, since a line after a torn one could not be read.
+	// unwritten is what a failed write left over. Those calls have taken effect, so they must still go first.
+	unwritten bytes.Buffer
+	closed    bool
 }
 
 // add does not sync: the account must outlive its process, but need not outlive a power cut.
 func (j *journal) add(e cloud.Entry) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.err == nil && j.file == nil {
-		if j.file, j.err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, disk.Private); j.err == nil {
-			j.err = json.NewEncoder(j.file).Encode(journalHeader{journalVersion, j.follows})
-		}
-	}
-	if j.err == nil {
-		j.err = json.NewEncoder(j.file).Encode(e)
-	}
-	if j.err != nil {
-		return fmt.Errorf("saving the sandbox account: %w", j.err)
+	if err := j.write(e); err != nil {
+		return fmt.Errorf("saving the sandbox account: %w", err)
 	}
 	return nil
+}
+
+func (j *journal) write(e cloud.Entry) (err error) {
+	if j.closed {
+		return errors.New("the account is closed")
+	}
+	lines := json.NewEncoder(&j.unwritten)
+	if j.file == nil && j.unwritten.Len() == 0 {
+		err = lines.Encode(journalHeader{journalVersion, j.follows})
+	}
+	if err = errors.Join(err, lines.Encode(e)); err == nil && j.file == nil {
+		j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, disk.Private)
+	}
+	if err == nil {
+		_, err = j.unwritten.WriteTo(j.file)
+	}
+	return err
 }
 
 func (j *journal) close() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.err = errors.New("the account is closed")
+	j.closed = true
 	if j.file == nil {
 		return nil
 	}

@@ -38,12 +38,12 @@ func (c *Call) Invalid(format string, args ...any) error {
 
 // Throttled is the service's answer to a call over its rate limit.
 func (s *Service) Throttled() error {
-	switch {
-	case s.API.Protocol == wire.EC2Query:
+	switch s.API.Protocol {
+	case wire.EC2Query:
 		return wire.Errorf("RequestLimitExceeded", "Request limit exceeded.").WithStatus(http.StatusServiceUnavailable)
-	case s.API.Protocol == wire.RestJSON:
+	case wire.RestJSON:
 		return wire.Errorf("TooManyRequestsException", "Rate exceeded").WithStatus(http.StatusTooManyRequests)
-	case s.API.Protocol == wire.JSON:
+	case wire.JSON:
 		return wire.Errorf("ThrottlingException", "Rate exceeded")
 	}
 	return wire.Errorf("Throttling", "Rate exceeded")
